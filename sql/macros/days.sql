@@ -1,0 +1,34 @@
+{% macro is_built(day) -%}
+{{ day }} between date {{ rankwh.literal(var('first_day')) }} and date {{ rankwh.literal(var('last_day')) }}
+{%- endmacro %}
+
+
+{# The days whose rows can change the days being built. Earlier impressions compete for their
+   events; later events credit their requests, and later impressions compete for those. #}
+{% macro is_nearby(day) -%}
+{%- set reach = rankwh.reach() -%}
+{{ day }} between date {{ rankwh.literal(var('first_day')) }} - {{ reach.before }} and date {{ rankwh.literal(var('last_day')) }} + {{ reach.after }}
+{%- endmacro %}
+
+
+{# In days. The spare hours cover pages after midnight, clock skew and a 23-hour day. #}
+{% macro reach() %}
+{% set hours = rankwh.setting('attribution_hours') %}
+{% set short_day = 0 if rankwh.setting('timezone') == 'UTC' else 1 %}
+{{ return({
+    'before': ((hours + short_day) / 24) | round(0, 'ceil') | int,
+    'after': ((hours + short_day + 2) / 24) | round(0, 'ceil') | int
+}) }}
+{% endmacro %}
+
+
+{# An impression of a request being built. The test on `day` lets a scan skip the other days. #}
+{% macro is_built_row() -%}
+{{ rankwh.is_built('dt') }}
+        and day between date {{ rankwh.literal(var('first_day')) }} and date {{ rankwh.literal(var('last_day')) }} + 1
+{%- endmacro %}
+
+
+{% macro attribution_window() -%}
+{{ rankwh.hours(rankwh.setting('attribution_hours')) }}
+{%- endmacro %}

@@ -1,0 +1,96 @@
+{# Everything that DuckDB, PostgreSQL and Spark spell differently.
+   No other file reads target.type. Timestamps are UTC, without a zone. #}
+
+{% macro is_spark() %}
+{{ return(target.type in ['spark', 'databricks']) }}
+{% endmacro %}
+
+
+{# dbt.type_float() will not do: it has 32 bits on DuckDB. #}
+{% macro double(value) -%}
+cast({{ value }} as {{ 'double precision' if target.type == 'postgres' else 'double' }})
+{%- endmacro %}
+
+
+{% macro text(value) -%}
+cast({{ value }} as {{ 'string' if rankwh.is_spark() else 'text' }})
+{%- endmacro %}
+
+
+{% macro literal(value) -%}
+{%- if rankwh.is_spark() -%}
+'{{ value | replace("\\", "\\\\") | replace("'", "\\'") }}'
+{%- else -%}
+'{{ value | replace("'", "''") }}'
+{%- endif -%}
+{%- endmacro %}
+
+
+{% macro identifier(name) -%}
+{%- set quote = '`' if rankwh.is_spark() else '"' -%}
+{{ quote }}{{ name | replace(quote, quote ~ quote) }}{{ quote }}
+{%- endmacro %}
+
+
+{# Text that sorts by its bytes, whatever the database's collation. #}
+{% macro bytewise(value) -%}
+{{ value }}{{ ' collate "C"' if target.type == 'postgres' }}
+{%- endmacro %}
+
+
+{# A different integer for each row. Use it only in a model that is stored as a table. #}
+{% macro row_key() -%}
+{{ 'monotonically_increasing_id()' if rankwh.is_spark() else 'row_number() over ()' }}
+{%- endmacro %}
+
+
+{% macro quotient(dividend, divisor) -%}
+{%- set operator = 'div' if rankwh.is_spark() else '/' if target.type == 'postgres' else '//' -%}
+({{ dividend }} {{ operator }} {{ divisor }})
+{%- endmacro %}
+
+
+{# How many different values from 0 to 62 a group holds, without the cost of count(distinct). #}
+{% macro count_small_values(value) -%}
+{%- if rankwh.is_spark() -%}
+bit_count(bit_or(shiftleft(cast(1 as bigint), cast({{ value }} as int))))
+{%- elif target.type == 'postgres' -%}
+bit_count(cast(bit_or(cast(1 as bigint) << cast({{ value }} as int)) as bit(64)))
+{%- else -%}
+bit_count(bit_or(cast(1 as bigint) << ({{ value }})))
+{%- endif -%}
+{%- endmacro %}
+
+
+{% macro epoch_seconds(ts) -%}
+{%- if rankwh.is_spark() -%}
+({{ rankwh.double('unix_micros(' ~ ts ~ ')') }} / 1000000)
+{%- else -%}
+{{ rankwh.double('extract(epoch from ' ~ ts ~ ')') }}
+{%- endif -%}
+{%- endmacro %}
+
+
+{# The calendar day in the configured time zone. #}
+{% macro local_day(ts) -%}
+{%- set zone = rankwh.setting('timezone') -%}
+{%- if zone == 'UTC' -%}
+cast({{ ts }} as date)
+{%- elif rankwh.is_spark() -%}
+cast(from_utc_timestamp({{ ts }}, {{ rankwh.literal(zone) }}) as date)
+{%- elif target.type == 'postgres' -%}
+cast(({{ ts }}) at time zone 'UTC' at time zone {{ rankwh.literal(zone) }} as date)
+{%- else -%}
+cast(timezone({{ rankwh.literal(zone) }}, make_timestamptz(epoch_us({{ ts }}))) as date)
+{%- endif -%}
+{%- endmacro %}
+
+
+{# A number from 0 to 999,999 that depends on the text alone. Engines need not agree on it. #}
+{% macro bucket(value) -%}
+{%- if rankwh.is_spark() -%}
+pmod(xxhash64({{ value }}), 1000000)
+{%- else -%}
+hash({{ value }}) % 1000000
+{%- endif -%}
+{%- endmacro %}

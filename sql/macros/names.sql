@@ -1,0 +1,130 @@
+{# The grammar of measure names, name(option=value)@cutoff, for dbt and the runner alike.
+
+   A measure `x` is a macro `x` and a macro `about_x`, which returns:
+     text        one sentence, for column comments
+     options     name: default, or name: list of choices with the default first
+     aliases     other spellings
+     cutoff      false if it takes none
+     whole_list  'always' or 'uncut' if it needs irrelevant items too
+     logs_only   true if `x` returns a numerator and a denominator over a request's counts #}
+
+{% macro measure_names() %}
+{% set names = [] %}
+{% for macro in rankwh.keys() if macro.startswith('about_') %}
+    {% do names.append(macro['about_' | length:]) %}
+{% endfor %}
+{{ return(names | sort) }}
+{% endmacro %}
+
+
+{# Each measure once, in the order given. #}
+{% macro parse_measures(texts) %}
+{% if texts is string or texts is not iterable or not texts %}
+    {{ exceptions.raise_compiler_error("rankwh: measures must be a list of names, such as ['ndcg@10', 'ap'].") }}
+{% endif %}
+{% set measures = {} %}
+{% for text in texts %}
+    {% set measure = rankwh.parse_measure(text) %}
+    {% do measures.setdefault(measure.name, measure) %}
+{% endfor %}
+{{ return(measures.values() | list) }}
+{% endmacro %}
+
+
+{% macro parse_measure(text) %}
+{% set parts = modules.re.fullmatch(
+    '([a-z_]+?)(?:[(](.*)[)])?(?:[@_.]([0-9]{1,9}))?', text | string | lower | replace(' ', '')) %}
+{% if not parts %}
+    {{ rankwh.refuse_measure(text, 'Names read name(option=value)@cutoff, as in ndcg@10 or ap(rel=2).') }}
+{% endif %}
+{% set family = rankwh.measure_family(text, parts.group(1)) %}
+{% set about = rankwh['about_' ~ family]() %}
+{% set k = parts.group(3) | int if parts.group(3) else none %}
+{% if k == 0 %}
+    {{ rankwh.refuse_measure(text, 'A cutoff is 1 or more; leave it out for the whole list.') }}
+{% elif k and not about.get('cutoff', true) %}
+    {{ rankwh.refuse_measure(text, family ~ ' takes no cutoff; leave it out.') }}
+{% endif %}
+
+{% set options = rankwh.measure_options(text, about.get('options', {}), parts.group(2) or '') %}
+{% set spelled = [] %}
+{% for option, value in options | dictsort %}
+    {% do spelled.append(option ~ '=' ~ value) %}
+{% endfor %}
+{% set name = family ~ ('(' ~ spelled | join(',') ~ ')' if spelled else '') ~ ('@' ~ k if k else '') %}
+{% set arguments = options.copy() %}
+{% do arguments.update({'k': k} if k else {}) %}
+
+{{ return({
+    'name': name,
+    'column': modules.re.sub('[^a-z0-9]+', '_', name | replace('@', '_at_')).strip('_'),
+    'family': family,
+    'arguments': arguments,
+    'text': about.text,
+    'logs_only': about.get('logs_only', false),
+    'whole_list': about.get('whole_list') == 'always' or (about.get('whole_list') == 'uncut' and not k),
+    'sql': rankwh[family](**arguments)
+}) }}
+{% endmacro %}
+
+
+{% macro measure_family(text, spelling) %}
+{% set names = rankwh.measure_names() %}
+{% if spelling in names %}
+    {{ return(spelling) }}
+{% endif %}
+{% set families = {} %}
+{% for name in names %}
+    {% do families.update({}.fromkeys([name] + rankwh['about_' ~ name]().get('aliases', []), name)) %}
+{% endfor %}
+{% if spelling not in families %}
+    {{ rankwh.refuse_measure(text, "Did you mean '" ~ rankwh.nearest(spelling, families)
+        ~ "'? The measures are: " ~ names | join(', ') ~ '.') }}
+{% endif %}
+{{ return(families[spelling]) }}
+{% endmacro %}
+
+
+{# The options that differ from their defaults. #}
+{% macro measure_options(text, known, written) %}
+{% set options = {} %}
+{% set seen = [] %}
+{% for pair in written.split(',') if pair %}
+    {% set option, _, value = pair.partition('=') %}
+    {% if option not in known %}
+        {{ rankwh.refuse_measure(text, "It has no option '" ~ option ~ "'. Its options: "
+            ~ (known | join(', ') or 'none') ~ '.') }}
+    {% elif option in seen %}
+        {{ rankwh.refuse_measure(text, 'Give ' ~ option ~ ' once.') }}
+    {% elif known[option] is sequence %}
+        {% if value not in known[option] %}
+            {{ rankwh.refuse_measure(text, option ~ ' is one of: ' ~ known[option] | join(', ') ~ '.') }}
+        {% endif %}
+        {% do options.update({option: value} if value != known[option][0] else {}) %}
+    {% elif modules.re.fullmatch('[0-9]{1,9}([.][0-9]{1,4})?', value) and value | float > 0 %}
+        {% set number = value | float | int if value | float % 1 == 0 else value | float %}
+        {% do options.update({option: number} if number != known[option] else {}) %}
+    {% else %}
+        {{ rankwh.refuse_measure(text, option ~ ' is a number above 0, with at most four decimals.') }}
+    {% endif %}
+    {% do seen.append(option) %}
+{% endfor %}
+{{ return(options) }}
+{% endmacro %}
+
+
+{# The candidate with the most letters in common; a tie goes to the same first letter. #}
+{% macro nearest(word, candidates) %}
+{% set scored = [] %}
+{% for candidate in candidates %}
+    {% set shared = word | unique | select('in', candidate) | list | length %}
+    {% set either = (word ~ candidate) | unique | list | length %}
+    {% do scored.append((shared / either, word[0] == candidate[0], candidate)) %}
+{% endfor %}
+{{ return((scored | max)[2]) }}
+{% endmacro %}
+
+
+{% macro refuse_measure(text, remedy) %}
+{{ exceptions.raise_compiler_error("rankwh: cannot use the measure '" ~ text ~ "'. " ~ remedy) }}
+{% endmacro %}

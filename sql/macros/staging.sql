@@ -1,0 +1,36 @@
+{# Where a row came from, and the text that could not be read. Only the runner knows these. #}
+{% macro origin(input) -%}
+{{ rankwh.text(rankwh.optional(input, 'file')) }} as file,
+    cast({{ rankwh.optional(input, 'line') }} as bigint) as line,
+    {{ rankwh.text(rankwh.optional(input, 'detail')) }} as detail
+{%- endmacro %}
+
+
+{# CASE branches for seconds and money. Every engine sorts NaN above all numbers. #}
+{% macro amount_problems(amount, name) -%}
+when {{ amount }} < 0 then 'negative {{ name }}'
+when {{ amount }} > 1e15 then 'NaN or infinite {{ name }}'
+{%- endmacro %}
+
+
+{% macro is_signal(event_type) -%}
+{{ event_type }} in ('click', 'dwell', 'watch', 'favorite', 'cart', 'purchase')
+{%- endmacro %}
+
+
+{# A row that can be used. The runner has counted the others, and spares the test if there are none. #}
+{% macro is_usable(input) -%}
+{{ 'true' if var(input ~ '_are_clean', false) else 'problem is null' }}
+{%- endmacro %}
+
+
+{# Whether any event is matched by this id: request_id or, for events without one, user_id. #}
+{% macro has_events_by(id) %}
+{{ return(rankwh.has_column('events', id) and var('events_by_' ~ id, true)) }}
+{% endmacro %}
+
+
+{# The runner has worked out each row's day already, once, as that is slow outside UTC. #}
+{% macro row_day(input) -%}
+{{ 'day' if rankwh.has_column(input, 'day') else rankwh.local_day('ts') }}
+{%- endmacro %}

@@ -1,0 +1,12 @@
+{# One row per day being built and item shown, by any model, on it or in the seven days before. #}
+{{ config(materialized='table') }}
+{%- set items = ref('rankwh', 'daily_item_exposure') %}
+
+select
+    days.dt,
+    items.item_id,
+    {{ rankwh.whole_sum('case when items.dt < days.dt then items.impressions end') }} as earlier,
+    bool_or(items.dt = days.dt) as is_shown
+from (select distinct dt from {{ items }} where {{ rankwh.is_built('dt') }}) as days
+inner join {{ items }} as items on items.dt between days.dt - 7 and days.dt
+group by days.dt, items.item_id

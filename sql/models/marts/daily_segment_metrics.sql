@@ -1,0 +1,14 @@
+{# One row per day, model, dimension, segment and metric. Empty if there are no dimensions. #}
+{{ config(materialized='incremental') }}
+
+{% for dimension in rankwh.setting('dimensions') -%}
+select * from (
+    {{ rankwh.roll_up(ref('rankwh', 'recommendation_metrics'), dimension) | indent(4) }}
+) as segments
+{{ 'union all' if not loop.last }}
+{% else -%}
+select * from (
+    {{ rankwh.roll_up(ref('rankwh', 'recommendation_metrics'), 'request_id') | indent(4) }}
+) as segments
+where false
+{%- endfor %}

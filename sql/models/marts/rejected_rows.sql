@@ -1,0 +1,25 @@
+{# One row per rejected row of the logs. A rejected request brings all its rows. #}
+{{ config(materialized='incremental') }}
+
+select
+    impressions.dt,
+    {{ rankwh.text("'impressions'") }} as input,
+    impressions.file,
+    impressions.line,
+    requests.problem as reason,
+    impressions.request_id,
+    impressions.item_id,
+    impressions.detail
+from {{ ref('int_rankwh__impressions') }} as impressions
+inner join {{ ref('int_rankwh__requests') }} as requests
+    on requests.request_id = impressions.request_id
+    and requests.dt = impressions.dt
+where requests.problem is not null
+{%- for input in ['impressions', 'events'] if rankwh.has_input(input) %}
+
+union all
+
+select day, '{{ input }}', file, line, problem, request_id, item_id, detail
+from {{ ref('stg_rankwh__' ~ input) }}
+where not {{ rankwh.is_usable(input) }} and {{ rankwh.is_built('day') }}
+{%- endfor %}

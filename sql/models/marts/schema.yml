@@ -1,0 +1,185 @@
+version: 2
+
+# The runner reads these descriptions too, for the comments in the warehouse and in PostgreSQL.
+models:
+  - name: recommendation_metrics
+    description: One row per request, with a column for each dimension and each measure.
+    columns:
+      - &dt
+        name: dt
+        description: The day, in the configured time zone.
+      - &request_id
+        name: request_id
+        description: The request. An id may be used again on another day.
+      - name: user_id
+        description: Who saw the list; null if unknown.
+      - &model
+        name: model
+        description: The model that ranked the list.
+      - name: ts
+        description: The first impression, in UTC.
+      - name: shown
+        description: Filled positions.
+      - name: clicks
+        description: Clicked items, bounces too.
+      - name: timed_clicks
+        description: Clicked items whose viewing time is known.
+      - name: bounces
+        description: Clicked items left within bounce_seconds, with no favorite, cart or purchase.
+      - name: purchases
+        description: Purchased items.
+      - name: relevant
+        description: Items that behaviour grades above 0.
+      - name: revenue
+        description: The value of the purchases credited to the request.
+      - name: ndcg
+        description: NDCG at the configured k; 0 if nothing is relevant.
+
+  - name: daily_metrics
+    description: One row per day, model and metric. Roll up with sum(numerator) / sum(denominator).
+    columns:
+      - *dt
+      - *model
+      - &metric
+        name: metric
+        description: The measure's canonical name, such as ndcg@10.
+      - &value
+        name: value
+        description: The numerator over the denominator; null if that is 0.
+      - &numerator
+        name: numerator
+        description: The sum of the requests' numerators.
+      - &denominator
+        name: denominator
+        description: The sum of the requests' denominators; for most measures, the requests.
+      - &requests
+        name: requests
+        description: The requests behind the row.
+      - &is_final
+        name: is_final
+        description: False while events may still arrive for the day.
+      - &rules
+        name: rules
+        description: A fingerprint of the grading and attribution settings. Compare only rows that share it.
+
+  - name: daily_segment_metrics
+    description: One row per day, model, dimension, segment and metric. Each dimension covers all requests.
+    columns:
+      - *dt
+      - *model
+      - name: dimension
+        description: The request attribute that splits the traffic.
+      - name: segment
+        description: Its value; (none) if missing, (mixed) if it varies within a request.
+      - *metric
+      - *value
+      - *numerator
+      - *denominator
+      - *requests
+      - *is_final
+      - *rules
+
+  - name: daily_positions
+    description: One row per day, model and position.
+    columns:
+      - *dt
+      - *model
+      - name: position
+        description: The position in the list, from 1.
+      - &impressions
+        name: impressions
+        description: Positions filled; a row logged twice counts once.
+      - name: clicks
+        description: Items clicked there.
+      - name: relevant
+        description: Items there that behaviour grades above 0.
+
+  - name: daily_exposure
+    description: One row per day and model, on how widely it spreads impressions over the catalogue.
+    columns:
+      - *dt
+      - *model
+      - *impressions
+      - name: items_shown
+        description: Different items shown.
+      - name: catalogue_items
+        description: The catalogue's size; without one, the items shown that day or in the seven before.
+      - &sampled_impressions
+        name: sampled_impressions
+        description: Impressions in the sample that gives the day's models equal volume.
+      - name: coverage
+        description: The share of the catalogue shown, at equal volume.
+      - name: gini
+        description: Gini of impressions over the catalogue, at equal volume; 0 is even, near 1 is one item.
+      - name: top_1_percent_share
+        description: The share of impressions taken by the most shown 1% of the catalogue, at equal volume.
+      - name: long_tail_share
+        description: The share of impressions outside the items that took 80% of the seven days before.
+      - name: novelty
+        description: Mean of -log2 of an item's share of the seven days before, add-one smoothed, in bits.
+
+  - name: daily_item_exposure
+    description: One row per day, model and item shown.
+    columns:
+      - *dt
+      - *model
+      - &item_id
+        name: item_id
+        description: The item.
+      - *impressions
+      - *sampled_impressions
+
+  - name: credited_events
+    description: One row per event, or outcome in an impression's row, that counts toward a request.
+    columns:
+      - *dt
+      - *request_id
+      - *item_id
+      - name: position
+        description: The item's first position in the list, from 1.
+      - name: event_type
+        description: click, dwell, watch, favorite, cart or purchase; from an impression's row, also revenue or grade.
+      - name: value
+        description: Seconds, revenue or the grade.
+      - name: ts
+        description: When it happened, in UTC.
+
+  - name: daily_quality
+    description: One row per day, input and outcome. The outcomes add up to the rows read.
+    columns:
+      - *dt
+      - &input
+        name: input
+        description: impressions or events.
+      - &outcome
+        name: outcome
+        description: used, repeated, unattributed or rejected.
+      - &row_count
+        name: row_count
+        description: Rows of the log; a list of items counts one for each.
+
+  - name: daily_quality_reasons
+    description: daily_quality, split by reason.
+    columns:
+      - *dt
+      - *input
+      - *outcome
+      - name: reason
+        description: Why the rows were unattributed or rejected; otherwise null.
+      - *row_count
+
+  - name: rejected_rows
+    description: One row per rejected row of the logs.
+    columns:
+      - *dt
+      - *input
+      - name: file
+        description: The file that holds the row.
+      - name: line
+        description: Its line in the file; in Parquet, its row. The first is 1.
+      - name: reason
+        description: Why it was rejected.
+      - *request_id
+      - *item_id
+      - name: detail
+        description: The text that could not be read, if that was the reason.
