@@ -1,0 +1,3 @@
+from rankwh.cli import main
+
+main()

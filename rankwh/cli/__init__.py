@@ -1,0 +1,43 @@
+"""The command line. Each command is a thin call of the public function of its name."""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+import rankwh
+from rankwh.cli import daily, decisions, monitoring, offline, onboarding, postgres
+from rankwh.cli.output import progress, say
+from rankwh.errors import CheckFailed, InputError
+
+_COMMANDS = [each for group in (onboarding, daily, offline, decisions, monitoring, postgres) for each in group.COMMANDS]
+
+
+class _Program(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with progress():
+                return super().invoke(ctx)
+        except BrokenPipeError:
+            # The reader, such as `head`, has what it wanted.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(0)
+        except (InputError, CheckFailed) as error:
+            say(f"error: {error}")
+            ctx.exit(1 if isinstance(error, CheckFailed) else 2)
+        except OSError as error:
+            say(f"error: {error.filename or 'a file'}: {error.strerror}. Check the path and its permissions.")
+            ctx.exit(2)
+
+
+@click.group(cls=_Program, commands=_COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(rankwh.__version__, prog_name="rankwh")
+def main() -> None:
+    """Verified NDCG and MAP from search and recommendation logs, computed in SQL.
+
+    Exits with 0 if all is well, 1 if a check fails, and 2 on bad input.
+    """

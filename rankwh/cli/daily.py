@@ -1,0 +1,102 @@
+"""metrics, verify, query, explain and sql."""
+
+import math
+from collections import defaultdict
+from datetime import UTC, datetime, timedelta
+
+import click
+
+import rankwh
+from rankwh.cli import options
+from rankwh.cli.output import show
+from rankwh.days import Span
+from rankwh.results import Row, Rows
+
+
+@click.command()
+@click.option("--date", metavar="DAY", help="The day, as YYYY-MM-DD.  [default: yesterday]")
+@options.to
+@options.config
+@click.option("--demo", is_flag=True, help=f"Simulate those days of the demo shop, in ./{options.DEMO_FOLDER}.")
+@options.output_format
+def metrics(date: str | None, to: str | None, config: str | None, demo: bool, form: str) -> None:
+    """Build, verify and publish the daily tables."""
+    if demo and config:
+        raise click.UsageError("give either --demo or --config.")
+    if demo:
+        # The day before is simulated too: some of its purchases fall on the first day.
+        span = Span.parse(date or datetime.now(UTC).date() - timedelta(days=1), to)
+        config = str(rankwh.demo(options.DEMO_FOLDER, days=len(span) + 2, last_day=span.last + timedelta(days=1)))
+    settings = options.settings_from(config or "rankwh.toml")
+    rows = rankwh.metrics(date, to, config=settings)
+    if form == "table" and rows:
+        days = Span(rows[0]["dt"], rows[-1]["dt"])
+        show(_by_model(rows), title=f"{days}{' (simulated)' if settings.simulated else ''}")
+    else:
+        show(rows, form)
+
+
+def _by_model(rows: Rows) -> Rows:
+    """A column for each model or, if they are many, a row; several days are rolled up."""
+    groups: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
+    for row in rows:
+        groups[row["model"]][row["metric"]].append(row)
+
+    def figures(model: str) -> Row:
+        values: Row = {"requests": sum(row["requests"] for row in groups[model]["ap"])}
+        for metric, days in groups[model].items():
+            whole = math.fsum(row["denominator"] for row in days)
+            values[metric] = math.fsum(row["numerator"] for row in days) / whole if whole else None
+        return values
+
+    table = {model: figures(model) for model in sorted(groups)}
+    if len(table) > 8 or "metric" in table:
+        return Rows(({"model": model, **values} for model, values in table.items()), notes=rows.notes)
+    names = next(iter(table.values()))
+    return Rows(({"metric": n, **{model: table[model][n] for model in table}} for n in names), notes=rows.notes)
+
+
+@click.command()
+@options.date
+@options.to
+@click.option("--all", "everything", is_flag=True, help="Every request, not a sample.")
+@options.config
+@options.output_format
+def verify(date: str, to: str | None, everything: bool, config: str | None, form: str) -> None:
+    """Recompute published days from the logs, in NumPy."""
+    rows = rankwh.verify(date, to, everything=everything, config=options.settings_from(config))
+    show(rows, form)
+    if any(row["differences"] for row in rows):
+        raise SystemExit(1)
+
+
+@click.command()
+@click.argument("statement", metavar="SQL")
+@options.config
+@options.output_format
+def query(statement: str, config: str | None, form: str) -> None:
+    """Run a SELECT on the published tables."""
+    show(rankwh.query(statement, config=options.settings_from(config)), form)
+
+
+@click.command()
+@options.date
+@click.argument("request_id")
+@options.config
+@options.output_format
+def explain(date: str, request_id: str, config: str | None, form: str) -> None:
+    """Show how one list came by its score."""
+    show(rankwh.explain(date, request_id, config=options.settings_from(config)), form)
+
+
+@click.command()
+@click.argument("model", required=False)
+@click.option("--dialect", metavar="NAME", help="duckdb, postgres or spark.  [default: the engine's]")
+@click.option("--date", metavar="DAY", help="The day that the SQL builds.  [default: yesterday]")
+@options.config
+def sql(model: str | None, dialect: str | None, date: str | None, config: str | None) -> None:
+    """Print the SQL of one model, or of them all."""
+    print(rankwh.sql(model, dialect=dialect, date=date, config=options.find_config(config)))
+
+
+COMMANDS = [metrics, verify, query, explain, sql]

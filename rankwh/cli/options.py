@@ -1,0 +1,35 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+import rankwh
+from rankwh.cli.output import say
+
+if TYPE_CHECKING:
+    from rankwh.settings import Settings
+
+DEMO_FOLDER = Path("demo-shop")
+
+config = click.option("--config", metavar="FILE", help="The settings.  [default: ./rankwh.toml]")
+date = click.option("--date", metavar="DAY", required=True, help="The day, as YYYY-MM-DD.")
+to = click.option("--to", metavar="DAY", help="The last day of a range that starts at --date.")
+output_format = click.option(
+    "--format", "form", type=click.Choice(["table", "csv", "json"]), default="table", show_default=True
+)
+
+
+def find_config(config: str | None) -> Path | None:
+    """With no settings of their own, people look at the demo shop that `make metrics` has left here."""
+    if config is not None:
+        return Path(config)
+    return next((file for file in (Path("rankwh.toml"), DEMO_FOLDER / "rankwh.toml") if file.exists()), None)
+
+
+def settings_from(config: str | None) -> "Settings":
+    settings = rankwh.load_settings(find_config(config) or "rankwh.toml")
+    if settings.simulated:
+        say("Simulated data: the demo shop.")
+    return settings

@@ -1,0 +1,118 @@
+"""Rows go to standard output; progress, notes and warnings to standard error."""
+
+import csv
+import json
+import logging
+import math
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+from rankwh.results import Rows, printable
+
+if TYPE_CHECKING:
+    from rich.status import Status
+
+_QUIET_SECONDS = 3
+
+
+class _Progress(logging.Handler):
+    """On a terminal, a spinner with the current step. In a log, a line every few seconds of long work."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.spinner: Status | None = None
+        self.last_line = time.monotonic()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        message = printable(record.getMessage())
+        if record.levelno >= logging.WARNING:
+            say(f"warning: {message}")
+        elif sys.stderr.isatty():
+            self._spin(message)
+        elif time.monotonic() - self.last_line > _QUIET_SECONDS:
+            self.last_line = time.monotonic()
+            say(f"{message}…")
+
+    def _spin(self, message: str) -> None:
+        from rich.console import Console
+        from rich.text import Text
+
+        self.spinner = self.spinner or Console(stderr=True).status("")
+        self.spinner.update(Text(message))
+        self.spinner.start()
+
+    def pause(self) -> None:
+        if self.spinner:
+            self.spinner.stop()
+
+
+_progress = _Progress()
+
+
+@contextmanager
+def progress() -> Iterator[None]:
+    logger = logging.getLogger("rankwh")
+    logger.setLevel(logging.INFO)
+    logger.addHandler(_progress)
+    _progress.last_line = time.monotonic()
+    try:
+        yield
+    finally:
+        _progress.pause()
+        logger.removeHandler(_progress)
+
+
+def say(message: str) -> None:
+    _progress.pause()
+    print(printable(message), file=sys.stderr)
+
+
+def show(rows: Rows, form: str = "table", title: str | None = None) -> None:
+    """The title and the notes are part of a table; beside CSV and JSON the notes go to standard error."""
+    _progress.pause()
+    if form == "table":
+        _show_table(rows, title)
+        return
+    if form == "json":
+        flat = [{column: _for_json(value) for column, value in row.items()} for row in rows]
+        print(json.dumps(flat, indent=1, default=str))
+    else:
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerow(map(_for_csv, rows.columns))
+        writer.writerows([_for_csv(row.get(column)) for column in rows.columns] for row in rows)
+    for note in rows.notes:
+        say(note)
+
+
+def _show_table(rows: Rows, title: str | None) -> None:
+    from rich.console import Console
+
+    # A pipe has no width to fit, and a figure is never cut to fit one.
+    console = Console(width=None if sys.stdout.isatty() else 10_000, highlight=False, markup=False, emoji=False)
+    if title:
+        console.print(printable(title) + "\n", style="bold")
+    if rows:
+        with console.capture() as captured:
+            console.print(rows)
+        print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+    elif not rows.notes:
+        print("No rows.")
+    if rows.notes:
+        print(("\n" if rows else "") + printable("\n".join(rows.notes)))
+
+
+def _for_json(value: Any) -> Any:
+    if isinstance(value, Decimal):
+        value = float(value)
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _for_csv(value: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula; an apostrophe keeps it text."""
+    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
+        return f"'{value}"
+    return str(value).lower() if isinstance(value, bool) else value

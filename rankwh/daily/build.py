@@ -1,0 +1,191 @@
+"""`rankwh metrics`: build some days, verify them, and publish all of them or none."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, date, datetime, timedelta
+from functools import partial
+from pathlib import Path
+
+from rankwh.daily import runs
+from rankwh.daily.checks import Findings, check_exposure, check_requests, check_totals
+from rankwh.daily.logs import Logs, open_logs
+from rankwh.daily.models import EXPOSURE, HISTORY_DAYS, TABLES, daily_package, for_days, run_models
+from rankwh.daily.quality import quality_notes, refuse_damaged_days
+from rankwh.days import Day, Span, spans_of
+from rankwh.engines import DuckDB
+from rankwh.errors import CheckFailed, InputError, count_of, listed
+from rankwh.measures import daily_measures
+from rankwh.results import Row, Rows
+from rankwh.settings import Config, load_settings
+from rankwh.warehouse.manifest import Schema
+from rankwh.warehouse.rules import current_runs, other_rules
+from rankwh.warehouse.tables import DIMENSION_TEXT, described_columns
+from rankwh.warehouse.writer import Writer, open_writer
+
+log = logging.getLogger(__name__)
+
+# Small days are built together, so that a backfill pays each statement's overhead seldom.
+BATCH_ROWS = 10_000_000
+BATCH_DAYS = 92
+
+
+def metrics(date: Day | None = None, to: Day | None = None, *, config: Config = "rankwh.toml") -> Rows:
+    """Build, verify and publish the days from `date` (default: yesterday) to `to`.
+
+    Provisional days before them are refreshed too. Returns the days' rows of daily_metrics.
+    """
+    settings = load_settings(config)
+    span = Span.parse(date or settings.today() - timedelta(days=1), to)
+    with open_writer(settings) as writer:
+        return _Build(writer, span).run()
+
+
+class _Build:
+    def __init__(self, writer: Writer, span: Span) -> None:
+        self.writer, self.span = writer, span
+        self.warehouse = writer.warehouse
+        self.settings = writer.warehouse.settings
+        self.started = datetime.now(UTC)
+        self.package = daily_package(self.settings, self.started)
+        self.published = current_runs(self.warehouse, self.warehouse.days)
+        self.provisional = [day for day, run in self.published.items() if day < span.first and not run["is_final"]]
+        self.runs: dict[date, Row] = {}
+        self.amended: set[date] = set()
+        self.figures: list[Row] = []
+        self.counts: list[Row] = []
+        self.findings = Findings()
+
+    def run(self) -> Rows:
+        *earlier, asked = spans_of([*self.provisional, *self.span])
+        for span in earlier:
+            self._refresh(span)
+        self._build(asked)
+
+        log.info("Publishing")
+        with DuckDB(self.writer.scratch) as engine:
+            runs.write_runs(engine, self.writer, self.runs, self.started)
+            schema = self._schema(engine)
+        amended = sorted(self.amended.difference(self.runs))
+        for day in amended:
+            self.writer.carry_over(day)
+        self.writer.commit([*self.runs, *amended], schema)
+        return self._result()
+
+    def _refresh(self, span: Span) -> None:
+        """Old provisional days whose logs are gone or damaged must not hold up the day that was asked for."""
+        try:
+            self._build(span)
+        except InputError as error:
+            log.warning("%s could not be refreshed, and stays as it was: %s", span, error)
+            for day in span:
+                self.runs.pop(day, None)
+                self.writer.discard(day)
+
+    def _build(self, span: Span) -> None:
+        with open_logs(self.settings, span, self.writer.scratch, self.started) as logs:
+            rows = {day: count for day, count in logs.days_with_impressions(span).items() if self._is_whole(logs, day)}
+            for batch in _batches(rows):
+                self._build_batch(logs, batch)
+            if span.last == self.span.last and not any(day in self.span for day in self.runs):
+                raise logs.no_impressions(self.span)
+            self._build_exposure(logs, span)
+
+    def _is_whole(self, logs: Logs, day: date) -> bool:
+        """A refresh that nobody asked for never replaces a day with less of it, as a rolling export would."""
+        return day in self.span or not runs.has_lost_rows(self.published[day], logs, day)
+
+    def _build_batch(self, logs: Logs, days: Sequence[date]) -> None:
+        engine, package = logs.engine, for_days(logs.package, Span(days[0], days[-1]))
+        counts = Rows()
+        for name in run_models(engine, package.plan(*TABLES), partial(self._folders, days)):
+            if name == "daily_quality_reasons":
+                counts = engine.rows(f"select * from {name}")
+                refuse_damaged_days(logs, package, counts)
+
+        figures = engine.rows(
+            "select dt, model, metric, value, numerator, denominator, requests, is_final from daily_metrics"
+        )
+        requests = {row["dt"]: 0 for row in counts if row["input"] == "impressions"}
+        for row in figures:
+            requests[row["dt"]] = requests.get(row["dt"], 0) + (row["requests"] if row["metric"] == "ap" else 0)
+        if requests:
+            check_requests(logs, requests, self.findings)
+            check_totals(logs, package, self.findings)
+            self._stop_if_different()
+        for day in days:
+            if day in requests:
+                self.runs[day] = runs.describe(logs, day, requests[day], self.findings.compared[day])
+            else:  # Its only rows are late pages of the day before.
+                self.writer.discard(day)
+        self.figures += figures
+        self.counts += counts
+
+    def _build_exposure(self, logs: Logs, span: Span) -> None:
+        """A day's long tail rests on the week before it, so later days that are published change too."""
+        built = [day for day in self.runs if day in span]
+        later = [day for day in self.published if any(0 < (day - new).days <= HISTORY_DAYS for new in built)]
+        self.amended.update(later)
+        for days in _batches(dict.fromkeys({*built, *later}, 0), most_days=31):
+            batch = Span(days[0], days[-1])
+            history = list(batch.widened(before=HISTORY_DAYS))
+            files = self.writer.files("daily_item_exposure", [day for day in history if day in self.runs])
+            files += self.warehouse.files("daily_item_exposure", [day for day in history if day not in self.runs])
+            logs.engine.read_parquet("daily_item_exposure", files)
+            package = for_days(logs.package, batch)
+            plan = package.plan(EXPOSURE, given=("daily_item_exposure",))
+            list(run_models(logs.engine, plan, partial(self._folders, days)))
+            check_exposure(logs, package, days, self.findings)
+            self._stop_if_different()
+
+    def _folders(self, days: Sequence[date], table: str) -> dict[date, Path]:
+        return {day: self.writer.new_folder(table, day) for day in days}
+
+    def _stop_if_different(self) -> None:
+        if self.findings.differences:
+            raise CheckFailed(
+                f"{self.findings}\nNothing was published. This is a fault in rankwh or its SQL; please report it."
+            )
+
+    def _schema(self, engine: DuckDB) -> Schema:
+        texts = {measure.column: f"{measure.name}: {measure.text}" for measure in daily_measures(self.package)}
+        texts |= dict.fromkeys(self.settings.dimensions, DIMENSION_TEXT)
+        schema: Schema = {}
+        for table in (*TABLES, EXPOSURE, "runs"):
+            engine.read_parquet(table, self.writer.files(table, [max(self.runs)]))
+            known = texts | described_columns(table)
+            schema[table] = {name: {"type": type_, "text": known[name]} for name, type_ in engine.types(table).items()}
+        return schema
+
+    def _result(self) -> Rows:
+        if skipped := [day for day in self.span if day not in self.runs]:
+            log.warning("Skipped %s: no impressions.", listed(spans_of(skipped), most=20))
+        if kept := [day for day in self.provisional if day not in self.runs]:
+            log.warning("%s stays provisional: its logs are no longer all there.", listed(spans_of(kept)))
+        untouched = [run for day, run in self.published.items() if day not in self.runs]
+        if message := other_rules(self.warehouse, untouched):
+            log.warning("%s Until then, those days are not compared with these.", message)
+
+        asked = [run for day, run in self.runs.items() if day in self.span]
+        verified, total = (sum(run[column] for run in asked) for column in ("verified_requests", "requests"))
+        notes = quality_notes([row for row in self.counts if row["dt"] in self.span])
+        sample = f"a sample of {verified:,} of" if verified < total else "all"
+        notes.append(f"The NumPy reference agrees on {sample} {count_of(total, 'request')}.")
+        if refreshed := [day for day in self.runs if day not in self.span]:
+            notes.append(f"Also refreshed: {listed(spans_of(refreshed))}.")
+        if provisional := [day for day, run in self.runs.items() if not run["is_final"]]:
+            notes.append(f"Provisional, as events may still arrive: {listed(spans_of(provisional))}.")
+
+        order = [measure.name for measure in daily_measures(self.package)]
+        figures = [row for row in self.figures if row["dt"] in self.span]
+        return Rows(sorted(figures, key=lambda row: (row["dt"], row["model"], order.index(row["metric"]))), notes=notes)
+
+
+def _batches(rows: Mapping[date, int], most_days: int = BATCH_DAYS) -> Iterator[list[date]]:
+    batch: list[date] = []
+    for day in sorted(rows):
+        if batch and (sum(rows[each] for each in [*batch, day]) > BATCH_ROWS or (day - batch[0]).days >= most_days):
+            yield batch
+            batch = []
+        batch.append(day)
+    if batch:
+        yield batch

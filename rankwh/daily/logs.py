@@ -1,0 +1,122 @@
+"""The logs around some days, staged on an engine: where `metrics`, `verify` and `explain` begin."""
+
+import logging
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+from rankwh.daily.models import daily_package, for_days
+from rankwh.daily.quality import refuse_bad_references, refuse_unreadable
+from rankwh.days import Span
+from rankwh.engines import DuckDB, Engine
+from rankwh.errors import InputError
+from rankwh.inputs.sources import Source, open_source
+from rankwh.rendering import Package
+from rankwh.results import Row, Rows
+from rankwh.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Logs:
+    engine: Engine
+    settings: Settings
+    package: Package
+    now: datetime
+    dimensions: list[str]  # those that the tables being checked have
+    sources: dict[str, Source] = field(default_factory=dict)
+    # Of impressions and events: a row for each day and, for events, each type.
+    inventory: dict[str, Rows] = field(default_factory=dict)
+    undated: list[str] = field(default_factory=list)  # the logs that have rows without a readable time
+
+    def days_with_impressions(self, span: Span) -> dict[date, int]:
+        """Row counts by calendar day."""
+        return {row["day"]: row["row_count"] for row in self.inventory["impressions"] if row["day"] in span}
+
+    def extent(self, name: str) -> Row:
+        """The first and last day of all that was read of an input; a scan, so it is for messages."""
+        return self.engine.rows(self.package.query("reading/extent", source=self.sources[name].table.sql))[0]
+
+    def no_impressions(self, span: Span) -> InputError:
+        extent = self.extent("impressions")
+        found = f"cover {Span(extent['first'], extent['last'])}" if extent["first"] else "have no rows"
+        return InputError(
+            f"no impressions on {span} ({self.settings.timezone}); those that were read {found}.\n"
+            "Check the date, and that the export has run."
+        )
+
+
+@contextmanager
+def open_logs(settings: Settings, span: Span, scratch: Path, now: datetime | None = None) -> Iterator[Logs]:
+    """Read each input once, however many days the span has."""
+    now = now or datetime.now(UTC)
+    package = for_days(daily_package(settings, now), span)
+    with DuckDB(scratch, timezone=settings.timezone, memory_limit=settings.memory_limit) as engine:
+        logs = Logs(engine, settings, package, now, settings.dimensions)
+        for name in settings.inputs:
+            log.info("Reading %s", name)
+            _stage(logs, name, span)
+        yield logs
+
+
+def _stage(logs: Logs, name: str, span: Span) -> None:
+    engine, settings = logs.engine, logs.settings
+    is_log = name in ("impressions", "events")
+    days = _folder_days(logs, span) if is_log else span
+    source = logs.sources[name] = open_source(engine, logs.package, settings, name, days)
+    columns = list(source.table.columns)
+    _require_columns(settings, name, source)
+    relation = f"source_{name}"
+
+    if not is_log:
+        engine.spool(relation, source.table.sql)
+        logs.package = logs.package.using(**{name: relation, f"{name}_columns": columns})
+        refuse_bad_references(engine, logs.package, name)
+        return
+
+    dated = logs.package.query("reading/dated", source=source.table.sql, keeps_history="event_id" in columns)
+    is_costly = source.table.is_costly or settings.timezone != "UTC"
+    (engine.spool if is_costly else engine.view)(f"dated_{name}", dated)
+    has_undated = bool(engine.rows(f"select 1 from dated_{name} where ts is null limit 1"))
+    if has_undated:
+        logs.undated.append(name)
+        engine.table(f"undated_{name}", logs.package.query("reading/undated", source=source.table.sql))
+        refuse_unreadable(engine, logs.package, settings, name, source.table.sql)
+    engine.view(relation, logs.package.query("reading/source", name=name, columns=columns, has_undated=has_undated))
+
+    logs.package = logs.package.using(**{name: relation, f"{name}_columns": [*columns, "day"]})
+    inventory = logs.inventory[name] = engine.rows(
+        logs.package.query("reading/inventory", name=name, staged=logs.package.model(f"stg_rankwh__{name}").sql)
+    )
+    # What the logs turn out not to hold, the models need not look for.
+    facts = {f"{name}_are_clean": not any(row["problems"] for row in inventory)}
+    if name == "events":
+        facts["events_by_request_id"] = any(row["with_request_id"] for row in inventory)
+        facts["events_by_user_id"] = any(row["with_request_id"] < row["row_count"] for row in inventory)
+    logs.package = logs.package.using(**facts)
+
+
+def _folder_days(logs: Logs, span: Span) -> Span:
+    """The days within reach of attribution, and those under which their late rows may be filed."""
+    reach = logs.package.macros.reach()
+    late = math.ceil((logs.settings.attribution_hours + logs.settings.lateness_hours) / 24)
+    return span.widened(reach["before"], max(reach["after"], late))
+
+
+def _require_columns(settings: Settings, name: str, source: Source) -> None:
+    columns = source.table.columns
+    if name == "events" and "request_id" not in columns and "user_id" not in columns:
+        raise InputError(
+            f"{source.files[0]} has neither request_id nor user_id, so its events cannot be credited.\n"
+            'Name one of them under [events.columns], as request_id = "your_column".'
+        )
+    for dimension in settings.dimensions if name == "impressions" else []:
+        if dimension not in columns:
+            raise InputError(
+                f"{source.files[0]} has no column '{dimension}', which is listed in dimensions.\n"
+                f'Name the right one under [impressions.columns], as {dimension} = "your_column".'
+            )

@@ -1,0 +1,103 @@
+"""Runs the models of sql/models on an engine, as dbt would."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import date, datetime
+from pathlib import Path
+
+from rankwh.days import Span
+from rankwh.engines import Engine
+from rankwh.errors import InputError
+from rankwh.inputs.sources import FIELDS
+from rankwh.measures import daily_measures
+from rankwh.rendering import Model, Package
+from rankwh.settings import Settings
+from rankwh.warehouse.tables import described_columns
+
+log = logging.getLogger(__name__)
+
+# In an order that lets each intermediate table be freed early.
+TABLES = (
+    "rejected_rows",
+    "daily_item_exposure",
+    "daily_quality_reasons",
+    "daily_quality",
+    "credited_events",
+    "daily_positions",
+    "recommendation_metrics",
+    "daily_metrics",
+    "daily_segment_metrics",
+)
+# It reads earlier days' tables, so it is built once they are all there.
+EXPOSURE = "daily_exposure"
+HISTORY_DAYS = 7
+
+Folders = Callable[[str], Mapping[date, Path]]
+
+
+def daily_package(settings: Settings, now: datetime, dialect: str | None = None) -> Package:
+    """The package with the settings as its vars."""
+    package = Package(
+        dialect or settings.engine,
+        {
+            "timezone": settings.timezone,
+            "dimensions": settings.dimensions,
+            "k": settings.k,
+            "attribution_hours": settings.attribution_hours,
+            "first_position": settings.impressions.first_position,
+            "event_types": settings.rules["events.types"],
+            "grades": {name: int(value) if value.is_integer() else value for name, value in settings.grades},
+            "measures": settings.measures,
+            "rules": settings.fingerprint,
+            "last_final_day": settings.last_final_day(now),
+            **{name: f"source_{name}" for name in settings.inputs},
+        },
+    )
+    taken = {
+        *described_columns("recommendation_metrics"),
+        *(measure.column for measure in daily_measures(package)),
+        *(field.name for field in FIELDS["impressions"]),
+        *("file", "line", "problem", "detail", "day", "is_empty_list", "borrowed_ts"),
+    }
+    for name in settings.dimensions:
+        if name.lower() in taken or name.lower().startswith("rankwh_"):
+            raise InputError(
+                f"'{name}' cannot be a dimension: rankwh has a column of that name. Every table is already "
+                f'split by model; for any other, list a new name and map it: my_{name} = "{name}".'
+            )
+    return package
+
+
+def for_days(package: Package, span: Span) -> Package:
+    return package.using(first_day=span.first, last_day=span.last)
+
+
+def run_models(
+    engine: Engine, plan: Sequence[Model], folders: Folders | None = None, *, keep: bool = False
+) -> Iterator[str]:
+    """Build each model, and yield its name. Published tables are written to their `folders`, and then
+    read from there; other tables are dropped once nothing needs them, unless they are to be kept."""
+    needs: dict[str, set[str]] = {}
+    for model in plan:
+        views = [each for each in plan if each.name in model.parents and each.materialized == "view"]
+        needs[model.name] = set(model.parents).union(*(needs[view.name] for view in views))
+    readers = Counter(name for model in plan if model.materialized != "view" for name in needs[model.name])
+    temporary = {model.name for model in plan if model.materialized == "table"}
+
+    for model in plan:
+        if model.materialized == "view":
+            engine.view(model.name, model.sql)
+            continue
+        log.info("Building %s", model.name.removeprefix("int_rankwh__").replace("_", " "))
+        if folders and model.name not in temporary:
+            places = folders(model.name)
+            engine.write_days(model.sql, places)
+            engine.read_parquet(model.name, [file for place in places.values() for file in place.glob("*.parquet")])
+        else:
+            engine.table(model.name, model.sql)
+        yield model.name
+        readers.subtract(needs[model.name])
+        for name in needs[model.name] & temporary:
+            if not readers[name] and not keep:
+                engine.drop(name)

@@ -1,0 +1,88 @@
+"""The `runs` table: what each build of a day read, and under which settings."""
+
+import json
+from collections.abc import Mapping
+from datetime import UTC, date, datetime
+from typing import Any
+
+import rankwh
+from rankwh.daily.logs import Logs
+from rankwh.engines.duck import DuckDB, literal
+from rankwh.results import Row
+from rankwh.settings import Settings
+from rankwh.warehouse.tables import RUNS_COLUMNS
+from rankwh.warehouse.writer import Writer
+
+
+def describe(logs: Logs, day: date, requests: int, verified: int) -> Row:
+    settings = logs.settings
+    inputs = {
+        name: {"count": len(source.files), "files": source.files[:100], "rows": _rows(logs, name, day)}
+        for name, source in logs.sources.items()
+    }
+    return {
+        "dt": day,
+        "is_current": True,
+        "is_final": day <= logs.package.variables["last_final_day"],
+        "engine": settings.engine,
+        "version": rankwh.__version__,
+        "inputs": json.dumps(inputs, ensure_ascii=False),
+        "settings": json.dumps(_without_secrets(settings), ensure_ascii=False),
+        "rules": settings.fingerprint,
+        "seen_until": json.dumps(_seen_until(logs)),
+        "requests": requests,
+        "verified_requests": verified,
+    }
+
+
+def has_lost_rows(run: Row, logs: Logs, day: date) -> bool:
+    """Whether a log now holds fewer rows of the day than that run read."""
+    before = json.loads(run["inputs"])
+    return any(_rows(logs, name, day) < before.get(name, {}).get("rows", 0) for name in logs.inventory)
+
+
+def changed_inputs(run: Row, logs: Logs, day: date) -> list[str]:
+    """A sample may miss a few new rows; a count does not."""
+    before = {name: json.loads(run["inputs"]).get(name, {}).get("rows", 0) for name in logs.inventory}
+    return [
+        f"{day} was built from {rows:,} rows of {name}, and the log now has {_rows(logs, name, day):,}"
+        for name, rows in before.items()
+        if rows != _rows(logs, name, day)
+    ]
+
+
+def write_runs(engine: DuckDB, writer: Writer, runs: Mapping[date, Row], started: datetime) -> None:
+    """Each day's file holds its earlier builds too, so the table is committed with the others."""
+    shared = {
+        "run_id": writer.run,
+        "built_at": started.replace(tzinfo=None),
+        "seconds": (datetime.now(UTC) - started).total_seconds(),
+    }
+    for day, run in runs.items():
+        row = run | shared
+        sql = "select " + ", ".join(f"{literal(row[n])}::{type_} as {n}" for n, (type_, _) in RUNS_COLUMNS.items())
+        if day in writer.warehouse.runs:
+            earlier = writer.warehouse.select("runs", [day])
+            sql += f" union all by name select * replace (false as is_current) from ({earlier})"
+        engine.write_days(sql, {day: writer.new_folder("runs", day)})
+
+
+def _rows(logs: Logs, name: str, day: date) -> int:
+    return sum(row["row_count"] for row in logs.inventory.get(name, []) if row["day"] == day)
+
+
+def _seen_until(logs: Logs) -> dict[str, str]:
+    latest: dict[str, datetime] = {}
+    for name, rows in logs.inventory.items():
+        for row in rows:
+            if kind := "impression" if name == "impressions" else row["event_type"]:
+                latest[kind] = max(row["latest"], latest.get(kind, datetime.min))
+    now = logs.now.replace(tzinfo=None)
+    return {kind: min(ts, now).isoformat(" ") for kind, ts in sorted(latest.items())}
+
+
+def _without_secrets(settings: Settings) -> Row:
+    """A user's SQL may hold a connection string, and a webhook's address is a password."""
+    secret: dict[str, Any] = {name: {"sql"} for name in settings.inputs} | {"alerts": True}
+    kept = settings.model_dump(exclude=secret, exclude_none=True)
+    return kept | {"rules": settings.rules}

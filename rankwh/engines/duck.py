@@ -1,0 +1,136 @@
+"""DuckDB, in memory, spilling to a scratch folder."""
+
+import glob
+import itertools
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from rankwh.engines.base import Engine, EngineError, Kind
+from rankwh.errors import InputError
+from rankwh.results import Rows
+
+_KINDS: list[tuple[str, Kind]] = [
+    (r".*\]", "list"),
+    (r"VARCHAR|JSON|ENUM.*", "text"),
+    (r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|DECIMAL\(\d+, ?0\)", "integer"),
+    (r"FLOAT|DOUBLE|DECIMAL.*", "fraction"),
+    (r"BOOLEAN", "boolean"),
+    (r"TIMESTAMP.*WITH TIME ZONE|TIMESTAMPTZ.*", "instant"),
+    (r"TIMESTAMP.*|DATE", "local time"),
+]
+
+
+def literal(text: object) -> str:
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def file_list(files: Iterable[Path]) -> str:
+    """Paths as a SQL list. DuckDB takes every path for a glob."""
+    return "[" + ", ".join(literal(glob.escape(str(file))) for file in files) + "]"
+
+
+def parquet(files: Iterable[Path]) -> str:
+    """Files whose columns may differ. Nothing is read from their paths, where `dt=` would be a column."""
+    return f"read_parquet({file_list(files)}, union_by_name = true, hive_partitioning = false)"
+
+
+class DuckDB(Engine):
+    dialect = "duckdb"
+
+    def __init__(self, scratch: Path, *, timezone: str = "UTC", memory_limit: str | None = None) -> None:
+        self.scratch = scratch
+        self._numbers = itertools.count(1)
+        self.connection = duckdb.connect(
+            config={
+                "temp_directory": str(scratch / "spill"),
+                "preserve_insertion_order": False,
+                "autoinstall_known_extensions": False,
+                # It moves try_cast into the CSV reader, which then throws or drops the row.
+                "disabled_optimizers": "type_pushdown",
+                **({"memory_limit": memory_limit} if memory_limit else {}),
+            }
+        )
+        self.execute(f"set global TimeZone = {literal(timezone)}")
+        self.execute("set enable_progress_bar = false")
+
+    def execute(self, sql: str, cursor: Any = None) -> list[tuple[Any, ...]]:
+        """Run a statement; from another thread, on a `cursor` of the connection."""
+        try:
+            return list((cursor or self.connection).execute(sql).fetchall())
+        except duckdb.OutOfMemoryException as error:
+            raise InputError(
+                f"{_gist(error)}\nRaise memory_limit in the settings, or free disk space for spilling."
+            ) from error
+        except duckdb.InterruptException:
+            raise KeyboardInterrupt from None
+        except duckdb.Error as error:
+            raise EngineError(_gist(error)) from error
+
+    def rows(self, sql: str) -> Rows:
+        records = self.execute(sql)
+        columns: list[str] = []
+        for name, *_ in self.connection.description or []:
+            spellings = itertools.chain([name], (f"{name}_{nth}" for nth in itertools.count(1)))
+            columns.append(next(spelling for spelling in spellings if spelling not in columns))
+        return Rows((dict(zip(columns, record, strict=True)) for record in records), columns)
+
+    def types(self, sql: str) -> dict[str, str]:
+        return {name: type_ for name, type_, *_ in self.execute(f"describe {sql}")}
+
+    def kinds(self, sql: str) -> dict[str, Kind]:
+        return {
+            name: next((kind for pattern, kind in _KINDS if re.fullmatch(pattern, type_)), "other")
+            for name, type_ in self.types(sql).items()
+        }
+
+    def view(self, name: str, sql: str) -> None:
+        self.execute(f"create or replace view {name} as {sql}")
+
+    def table(self, name: str, sql: str) -> None:
+        self.execute(f"create or replace table {name} as {sql}")
+
+    def spool(self, name: str, sql: str) -> None:
+        file = self.scratch_file(".parquet")
+        self.copy(sql, file)
+        self.read_parquet(name, [file])
+
+    def drop(self, name: str) -> None:
+        self.execute(f"drop table if exists {name}")
+
+    def write_days(self, sql: str, folders: Mapping[date, Path]) -> None:
+        source = f"({sql})"
+        if len(folders) > 1:
+            source = "days_to_write"
+            self.table(source, sql)
+        for day, folder in folders.items():
+            folder.mkdir(parents=True)
+            self.copy(f"select * from {source} where dt = date '{day}'", folder / "data.parquet")
+        self.drop("days_to_write")
+
+    def read_parquet(self, name: str, files: Sequence[Path]) -> None:
+        self.view(name, f"select * from {parquet(files)}")
+
+    def copy(self, sql: str, file: Path, cursor: Any = None) -> int:
+        """Write a query's rows as Parquet, and count them."""
+        return int(self.execute(f"copy ({sql}) to {literal(file)} (format parquet)", cursor)[0][0])
+
+    def scratch_file(self, suffix: str) -> Path:
+        return self.scratch / f"{next(self._numbers)}{suffix}"
+
+    def close(self) -> None:
+        self.connection.close()
+
+
+def _gist(error: Exception) -> str:
+    """DuckDB's message without the SQL and the advice that follow it."""
+    first = re.split(r"\n\s*\n|\nLINE \d|\n\s*Candidate functions|\nPossible ", str(error))[0]
+    return " ".join(re.sub(r"^[\w ]+ Error: ", "", first).split())[:400]

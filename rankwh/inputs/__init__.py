@@ -1,0 +1,1 @@
+"""Users' files, as they were saved, turned into typed relations."""

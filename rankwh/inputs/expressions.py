@@ -1,0 +1,102 @@
+"""Users' SQL, checked and translated with sqlglot. It is written as for DuckDB."""
+
+from collections.abc import Mapping
+
+import sqlglot
+from sqlglot import exp
+
+from rankwh import limits
+from rankwh.engines.base import Kind
+from rankwh.errors import InputError
+
+_ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.IntDiv, exp.Mod, exp.Pow, exp.Neg, exp.Round, exp.Abs)
+_COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between, exp.In, exp.Coalesce)
+_READS = (exp.Query, exp.Values, exp.Pivot, exp.Describe, exp.Summarize, exp.Show)
+_WRITES = (exp.DML, exp.Create, exp.Drop, exp.Alter, exp.Into, exp.Command)
+
+
+class Expression:
+    """One value computed from one row."""
+
+    def __init__(self, text: str, place: str) -> None:
+        self.place = place
+        if len(text) > limits.EXPRESSION_LENGTH:
+            raise InputError(f"{place} is longer than the limit of {limits.EXPRESSION_LENGTH:,} characters.")
+        self.tree = _parse(text, place)
+        is_scalar = isinstance(self.tree, exp.Condition | exp.Paren | exp.Interval | exp.AtTimeZone)
+        if not is_scalar or self.tree.find(exp.Query, exp.AggFunc, exp.Window, exp.Star, exp.Explode):
+            raise InputError(
+                f"{place} must be one value of one row, such as a column's name or a CASE; it is: {text}\n"
+                "Put a name with spaces in double quotes. For joins and sums, use sql = in place of path."
+            )
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that it reads; of a nested field such as a.b.c, the outermost."""
+        return list(dict.fromkeys(column.parts[0].name for column in self.tree.find_all(exp.Column)))
+
+    def sql(self, columns: Mapping[str, tuple[str, Kind] | None], dialect: str) -> str:
+        """For an engine, given each column's real name and kind, or None for one that is absent.
+
+        Text files have only text columns, so one is read as a number where the expression treats
+        it as one, and as JSON where it has fields.
+        """
+
+        def resolve(column: exp.Column) -> None:
+            outer, *fields = (part.name for part in column.parts)
+            if (found := columns[outer]) is None:
+                column.replace(exp.null())
+                return
+            name, kind = found
+            node: exp.Expr = column
+            value: exp.Expr = exp.column(name, quoted=True)
+            while isinstance(node.parent, exp.Dot) and node.parent.this is node and kind == "text":
+                node = node.parent
+                fields.append(node.expression.name)
+            if fields and kind == "text":
+                path = exp.JSONPath(expressions=[exp.JSONPathRoot(), *(exp.JSONPathKey(this=f) for f in fields)])
+                value = exp.paren(exp.JSONExtractScalar(this=value, expression=path))
+            else:
+                for field in fields:
+                    value = exp.Dot(this=value, expression=exp.to_identifier(field, quoted=True))
+            if kind == "text" and _is_number(node):
+                missing = value.isin("NULL", "null", "\\N", "NA", "N/A", "n/a")
+                value = exp.cast(exp.case().when(missing.not_(), value), "double")
+            node.replace(value)
+
+        root = exp.paren(self.tree)
+        for column in list(root.find_all(exp.Column)):
+            resolve(column)
+        try:
+            return root.sql(dialect, unsupported_level=sqlglot.ErrorLevel.RAISE)
+        except sqlglot.errors.UnsupportedError as error:
+            raise InputError(f"{self.place} cannot be translated for {dialect}: {error}") from None
+
+
+def _is_number(node: exp.Expr) -> bool:
+    parent = node.parent
+    if isinstance(parent, _ARITHMETIC):
+        return not any(isinstance(side, exp.Interval) for side in parent.iter_expressions())
+    return isinstance(parent, _COMPARISONS) and any(side.is_number for side in parent.iter_expressions())
+
+
+def read_only(sql: str, place: str, dialect: str = "duckdb") -> str:
+    """The statement, without a final semicolon, if all it does is read."""
+    tree = _parse(sql, place, dialect)
+    if not isinstance(tree, _READS) or tree.find(*_WRITES):
+        raise InputError(f"{place} must be one SELECT: it can only read.")
+    tokens = [token for token in sqlglot.tokenize(sql, dialect) if token.token_type != sqlglot.TokenType.SEMICOLON]
+    return sql[tokens[0].start : tokens[-1].end + 1]
+
+
+def _parse(text: str, place: str, dialect: str = "duckdb") -> exp.Expr:
+    try:
+        trees = [tree for tree in sqlglot.parse(text, dialect) if tree and not isinstance(tree, exp.Semicolon)]
+    except sqlglot.ParseError as error:
+        near = error.errors[0]["highlight"] if error.errors else text
+        raise InputError(f"{place} is not valid SQL near '{near}': {text[:200]}") from None
+    except (sqlglot.errors.TokenError, RecursionError):
+        raise InputError(f"{place} is not valid SQL; check its quotes and brackets: {text[:200]}") from None
+    if len(trees) != 1:
+        raise InputError(f"{place} must hold exactly one piece of SQL, without a semicolon inside.")
+    return trees[0]

@@ -1,0 +1,157 @@
+"""How a file is laid out: its format and, for text, its separator, header and columns."""
+
+import codecs
+import csv
+import gzip
+import io
+import itertools
+import json
+import re
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Literal
+
+from rankwh import limits
+from rankwh.errors import InputError
+
+SEPARATORS = ",\t;|"
+_TITLE_LINES = 50
+_SAMPLE_LINES = 1000
+
+csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
+
+
+@dataclass(frozen=True)
+class File:
+    path: Path
+    name: str  # for messages
+    encoding: str = "utf-8"
+
+    @property
+    def is_utf8(self) -> bool:
+        return codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig")
+
+    @property
+    def is_gzip(self) -> bool:
+        with self.path.open("rb") as stream:
+            return stream.read(2) == b"\x1f\x8b"
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """The bytes, unzipped."""
+        try:
+            with gzip.open(self.path) if self.is_gzip else self.path.open("rb") as stream:
+                yield stream  # type: ignore[misc]
+        except (EOFError, zlib.error, gzip.BadGzipFile):
+            raise InputError(f"{self.name} is a truncated or damaged gzip file. Copy or export it again.") from None
+        except OSError as error:
+            if error.filename != str(self.path):
+                raise
+            raise InputError(f"cannot read {self.name}: {error.strerror}.") from None
+
+    def lines(self) -> Iterator[str]:
+        """Each line, without its end. Bytes that do not decode become surrogates: see `is_garbled`."""
+        with self.open() as stream:
+            text = io.TextIOWrapper(stream, "utf-8-sig" if self.is_utf8 else self.encoding, "surrogateescape")
+            for number in itertools.count(1):
+                try:
+                    line = text.readline(limits.LINE_BYTES + 1)
+                except UnicodeError:
+                    raise InputError(self.encoding_advice) from None
+                if len(line) > limits.LINE_BYTES:
+                    raise InputError(
+                        f"line {number:,} of {self.name} is longer than the limit of "
+                        f"{limits.LINE_BYTES // 2**20} MiB. Write one row on each line."
+                    )
+                if not line:
+                    return
+                yield line.removesuffix("\n")
+
+    @property
+    def encoding_advice(self) -> str:
+        return (
+            f"{self.name} is not {self.encoding.upper()} text. Save it as UTF-8, or name its encoding, "
+            'such as encoding = "gbk", "cp1252" or "utf-16".'
+        )
+
+
+@dataclass(frozen=True)
+class Layout:
+    format: Literal["parquet", "csv", "json lines", "json array", "empty"]
+    columns: tuple[str, ...] = ()  # of CSV, the header; of JSON, the keys of the first objects
+    separator: str = ","
+    header_line: int = 0
+
+
+def column_key(name: str) -> str:
+    """What two spellings of a column's name share: Request ID, requestId and request_id are one."""
+    return re.sub(r"[\W_]+", "", name.casefold()) or name
+
+
+def is_garbled(line: str) -> bool:
+    return "\0" in line or (not line.isascii() and re.search("[\ud800-\udfff]", line) is not None)
+
+
+def find_layout(file: File, wanted: Collection[str]) -> Layout:
+    """Go by the content, not the name. The header is the line with the most `wanted` column keys."""
+    with file.open() as stream:
+        start = stream.read(64)
+    if start.startswith(b"PAR1"):
+        return Layout("parquet")
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"BZh9", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ")):
+        raise InputError(
+            f"{file.name} is a spreadsheet or an archive. Save it as CSV, JSON Lines or Parquet; text may be gzipped."
+        )
+    if file.is_utf8 and re.match(rb"(\xef\xbb\xbf)?\s*\[\s*[{\]]", start):
+        return Layout("json array")
+
+    lines: list[str] = []
+    size = 0
+    for line in itertools.islice(file.lines(), _SAMPLE_LINES):
+        lines.append(line)
+        if (size := size + len(line)) > limits.LINE_BYTES:
+            break
+    filled = [line for line in lines if line.strip()]
+    if not filled:
+        return Layout("empty")
+    if "\0" in filled[0] or sum(map(is_garbled, filled)) > len(filled) / 2:
+        raise InputError(file.encoding_advice)
+    if any(line.lstrip().startswith("{") for line in filled[:2]):
+        return Layout("json lines", _json_keys(filled))
+    return _csv_layout(file, lines[:_TITLE_LINES], wanted)
+
+
+def _json_keys(lines: list[str]) -> tuple[str, ...]:
+    keys: dict[str, None] = {}
+    for line in lines:
+        if not is_garbled(line):
+            keys.update(dict.fromkeys(json_object(line) or ()))
+    return tuple(keys)
+
+
+def json_object(line: str) -> dict[str, object] | None:
+    try:
+        value = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def _csv_layout(file: File, lines: list[str], wanted: Collection[str]) -> Layout:
+    def candidates() -> Iterator[tuple[tuple[int, int], Layout]]:
+        for (number, line), separator in itertools.product(enumerate(lines, 1), SEPARATORS):
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            names = tuple(cell.strip() or f"column{index}" for index, cell in enumerate(cells))
+            matches = len({column_key(name) for name in names}.intersection(wanted))
+            yield (matches, sum(bool(cell.strip()) for cell in cells)), Layout("csv", names, separator, number)
+
+    scored = list(candidates())
+    best = max(matches for (matches, _), _ in scored)
+    # With no known name to go by, the first of the widest lines is the likeliest header.
+    _, layout = max(scored, key=lambda pair: (pair[0][0], -pair[1].header_line if best else 0, pair[0][1]))
+    if is_garbled(lines[layout.header_line - 1]):
+        raise InputError(file.encoding_advice)
+    return layout

@@ -1,0 +1,98 @@
+"""The four inputs of the daily job: their fields, and where each one's rows are."""
+
+from dataclasses import dataclass
+
+from rankwh.days import Span
+from rankwh.engines import DuckDB, Engine
+from rankwh.errors import InputError, suggestion
+from rankwh.inputs.files import find_files, shown_path
+from rankwh.inputs.layout import File
+from rankwh.inputs.scan import scan_files, scan_query
+from rankwh.inputs.table import Field, Reading, Table, read_table
+from rankwh.rendering import Package
+from rankwh.settings import Settings
+
+FIELDS = {
+    "impressions": [
+        Field("request_id", "id", required=True),
+        Field("item_id", "name", required=True),
+        Field("position", "whole", required=True),
+        Field("ts", "time", required=True),
+        Field("items", "list"),
+        Field("user_id", "id"),
+        Field("model", "name"),
+        *(Field(name, "flag") for name in ("click", "favorite", "cart", "purchase")),
+        *(Field(name, "number") for name in ("dwell", "watch", "revenue", "grade")),
+    ],
+    "events": [
+        Field("ts", "time", required=True),
+        Field("item_id", "name", required=True),
+        Field("event_type", "name", required=True),
+        *(Field(name, "id") for name in ("request_id", "user_id", "event_id")),
+        Field("value", "number"),
+    ],
+    "items": [Field("item_id", "name", required=True), Field("published_at", "time")],
+    "judgments": [
+        Field("query", "name", required=True),
+        Field("item_id", "name", required=True),
+        Field("grade", "number"),
+    ],
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    table: Table
+    files: list[str]
+
+
+def fields_of(name: str, settings: Settings) -> list[Field]:
+    if name != "impressions":
+        return FIELDS[name]
+    attributes = {dimension: Field(dimension, "name") for dimension in settings.dimensions}
+    if settings.judgments:
+        attributes["query"] = Field("query", "name", required=True)
+    return [*FIELDS[name], *attributes.values()]
+
+
+def open_source(engine: Engine, package: Package, settings: Settings, name: str, days: Span) -> Source:
+    """An input as a typed query. Of {date} paths, it holds only the given days."""
+    section = settings.inputs[name]
+    reading = _reading(settings, name)
+    assert isinstance(engine, DuckDB)
+    if section.path is None:
+        from rankwh.inputs.expressions import read_only
+
+        place = f"sql of [{name}]"
+        parts = [scan_query(engine, read_only(section.sql or "", place), place, settings.folder)]
+        return Source(read_table(engine, package, parts, reading), [place])
+
+    paths = find_files(section.path, settings.folder, days)
+    if not paths:
+        when = f" for {days}" if "{date}" in section.path else ""
+        raise InputError(
+            f"no file matches {section.path}{when}, the path of [{name}].\n"
+            f"Check {'the date and ' if when else ''}the path; it is relative to {settings.file}."
+        )
+    files = [File(path, shown_path(path, settings.folder), section.encoding) for path in paths]
+    table = read_table(engine, package, scan_files(engine, files, reading.wanted), reading)
+    return Source(table, [file.name for file in files])
+
+
+def _reading(settings: Settings, name: str) -> Reading:
+    section = settings.inputs[name]
+    fields = fields_of(name, settings)
+    names = [field.name for field in fields]
+    mapping, where = {}, None
+    if section.columns or section.where:
+        # sqlglot is slow to import, and a log with our own column names has no use for it.
+        from rankwh.inputs.expressions import Expression
+
+        for key, text in section.columns.items():
+            if key not in names:
+                aside = " A dimension must also be listed in `dimensions`." if name == "impressions" else ""
+                raise InputError(f"unknown key '{key}' under [{name}.columns]. {suggestion(key, names)}{aside}")
+            mapping[key] = Expression(text, f"{key} under [{name}.columns]")
+        where = Expression(section.where, f"where under [{name}]") if section.where else None
+    first_position = settings.impressions.first_position
+    return Reading(name, fields, mapping, where, section.timestamp_format, section.decimal, first_position)

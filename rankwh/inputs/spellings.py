@@ -1,0 +1,39 @@
+"""Is 01/02/2024 in January, and is 1,234 above a thousand? The rest of the column tells, or nothing does."""
+
+from collections.abc import Sequence
+
+from rankwh.engines import Engine
+from rankwh.errors import InputError
+from rankwh.rendering import Package
+from rankwh.results import Row
+
+
+def decimal_mark(engine: Engine, package: Package, views: Sequence[str], column: str) -> str:
+    seen = _examples(engine, package, views, column, "decimal_evidence")
+    advice = 'Set decimal = "," or decimal = "." for this input.'
+    if "," in seen and "." in seen:
+        raise InputError(f"{column} has both decimal marks: {seen[',']} and {seen['.']}.\n{advice}")
+    if set(seen) == {"either"}:
+        raise InputError(f"{column} is ambiguous: the comma in {seen['either']} may mark decimals.\n{advice}")
+    return "," if "," in seen else "."
+
+
+def day_order(engine: Engine, package: Package, views: Sequence[str], column: str) -> str:
+    """'day first', 'month first', or 'none' if no date needs to know."""
+    seen = _examples(engine, package, views, column, "day_order_evidence")
+    advice = 'Set timestamp_format for this input, such as "%d/%m/%Y %H:%M:%S" or "%m/%d/%Y %H:%M:%S".'
+    if "day first" in seen and "month first" in seen:
+        raise InputError(
+            f"{column} has the day first in {seen['day first']}, but the month in {seen['month first']}.\n{advice}"
+        )
+    if set(seen) - {"same"} == {"either"}:
+        raise InputError(f"{column} is ambiguous: {seen['either']} may have the day or the month first.\n{advice}")
+    return "month first" if "month first" in seen else "day first" if seen else "none"
+
+
+def _examples(engine: Engine, package: Package, views: Sequence[str], column: str, test: str) -> dict[str, str]:
+    def place(row: Row) -> str:
+        return f"'{row['text']}' ({row['file']}, line {row['line']:,})"
+
+    rows = engine.rows(package.query("reading/evidence", views=views, column=column, test=test))
+    return {row["verdict"]: place(row) for row in rows}

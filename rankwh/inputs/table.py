@@ -1,0 +1,178 @@
+"""From raw columns to the fields that rankwh needs: mapped, typed, and each bad value named."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from rankwh import limits
+from rankwh.engines import Engine, EngineError
+from rankwh.engines.base import Kind
+from rankwh.errors import InputError, listed, suggestion
+from rankwh.inputs.layout import column_key
+from rankwh.inputs.scan import FILE, Part
+from rankwh.inputs.spellings import day_order, decimal_mark
+from rankwh.inputs.tidy import LINE
+from rankwh.rendering import Package
+
+if TYPE_CHECKING:
+    from rankwh.inputs.expressions import Expression
+
+# What an expression can read beside the file's own columns.
+_BUILT_IN: dict[str, tuple[str, Kind]] = {"filename": (FILE, "text"), "line": (LINE, "integer")}
+_FROM_LIST: dict[str, tuple[str, Kind]] = {
+    "item_id": ("rankwh_item", "text"),
+    "position": ("rankwh_position", "integer"),
+}
+
+# A `name` is text in which NA is a value, as for Namibia; in an `id` it means none.
+FieldType = Literal["id", "name", "number", "whole", "flag", "time", "list"]
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    type: FieldType
+    required: bool = False
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What to take from an input, and how it is spelled."""
+
+    name: str  # of its section in the settings
+    fields: Sequence[Field]
+    mapping: Mapping[str, "Expression"] = field(default_factory=dict)
+    where: "Expression | None" = None
+    timestamp_format: str | None = None
+    decimal: str | None = None
+    first_position: int = 1
+
+    @property
+    def wanted(self) -> list[str]:
+        """The raw columns that may be read."""
+        expressions = [*self.mapping.values(), *([self.where] if self.where else [])]
+        named = [each.name for each in self.fields if each.name not in self.mapping]
+        return [*(column for expression in expressions for column in expression.columns), *named]
+
+
+@dataclass(frozen=True)
+class Table:
+    """A query with the fields that the input has, and `file`, `line`, `problem` and `detail`."""
+
+    sql: str
+    columns: list[str]
+    is_costly: bool  # to read more than once
+
+
+def read_table(engine: Engine, package: Package, parts: Sequence[Part], reading: Reading) -> Table:
+    mapped: dict[str, dict[str, Kind]] = {}
+    known = {column_key(name) for part in parts for name in part.kinds}
+    for number, part in enumerate(parts, 1):
+        view = f"mapped_{reading.name}_{number}"
+        engine.view(view, _Mapper(engine, package, part, reading, known).sql())
+        mapped[view] = engine.kinds(f"select * from {view}")
+
+    present = [each for each in reading.fields if any(each.name in kinds for kinds in mapped.values())]
+    spellings: dict[str, Any] = {}
+    for each in present:
+        as_text = [view for view, kinds in mapped.items() if kinds.get(each.name) == "text"]
+        if as_text and each.type == "number":
+            spellings[each.name] = reading.decimal or decimal_mark(engine, package, as_text, each.name)
+        elif as_text and each.type == "time":
+            spellings[each.name] = reading.timestamp_format or day_order(engine, package, as_text, each.name)
+
+    has_lists = any("is_empty_list" in kinds for kinds in mapped.values())
+    sql = package.query("reading/typed", parts=mapped, fields=present, spellings=spellings, has_lists=has_lists)
+    columns = [each.name for each in present] + ["file", "line", "problem", "detail"]
+    return Table(
+        sql,
+        columns + (["is_empty_list"] if has_lists else []),
+        is_costly=has_lists or bool(spellings) or any(part.is_text for part in parts),
+    )
+
+
+class _Mapper:
+    """Evaluates each field's expression, or finds its column, in one part.
+
+    An optional field may rest on a column that only other parts have (`known`): logs gain columns.
+    """
+
+    def __init__(self, engine: Engine, package: Package, part: Part, reading: Reading, known: set[str]) -> None:
+        self.engine, self.package, self.part, self.reading, self.known = engine, package, part, reading, known
+        self.from_list: dict[str, tuple[str, Kind]] = {}
+
+    def sql(self) -> str:
+        fields = {each.name: each for each in self.reading.fields}
+        where = self._evaluate(self.reading.where) if self.reading.where else "true"
+        source = f"select * from ({self.part.sql}) as raw where {where}"
+        values: dict[str, str] = {}
+        items = fields.pop("items", None)
+        if items and ("items" in self.reading.mapping or not self._value(fields["item_id"])):
+            source = self._one_row_per_item(source, items) or source
+        for name, each in fields.items():
+            if value := self._value(each):
+                values[name] = value
+            elif each.required:
+                raise InputError(self._missing(name))
+        if self.from_list:
+            values["is_empty_list"] = "rankwh_is_empty"
+        for name, value in values.items():
+            if name in self.reading.mapping:
+                self._kind(value, source, self.reading.mapping[name].place)
+        return self.package.query("reading/mapped", source=source, values=values)
+
+    def _one_row_per_item(self, source: str, items: Field) -> str | None:
+        if not (value := self._value(items)):
+            return None
+        kind = self._kind(value, source, f"items of {self.part.origin}")
+        if kind not in ("list", "text"):
+            raise InputError(f"items in {self.part.origin} is not a list. Map it to one, or map item_id.")
+        self.from_list = _FROM_LIST
+        return self.package.query(
+            "reading/lists",
+            source=source,
+            items=value,
+            kind=kind,
+            first_position=self.reading.first_position,
+            longest=limits.LIST_LENGTH,
+        )
+
+    def _value(self, wanted: Field) -> str | None:
+        if expression := self.reading.mapping.get(wanted.name):
+            return self._evaluate(expression, wanted.required)
+        found = self._column(wanted.name)
+        return self.package.macros.identifier(found[0]) if found else None
+
+    def _column(self, name: str) -> tuple[str, Kind] | None:
+        if name in self.from_list:
+            return self.from_list[name]
+        kinds = self.part.kinds
+        alike = [name] if name in kinds else [each for each in kinds if column_key(each) == column_key(name)]
+        if len(alike) > 1:
+            raise InputError(
+                f"{self.part.origin} has both {' and '.join(alike)}. "
+                f"Say which is {name} under [{self.reading.name}.columns]."
+            )
+        return (alike[0], kinds[alike[0]]) if alike else None
+
+    def _evaluate(self, expression: "Expression", required: bool = False) -> str:
+        columns = {name: self._column(name) or _BUILT_IN.get(name.lower()) for name in expression.columns}
+        for name, found in columns.items():
+            if not found and (column_key(name) not in self.known or (required and not any(columns.values()))):
+                raise InputError(
+                    f"{expression.place} reads the column '{name}', which {self.part.origin} does not have.\n"
+                    f"{suggestion(name, self.part.offered)} (Text values go in single quotes.)"
+                )
+        return expression.sql(columns, self.engine.dialect)
+
+    def _kind(self, value: str, source: str, place: str) -> Kind:
+        try:
+            return self.engine.kinds(f"select {value} as value from ({source}) as source")["value"]
+        except EngineError as error:
+            raise InputError(f"{place} cannot be computed from {self.part.origin}: {error}") from error
+
+    def _missing(self, name: str) -> str:
+        return (
+            f"{self.part.origin} has no column '{name}'. It has: {listed(self.part.offered, most=20)}.\n"
+            f'Name the right one under [{self.reading.name}.columns], as {name} = "your_column".'
+        )

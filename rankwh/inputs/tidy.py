@@ -1,0 +1,98 @@
+"""The careful way through a text file, line by line: a line that cannot be read costs only itself.
+
+Each function writes a clean UTF-8 copy in which every row has its line number, and a row that could
+not be read has the reason and its text.
+"""
+
+import csv
+import itertools
+import json
+from collections import deque
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from rankwh.inputs.layout import File, Layout, is_garbled, json_object
+
+LINE, PROBLEM, DETAIL = "rankwh_line", "rankwh_problem", "rankwh_detail"
+WRONG_ENCODING = "wrong encoding"
+_LINES_IN_A_RECORD = 1000
+_DETAIL_LENGTH = 200
+
+
+def tidy_csv(file: File, layout: Layout, indexes: Sequence[int], copy: Path) -> None:
+    """Write the fields at `indexes`, then the line, problem and detail."""
+    width = len(layout.columns)
+    # A separator at the end of the header makes a column that the rows need not have.
+    least = max(indexes, default=0) + 1
+    least = max([least, *(i + 1 for i, name in enumerate(layout.columns) if name != f"column{i}")])
+    nothing = [""] * len(indexes)
+    with copy.open("w", encoding="utf-8", newline="") as stream:
+        write = csv.writer(stream, lineterminator="\n").writerow
+        for number, text, fields in _records(file, layout):
+            if is_garbled(text):
+                problem = WRONG_ENCODING
+            elif fields is None:
+                problem = "unclosed or stray quote"
+            elif not "".join(fields).strip():
+                continue
+            elif len(fields) < least:
+                problem = "fewer fields than the header"
+            elif len(fields) > width and "".join(fields[width:]).strip():
+                problem = "more fields than the header"
+            else:
+                write([*(fields[index] for index in indexes), number, "", ""])
+                continue
+            write([*nothing, number, problem, _excerpt(text)])
+
+
+def tidy_json(file: File, copy: Path) -> None:
+    with copy.open("w", encoding="utf-8") as stream:
+        for number, line in enumerate(file.lines(), 1):
+            if not line.strip():
+                continue
+            row = None if is_garbled(line) else json_object(line)
+            if row is None:
+                problem = WRONG_ENCODING if is_garbled(line) else "not a whole JSON object"
+                row = {PROBLEM: problem, DETAIL: _excerpt(line)}
+            text = json.dumps(row | {LINE: number}, ensure_ascii=False)
+            stream.write(text.encode(errors="replace").decode() + "\n")
+
+
+def _records(file: File, layout: Layout) -> Iterator[tuple[int, str, list[str] | None]]:
+    """The line number, text and fields of each record below the header."""
+    lines = itertools.islice(enumerate(file.lines(), 1), layout.header_line, None)
+    ahead: deque[tuple[int, str]] = deque()
+
+    def split(text: str) -> list[str] | None:
+        if '"' not in text:
+            return text.split(layout.separator)
+        try:
+            return next(csv.reader([text], delimiter=layout.separator, skipinitialspace=True, strict=True))
+        except csv.Error:
+            return None
+
+    def continued(text: str) -> list[str] | None:
+        """An open quote runs on over the next lines, unless one of them is a record of its own."""
+        for index in range(_LINES_IN_A_RECORD):
+            if index == len(ahead):
+                ahead.extend(itertools.islice(lines, 1))
+            if index == len(ahead) or len(split(line := ahead[index][1]) or ()) == len(layout.columns):
+                return None
+            text += "\n" + line
+            if line.count('"') % 2:
+                fields = None if is_garbled(text) else split(text)
+                if fields is not None and len(fields) == len(layout.columns):
+                    for _ in range(index + 1):
+                        ahead.popleft()
+                    return fields
+                if text.count('"') % 2 == 0:
+                    return None
+        return None
+
+    while numbered := ahead.popleft() if ahead else next(lines, None):
+        number, text = numbered
+        yield number, text, split(text) or continued(text)
+
+
+def _excerpt(text: str) -> str:
+    return text[:_DETAIL_LENGTH].replace("\0", "?").encode(errors="replace").decode()

@@ -1,0 +1,9 @@
+"""Sizes past which input is refused. Each lies well above real use; docs/settings.md lists them."""
+
+LINE_BYTES = 16 * 2**20
+LIST_LENGTH = 1_000_000
+DIMENSIONS = 20
+MEASURES = 100
+DAYS = 3_700
+WINDOW_HOURS = 90 * 24
+EXPRESSION_LENGTH = 20_000

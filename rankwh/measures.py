@@ -1,0 +1,34 @@
+"""Measure names as Python sees them. The grammar itself is sql/macros/names.sql."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from rankwh import limits
+from rankwh.errors import InputError
+from rankwh.rendering import Package
+
+
+@dataclass(frozen=True)
+class Measure:
+    name: str  # canonical, such as ndcg(gain=exp)@5
+    column: str  # ndcg_gain_exp_at_5
+    family: str  # ndcg
+    arguments: dict[str, Any]  # the cutoff `k`, and the options that are not at their default
+    text: str
+    logs_only: bool
+    whole_list: bool
+    sql: Any  # an aggregate or, if logs_only, a numerator and a denominator
+
+
+def parse_measures(names: Iterable[str]) -> list[Measure]:
+    """Each measure once, in the order given."""
+    names = list(names)
+    if len(names) > limits.MEASURES:
+        raise InputError(f"{len(names):,} measures were given; the limit is {limits.MEASURES}.")
+    return [Measure(**measure) for measure in Package().macros.parse_measures(names)]
+
+
+def daily_measures(package: Package) -> list[Measure]:
+    """The measures of the daily tables under the package's settings."""
+    return [Measure(**measure) for measure in package.macros.daily_measures()]

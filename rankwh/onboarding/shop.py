@@ -1,0 +1,151 @@
+"""A simulated shop. Any day can be simulated alone, and always comes out the same.
+
+Items have a quality, which satisfies, and a bait, which only draws the click. Model v1 ranks by
+how well an item suits the user; v2 also leans on bait and popularity. Users whom the ranking serves
+well buy more and stay longer.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Columns: TypeAlias = dict[str, NDArray[Any]]
+
+CATEGORIES = ("electronics", "fashion", "home", "beauty", "books")
+EVENT_TYPES = ("click", "dwell", "watch", "favorite", "cart", "purchase")
+LIST_LENGTH = 20
+# On this day a broken feature feed scrambles the ranking of one category.
+INCIDENT_DAY, INCIDENT_CATEGORY = date(2023, 7, 15), "electronics"
+# The split between the models starts even on this day; after it, v2 loses users faster.
+EXPERIMENT_START = date(2023, 6, 1)
+
+_SEED = 2023
+_CANDIDATES = 60
+_LONGEST_STAY_DAYS = 240
+_CHUNK_REQUESTS = 50_000
+_TRAFFIC_BY_CATEGORY = (0.28, 0.24, 0.18, 0.15, 0.15)
+_TRAFFIC_BY_WEEKDAY = (0.97, 0.95, 0.96, 0.98, 1.0, 1.07, 1.07)
+_PRICE_BY_CATEGORY = np.array([90, 45, 55, 25, 15])
+
+
+@dataclass(frozen=True)
+class Traffic:
+    """Times are seconds from the day's start, and ids are numbers."""
+
+    impressions: Columns
+    events: Columns
+
+
+class Shop:
+    def __init__(self, requests: int) -> None:
+        """`requests` is the traffic of an ordinary day; the catalogue and the users scale with it."""
+        self.requests = requests
+        random = np.random.default_rng(_SEED)
+        self.shelf = int(np.clip(requests // 2, 400, 40_000))  # items in a category
+        items = self.shelf * len(CATEGORIES)
+        self.quality, self.bait = random.standard_normal((2, items))
+        self.price = np.round(np.repeat(_PRICE_BY_CATEGORY, self.shelf) * random.lognormal(0, 0.4, items), 2)
+        self.has_video = random.random(items) < 0.3
+        demand = 1 / (np.arange(self.shelf) + 20) ** 0.9
+        self.cumulative_demand = np.cumsum(demand) / demand.sum()
+        self.fame = np.tile((np.log(demand) - np.log(demand).mean()) / np.log(demand).std(), len(CATEGORIES))
+
+    def traffic(self, day: date) -> Iterator[Traffic]:
+        random = np.random.default_rng([_SEED, day.toordinal()])
+        users = self._users(day)
+        count = max(1, round(self.requests * _TRAFFIC_BY_WEEKDAY[day.weekday()]))
+        visitors = random.choice(len(users["id"]), count, p=users["appetite"] / users["appetite"].sum())
+        seconds = np.sort(random.beta(2.2, 1.6, count)) * 86_399
+        for start in range(0, count, _CHUNK_REQUESTS):
+            chunk = slice(start, start + _CHUNK_REQUESTS)
+            requests = {name: values[visitors[chunk]] for name, values in users.items()}
+            requests |= {"request": np.arange(count)[chunk], "second": seconds[chunk]}
+            yield self._serve(random, requests, is_incident=day == INCIDENT_DAY)
+
+    def _users(self, day: date) -> Columns:
+        """Everyone who has joined and not yet left. Each day's newcomers have a seed of their own."""
+        newcomers = max(2, self.requests // 25)
+        cohorts = []
+        for joined in range(day.toordinal() - _LONGEST_STAY_DAYS, day.toordinal() + 1):
+            random = np.random.default_rng([_SEED, joined, 1])
+            on_v2 = random.random(newcomers) < 0.5
+            fit = random.random(newcomers)  # how well the models know this user
+            days_before = max(0, min(day.toordinal(), EXPERIMENT_START.toordinal()) - joined)
+            days_since = day.toordinal() - joined - days_before
+            churn = np.exp(-2.0 * (fit - 0.5)) / 45 * (days_before + days_since * np.where(on_v2, 1.25, 1))
+            cohort = {
+                "id": (joined % 10_000) * newcomers + np.arange(newcomers),
+                "on_v2": on_v2,
+                "fit": fit,
+                "appetite": random.lognormal(0, 0.7, newcomers),
+            }
+            stays = churn <= random.exponential(size=newcomers)
+            cohorts.append({name: values[stays] for name, values in cohort.items()})
+        return {name: np.concatenate([cohort[name] for cohort in cohorts]) for name in cohorts[0]}
+
+    def _serve(self, random: np.random.Generator, requests: Columns, is_incident: bool) -> Traffic:
+        count = len(requests["id"])
+        category = random.choice(len(CATEGORIES), count, p=_TRAFFIC_BY_CATEGORY)
+        drawn = np.sort(np.searchsorted(self.cumulative_demand, random.random((count, _CANDIDATES))))
+        candidates = drawn + self.shelf * category[:, None]
+        suits = 0.6 * self.quality[candidates] + 0.8 * random.standard_normal(candidates.shape)
+
+        error = (2.2 - 2.0 * requests["fit"])[:, None] * random.standard_normal(candidates.shape)
+        lure = requests["on_v2"][:, None] * (0.9 * self.bait[candidates] + 0.6 * self.fame[candidates])
+        scores = suits + error + lure
+        scrambled = is_incident & (category == CATEGORIES.index(INCIDENT_CATEGORY))
+        scores[scrambled] = random.standard_normal(scores[scrambled].shape)
+        scores[:, 1:][drawn[:, 1:] == drawn[:, :-1]] = -np.inf
+        top = np.argsort(-scores)[:, :LIST_LENGTH]
+
+        shown = {
+            **{name: np.repeat(requests[name], LIST_LENGTH) for name in ("request", "id", "on_v2", "second")},
+            "category": np.repeat(category, LIST_LENGTH),
+            "item": np.take_along_axis(candidates, top, axis=1).ravel(),
+            "position": np.tile(np.arange(1, LIST_LENGTH + 1, dtype=np.int32), count),
+        }
+        return Traffic(shown, self._react(random, shown, np.take_along_axis(suits, top, axis=1).ravel()))
+
+    def _react(self, random: np.random.Generator, shown: Columns, suits: NDArray[Any]) -> Columns:
+        looks = shown["position"] ** -0.55
+        appeal = _chance(-1.95 + 0.95 * suits + 0.55 * self.bait[shown["item"]])
+        clicks = np.flatnonzero(random.random(len(looks)) < looks * appeal)
+
+        count, item = len(clicks), shown["item"][clicks]
+        content = suits[clicks] - 0.9 * self.bait[item]
+        leaves = random.random(count) < _chance(-0.9 - 1.3 * content)
+        seconds = np.where(leaves, random.uniform(0.5, 4.9, count), 5 + random.lognormal(2.3 + 0.5 * content, 0.7))
+        carts = ~leaves & (random.random(count) < _chance(-2.8 + 0.8 * content))
+        clicked_at = shown["second"][clicks] + shown["position"][clicks] * 2 + random.exponential(8, count)
+        left_at = clicked_at + seconds
+        nothing = np.full(count, np.nan)
+        kinds = {
+            "click": (np.ones(count, dtype=bool), clicked_at, nothing),
+            "dwell": (np.ones(count, dtype=bool), left_at, np.round(seconds, 1)),
+            "watch": (~leaves & self.has_video[item], left_at, np.round(seconds * random.uniform(0.3, 1.4, count), 1)),
+            "favorite": (~leaves & (random.random(count) < _chance(-3.6 + 0.7 * content)), left_at, nothing),
+            "cart": (carts, left_at, nothing),
+            "purchase": (
+                carts & (random.random(count) < 0.5),
+                left_at + np.minimum(random.lognormal(7.5, 1.6, count), 20 * 3600),
+                self.price[item],
+            ),
+        }
+        events = [
+            {
+                **{name: shown[name][clicks][happens] for name in ("request", "id", "item")},
+                "type": np.full(happens.sum(), EVENT_TYPES.index(kind)),
+                "second": at[happens],
+                "value": value[happens],
+            }
+            for kind, (happens, at, value) in kinds.items()
+        ]
+        return {name: np.concatenate([part[name] for part in events]) for name in events[0]}
+
+
+def _chance(log_odds: NDArray[Any]) -> NDArray[Any]:
+    return np.asarray(1 / (1 + np.exp(-log_odds)))

@@ -1,0 +1,36 @@
+"""The exposure figures of one model on one day, from a count for each item."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+def gini(counts: ArrayLike, catalogue: int) -> float:
+    """Twice the area between the diagonal and the Lorenz curve; items without a count have 0."""
+    shares = np.sort(np.asarray(counts, dtype=float))
+    lorenz = np.cumsum(shares) / shares.sum()
+    return float(1 - (2 * lorenz.sum() - 1) / catalogue)
+
+
+def top_share(counts: ArrayLike, catalogue: int) -> float:
+    """The share taken by the most shown 1% of the catalogue, rounded up to whole items."""
+    largest_first = np.sort(np.asarray(counts, dtype=float))[::-1]
+    return float(largest_first[: math.ceil(catalogue / 100)].sum() / largest_first.sum())
+
+
+def long_tail_share(counts: ArrayLike, earlier: ArrayLike, all_earlier: ArrayLike) -> float:
+    """The share of impressions on items less shown, earlier, than the one that completed 80% then.
+
+    `earlier` lines up with `counts`; `all_earlier` has every item that was shown earlier.
+    """
+    largest_first = np.sort(np.asarray(all_earlier, dtype=np.int64))[::-1]
+    taken = np.cumsum(largest_first)
+    least_in_head = largest_first[np.argmax(5 * taken >= 4 * taken[-1])]
+    return float(np.average(np.asarray(earlier) < least_in_head, weights=np.asarray(counts)))
+
+
+def novelty(counts: ArrayLike, earlier: ArrayLike, all_earlier: ArrayLike, catalogue: int) -> float:
+    """The mean surprise of an impression, in bits, given the earlier counts with one added to each."""
+    chance = (np.asarray(earlier) + 1) / (np.sum(all_earlier) + catalogue)
+    return float(np.average(-np.log2(chance), weights=np.asarray(counts)))

@@ -1,0 +1,225 @@
+"""Each measure of one list, written from its definition.
+
+All of them take:
+
+shown      the items' grades, in the order shown; None or NaN for an unjudged item
+k          the cutoff; None for the whole list
+positions  where the items stood, if not at 1, 2, 3, …; infinity for an item that was not shown
+
+and where it matters:
+
+judged     the grades of all judged items, shown or not; by default, those in `shown`
+rel        the least grade that is relevant; by default, any above 0
+"""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Numbers: TypeAlias = Sequence[float | None] | NDArray[Any]
+Floats: TypeAlias = NDArray[np.float64]
+
+
+def dcg(shown: Numbers, k: int | None = None, *, gain: str = "linear", positions: Numbers | None = None) -> float:
+    """The sum of gain / log2(position + 1). The gain is the grade or, with "exp", 2^grade − 1."""
+    grades, at = _top(shown, positions, k)
+    grades = np.fmax(grades, 0)
+    gains = _choose("gain", gain, {"linear": lambda: grades, "exp": lambda: np.exp2(grades) - 1})
+    return float(np.sum(gains / np.log2(at + 1)))
+
+
+def ndcg(
+    shown: Numbers,
+    judged: Numbers | None = None,
+    k: int | None = None,
+    *,
+    gain: str = "linear",
+    positions: Numbers | None = None,
+) -> float:
+    """DCG of the shown order over that of the best order of everything judged."""
+    best = np.sort(np.fmax(_all(shown, judged), 0))[::-1]
+    return _share(dcg(shown, k, gain=gain, positions=positions), dcg(best, k, gain=gain))
+
+
+def ap(
+    shown: Numbers,
+    judged: Numbers | None = None,
+    k: int | None = None,
+    *,
+    rel: float | None = None,
+    norm: str = "r",
+    positions: Numbers | None = None,
+) -> float:
+    """The precision at each relevant position, summed, over R; or by `norm`, over min(R, k), k or hits."""
+    hits = _hits(shown, positions, k, rel)
+    total = _count_relevant(shown, judged, rel)
+    divisors = {"r": lambda: total, "min": lambda: min(total, k or total), "hits": lambda: len(hits)}
+    divisor = _choose("norm", norm, divisors | ({"k": lambda: k} if k else {}))
+    return _share(np.sum(np.arange(1, len(hits) + 1) / hits), divisor)
+
+
+def weighted_ap(
+    shown: Numbers,
+    weights: Numbers,
+    k: int | None = None,
+    *,
+    rel: float | None = None,
+    norm: str = "best",
+    positions: Numbers | None = None,
+) -> float:
+    """AP in which each relevant item has a weight, such as its seconds viewed, over that of the best order.
+
+    With norm="none" it is not divided by the best order's, and can pass 1.
+    """
+    grades, weight = _floats(shown), _floats(weights, like=shown)
+    weight = np.where(_is_relevant(grades, rel) & (weight > 0), weight, 0)
+
+    def raw(in_order: Floats, at: Floats) -> float:
+        return _share(np.sum((np.cumsum(in_order) / at)[in_order > 0]), weight.sum())
+
+    value = raw(*_top(weight, positions, k))
+    best = raw(*_top(np.sort(weight)[::-1], None, None))
+    return _share(value, _choose("norm", norm, {"best": lambda: best, "none": lambda: 1}))
+
+
+def decayed_ap(
+    shown: Numbers,
+    ages: Numbers,
+    k: int | None = None,
+    *,
+    half_life: float = 24,
+    rel: float | None = None,
+    norm: str = "best",
+    positions: Numbers | None = None,
+) -> float:
+    """weighted_ap with the weights 0.5^(age / half_life). Ages are in hours, from any one moment."""
+    if not half_life > 0:
+        raise ValueError(f"half_life must be above 0, not {half_life}")
+    age = np.where(_is_relevant(_floats(shown), rel), _floats(ages, like=shown), np.nan)
+    since_newest = age - np.fmin.reduce(age, initial=np.inf)
+    # However old an item is, it keeps a weight, and so its place in the sum.
+    weights = np.maximum(0.5 ** (since_newest / half_life), np.finfo(float).tiny)
+    return weighted_ap(shown, weights, k, rel=rel, norm=norm, positions=positions)
+
+
+average_precision = ap
+time_decayed_ap = decayed_ap
+
+
+def precision(
+    shown: Numbers, k: int | None = None, *, rel: float | None = None, positions: Numbers | None = None
+) -> float:
+    """The relevant items in the top k, over k; with no cutoff, over the length of the list."""
+    return _share(len(_hits(shown, positions, k, rel)), k or len(_top(shown, positions, None)[0]))
+
+
+def recall(
+    shown: Numbers,
+    judged: Numbers | None = None,
+    k: int | None = None,
+    *,
+    rel: float | None = None,
+    positions: Numbers | None = None,
+) -> float:
+    """The relevant items in the top k, over all the relevant items."""
+    return _share(len(_hits(shown, positions, k, rel)), _count_relevant(shown, judged, rel))
+
+
+def rr(shown: Numbers, k: int | None = None, *, rel: float | None = None, positions: Numbers | None = None) -> float:
+    """One over the position of the first relevant item."""
+    return float(1 / _hits(shown, positions, k, rel).min(initial=np.inf))
+
+
+def hit(shown: Numbers, k: int | None = None, *, rel: float | None = None, positions: Numbers | None = None) -> float:
+    """1 if the top k has a relevant item."""
+    return float(len(_hits(shown, positions, k, rel)) > 0)
+
+
+def rprec(
+    shown: Numbers, judged: Numbers | None = None, *, rel: float | None = None, positions: Numbers | None = None
+) -> float:
+    """Precision at R, the number of relevant items."""
+    total = _count_relevant(shown, judged, rel)
+    return precision(shown, total, rel=rel, positions=positions) if total else 0.0
+
+
+def bpref(
+    shown: Numbers, judged: Numbers | None = None, *, rel: float | None = None, positions: Numbers | None = None
+) -> float:
+    """Each shown relevant item earns 1, less the share of judged irrelevant items above it; over R."""
+    relevant = _count_relevant(shown, judged, rel)
+    irrelevant = int(np.sum(_all(shown, judged) >= 0)) - relevant
+    grades, _ = _top(shown, positions, None)
+    is_relevant = _is_relevant(grades[grades >= 0], rel)
+    above = np.cumsum(~is_relevant)[is_relevant]
+    return _share(np.sum(1 - np.minimum(above, relevant) / max(min(relevant, irrelevant), 1)), relevant)
+
+
+def judged(shown: Numbers, k: int | None = None, *, positions: Numbers | None = None) -> float:
+    """The share of the items returned in the top k that have a grade."""
+    grades, _ = _top(shown, positions, k)
+    return _share(np.sum(~np.isnan(grades)), len(grades))
+
+
+def score(family: str, arguments: Mapping[str, Any], items: Mapping[str, Numbers]) -> float:
+    """A measure by its name. `items` has `shown`, and any of `positions`, `judged`, `weights` and `ages`."""
+    function, parameters = _function(family)
+    return function(**{name: values for name, values in items.items() if name in parameters}, **arguments)
+
+
+@cache
+def _function(family: str) -> tuple[Callable[..., float], frozenset[str]]:
+    function = globals()[family]
+    return function, frozenset(inspect.signature(function).parameters)
+
+
+def _floats(values: Numbers, like: Numbers | None = None) -> Floats:
+    array = np.asarray(values, dtype=float)
+    if array.ndim != 1:
+        raise ValueError(f"expected a list of numbers, not {values!r}; a cutoff is given as k=…")
+    if like is not None and len(array) != len(like):
+        raise ValueError(f"expected one value for each of the {len(like)} items, not {len(array)}")
+    return array
+
+
+def _all(shown: Numbers, judged: Numbers | None) -> Floats:
+    return _floats(shown if judged is None else judged)
+
+
+def _top(values: Numbers, positions: Numbers | None, k: int | None) -> tuple[Floats, Floats]:
+    """The values shown within the cutoff, in the order shown, and their positions."""
+    if k is not None and k < 1:
+        raise ValueError(f"k must be 1 or more, not {k}")
+    array = _floats(values)
+    at = np.arange(1.0, len(array) + 1) if positions is None else _floats(positions, like=array)
+    order = at.argsort()
+    order = order[at[order] <= k if k else np.isfinite(at[order])]
+    return array[order], at[order]
+
+
+def _is_relevant(grades: Floats, rel: float | None) -> NDArray[np.bool_]:
+    return grades > 0 if rel is None else grades >= rel
+
+
+def _hits(shown: Numbers, positions: Numbers | None, k: int | None, rel: float | None) -> Floats:
+    """The positions of the relevant items within the cutoff."""
+    grades, at = _top(shown, positions, k)
+    return at[_is_relevant(grades, rel)]
+
+
+def _count_relevant(shown: Numbers, judged: Numbers | None, rel: float | None) -> int:
+    return int(np.count_nonzero(_is_relevant(_all(shown, judged), rel)))
+
+
+def _share(part: float, whole: float) -> float:
+    return float(part / whole) if whole else 0.0
+
+
+def _choose(option: str, choice: str, choices: Mapping[str, Callable[[], Any]]) -> Any:
+    if choice not in choices:
+        raise ValueError(f"{option} must be one of {', '.join(choices)}, not {choice!r}")
+    return choices[choice]()

@@ -1,0 +1,63 @@
+"""warehouse.json: the format version, and every column that any day has had."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from rankwh.errors import InputError
+
+FORMAT = 1
+NAME = "warehouse.json"
+
+# For each table and column: its "type" and its "text".
+Schema = dict[str, dict[str, dict[str, str]]]
+
+
+@dataclass(frozen=True)
+class Manifest:
+    root: str  # where the catalog's views look for the data
+    simulated: bool = False
+    tables: Schema = field(default_factory=dict)
+    format: int = FORMAT
+
+    @classmethod
+    def read(cls, root: Path) -> "Manifest | None":
+        try:
+            content = json.loads((root / NAME).read_text(encoding="utf-8"))
+            if content["format"] > FORMAT:
+                raise InputError(
+                    f"{root} has format {content['format']}, and this rankwh reads up to {FORMAT}. Upgrade rankwh."
+                )
+            return cls(**content)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError):
+            raise InputError(f"{root / NAME} is damaged. Restore it from a backup.") from None
+
+    def write(self, root: Path) -> None:
+        with replacing(root / NAME) as draft:
+            draft.write_text(json.dumps(asdict(self), indent=1, ensure_ascii=False), encoding="utf-8")
+
+
+@contextmanager
+def replacing(file: Path) -> Iterator[Path]:
+    """Yield a path to write; it then takes the file's place in one step."""
+    with tempfile.TemporaryDirectory(dir=file.parent, prefix=".draft-") as folder:
+        draft = Path(folder) / file.name
+        yield draft
+        sync(draft)
+        draft.replace(file)
+    sync(file.parent)
+
+
+def sync(path: Path) -> None:
+    """Have a file, or a folder's entries, on disk before anything refers to them."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,26 @@
+"""`rankwh query`."""
+
+import re
+
+from rankwh.engines import EngineError
+from rankwh.errors import InputError
+from rankwh.inputs.expressions import read_only
+from rankwh.results import Rows
+from rankwh.settings import Config, load_settings
+from rankwh.warehouse.store import Warehouse
+
+
+def query(sql: str, *, config: Config = "rankwh.toml") -> Rows:
+    """Run one SELECT on the published tables."""
+    statement = read_only(sql, "the query")
+    warehouse = Warehouse.open(load_settings(config))
+    tables = list(warehouse.manifest.tables)
+    # Making a view reads every day's file, so only the tables that the query names get one.
+    named = [table for table in tables if re.search(rf"\b{table}\b", statement, re.IGNORECASE)]
+    with warehouse.connect(named, warehouse.days) as engine:
+        for table in set(tables).difference(named):
+            engine.view(table, warehouse.select(table, []))
+        try:
+            return engine.rows(statement)
+        except EngineError as error:
+            raise InputError(f"the query failed: {error}\nThe tables are: {', '.join(tables)}.") from error

@@ -1,0 +1,58 @@
+"""Days that were built under other grading or attribution settings are never silently compared."""
+
+import json
+from collections.abc import Iterable
+from datetime import date
+from typing import Any
+
+from rankwh.days import Span, spans_of
+from rankwh.errors import InputError, listed
+from rankwh.results import Row
+from rankwh.warehouse.store import Warehouse
+
+
+def current_runs(warehouse: Warehouse, days: Iterable[date]) -> dict[date, Row]:
+    """The row of `runs` behind each published day among those given."""
+    if not (days := [day for day in days if day in warehouse.runs]):
+        return {}
+    with warehouse.connect(["runs"], days) as engine:
+        return {run["dt"]: run for run in engine.rows("select * from runs where is_current order by dt")}
+
+
+def other_rules(warehouse: Warehouse, runs: Iterable[Row]) -> str | None:
+    """What to tell the user if some of these runs differ from the present settings."""
+    settings = warehouse.settings
+    stale = [run for run in runs if run["rules"] != settings.fingerprint]
+    if not stale:
+        return None
+    days = [run["dt"] for run in stale]
+    changes = _changes(json.loads(stale[-1]["settings"])["rules"], settings.rules)
+    return (
+        f"{listed(spans_of(days))} {'was' if len(days) == 1 else 'were'} built under other settings "
+        f"({listed(changes)}).\nRebuild with `rankwh metrics {Span(min(days), max(days)).options}`."
+    )
+
+
+def require_same_rules(warehouse: Warehouse, days: Iterable[date]) -> dict[date, Row]:
+    """`current_runs`, if all of them followed the present settings."""
+    runs = current_runs(warehouse, days)
+    if message := other_rules(warehouse, runs.values()):
+        raise InputError(message)
+    return runs
+
+
+def _changes(old: dict[str, Any], new: dict[str, Any], prefix: str = "") -> list[str]:
+    changes = []
+    for key in old | new:
+        before, after = old.get(key), new.get(key)
+        if isinstance(before, dict) and isinstance(after, dict):
+            changes += _changes(before, after, f"{prefix}{key}.")
+        elif before != after:
+            changes.append(f"{prefix}{key} was {_shown(before)}, now {_shown(after)}")
+    return changes
+
+
+def _shown(value: object) -> str:
+    if value is None or isinstance(value, bool):
+        return "set" if value else "not set"
+    return f"{value:g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,57 @@
+{# Histograms of the items' counts, from which the reference makes the exposure figures:
+     sampled  per model, `items` were shown `times` times in the equal-volume sample
+     shown    per model, `items` took `impressions`, and were shown `times` times in the week before
+     earlier  `items` were shown `times` times in the week before
+     size     `items` make up the catalogue #}
+with today as (
+    select * from daily_item_exposure where {{ rankwh.is_built('dt') }}
+),
+
+days as (
+    select distinct dt from today
+),
+
+earlier as (
+    select days.dt, items.item_id, sum(items.impressions) as times
+    from days
+    inner join daily_item_exposure as items on items.dt < days.dt and items.dt >= days.dt - 7
+    group by days.dt, items.item_id
+)
+
+select 'sampled' as histogram, dt, model, sampled_impressions as times, count(*) as items, cast(0 as bigint) as impressions
+from today
+group by dt, model, sampled_impressions
+
+union all
+
+select 'shown', today.dt, model, cast(coalesce(earlier.times, 0) as bigint), count(*), {{ rankwh.whole_sum('impressions') }}
+from today
+left join earlier on earlier.dt = today.dt and earlier.item_id = today.item_id
+group by today.dt, model, earlier.times
+
+union all
+
+select 'earlier', dt, null, cast(times as bigint), count(*), 0 from earlier group by dt, times
+
+union all
+
+{% if rankwh.has_input('items') -%}
+select 'size', days.dt, null, 0, count(*), 0
+from days
+inner join stg_rankwh__items as items on coalesce({{ rankwh.local_day('published_at') }} <= days.dt, true)
+group by days.dt
+
+union all
+
+select 'size', dt, null, 0, count(distinct item_id), 0
+from today
+where not exists (
+    select 1 from stg_rankwh__items as items
+    where items.item_id = today.item_id and coalesce({{ rankwh.local_day('published_at') }} <= today.dt, true)
+)
+group by dt
+{%- else -%}
+select 'size', dt, null, 0, count(*), 0
+from (select dt, item_id from today union select dt, item_id from earlier) as items
+group by dt
+{%- endif %}

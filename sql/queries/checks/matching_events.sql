@@ -1,0 +1,13 @@
+{# One event whose ids match an impression, however far apart their times are. #}
+{%- for id in ['request_id', 'user_id'] %}
+select 1 as found
+from stg_rankwh__events as events
+where {{ rankwh.is_signal('event_type') }}
+    and {{ 'request_id is null' if id == 'user_id' else 'true' }}
+    and exists (
+        select 1 from stg_rankwh__impressions as shown
+        where shown.{{ id }} = events.{{ id }} and shown.item_id = events.item_id
+    )
+{{ 'union all' if not loop.last }}
+{%- endfor %}
+limit 1

@@ -1,0 +1,21 @@
+{# For each day, input and reason, the rejected rows and the first of them. Rows without a time of
+   their own are weighed against their file instead, so they are left out. #}
+select
+    dt,
+    input,
+    reason,
+    count(*) as row_count,
+    {%- for column in ['file', 'request_id', 'detail'] %}
+    min_by({{ column }}, line) as {{ column }},
+    {%- endfor %}
+    min(line) as line
+from rejected_rows as rejected
+where true
+    {%- for name in undated %}
+    and not exists (
+        select 1 from undated_{{ name }} as undated
+        where rejected.input = '{{ name }}' and undated.file = rejected.file and undated.line = rejected.line
+    )
+    {%- endfor %}
+group by dt, input, reason
+order by dt, input, row_count desc, reason

@@ -1,0 +1,87 @@
+{# A time as UTC without a zone. One that has no offset is in the session's zone, the configured one.
+   `spelling` is the input's timestamp_format, or else its day order. #}
+{% macro as_time(value, kind, spelling) -%}
+{%- if kind in ['local time', 'instant'] -%}
+{{ rankwh.in_utc(value, kind) }}
+{%- elif kind in ['integer', 'fraction'] -%}
+{{ rankwh.from_epoch(value) }}
+{%- elif kind != 'text' -%}
+cast(null as timestamp)
+{%- elif '%' in spelling -%}
+{{ rankwh.in_formats(value, [spelling]) }}
+{%- else -%}
+case
+    when {{ rankwh.matches(value, '[12][0-9]{3}-[0-9]{2}-[0-9]{2}([ T][0-9:.]+(Z| UTC|[-+][0-9:]+)?)?') }}
+        then {{ rankwh.in_utc('try_cast(' ~ value ~ ' as timestamptz)', 'instant') }}
+    else coalesce(
+        {{ rankwh.from_epoch('try_cast(' ~ value ~ ' as decimal(28, 6))') }},
+        {{ rankwh.in_formats(value, rankwh.time_formats(spelling)) }}
+    )
+end
+{%- endif -%}
+{%- endmacro %}
+
+
+{% macro in_utc(value, kind) -%}
+{%- if kind == 'local time' and rankwh.setting('timezone') == 'UTC' -%}
+cast({{ value }} as timestamp)
+{%- else -%}
+make_timestamp(epoch_us(cast({{ value }} as timestamptz)))
+{%- endif -%}
+{%- endmacro %}
+
+
+{# The size tells seconds, milliseconds, microseconds and nanoseconds apart, from 1973 to 2128. #}
+{% macro from_epoch(number) -%}
+make_timestamp(cast(case
+    when {{ number }} between 100000000 and 5000000000 then cast({{ number }} as decimal(18, 6)) * 1000000
+    when {{ number }} between 100000000000 and 5000000000000 then cast({{ number }} as decimal(18, 3)) * 1000
+    when {{ number }} between 100000000000000 and 5000000000000000 then cast({{ number }} as bigint)
+    when {{ number }} between 100000000000000000 and 5000000000000000000 then {{ rankwh.quotient('cast(' ~ number ~ ' as bigint)', 1000) }}
+end as bigint))
+{%- endmacro %}
+
+
+{# %Y would take the 23 of 15/07/23 for the year 23, so early years are left unread. #}
+{% macro in_formats(text, formats) -%}
+{%- set parsed = 'try_strptime(' ~ text ~ ', [' ~ rankwh.literals(formats) ~ '])' -%}
+nullif(greatest({{ rankwh.in_utc(parsed, 'instant') }}, timestamp '1000-01-01'), timestamp '1000-01-01')
+{%- endmacro %}
+
+
+{% macro literals(texts) -%}
+{% for text in texts %}{{ rankwh.literal(text) }}{{ ', ' if not loop.last }}{% endfor %}
+{%- endmacro %}
+
+
+{# The spellings, beyond ISO 8601, that can mean only one thing once the day order is known. #}
+{% macro time_formats(day_order) %}
+{% set dates = {
+    'day first': ['%d/%m/%Y', '%d.%m.%Y', '%d-%m-%Y'],
+    'month first': ['%m/%d/%Y', '%m.%d.%Y', '%m-%d-%Y'],
+    'none': []
+}[day_order] + ['%Y/%m/%d', '%Y-%m-%d', '%Y.%m.%d', '%Y年%m月%d日', '%d %b %Y', '%d %B %Y', '%d-%b-%Y',
+                '%b %d, %Y', '%B %d, %Y', '%b %d %Y', '%a, %d %b %Y'] %}
+{% set formats = ['%Y%m%d', '%Y%m%d%H%M%S', '%Y%m%dT%H%M%S', '%Y%m%dT%H%M%S%z', '%d/%b/%Y:%H:%M:%S %z',
+                  '%Y-%m-%d %H:%M:%S,%f'] %}
+{% for clock in [' %H:%M:%S', ' %H:%M', '', ' %H:%M:%S.%f', 'T%H:%M:%S', ', %H:%M:%S', ' %I:%M:%S %p', ' %I:%M %p',
+                 ', %I:%M:%S %p', ' %H:%M:%S%z', ' %H:%M:%S %z', ' %H:%M:%S.%f %z'] %}
+    {% do formats.extend((dates | join(clock ~ '\n') ~ clock).split('\n')) %}
+{% endfor %}
+{{ return(formats) }}
+{% endmacro %}
+
+
+{# What a date such as 15/07/2023 says about its column's order of day and month. #}
+{% macro day_order_evidence(text) -%}
+{%- set pattern = '^([0-9]{1,2})[-/.]([0-9]{1,2})[-/.][0-9]{4}' -%}
+{%- set first = 'try_cast(regexp_extract(' ~ text ~ ", '" ~ pattern ~ "', 1) as integer)" -%}
+{%- set second = 'try_cast(regexp_extract(' ~ text ~ ", '" ~ pattern ~ "', 2) as integer)" -%}
+case
+    when substr({{ text }}, 5, 1) = '-' and substr({{ text }}, 8, 1) = '-' then null
+    when {{ first }} between 13 and 31 and {{ second }} <= 12 then 'day first'
+    when {{ second }} between 13 and 31 and {{ first }} <= 12 then 'month first'
+    when {{ first }} = {{ second }} then 'same'
+    when {{ first }} <= 12 and {{ second }} <= 12 then 'either'
+end
+{%- endmacro %}

@@ -1,0 +1,132 @@
+{# Reads a value as people write it. `kind` is the column's type in the file, or none if it is absent.
+   The result is null for a missing value, and for one that cannot be read. #}
+{% macro read_value(field, kind, spelling) -%}
+{%- set value = rankwh.identifier(field.name) if kind else 'null' -%}
+{%- if field.type in ['id', 'name'] -%}
+{{ rankwh.as_text(value, kind, field.type) }}
+{%- elif field.type == 'number' -%}
+{{ rankwh.as_number(value, kind, spelling) }}
+{%- elif field.type == 'whole' -%}
+{{ rankwh.as_whole(value, kind) }}
+{%- elif field.type == 'flag' -%}
+{{ rankwh.as_flag(value, kind) }}
+{%- else -%}
+{{ rankwh.as_time(value, kind, spelling) }}
+{%- endif -%}
+{%- endmacro %}
+
+
+{# CASE branches for the first value of a row that is there but was not read. #}
+{% macro unreadable(fields, kinds, output) -%}
+{%- for field in fields -%}
+{%- if field.type not in ['id', 'name'] and field.name in kinds %}
+{%- set raw = rankwh.identifier(field.name) %}
+        when value_{{ loop.index }} is null and not {{ rankwh.is_missing(raw, kinds[field.name], field.type) }}
+            then {{ rankwh.literal('unreadable ' ~ field.name) if output == 'problem' else 'left(' ~ rankwh.text(raw) ~ ', 200)' }}
+{%- endif -%}
+{%- endfor -%}
+{%- endmacro %}
+
+
+{% macro is_missing(value, kind, type) -%}
+{%- set words = ['', 'NULL', 'null', '\\N']
+    + (['NA', 'N/A', 'n/a', '#N/A', 'None', '<NA>', 'NaT'] if type != 'name' else [])
+    + (['NaN', 'nan'] if type == 'id' else []) -%}
+({{ value }} is null{% if kind == 'text' %} or {{ value }} in ({% for word in words %}{{ rankwh.literal(word) }}{{ ', ' if not loop.last }}{% endfor %}){% endif %})
+{%- endmacro %}
+
+
+{# Data frames turn integer ids into floats once one is missing; 7.0 there is the id 7. #}
+{% macro as_text(value, kind, type) -%}
+{%- if kind == 'text' -%}
+case when not {{ rankwh.is_missing(value, kind, type) }} then {{ rankwh.text(value) }} end
+{%- elif kind == 'fraction' -%}
+case
+    when isnan({{ value }}) then null
+    when {{ value }} = floor({{ value }}) then {{ rankwh.text('try_cast(' ~ value ~ ' as decimal(38, 0))') }}
+    else {{ rankwh.text(value) }}
+end
+{%- else -%}
+{{ rankwh.text(value) }}
+{%- endif -%}
+{%- endmacro %}
+
+
+{% macro matches(text, pattern) -%}
+regexp_full_match({{ text }}, {{ rankwh.literal(pattern) }})
+{%- endmacro %}
+
+
+{% macro without(text, pattern) -%}
+regexp_replace({{ text }}, {{ rankwh.literal(pattern) }}, '', 'g')
+{%- endmacro %}
+
+
+{% macro as_number(value, kind, decimal='.') -%}
+{%- set gap = "[ \u00a0\u202f']" -%}
+{%- if kind != 'text' -%}
+try_cast({{ value }} as double)
+{%- elif decimal == ',' -%}
+case when {{ rankwh.matches(value, '[-+]?([0-9]*|[1-9][0-9]{0,2}(([.]|' ~ gap ~ ')[0-9]{3})+)(,[0-9]+)?([eE][-+]?[0-9]+)?') }}
+    then try_cast(replace({{ rankwh.without(value, '[.]|' ~ gap) }}, ',', '.') as double)
+end
+{%- else -%}
+coalesce(
+    try_cast({{ value }} as double),
+    case when {{ rankwh.matches(value, '[-+]?[1-9][0-9]{0,2}((,|' ~ gap ~ ')[0-9]{3})+([.][0-9]+)?') }}
+        then try_cast({{ rankwh.without(value, ',|' ~ gap) }} as double)
+    end
+)
+{%- endif -%}
+{%- endmacro %}
+
+
+{# What a number says about its column's decimal mark. 1.234 says nothing: it is 1234 beside 12,5. #}
+{% macro decimal_evidence(text) -%}
+case
+    when instr({{ text }}, ',') = 0 and instr({{ text }}, '.') = 0 then null
+    when {{ rankwh.matches(text, '[-+]?[1-9][0-9]{0,2}[.][0-9]{3}') }} then null
+    when {{ rankwh.matches(text, '[-+]?[1-9][0-9]{0,2},[0-9]{3}') }} then 'either'
+    when {{ rankwh.as_number(text, 'text', '.') }} is not null then '.'
+    when {{ rankwh.as_number(text, 'text', ',') }} is not null then ','
+end
+{%- endmacro %}
+
+
+{% macro as_whole(value, kind) -%}
+{%- if kind == 'integer' -%}
+try_cast({{ value }} as integer)
+{%- else -%}
+{%- set number = 'try_cast(' ~ value ~ ' as double)' -%}
+case when {{ number }} = floor({{ number }}) then try_cast({{ number }} as integer) end
+{%- endif -%}
+{%- endmacro %}
+
+
+{# A count, such as 2 clicks, is true. #}
+{% macro as_flag(value, kind) -%}
+{%- if kind == 'boolean' -%}
+{{ value }}
+{%- else -%}
+{%- set number = 'try_cast(' ~ value ~ ' as double)' -%}
+case
+    {%- if kind == 'text' %}
+    when lower({{ value }}) in ('0', 'false', 'f', 'no', 'n') then false
+    when lower({{ value }}) in ('1', 'true', 't', 'yes', 'y') then true
+    {%- endif %}
+    when {{ number }} between 0 and 1e9 and {{ number }} = floor({{ number }}) then {{ number }} > 0
+end
+{%- endif -%}
+{%- endmacro %}
+
+
+{# As JSON if it is, since only that reads \u escapes; else as Python and SQL print lists. #}
+{% macro as_list(value, kind) -%}
+{%- if kind == 'text' -%}
+case when json_valid({{ value }}) and starts_with({{ value }}, '[') then from_json({{ value }}, '["text"]')
+    else try_cast({{ value }} as text[])
+end
+{%- else -%}
+cast({{ value }} as text[])
+{%- endif -%}
+{%- endmacro %}

@@ -1,0 +1,16 @@
+{# The staged impressions under every request id of the user who saw one request. #}
+with staged as (
+    {{ staged }}
+),
+
+own as (
+    select request_id, user_id from staged where request_id = {{ rankwh.literal(request_id) }}
+)
+
+select *
+from staged
+where request_id in (
+    select request_id from own
+    union
+    select request_id from staged where user_id in (select user_id from own)
+)

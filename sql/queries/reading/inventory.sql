@@ -1,0 +1,12 @@
+{# What a staged log holds on each day and, for events, of each type. #}
+select
+    day,
+    {%- if name == 'events' %}
+    case when {{ rankwh.is_signal('event_type') }} then event_type end as event_type,
+    count(request_id) as with_request_id,
+    {%- endif %}
+    count(*) as row_count,
+    count(problem) as problems,
+    max(ts) as latest
+from ({{ staged }}) as staged
+group by 1{{ ', 2' if name == 'events' }}

@@ -1,0 +1,28 @@
+{# Every part of an input in our types. A value that cannot be read becomes the row's `problem`. #}
+{%- set parsed = fields | rejectattr('type', 'in', ['id', 'name']) | list %}
+{%- for view, kinds in parts.items() %}
+select
+    {%- for field in fields %}
+    value_{{ loop.index }} as {{ rankwh.identifier(field.name) }},
+    {%- endfor %}
+    {%- if has_lists %}
+    {{ 'is_empty_list' if 'is_empty_list' in kinds else 'false' }} as is_empty_list,
+    {%- endif %}
+    rankwh_file as file,
+    rankwh_line as line,
+    {%- for output in ['problem', 'detail'] %}
+    case
+        when rankwh_{{ output }} is not null then rankwh_{{ output }}
+        {{ rankwh.unreadable(fields, kinds, output) }}
+    end as {{ output }}{{ ',' if not loop.last }}
+    {%- endfor %}
+from (
+    select
+        *
+        {%- for field in fields %},
+        {{ rankwh.read_value(field, kinds.get(field.name), spellings.get(field.name)) }} as value_{{ loop.index }}
+        {%- endfor %}
+    from {{ view }}
+) as parsed
+{{ 'union all' if not loop.last }}
+{%- endfor %}
