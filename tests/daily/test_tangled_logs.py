@@ -1,0 +1,94 @@
+"""Properties that hold on any log. A build of so few requests compares every one with the reference."""
+
+import os
+import random
+import subprocess
+import sys
+
+import pytest
+from pytest import approx
+
+import rankwh
+from rankwh.daily.models import EXPOSURE, TABLES
+from rankwh.days import Span
+from support.project import Project, nearly
+from support.tangled import FIRST_DAY, LAST_DAY, tangled
+
+SETTINGS = 'dimensions = ["category"]\nmax_rejected = 1\n'
+EVERY_MEASURE = """measures = ["ndcg", "ndcg(gain=exp)@3", "dcg@5", "ap(norm=min,rel=2)@3", "ap(norm=k)@4",
+    "ap(norm=hits)@4", "weighted_ap(norm=none)", "weighted_ap(rel=2)@3", "decayed_ap(half_life=0.01)",
+    "decayed_ap(norm=none,rel=2)@5", "precision", "recall@2", "rr(rel=3)", "hit@1", "rprec", "bpref(rel=2)",
+    "judged@4", "ctr", "bounce_rate", "revenue"]
+"""
+CASES = {
+    "defaults": ({}, ""),
+    "every measure": ({}, EVERY_MEASURE),
+    "outcomes in the rows": ({"with_outcomes": True}, ""),
+    "event ids": ({"with_event_ids": True}, ""),
+    "a half-hour zone": ({}, 'timezone = "Asia/Kolkata"\n'),
+    "a short window": ({"with_event_ids": True}, "attribution_hours = 0.5\n"),
+    "a long window": ({}, "attribution_hours = 60\n"),
+}
+
+
+def tables(project):
+    return {name: project.table(name, without=["line"]) for name in (*TABLES, EXPOSURE) if name != "rejected_rows"}
+
+
+def assert_same(one, other):
+    for name, rows in tables(one).items():
+        assert other.table(name) == nearly(rows), name
+
+
+@pytest.mark.parametrize(("seed", "case"), list(enumerate(CASES)))
+def test_sql_equals_the_reference_and_keeps_its_bounds(project, seed, case):
+    shape, settings = CASES[case]
+    impressions, events = tangled(seed, requests=400, **shape)
+    project.logs(impressions, events, SETTINGS + settings).build("2023-07-13", "2023-07-18")
+
+    runs = project.query("select sum(requests) as built, sum(verified_requests) as verified from runs")[0]
+    assert runs["verified"] >= runs["built"] > 300
+    normalised = "metric not like 'dcg%' and metric not like '%norm=none%' and metric <> 'revenue'"
+    assert not project.query(f"from daily_segment_metrics where {normalised} and not value between 0 and 1 + 1e-12")
+    assert not project.query("from recommendation_metrics where greatest(ndcg, ap) > 1 + 1e-12 or least(ndcg, ap) < 0")
+    assert sum(project.quality("impressions").values()) == len(impressions)
+
+
+def test_every_event_is_counted_once_and_revenue_never_twice(project):
+    impressions, events = tangled(10, requests=400)
+    events = [event for event in events if FIRST_DAY <= str(event["ts"].date()) <= LAST_DAY]
+    project.logs(impressions, events, SETTINGS).build(FIRST_DAY, "2023-07-18")
+
+    assert sum(project.quality("events").values()) == len(events)
+    purchases = {tuple(event.values()) for event in events if event["event_type"] == "purchase"}
+    credited = project.query("select ts, item_id, value from credited_events where event_type = 'purchase'")
+    for purchase in credited:
+        logged = [p for p in purchases if (p[0], p[3], p[5]) == tuple(purchase.values())]
+        assert credited.count(purchase) <= len(logged)
+    assert sum(project.query("from recommendation_metrics").to_pandas().revenue) == approx(
+        sum(purchase["value"] or 0 for purchase in credited)
+    )
+
+
+@pytest.mark.parametrize("seed", [20, 21])
+def test_day_by_day_in_any_order_equals_one_backfill(tmp_path, seed):
+    logs = tangled(seed, requests=300, with_event_ids=seed % 2)
+    backfill, daily = (Project(tmp_path / name).logs(*logs, SETTINGS) for name in ("backfill", "daily"))
+    backfill.build(FIRST_DAY, LAST_DAY)
+    for day in random.Random(seed).sample(list(Span.parse(FIRST_DAY, LAST_DAY)), 4):
+        daily.build(day)
+
+    assert_same(backfill, daily)
+    assert not any(row["differences"] for row in rankwh.verify(FIRST_DAY, LAST_DAY, config=daily.config))
+
+
+def test_row_order_and_the_machines_zone_change_nothing(tmp_path):
+    impressions, events = tangled(30)
+    settings = SETTINGS + 'timezone = "Europe/Berlin"\n'
+    one = Project(tmp_path / "one").logs(impressions, events, settings)
+    other = Project(tmp_path / "other").logs(impressions[::-1], events[::-1], settings)
+    one.build(FIRST_DAY, LAST_DAY)
+    command = [sys.executable, "-m", "rankwh", "metrics", "--date", FIRST_DAY, "--to", LAST_DAY]
+    subprocess.run(command, cwd=other.folder, env=os.environ | {"TZ": "Pacific/Chatham"}, check=True)
+
+    assert_same(one, other)

@@ -1,0 +1,70 @@
+"""Seeded logs in which every rule is in play at once: few users and items, and much around midnight."""
+
+import random
+from datetime import timedelta
+
+from support.project import at
+
+FIRST_DAY, LAST_DAY = "2023-07-14", "2023-07-17"
+ITEMS = ["007", "7", "a", "B", "b", "é", "c'd", "e", "f", "g"]
+USERS = ["u1", "u2", "u3", "U3", "u4", None]
+HOURS = [0.0, 0.2, 0.9, 1.0, 7, 12, 12, 22.9, 23.2, 23.8, 23.99]
+DELAYS = [-4000, -5, 0, 0, 5, 60, 60, 3600, 40_000, 86_399, 86_400, 86_401]
+
+
+def tangled(seed, requests=120, with_outcomes=False, with_event_ids=False):
+    """Impressions and events, as rows. Some requests are rejected, so set max_rejected = 1."""
+    chance = random.Random(seed)
+    impressions, events = [], []
+    for number in range(requests):
+        rows = _request(chance, f"r{chance.randrange(number + 1) if chance.random() < 0.05 else number}")
+        for row in rows if with_outcomes else []:
+            row |= {
+                "click": chance.random() < 0.2,
+                "dwell": chance.choice([None, None, 0.0, 3.0, 40.5]),
+                "purchase": (bought := chance.random() < 0.05),
+                "revenue": 12.25 if bought else 0.0,
+            }
+        impressions += rows
+        for _ in range(chance.randrange(7)):
+            events += _events(chance, chance.choice(rows), f"e{len(events)}" if with_event_ids else None)
+    chance.shuffle(impressions)
+    chance.shuffle(events)
+    return impressions, events
+
+
+def _request(chance, request_id):
+    ts = at(24 * chance.randrange(-1, 3) + chance.choice(HOURS))
+    common = {
+        "request_id": request_id,
+        "user_id": chance.choice(USERS),
+        "model": chance.choice(["v1", "v2"]),
+        "category": chance.choice(["toys", "书", None]),
+    }
+    rows, position = [], 0
+    for _ in range(chance.randint(1, 8)):
+        position += chance.choice([1, 1, 1, 1, 2, 62])
+        ts += timedelta(minutes=chance.choice([0, 0, 0, 0, 0, 20]))
+        rows.append(common | {"item_id": chance.choice(ITEMS), "position": position, "ts": ts})
+    changes = [{}, {}, {}, {"category": "other"}, {"user_id": None}, {"model": None}, {"item_id": "x"}]
+    changes += [{"user_id": "u1"}, {"model": "v1"}]
+    if chance.random() < 0.35:
+        rows.append(chance.choice(rows) | chance.choice(changes))
+    return rows
+
+
+def _events(chance, row, event_id):
+    kind = chance.choice(["click", "click", "Click", "dwell", "watch", "watch", "favorite", "cart", "purchase", "view"])
+    values = {"dwell": [0.0, 4.9, 5.0, 30.0, 30.1], "watch": [0.1, 2.5, 10.1, 19.9], "purchase": [9.99, 120.0, None]}
+    event = {
+        "ts": row["ts"] + timedelta(seconds=chance.choice(DELAYS)),
+        "request_id": row["request_id"] if row["user_id"] is None or chance.random() < 0.5 else None,
+        "user_id": row["user_id"],
+        "item_id": row["item_id"] if chance.random() < 0.9 else chance.choice(ITEMS),
+        "event_type": kind,
+        "value": chance.choice(values.get(kind, [None])),
+    }
+    if event_id:
+        event["event_id"] = event_id if chance.random() < 0.7 else None
+    resent = event | {"ts": event["ts"] + timedelta(hours=chance.choice([0, 2]))} if event.get("event_id") else event
+    return [event, resent] if chance.random() < 0.15 else [event]
