@@ -1,0 +1,45 @@
+"""The warehouse's columns, as PostgreSQL can name and type them."""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+NAME_BYTES = 63
+
+_SYSTEM_COLUMNS = ("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid")
+# Spelled as format_type() spells them. Every other type is copied as text.
+_TYPES = {
+    "BOOLEAN": "boolean",
+    "INTEGER": "integer",
+    "BIGINT": "bigint",
+    "DOUBLE": "double precision",
+    "DATE": "date",
+    "TIMESTAMP": "timestamp without time zone",
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    source: str  # its name in the warehouse
+    name: str
+    type: str
+    text: str
+
+
+def columns_of(described: Mapping[str, Mapping[str, str]]) -> list[Column]:
+    """A table's columns. The manifest only ever adds to their end, so each keeps its name for good."""
+    columns = []
+    taken = set(_SYSTEM_COLUMNS)
+    for source, column in described.items():
+        name = next(name for name in _names(source) if name not in taken)
+        taken.add(name)
+        origin = "" if name == source else f" In the warehouse: {source}."
+        columns.append(Column(source, name, _TYPES.get(column["type"], "text"), column["text"] + origin))
+    return columns
+
+
+def _names(source: str) -> Iterator[str]:
+    """First what PostgreSQL makes of the name in a query: ASCII in lower case, cut to 63 bytes. Then numbered."""
+    folded = source.encode().lower()
+    for suffix in itertools.chain([""], (f"_{nth}" for nth in itertools.count(2))):
+        yield folded[: NAME_BYTES - len(suffix)].decode(errors="ignore") + suffix

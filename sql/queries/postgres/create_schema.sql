@@ -1,0 +1,1 @@
+create schema {{ rankwh.identifier(schema) }}

@@ -1,0 +1,14 @@
+{# No B-tree holds users' text, because it refuses a value of over 2,700 bytes. #}
+create table {{ table.name }} (
+    {%- for column in table.columns %}
+    {{ rankwh.identifier(column.name) }} {{ column.type }}{{ ',' if not loop.last }}
+    {%- endfor %}
+);
+
+create index on {{ table.name }} (dt);
+
+{% if table.name == 'recommendation_metrics' %}
+create index on {{ table.name }} using hash (request_id);
+{% elif table.name in ['daily_metrics', 'daily_segment_metrics'] %}
+create index on {{ table.name }} (metric, dt);
+{% endif %}

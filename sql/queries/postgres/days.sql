@@ -1,0 +1,1 @@
+select dt, run, built_at from rankwh_days

@@ -1,0 +1,3 @@
+{% for table in tables %}
+delete from {{ table.name }} where dt = date '{{ day }}';
+{% endfor %}

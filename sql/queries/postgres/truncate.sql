@@ -1,0 +1,1 @@
+truncate {% for name in tables %}{{ rankwh.identifier(name) }}{{ ', ' if not loop.last }}{% endfor %}
