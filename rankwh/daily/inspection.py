@@ -9,7 +9,7 @@ from rankwh.daily.logs import open_logs
 from rankwh.daily.models import EXPOSURE, TABLES, daily_package, for_days, run_models
 from rankwh.days import Day, Span
 from rankwh.errors import InputError, listed
-from rankwh.inputs.sources import fields_of
+from rankwh.inputs.sources import OUTCOMES, fields_of
 from rankwh.measures import daily_measures
 from rankwh.results import Row, Rows
 from rankwh.settings import Config, Events, Impressions, Input, Settings, load_settings
@@ -95,6 +95,5 @@ def sql(
 
 
 def _usual_columns(name: str, section: Input, settings: Settings) -> list[str]:
-    unusual = {"event_id", "click", "favorite", "cart", "purchase", "dwell", "watch", "revenue"}
-    unusual |= {"grade"} if name == "impressions" else set()
+    unusual = {"impressions": set(OUTCOMES), "events": {"event_id"}}.get(name, set())
     return [field.name for field in fields_of(name, settings) if field.name not in unusual - set(section.columns)]

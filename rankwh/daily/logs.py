@@ -11,9 +11,9 @@ from pathlib import Path
 from rankwh.daily.models import daily_package, for_days
 from rankwh.daily.quality import refuse_bad_references, refuse_unreadable
 from rankwh.days import Span
-from rankwh.engines import DuckDB, Engine
+from rankwh.engines import DuckDB, Engine, EngineError
 from rankwh.errors import InputError
-from rankwh.inputs.sources import Source, open_source
+from rankwh.inputs.sources import OUTCOMES, Source, open_source
 from rankwh.rendering import Package
 from rankwh.results import Row, Rows
 from rankwh.settings import Settings
@@ -59,7 +59,10 @@ def open_logs(settings: Settings, span: Span, scratch: Path, now: datetime | Non
         logs = Logs(engine, settings, package, now, settings.dimensions)
         for name in settings.inputs:
             log.info("Reading %s", name)
-            _stage(logs, name, span)
+            try:
+                _stage(logs, name, span)
+            except EngineError as error:
+                raise InputError(f"cannot read [{name}]: {error}\nCheck its files and its expressions.") from error
         yield logs
 
 
@@ -113,6 +116,11 @@ def _require_columns(settings: Settings, name: str, source: Source) -> None:
         raise InputError(
             f"{source.files[0]} has neither request_id nor user_id, so its events cannot be credited.\n"
             'Name one of them under [events.columns], as request_id = "your_column".'
+        )
+    if name == "impressions" and not (settings.events or settings.judgments or set(OUTCOMES) & set(columns)):
+        raise InputError(
+            f"there is nothing to grade by: no [events], and {source.files[0]} has no outcome such as click.\n"
+            'Add an [events] section, or map one under [impressions.columns], as click = "your_column".'
         )
     for dimension in settings.dimensions if name == "impressions" else []:
         if dimension not in columns:

@@ -31,6 +31,10 @@ class Expression:
             )
 
     @property
+    def is_column(self) -> bool:
+        return isinstance(self.tree, exp.Column)
+
+    @property
     def columns(self) -> list[str]:
         """The columns that it reads; of a nested field such as a.b.c, the outermost."""
         return list(dict.fromkeys(column.parts[0].name for column in self.tree.find_all(exp.Column)))

@@ -12,6 +12,9 @@ from rankwh.inputs.table import Field, Reading, Table, read_table
 from rankwh.rendering import Package
 from rankwh.settings import Settings
 
+_FLAGS = ("click", "favorite", "cart", "purchase")
+_AMOUNTS = ("dwell", "watch", "revenue", "grade")
+OUTCOMES = _FLAGS + _AMOUNTS
 FIELDS = {
     "impressions": [
         Field("request_id", "id", required=True),
@@ -21,8 +24,8 @@ FIELDS = {
         Field("items", "list"),
         Field("user_id", "id"),
         Field("model", "name"),
-        *(Field(name, "flag") for name in ("click", "favorite", "cart", "purchase")),
-        *(Field(name, "number") for name in ("dwell", "watch", "revenue", "grade")),
+        *(Field(name, "flag") for name in _FLAGS),
+        *(Field(name, "number") for name in _AMOUNTS),
     ],
     "events": [
         Field("ts", "time", required=True),

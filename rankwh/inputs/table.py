@@ -61,7 +61,7 @@ class Table:
 
     sql: str
     columns: list[str]
-    is_costly: bool  # to read more than once
+    is_costly: bool  # to read more than once, so it is better stored
 
 
 def read_table(engine: Engine, package: Package, parts: Sequence[Part], reading: Reading) -> Table:
@@ -81,13 +81,22 @@ def read_table(engine: Engine, package: Package, parts: Sequence[Part], reading:
         elif as_text and each.type == "time":
             spellings[each.name] = reading.timestamp_format or day_order(engine, package, as_text, each.name)
 
+    # Where no text stands for a missing value, a column is passed on as it is, which is far faster.
+    for view, part in zip(mapped, parts, strict=True):
+        for each in [] if part.is_text else present:
+            if mapped[view].get(each.name) == "text" and each.type in ("id", "name"):
+                if not engine.rows(package.query("reading/missing_words", view=view, field=each)):
+                    mapped[view][each.name] = "other"
+
     has_lists = any("is_empty_list" in kinds for kinds in mapped.values())
     sql = package.query("reading/typed", parts=mapped, fields=present, spellings=spellings, has_lists=has_lists)
     columns = [each.name for each in present] + ["file", "line", "problem", "detail"]
+    # An expression may be slow, or give another value each time, as uuid() does.
+    computes = reading.where is not None or not all(each.is_column for each in reading.mapping.values())
     return Table(
         sql,
         columns + (["is_empty_list"] if has_lists else []),
-        is_costly=has_lists or bool(spellings) or any(part.is_text for part in parts),
+        is_costly=computes or has_lists or bool(spellings) or any(part.is_text for part in parts),
     )
 
 

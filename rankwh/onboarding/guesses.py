@@ -14,7 +14,7 @@ from rankwh.inputs.expressions import Expression
 from rankwh.inputs.files import shown_path
 from rankwh.inputs.layout import File, column_key, find_layout
 from rankwh.inputs.scan import Part, scan_files
-from rankwh.inputs.sources import FIELDS
+from rankwh.inputs.sources import FIELDS, OUTCOMES
 from rankwh.inputs.table import Field, FieldType, Reading, read_table
 from rankwh.rendering import Package
 from rankwh.settings import EventType
@@ -56,7 +56,6 @@ _TYPES = {
     "cart": "add_to_cart add_cart atc basket add_to_basket",
     "purchase": "buy bought order transaction booking book conversion pay",
 }
-_OUTCOMES = ("click", "favorite", "cart", "purchase", "dwell", "watch", "revenue", "grade")
 _USUAL_DIMENSIONS = ("category", "surface", "page", "placement", "platform", "device", "devicetype", "country", "site")
 
 
@@ -79,7 +78,7 @@ class Guess:
 
     @property
     def has_outcomes(self) -> bool:
-        return any(name in self.columns for name in _OUTCOMES)
+        return any(name in self.columns for name in OUTCOMES)
 
 
 def sample(engine: DuckDB, path: Path, encoding: str) -> Sample:

@@ -23,7 +23,8 @@ def write_catalog(root: Path, manifest: Manifest) -> None:
         for table, columns in manifest.tables.items():
             _write_empty_file(engine, root / "data" / table, empty_select(columns))
         # Clients of DuckDB 1, which Superset is, cannot open the default storage format.
-        engine.execute(f"attach {literal(draft)} as rankwh (storage_version 'v1.0.0'); use rankwh")
+        engine.execute(f"attach {literal(draft)} as rankwh (storage_version 'v1.0.0', recovery_mode 'no_wal_writes')")
+        engine.execute("use rankwh")
         engine.execute(PERCENTILE)
         label = "Simulated data. " if manifest.simulated else ""
         for table, columns in manifest.tables.items():
@@ -31,7 +32,7 @@ def write_catalog(root: Path, manifest: Manifest) -> None:
             engine.execute(f"comment on view {table} is {literal(label + table_text(table))}")
             for name, column in columns.items():
                 engine.execute(f"comment on column {table}.{identifier(name)} is {literal(column['text'])}")
-        engine.execute("use memory; detach rankwh")
+        engine.execute("checkpoint; use memory; detach rankwh")
     manifest.write(root)
 
 

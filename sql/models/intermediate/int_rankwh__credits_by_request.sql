@@ -1,21 +1,27 @@
 {# One row per event that names a request, and the listing that it credits, if any.
-   It may come up to an hour before the impression, as clocks differ. Where an id is reused on
-   another day, the nearer listing wins. #}
+   It may come up to an hour before the impression, as clocks differ. #}
 {{ config(materialized='table') }}
+{%- set window = rankwh.attribution_window() -%}
+{%- set events = ref('int_rankwh__events') -%}
+{%- set listings = ref('int_rankwh__listings') -%}
+{%- set matches -%}
+listings.request_id = events.request_id
+    and listings.item_id = events.item_id
+    and events.ts between listings.ts - {{ rankwh.hours(1) }} and listings.ts + {{ window }}
+{%- endset %}
 
-with candidates as (
+with reused as (
+    select request_id, item_id
+    from {{ listings }}
+    group by request_id, item_id
+    having count(*) > 1
+),
+
+{# Where an id is used again on another day, the nearer listing wins. -#}
+contested as (
     select
         events.event_key,
-        events.event_type,
-        events.value,
-        events.ts,
-        events.day,
-        events.copies,
         listings.listing_key,
-        listings.request_key,
-        listings.dt,
-        listings.position,
-        listings.request_ts,
         row_number() over (
             partition by events.event_key
             order by
@@ -23,23 +29,30 @@ with candidates as (
                 listings.ts,
                 {{ rankwh.bytewise('listings.user_id') }} nulls last
         ) as nearness
-    from {{ ref('int_rankwh__events') }} as events
-    left join {{ ref('int_rankwh__listings') }} as listings
-        on listings.request_id = events.request_id
-        and listings.item_id = events.item_id
-        and events.ts >= listings.ts - {{ rankwh.hours(1) }}
-        and events.ts <= listings.ts + {{ rankwh.attribution_window() }}
-    where events.request_id is not null
+    from reused
+    inner join {{ listings }} as listings
+        on listings.request_id = reused.request_id
+        and listings.item_id = reused.item_id
+    inner join {{ events }} as events
+        on {{ matches | indent(4) }}
 )
 
 select
-    event_type,
-    value,
-    ts,
-    copies,
-    listing_key,
-    case when ts <= request_ts + {{ rankwh.attribution_window() }} then request_key end as request_key,
-    coalesce(dt, day) as dt,
-    position
-from candidates
-where nearness = 1
+    events.event_type,
+    events.value,
+    events.ts,
+    events.copies,
+    listings.listing_key,
+    case when events.ts <= listings.request_ts + {{ window }} then listings.request_key end as request_key,
+    coalesce(listings.dt, events.day) as dt,
+    listings.position
+from {{ events }} as events
+left join {{ listings }} as listings
+    on {{ matches }}
+where events.request_id is not null
+    and not exists (
+        select 1 from contested
+        where contested.nearness > 1
+            and contested.event_key = events.event_key
+            and contested.listing_key = listings.listing_key
+    )

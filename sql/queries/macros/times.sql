@@ -34,8 +34,8 @@ make_timestamp(epoch_us(cast({{ value }} as timestamptz)))
 {# The size tells seconds, milliseconds, microseconds and nanoseconds apart, from 1973 to 2128. #}
 {% macro from_epoch(number) -%}
 make_timestamp(cast(case
-    when {{ number }} between 100000000 and 5000000000 then cast({{ number }} as decimal(18, 6)) * 1000000
-    when {{ number }} between 100000000000 and 5000000000000 then cast({{ number }} as decimal(18, 3)) * 1000
+    when {{ number }} between 100000000 and 5000000000 then cast({{ number }} as decimal(24, 6)) * 1000000
+    when {{ number }} between 100000000000 and 5000000000000 then cast({{ number }} as decimal(24, 6)) * 1000
     when {{ number }} between 100000000000000 and 5000000000000000 then cast({{ number }} as bigint)
     when {{ number }} between 100000000000000000 and 5000000000000000000 then {{ rankwh.quotient('cast(' ~ number ~ ' as bigint)', 1000) }}
 end as bigint))

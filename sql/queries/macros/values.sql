@@ -29,10 +29,16 @@
 
 
 {% macro is_missing(value, kind, type) -%}
-{%- set words = ['', 'NULL', 'null', '\\N']
+({{ value }} is null{% if kind == 'text' %} or {{ value }} in ({{ rankwh.missing_words(type) }}){% endif %})
+{%- endmacro %}
+
+
+{% macro missing_words(type) -%}
+{{ rankwh.literals(
+    ['', 'NULL', 'null', '\\N']
     + (['NA', 'N/A', 'n/a', '#N/A', 'None', '<NA>', 'NaT'] if type != 'name' else [])
-    + (['NaN', 'nan'] if type == 'id' else []) -%}
-({{ value }} is null{% if kind == 'text' %} or {{ value }} in ({% for word in words %}{{ rankwh.literal(word) }}{{ ', ' if not loop.last }}{% endfor %}){% endif %})
+    + (['NaN', 'nan'] if type == 'id' else [])
+) }}
 {%- endmacro %}
 
 

@@ -1,0 +1,176 @@
+"""Each mistake gets a short message with its cause and remedy, and the warehouse stays as it was."""
+
+import gzip
+import shutil
+
+import pytest
+from support.project import DAY, Project, at, event, shown
+
+from rankwh import limits
+
+HEADER = "request_id,user_id,model,category,ts,item_id,position\n"
+EVENTS = "ts,request_id,user_id,item_id,event_type,value\n"
+CLICK = f"{DAY} 09:00:10,graded,u1,earbuds,click,\n"
+
+
+def impression(ts=f"{DAY} 09:00:00", position=1, category="toys"):
+    return f"graded,u1,v1,{category},{ts},earbuds,{position}\n"
+
+
+def settings(top="", impressions="", rest=""):
+    return f'{top}\n[impressions]\npath = "impressions.csv"\n{impressions}\n[events]\npath = "events.csv"\n{rest}'
+
+
+def mapped(line):
+    return settings(rest=f"[impressions.columns]\n{line}")
+
+
+MISTAKES = {
+    "a missing file": ("impressions.csv", None, "no file matches impressions.csv"),
+    "a missing column": ("impressions.csv", (HEADER + impression()).replace("item_id", "sku"), "no column 'item_id'"),
+    "a missing dimension": ("rankwh.toml", settings('dimensions = ["shelf"]'), "no column 'shelf'"),
+    "a column twice": ("impressions.csv", HEADER.replace("model", "TS") + impression(), "names a column twice"),
+    "an empty file": ("events.csv", "", "events.csv is empty"),
+    "only a header": ("impressions.csv", HEADER, "have no rows"),
+    "only a header of events": ("events.csv", EVENTS, "has no events for 2023-07-15"),
+    "events of another month": ("events.csv", EVENTS + CLICK.replace("-07-", "-06-"), "has no events for"),
+    "events without ids": ("events.csv", "ts,item_id,event_type\n", "neither request_id nor user_id"),
+    "ids that do not match": ("events.csv", EVENTS + CLICK.replace("graded", "R-graded"), "request_id 'R-graded'"),
+    "unknown types only": ("events.csv", EVENTS + CLICK.replace("click", "tap"), 'such as tap = "click"'),
+    "a truncated gzip": (
+        "events.csv",
+        gzip.compress((EVENTS + CLICK * 99).encode())[:-20],
+        "truncated or damaged gzip",
+    ),
+    "a gzip with a wrong checksum": (
+        "events.csv",
+        gzip.compress((EVENTS + CLICK).encode())[:-8] + bytes(8),
+        "damaged gzip",
+    ),
+    "a truncated Parquet file": ("events.csv", b"PAR1 and no more", "damaged Parquet"),
+    "a spreadsheet": ("events.csv", b"PK\x03\x04", "Save it as CSV"),
+    "NaN seconds": ("events.csv", EVENTS + CLICK.replace("click,", "dwell,NaN"), "NaN or infinite seconds"),
+    "negative seconds": (
+        "events.csv",
+        EVENTS + CLICK.replace("click,", "watch,-3"),
+        "line 2, request graded: negative seconds",
+    ),
+    "a word for a number": ("events.csv", EVENTS + CLICK.replace("click,", "dwell,long"), "unreadable value: 'long'"),
+    "an ambiguous number": ("events.csv", EVENTS + CLICK.replace("click,", 'dwell,"1,234"'), 'decimal = ","'),
+    "an ambiguous date": ("impressions.csv", HEADER + impression("07/08/2023 09:00"), "timestamp_format"),
+    "two date orders": (
+        "impressions.csv",
+        HEADER + impression("15/07/2023") + impression("07/15/2023"),
+        "day first in",
+    ),
+    "a two-digit year": ("impressions.csv", HEADER + impression("15-07-23 09:00"), "timestamp_format"),
+    "an ambiguous zone": ("impressions.csv", HEADER + impression(f"{DAY} 09:00:00 CST"), "unreadable ts"),
+    "positions from zero": ("impressions.csv", HEADER + impression(position=0), "first_position = 0"),
+    "a fractional position": ("impressions.csv", HEADER + impression(position=1.5), "unreadable position: '1.5'"),
+    "GBK": ("impressions.csv", (HEADER + impression(category="图书")).encode("gbk"), 'encoding = "gbk"'),
+    "UTF-16": ("impressions.csv", (HEADER + impression()).encode("utf-16"), '"utf-16"'),
+    "an endless line": ("events.csv", EVENTS + "x" * (limits.LINE_BYTES + 1), "longer than the limit"),
+    "no settings": ("rankwh.toml", None, "rankwh init"),
+    "broken TOML": ("rankwh.toml", "k = ", "not valid TOML"),
+    "no impressions section": ("rankwh.toml", "k = 5", "[impressions] is missing"),
+    "a misspelt key": ("rankwh.toml", settings("dimension = []"), "Did you mean 'dimensions'?"),
+    "a misspelt key in a section": ("rankwh.toml", settings(impressions="encodng = 'gbk'"), "Did you mean 'encoding'?"),
+    "a key below its place": ("rankwh.toml", settings(impressions="k = 5"), "Move it to the top"),
+    "a misspelt zone": ("rankwh.toml", settings('timezone = "Europe/Berln"'), "Europe/Berlin"),
+    "a cutoff of zero": ("rankwh.toml", settings("k = 0"), "k is 0, but"),
+    "a misspelt measure": ("rankwh.toml", settings('measures = ["ndgc@5"]'), "Did you mean 'ndcg'?"),
+    "too many measures": ("rankwh.toml", settings(f"measures = {['rr'] * 101}"), "the limit is 100"),
+    "too many dimensions": ("rankwh.toml", settings(f"dimensions = {[f'd{n}' for n in range(21)]}"), "the limit is 20"),
+    "our column as a dimension": ("rankwh.toml", settings('dimensions = ["model"]'), "cannot be a dimension"),
+    "SQL as a dimension": ("rankwh.toml", settings('dimensions = ["a; drop"]'), "cannot name a column"),
+    "a misspelt field": ("rankwh.toml", mapped('itemid = "item_id"'), "Did you mean 'item_id'?"),
+    "a misspelt column": ("rankwh.toml", mapped('item_id = "itme_id"'), "Did you mean 'item_id'?"),
+    "a second statement": ("rankwh.toml", mapped('item_id = "item_id; drop table x"'), "exactly one"),
+    "a subquery": ("rankwh.toml", mapped('item_id = "(select 1)"'), "one value of one row"),
+    "an aggregate": ("rankwh.toml", mapped('item_id = "max(item_id)"'), "one value of one row"),
+    "broken SQL": ("rankwh.toml", mapped('item_id = "case when"'), "not valid SQL"),
+    "an unknown function": (
+        "rankwh.toml",
+        mapped('item_id = "nonesuch(item_id)"'),
+        "item_id under [impressions.columns]",
+    ),
+    "a cast that fails": ("rankwh.toml", mapped('position = "item_id::int"'), "[impressions]"),
+    "sql that writes": ("rankwh.toml", '[impressions]\nsql = "drop table x"', "must be one SELECT"),
+    "no outcomes at all": ("rankwh.toml", '[impressions]\npath = "impressions.csv"', "nothing to grade"),
+}
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("shop")).shop()
+    project.build()
+    return project
+
+
+def refusal(project, *arguments):
+    def snapshot():
+        return {file: file.read_bytes() for file in project.warehouse.rglob("*") if file.is_file()}
+
+    before = snapshot()
+    result = project.run("metrics", *arguments)
+    assert result.exit_code == 2, result.output
+    assert snapshot() == before
+    assert len(result.stderr.splitlines()) <= 6
+    return result.stderr
+
+
+@pytest.mark.parametrize("mistake", MISTAKES)
+def test_a_mistake_is_named_and_changes_nothing(built, project, mistake):
+    name, content, message = MISTAKES[mistake]
+    shutil.copytree(built.folder, project.folder, dirs_exist_ok=True)
+    project.query("select 1")  # points the copy's catalog at its own data
+    if content is None:
+        (project.folder / name).unlink()
+    else:
+        project.write(name, content)
+    assert message in refusal(project, "--date", DAY)
+
+
+@pytest.mark.parametrize(
+    ("dates", "message"),
+    [
+        (["15/07/2023"], "YYYY-MM-DD"),
+        (["2023-02-30"], "is not a date"),
+        (["2023-08-01"], "cover 2023-07-15 to 2023-07-16"),
+        ([DAY, "--to", "2023-07-01"], "Swap the dates"),
+        (["1980-01-01", "--to", DAY], "the limit is 3,700"),
+        (["9999-12-31"], "outside the years"),
+    ],
+)
+def test_a_bad_date_is_named_and_changes_nothing(built, dates, message):
+    assert message in refusal(built, "--date", *dates)
+
+
+def test_one_bad_day_keeps_a_whole_range_from_being_published(project):
+    rows = shown("good", "a", click=1) + shown("bad", "a", at(33), click="perhaps")
+    assert "unreadable click: 'perhaps'" in refusal(project.logs(rows), "--date", DAY, "--to", "2023-07-16")
+    assert not project.warehouse.exists()
+
+
+def test_a_busy_day_whose_events_all_come_too_early_is_no_day_of_zeros(project):
+    impressions = [row for n in range(100) for row in shown(f"r{n}", "a")]
+    events = [event("click", "a", f"r{n}", at(1)) for n in range(100)]
+    assert "keep the same time" in refusal(project.logs(impressions, events), "--date", DAY)
+
+
+def test_a_missing_folder_of_events_is_no_day_of_zeros(project):
+    project.write("2023-07-14/events.csv", [event("click", "a", "r", at(-3))])
+    project.logs(shown("r", "a")).settings(settings().replace("events.csv", "{date}/events.csv"))
+    assert "has no events for 2023-07-15" in refusal(project, "--date", DAY)
+
+
+def test_a_list_past_the_limit_is_refused(project):
+    sql = f"select 'r' as request_id, '{DAY}' as ts, range({limits.LIST_LENGTH + 1}) as items, true as click"
+    project.settings(f'max_rejected = 1\n[impressions]\nsql = "{sql}"')
+    assert "longer than the limit" in refusal(project, "--date", DAY)
+
+
+def test_contradictory_judgments_are_refused(project):
+    project.write("judgments.csv", "query,item_id,grade\nq,a,1\nq,a,1\nq,a,2\n")
+    project.logs(shown("r", "a", query="q"), judgments='path = "judgments.csv"')
+    assert "judgments.csv, line 4: a second, different grade" in refusal(project, "--date", DAY)

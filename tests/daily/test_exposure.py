@@ -1,0 +1,49 @@
+import random
+from math import log2
+
+from pytest import approx
+from support.project import DAY, at, shown
+
+
+def lists(model, day, *items):
+    """One request for each string of items, `day` days after DAY."""
+    return [
+        row
+        for n, each in enumerate(items)
+        for row in shown(f"{model}{day}-{n}", each, at(24 * day), model=model, click=0)
+    ]
+
+
+def test_figures_follow_their_definitions(project):
+    project.write("items.csv", [{"item_id": item} for item in "abcdefghij"])
+    earlier = lists("m", -8, "j") + lists("m", -7, *["a"] * 6) + lists("m", -1, "b", "b", "c", "d")
+    project.logs(earlier + lists("m", 0, "ab", "ac", "ae"), items='path = "items.csv"').build("2023-07-07", DAY)
+    first, *_, today = project.table("daily_exposure")
+
+    counts = [3, 1, 1, 1, 0, 0, 0, 0, 0, 0]
+    mean_difference = sum(abs(x - y) for x in counts for y in counts) / 10**2
+    assert today["gini"] == approx(mean_difference / (2 * 0.6))
+    assert (today["items_shown"], today["coverage"], today["top_1_percent_share"]) == (4, 0.4, 3 / 6)
+    # a and b took 8 of the 10 impressions of the week before, so c and e are in the tail.
+    assert today["long_tail_share"] == approx(2 / 6)
+    assert today["novelty"] == approx(-(3 * log2(7 / 20) + log2(3 / 20) + log2(2 / 20) + log2(1 / 20)) / 6)
+    assert (first["long_tail_share"], first["novelty"]) == (None, None)
+
+
+def test_the_catalogue_is_what_was_published_by_the_day_and_anything_else_shown(project):
+    published = {"a": at(-100), "b": None, "unshown": at(23), "future": at(24), "c": at(100)}
+    project.write("items.csv", [{"item_id": item, "published_at": ts} for item, ts in published.items()])
+    project.logs(lists("m", 0, "acx"), items='path = "items.csv"').build()
+    assert project.table("daily_exposure")[0]["catalogue_items"] == len(["a", "b", "unshown", "c", "x"])
+
+
+def test_the_same_ranker_looks_the_same_in_arms_of_unequal_size(project):
+    chance = random.Random(1)
+    draws = [[f"i{n}" for n in chance.sample(range(2000), 10)] for _ in range(3150)]
+    project.logs(lists("large", 0, *draws[:3000]) + lists("small", 0, *draws[3000:]) + lists("tiny", 0, "a")).build()
+    large, small, tiny = project.table("daily_exposure")
+
+    assert (large["sampled_impressions"], small["sampled_impressions"], tiny["sampled_impressions"]) == (1500, 1500, 1)
+    assert large["items_shown"] > 1.8 * small["items_shown"]
+    assert large["coverage"] == approx(1 - (1 - 10 / 2000) ** 150, abs=0.03)
+    assert large["gini"] == approx(small["gini"], abs=0.03)

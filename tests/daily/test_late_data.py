@@ -1,0 +1,64 @@
+from datetime import UTC, date, datetime, timedelta
+
+import pytest
+from support.project import DAY, event, shown
+
+import rankwh
+
+NOW = datetime.now(UTC).replace(tzinfo=None)
+YESTERDAY = NOW - timedelta(days=1)
+
+
+def test_a_day_is_final_once_the_attribution_and_lateness_hours_have_passed(project):
+    settings = rankwh.load_settings(project.logs(shown("r", "a"), settings="lateness_hours = 6").config)
+    settled = datetime(2023, 7, 17, 6, tzinfo=UTC)
+    assert settings.last_final_day(settled) == date(2023, 7, 15)
+    assert settings.last_final_day(settled - timedelta(seconds=1)) == date(2023, 7, 14)
+
+
+def test_a_run_refreshes_the_provisional_days_before_it_and_leaves_final_ones(project):
+    impressions = shown("old", "a") + shown("yesterday", "a", YESTERDAY) + shown("today", "a", NOW)
+    events = [event("click", "a", row["request_id"], row["ts"]) for row in impressions]
+    project.logs(impressions, events).build(DAY)
+    assert [row["is_final"] for row in project.build(YESTERDAY.date())] == [False] * 15
+
+    project.write("events.csv", events + [each | {"event_type": "purchase", "value": 5} for each in events])
+    notes = project.build(NOW.date()).notes
+    assert project.column("revenue") == {"old": 0, "yesterday": 5, "today": 5}
+    assert f"Also refreshed: {YESTERDAY.date()}." in notes
+
+
+def test_a_refresh_never_replaces_a_day_with_less_of_it(project):
+    early, late, today = shown("early", "a", YESTERDAY), shown("late", "a", YESTERDAY), shown("today", "a", NOW)
+    project.logs([row | {"click": 1} for row in early + late]).build(YESTERDAY.date())
+    result = project.logs([row | {"click": 1} for row in late + today]).run("metrics", "--date", NOW.date())
+    assert set(project.column("ndcg")) == {"early", "late", "today"}
+    assert "no longer all there" in result.stderr
+
+
+def test_an_old_provisional_day_whose_logs_are_gone_holds_up_nothing(project):
+    long_ago = NOW - timedelta(days=20)
+    project.settings('lateness_hours = 1000\nattribution_hours = 1\n[impressions]\npath = "{date}.csv"')
+    old = project.write(f"{long_ago.date()}.csv", shown("old", "a", long_ago, click=1))
+    project.build(long_ago.date())
+    old.write_text("not a log")
+    project.write(f"{NOW.date()}.csv", shown("new", "a", NOW, click=1))
+    assert project.run("metrics", "--date", NOW.date()).exit_code == 0
+    assert set(project.column("ndcg")) == {"old", "new"}
+
+
+def test_a_day_built_under_other_settings_is_recognised(project):
+    project.shop().build(DAY)
+    project.settings(project.config.read_text() + "[grades]\npurchase = 5\n")
+
+    warning = project.run("metrics", "--date", "2023-07-16").stderr
+    assert "grades.purchase was 3, now 5" in warning and f"rankwh metrics --date {DAY}" in warning
+    assert len(project.query("select distinct rules from daily_metrics")) == 2
+    with pytest.raises(rankwh.InputError, match="built under other settings"):
+        rankwh.verify(DAY, config=project.config)
+
+
+def test_a_range_skips_and_names_a_day_without_impressions(project):
+    result = project.shop().run("metrics", "--date", "2023-07-13", "--to", "2023-07-17")
+    assert "Skipped 2023-07-13 to 2023-07-14, 2023-07-17" in result.stderr
+    assert len(project.query("from runs")) == 2

@@ -1,0 +1,86 @@
+"""The reference notices broken SQL, and `verify` notices what changed after publishing."""
+
+import shutil
+
+import duckdb
+import pytest
+from support.project import DAY, at, event, shown
+
+import rankwh
+from rankwh import rendering
+
+INTERMEDIATE = "models/intermediate/int_rankwh__"
+BREAKAGES = [
+    ("macros/gain.sql", "}} + 1))", "}} + 2))", "request '"),
+    ("macros/gain.sql", "desc nulls last", "asc nulls last", "request 'graded'"),
+    ("macros/grade.sql", ") > {{ scale.long_view_seconds", ") >= {{ scale.long_view_seconds", "request 'bounce'"),
+    ("macros/measures/ap.sql", "' / position'", "' / (position + 1)'", "ap: SQL"),
+    ("macros/measures/decayed_ap.sql", "* 3600", "* 60", "decayed_ap: SQL"),
+    (INTERMEDIATE + "credits_by_user.sql", "when actions.after_click", "when false", "request 'clicked-first'"),
+    (INTERMEDIATE + "late_pages.sql", "resumed_at <= until", "false", "request 'paged'"),
+    (INTERMEDIATE + "listings.sql", "coalesce(first_positions.position, listings.position)", "3", "request '"),
+    (
+        "models/marts/recommendation_metrics.sql",
+        "left join outcomes",
+        "inner join outcomes",
+        "only the reference has it",
+    ),
+    ("models/marts/recommendation_metrics.sql", "where requests.problem is null", "where false", "reference"),
+    ("macros/roll_up.sql", "nullif(denominator, 0)", "requests", "ctr of 'v1'"),
+    ("models/marts/daily_item_exposure.sql", "count(*) as impressions", "1 as impressions", "daily_item_exposure"),
+    ("models/marts/daily_exposure.sql", "2 * above", "above", "gini: SQL"),
+]
+
+
+@pytest.mark.parametrize(("file", "right", "wrong", "message"), BREAKAGES)
+def test_broken_sql_publishes_nothing_and_shows_the_difference(
+    project, tmp_path, monkeypatch, file, right, wrong, message
+):
+    broken = shutil.copytree(rendering.SQL_FOLDER, tmp_path / "sql")
+    sql = (broken / file).read_text()
+    assert right in sql
+    (broken / file).write_text(sql.replace(right, wrong))
+    monkeypatch.setattr(rendering, "SQL_FOLDER", broken)
+
+    result = project.shop().run("metrics", "--date", DAY)
+    assert result.exit_code == 1
+    assert message in result.stderr
+    assert not project.warehouse.exists()
+
+
+def test_verify_agrees_and_then_sees_a_changed_log(project):
+    project.shop().build()
+    assert project.run("verify", "--date", DAY, "--all").exit_code == 0
+
+    log = project.folder / "events.csv"
+    log.write_text(log.read_text().replace("purchase,199", "purchase,200"))
+    result = project.run("verify", "--date", DAY)
+    assert result.exit_code == 1
+    assert "request 'graded'" in result.stdout and "revenue: SQL 199.0, reference 200.0" in result.stdout
+
+
+@pytest.mark.parametrize(("table", "column"), [("recommendation_metrics", "ndcg"), ("daily_metrics", "numerator")])
+def test_verify_sees_a_changed_table(project, table, column):
+    project.shop().build()
+    [file] = project.warehouse.glob(f"data/{table}/dt={DAY}/*/*.parquet")
+    with duckdb.connect() as connection:
+        connection.execute(f"create table t as from read_parquet('{file}', hive_partitioning = false)")
+        connection.execute(f"update t set {column} = {column} + 1e-6; copy t to '{file}'")
+    assert rankwh.verify(DAY, config=project.config)[0]["differences"] > 0
+
+
+def test_a_large_day_is_sampled_by_whole_users_and_a_quiet_day_is_not_missed(project):
+    impressions = [row for n in range(4000) for row in shown(f"r{n}", "a", user_id=f"u{n // 4}")]
+    impressions += shown("quiet", "a", at(33), user_id="v")
+    project.logs(impressions, [event("click", "a", "r0"), event("click", "a", "quiet", at(33))])
+    project.build(DAY, "2023-07-16")
+
+    busy, quiet = (row["verified_requests"] for row in project.query("from runs order by dt"))
+    assert 500 < busy < 2000 and busy % 4 == 0
+    assert quiet == 1
+
+
+def test_verify_allows_for_a_measure_or_dimension_added_since(project):
+    project.logs(shown("r", "ab", click=1, shelf="x")).build()
+    project.settings('dimensions = ["shelf"]\nmeasures = ["hit@1"]\n' + project.config.read_text())
+    assert rankwh.verify(DAY, config=project.config)[0]["differences"] == 0

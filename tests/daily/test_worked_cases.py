@@ -1,0 +1,238 @@
+"""The shop in fixtures/, and a small case for each rule from logs to grades."""
+
+import csv
+from math import log2
+
+import pytest
+from pytest import approx
+from support.places import FIXTURES
+from support.project import DAY, at, event, shown
+
+import rankwh
+
+NEXT_DAY = "2023-07-16"
+ANYTHING_GOES = "max_rejected = 1"
+
+
+def test_the_shop_gives_its_expected_rows(project):
+    project.shop().build(DAY, NEXT_DAY)
+    published = {row["request_id"]: row for row in project.table("recommendation_metrics")}
+    expected = list(csv.DictReader((FIXTURES / "shop" / "expected.csv").read_text().splitlines()))
+
+    assert len(published) == len(expected)
+    for row in expected:
+        ours = published[row["request_id"]]
+        assert str(ours["dt"]) == row["dt"]
+        for column in ("ndcg", "ap", "weighted_ap", "revenue"):
+            assert ours[column] == approx(float(row[column]), abs=1e-9)
+    assert project.quality("impressions") == {"used": 17, "repeated": 1}
+    assert project.quality("events") == {"used": 16, "repeated": 1, "unattributed": 1}
+
+
+def test_each_signal_earns_its_grade(project):
+    grades = {
+        "nothing": ([], 0),
+        "click": ([("click", None)], 1),
+        "view without a click": ([("dwell", 10)], 1),
+        "exactly 5 s": ([("click", None), ("dwell", 5)], 1),
+        "exactly 30 s": ([("click", None), ("dwell", 30)], 1),
+        "over 30 s": ([("click", None), ("dwell", 30.1)], 2),
+        "dwells do not add up": ([("dwell", 20), ("dwell", 21)], 1),
+        "watches add up": ([("watch", 20), ("watch", 21)], 2),
+        "watches add up exactly": ([("watch", 0.1), ("watch", 10.1), ("watch", 19.8)], 1),
+        "bounce": ([("click", None), ("dwell", 4.9)], 0),
+        "glance": ([("dwell", 1)], 0),
+        "short dwell, long watch": ([("click", None), ("dwell", 1), ("watch", 8)], 1),
+        "favorite": ([("FAVORITE", None)], 2),
+        "glance, then cart": ([("click", None), ("dwell", 1), ("cart", None)], 2),
+        "purchase": ([("click", None), ("purchase", 20)], 3),
+    }
+    impressions = [row for name in grades for row in shown(name, "a")]
+    events = [event(kind, "a", name, value=value) for name, (signals, _) in grades.items() for kind, value in signals]
+    project.logs(impressions, events).build()
+
+    assert project.column("dcg_at_10") == {name: grade for name, (_, grade) in grades.items()}
+    assert {name for name, bounces in project.column("bounces").items() if bounces} == {"bounce"}
+    assert project.column("bounce_rate")["click"] is None
+
+
+def test_grades_follow_the_settings(project):
+    events = [event("purchase", "a", "r"), event("dwell", "b", "r", value=11), event("Tap", "c", "r")]
+    scale = "purchase = 10\nlong_view = 2.5\nlong_view_seconds = 10"
+    project.logs(shown("r", "abc"), events, grades=scale, **{"events.types": 'tap = "click"'}).build()
+    assert project.column("dcg_at_10")["r"] == approx(10 + 2.5 / log2(3) + 1 / 2)
+
+
+def test_daily_figures_are_ratios_of_sums_and_count_silent_requests(project):
+    impressions = shown("long", "abcd") + shown("short", "a") + shown("silent", "abc")
+    events = [event("click", "b", "long"), event("click", "a", "short"), event("dwell", "a", "short", value=1)]
+    events += [event("purchase", "b", "long", value=30)]
+    figures = {row["metric"]: row for row in project.logs(impressions, events).build()}
+
+    assert (figures["ctr"]["numerator"], figures["ctr"]["denominator"]) == (2, 8)
+    assert {name: figures[name]["value"] for name in ("ndcg@10", "ap", "bounce_rate", "revenue")} == approx(
+        {"ndcg@10": 1 / log2(3) / 3, "ap": 1 / 2 / 3, "bounce_rate": 1 / 1, "revenue": 30 / 3}
+    )
+    assert figures["engaged_rate"]["value"] == figures["conversion_rate"]["value"] == approx(1 / 3)
+
+
+def test_outcomes_in_the_rows_count_once_at_the_first_position(project):
+    rows = shown("r", "aba", click=0, purchase="no", revenue=0, dwell=0)
+    rows[2] |= {"click": 1, "purchase": "yes", "revenue": 9, "dwell": 12}
+    project.logs([*rows, rows[2]]).build()
+    row = project.table("recommendation_metrics")[0]
+    assert (row["dcg_at_10"], row["revenue"], row["clicks"], row["shown"], row["bounces"]) == (3, 9, 1, 3, 0)
+
+
+def test_a_ready_grade_is_the_grade(project):
+    rows = [
+        row | {"grade": grade, "click": 1} for row, grade in zip(shown("r", "abcd"), [0, 1.5, -1, None], strict=True)
+    ]
+    project.logs(rows).build()
+    assert project.column("dcg_at_10")["r"] == approx(1.5 / log2(3))
+    assert project.column("ctr")["r"] == 1
+
+
+def test_positions_keep_their_gaps_and_may_count_from_zero(project):
+    rows = shown("r", "a", start=0) + shown("r", "b", start=199)
+    project.logs(rows, [event("click", "b", "r")], impressions_options="first_position = 0").build()
+    assert project.column("rr")["r"] == 1 / 200
+    assert project.column("ctr")["r"] == 1 / 2
+
+
+def test_requests_that_contradict_themselves_are_rejected_and_can_be_looked_up(project):
+    usual = {"user_id": "u", "model": "m"}
+    impressions = [
+        *shown("sound", "a", **usual),
+        *shown("sound", "b", start=2),
+        *shown("items", "a", **usual) + shown("items", "b", **usual),
+        *shown("users", "a", **usual) + shown("users", "b", start=2, user_id="v", model="m"),
+        *shown("models", "a", **usual) + shown("models", "b", start=2, user_id="u", model="n"),
+    ]
+    project.logs(impressions, [event("click", "a", "sound"), event("click", "a", "users")], ANYTHING_GOES).build()
+
+    assert project.column("user_id || model") == {"sound": "um"}
+    assert project.query("select file, line, reason from rejected_rows where line % 2 = 0 order by line") == [
+        {"file": "impressions.csv", "line": 4, "reason": "two items in one position"},
+        {"file": "impressions.csv", "line": 6, "reason": "two users in one request"},
+        {"file": "impressions.csv", "line": 8, "reason": "two models in one request"},
+    ]
+    assert project.quality("events") == {"used": 1, "unattributed": 1}
+
+
+def test_a_dimension_is_mixed_if_it_varies_and_none_if_missing(project):
+    impressions = shown("mixed", "a", shelf="x") + shown("mixed", "b", start=2, shelf="y")
+    impressions += shown("none", "a") + shown("plain", "ab", shelf="NA")
+    project.logs([row | {"click": 1} for row in impressions], settings='dimensions = ["shelf"]').build()
+    assert project.column("shelf") == {"mixed": "(mixed)", "none": "(none)", "plain": "NA"}
+
+
+def test_an_event_with_a_request_id_counts_only_within_the_window(project):
+    delays = {"an hour early": -3600, "too early": -3601, "at the limit": 86_400, "too late": 86_401}
+    events = [event("click", "a", name, at(9, seconds)) for name, seconds in delays.items()]
+    events += [event("click", "never shown", "at the limit")]
+    project.logs([row for name in delays for row in shown(name, "a")], events).build()
+    assert project.column("relevant") == {"an hour early": 1, "too early": 0, "at the limit": 1, "too late": 0}
+
+
+def test_an_event_without_one_credits_the_latest_impression_or_the_latest_clicked(project):
+    hours = {"clicked long ago": -10, "clicked": 9, "latest": 12, "afterwards": 20}
+    impressions = [row for name, hour in hours.items() for row in shown(name, "ab", at(hour), user_id="u")]
+    impressions += shown("someone else", "ab", at(14), user_id="v")
+    events = [
+        event("click", "a", None, at(9.5), user_id="u"),
+        event("click", "b", "clicked long ago", at(-9.5)),
+        event("dwell", "a", None, at(15), user_id="u", value=10),
+        event("purchase", "a", None, at(15), user_id="u", value=100),
+        event("purchase", "b", None, at(15), user_id="u", value=7),
+    ]
+    project.logs(impressions, events).build("2023-07-14", DAY)
+
+    assert {name: value for name, value in project.column("revenue").items() if value} == {"clicked": 100, "latest": 7}
+    assert project.query("select request_id from credited_events where event_type = 'dwell'") == [
+        {"request_id": "latest"}
+    ]
+
+
+def test_an_item_shown_on_two_days_is_credited_once_whichever_is_built(project):
+    impressions = shown("evening", "a", at(22), user_id="u") + shown("morning", "a", at(31), user_id="u")
+    project.logs(impressions, [event("purchase", "a", None, at(32), user_id="u", value=80)])
+    project.build(DAY)
+    project.build(NEXT_DAY)
+    assert project.column("revenue") == {"evening": 0, "morning": 80}
+
+
+def test_pages_after_midnight_stay_with_their_request_but_a_reused_id_does_not(project):
+    impressions = shown("paged", "a", at(23.5)) + shown("paged", "b", at(24.5), start=2)
+    impressions += shown("reused", "a", at(23.5)) + shown("reused", "b", at(24.5, 1))
+    project.logs([row | {"click": 1} for row in impressions]).build(DAY, NEXT_DAY)
+    rows = project.query("select dt::text, request_id, shown from recommendation_metrics order by all")
+    assert [tuple(row.values()) for row in rows] == [(DAY, "paged", 2), (DAY, "reused", 1), (NEXT_DAY, "reused", 1)]
+
+
+def test_resent_events_count_once(project):
+    purchase = event("purchase", "a", "r", value=10)
+    events = [purchase, purchase, purchase | {"value": 1}]
+    events += [purchase | {"event_id": "e", "value": 100, "ts": at(hour)} for hour in (10, 11)]
+    events += [purchase | {"event_id": "old", "value": 1000, "ts": at(hour)} for hour in (-200, 10)]
+    project.logs(shown("r", "a"), events).build()
+    assert project.column("revenue") == {"r": 111}
+
+
+@pytest.mark.parametrize(
+    ("day", "inside", "outside"),
+    [
+        # New York's clocks go forward, so the day has 23 hours; in November it has 25.
+        (
+            "2023-03-12",
+            ["2023-03-12T05:00:00Z", "2023-03-12 23:59:59"],
+            ["2023-03-13T04:00:00Z", "2023-03-12T04:59:59Z"],
+        ),
+        ("2023-11-05", ["2023-11-05T04:00:00Z", "2023-11-06T06:59:59+02:00"], ["1699246800", "2023-11-04 23:59:59"]),
+    ],
+)
+def test_the_time_zone_defines_the_day(project, day, inside, outside):
+    rows = [row for ts in inside + outside for row in shown(ts, "a", ts, click=1)]
+    project.logs(rows, settings='timezone = "America/New_York"').build(day)
+    assert set(project.column("ts")) == set(inside)
+
+
+def test_the_window_counts_real_hours_across_a_clock_change(project):
+    events = [event("click", "a", "r", "2023-03-12 12:30:00"), event("click", "b", "r", "2023-03-12 13:30:00")]
+    project.logs(shown("r", "ab", "2023-03-11 12:00:00"), events, 'timezone = "America/New_York"').build("2023-03-11")
+    assert project.query("select item_id from credited_events") == [{"item_id": "a"}]
+
+
+def test_the_catalogue_dates_an_item_and_its_last_event_stands_in(project):
+    project.write("items.csv", [{"item_id": "a", "published_at": at(9 - 48)}, {"item_id": "b", "published_at": None}])
+    events = [event("click", "a", "r", at(9)), event("click", "b", "r", at(9))]
+    project.logs(shown("r", "axb"), events, items='path = "items.csv"').build()
+    assert project.column("decayed_ap")["r"] == approx((0.25 / 1 + 1.25 / 3) / (1 / 1 + 1.25 / 2))
+
+
+def test_judgments_grade_the_served_lists_and_unjudged_queries_are_left_out(project):
+    project.write("judgments.csv", "query,item_id,grade\nshoes,a,0\nshoes,b,1\nshoes,unshown,3\n")
+    impressions = shown("judged", "abcd", query="shoes", click=1) + shown("unjudged", "ab", query="hats", click=0)
+    figures = {row["metric"]: row for row in project.logs(impressions, judgments='path = "judgments.csv"').build()}
+
+    ndcg = (1 / log2(3)) / (3 + 1 / log2(3))
+    assert project.column("ndcg") == {"judged": approx(ndcg), "unjudged": None}
+    assert (figures["ndcg@10"]["value"], figures["ndcg@10"]["denominator"]) == (approx(ndcg), 1)
+    assert figures["judged@10"]["value"] == (2 / 4 + 0) / 2
+    assert figures["ctr"]["value"] == 4 / 6
+    explained = rankwh.explain(DAY, "judged", config=project.config)
+    assert [(row["grade"], row["ideal_position"]) for row in explained] == [
+        (0, None),
+        (1, 2),
+        (None, None),
+        (None, None),
+        (3, 1),
+    ]
+
+
+def test_chosen_measures_get_their_columns_beside_ndcg_at_k(project):
+    settings = 'k = 2\nmeasures = ["NDCG(gain=exp)@5", "ndcg", "mrr"]'
+    figures = project.logs(shown("r", "abc"), [event("cart", "c", "r")], settings).build()
+    row = project.table("recommendation_metrics")[0]
+    assert [figure["metric"] for figure in figures] == ["ndcg(gain=exp)@5", "ndcg", "rr", "ndcg@2", "ap"]
+    assert (row["ndcg"], row["ndcg_uncut"], row["ndcg_gain_exp_at_5"]) == (0, approx(0.5), approx(0.5))

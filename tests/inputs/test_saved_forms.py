@@ -1,0 +1,116 @@
+"""A log as people really save it gives the same figures as a clean one."""
+
+import gzip
+import json
+import re
+from datetime import datetime
+from math import log2
+
+import pytest
+from pytest import approx
+from support.project import DAY, at, event, shown
+
+CLEAN = f"""request_id,user_id,shelf,ts,item_id,position,click,dwell,revenue
+r,,图书,{DAY} 13:05:00,007,1,false,,
+r,,图书,{DAY} 13:05:00,7,2,true,2.5,
+r,,图书,{DAY} 13:05:00,c,3,true,30.5,1234.5
+"""
+HEADER, *ROWS = CLEAN.splitlines()
+SEMICOLONS = CLEAN.replace(",", ";")
+RECORDS = [
+    {name: value for name, value in zip(HEADER.split(","), row.split(","), strict=True) if value} for row in ROWS
+]
+JSON_LINES = "".join(json.dumps(record) + "\n" for record in RECORDS)
+
+
+def times(spelling):
+    return SEMICOLONS.replace(f"{DAY} 13:05:00", spelling)
+
+
+FORMS = {
+    "clean": CLEAN,
+    "semicolons and decimal commas": SEMICOLONS.replace("1234.5", "1.234,5").replace(".5", ",5"),
+    "thousands commas": SEMICOLONS.replace("1234.5", "1,234.5"),
+    "tabs, gzipped": gzip.compress(CLEAN.replace(",", "\t").encode()),
+    "bars and spaces": CLEAN.replace(",", " | "),
+    "a byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 2).replace("2.5,\n", "2.5,\r"),
+    "header case and spaces": CLEAN.replace(HEADER, HEADER.title().replace("_", " ").replace(",", " ,")),
+    "title rows": f'Export, "July\n\nsep=,\n{CLEAN}',
+    "empty rows": "\n".join([HEADER, "", ROWS[0], ",,,,,,,,", "  ", *ROWS[1:], "", ""]),
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "quotes after spaces": "\n".join('"' + line.replace(",", '", "') + '"' for line in CLEAN.splitlines()),
+    "a note over two lines": "\n".join([HEADER + ",note", *(row + ',"a, ""b""\nc"' for row in ROWS)]),
+    "NULL and NA": re.sub(r",(?=\n)", ",NULL", CLEAN.replace(",,", ",NA,")),
+    "yes and no": CLEAN.replace("true", "Yes").replace("false", "NO"),
+    "counts and whole numbers with a point": CLEAN.replace("true", "1.0").replace("1,false", "1.0,0"),
+    "an offset": times(f"{DAY}T18:35:00+05:30"),
+    "an offset after a space": times(f"{DAY} 15:05:00 +0200"),
+    "day first": times("15/07/2023 13:05"),
+    "month first": times("7/15/2023 1:05:00 PM"),
+    "dots": times("15.07.2023 13:05:00"),
+    "a month's name": times("15 Jul 2023 13:05:00"),
+    "Chinese": times("2023年7月15日 13:05"),
+    "compact": times("20230715130500"),
+    "epoch seconds": times("1689426300"),
+    "epoch milliseconds": times("1689426300000"),
+    "epoch microseconds": times("1689426300000000"),
+    "JSON Lines": JSON_LINES,
+    "JSON Lines with other keys and blank lines": JSON_LINES.replace("item_id", "itemId").replace("\n", "\r\n\r\n"),
+    "a JSON array": json.dumps(RECORDS, indent=2),
+}
+OPTIONS = {
+    'encoding = "gbk"': CLEAN.encode("gbk"),
+    'encoding = "utf-16"': CLEAN.encode("utf-16"),
+    'timestamp_format = "%y|%d|%m %H.%M"': times("23|15|07 13.05"),
+}
+
+
+@pytest.mark.parametrize(
+    ("content", "option"),
+    [pytest.param(content, "", id=name) for name, content in FORMS.items()]
+    + [pytest.param(content, option, id=option) for option, content in OPTIONS.items()],
+)
+def test_a_saved_form_gives_the_clean_figures(project, content, option):
+    project.write("log.TXT", content)
+    project.settings(f'dimensions = ["shelf"]\n[impressions]\npath = "log.TXT"\n{option}').build()
+    [row] = project.query(
+        "select user_id, shelf, ts, shown, clicks, bounces, revenue, dcg_at_10 from recommendation_metrics"
+    )
+    assert tuple(row.values()) == (None, "图书", datetime(2023, 7, 15, 13, 5), 3, 2, 1, 1234.5, approx(2 / log2(4)))
+    assert project.quality("impressions") == {"used": 3}
+
+
+def test_one_unambiguous_date_settles_the_others(project):
+    rows = shown("august", "a", "07/08/2023 09:00", click=1) + shown("july", "a", "15/07/2023 09:00", click=1)
+    project.logs(rows).build("2023-07-01", "2023-08-31")
+    assert project.column("dt::text") == {"august": "2023-08-07", "july": DAY}
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl"])
+def test_a_line_cut_short_rejects_only_itself(project, suffix):
+    rows = [row for n in range(2000) for row in shown(f"r{n}", ["a,b"], at(9 if n < 1500 else 33), click=1)]
+    file = project.write(f"log.{suffix}", rows)
+    lines = file.read_text().splitlines()
+    lines[1700] = lines[1700][: lines[1700].index("a,b") + 1]
+    file.write_text("\n".join(lines))
+    project.settings(f'[impressions]\npath = "{file.name}"').build(DAY, "2023-07-16")
+
+    assert project.quality("impressions") == {"used": 1999, "rejected": 1}
+    assert project.query("select dt::text as dt, file, line, detail from rejected_rows") == [
+        {"dt": "2023-07-16", "file": file.name, "line": 1701, "detail": lines[1700]}
+    ]
+
+
+def test_an_unreadable_line_counts_against_its_own_file(project):
+    project.write("large.csv", [row for n in range(2000) for row in shown(f"r{n}", "a", click=1)])
+    project.write("small.csv", f"request_id,item_id,position,ts\ns,a,1,{DAY}\ns,b")
+    result = project.settings('[impressions]\npath = "*.csv"').run("metrics", "--date", DAY)
+    assert result.exit_code == 2 and "1 of 2 lines in small.csv" in result.stderr
+
+
+def test_other_event_types_are_counted_and_named(project):
+    events = [event("click", "a", "r"), event("page_view", None), event("page_view", None)]
+    notes = project.logs(shown("r", "a"), events).build().notes
+    assert any("page_view (2)" in note for note in notes)
+    assert project.quality("events") == {"used": 1, "unattributed": 2}

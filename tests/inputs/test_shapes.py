@@ -1,0 +1,77 @@
+import pytest
+from support.project import DAY, at, event, shown
+
+EVENTS = '[events]\npath = "events.csv"\n'
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "parquet", "csv"])
+def test_one_row_for_each_request_with_a_list(project, suffix):
+    lists = {"full": ["7", "é,x", "007"], "empty": []}
+    project.write(f"log.{suffix}", [{"request_id": name, "ts": at(), "items": each} for name, each in lists.items()])
+    project.write("events.csv", [event("click", "007", "full"), event("click", "é,x", "full")])
+    figures = project.settings(f'[impressions]\npath = "log.{suffix}"\n{EVENTS}').build()
+
+    assert project.column("[shown, ap]") == {"full": [3, pytest.approx((1 / 2 + 2 / 3) / 2)], "empty": [0, 0]}
+    assert figures[0]["requests"] == 2
+    assert project.quality("impressions") == {"used": 4}
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "parquet"])
+def test_nested_fields_and_numbers_in_expressions(project, suffix):
+    rows = [
+        {"id": 1, "at": at(), "kind": kind, "hit": {"doc": {"id": item}, "rank": rank, "ms": ms}}
+        for kind, item, rank, ms in [("shown", "a", 0, 0), ("shown", "b", 1, 31_000), ("debug", "c", 1, 0)]
+    ]
+    project.write(f"log.{suffix}", rows)
+    project.settings(f"""[impressions]
+        path = "log.{suffix}"
+        where = "kind = 'shown'"
+        [impressions.columns]
+        request_id = "id"
+        ts = '"at"'
+        item_id = "hit.doc.id"
+        position = "hit.rank + 1"
+        click = "hit.ms > 0"
+        dwell = "hit.ms / 1000"
+        """).build()
+    assert project.column("[rr, clicks, weighted_ap]") == {"1": [0.5, 1, 0.5]}
+
+
+def test_sql_in_place_of_a_path(project, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    project.write("requests.csv", [{"request_id": "r", "ts": at()}])
+    project.write("results.csv", "request_id,item_id,position,click\nr,a,1,0\nr,b,2,1\n")
+    sql = "select * from 'requests.csv' join 'results.csv' using (request_id); -- both exports"
+    project.settings(f'[impressions]\nsql = "{sql}"').build()
+    assert project.column("rr") == {"r": 0.5}
+    assert "both exports" not in project.table("runs")[0]["settings"]
+
+
+def test_date_folders_read_only_the_days_needed_and_find_late_rows(project):
+    project.write(f"{DAY}/a.csv", shown("on time", "a", click=1))
+    project.write("2023-07-16/a.csv", shown("late", "a", click=1))
+    project.write(f"{DAY}/_SUCCESS", "")
+    for far in ("2023-07-13", "2023-07-18"):
+        project.write(f"{far}/a.csv", b"PAR1 and no more")
+    project.settings('[impressions]\npath = "{date}/*"').build()
+    assert set(project.column("ndcg")) == {"on time", "late"}
+
+
+def test_files_of_one_glob_may_differ_in_format_columns_and_types(project):
+    project.write("logs/1.parquet", shown(1, [7, 8]))
+    project.write("logs/2.parquet", shown("002", [7.0, 8.0], 1689411600, arm="b", user_id="NULL"))
+    project.write("logs/3.csv", [dict(reversed(row.items())) for row in shown("3", ["007", "7"], ARM="c")])
+    project.write("logs/4.jsonl", shown("4", [8, 7]) + shown("5", [7], arm="d"))
+    project.write("events.csv", [event("click", "7", request) for request in ("1", "002", "3", "4")])
+    project.settings(f'[impressions]\npath = "logs"\n[impressions.columns]\nmodel = "arm"\n{EVENTS}').build()
+
+    assert project.column("rr") == {"1": 1, "002": 1, "3": 0.5, "4": 0.5, "5": 0}
+    assert project.column("model") == {"1": "default", "002": "b", "3": "c", "4": "default", "5": "d"}
+    assert set(project.column("user_id").values()) == {None}
+
+
+def test_a_json_key_that_first_appears_late_is_read(project):
+    events = [event("click", "a", "r", at(9, second)) for second in range(1500)]
+    project.write("events.jsonl", [*events, event("purchase", "a", "r", Value=25)])
+    project.logs(shown("r", "a")).settings(project.config.read_text() + '[events]\npath = "events.jsonl"').build()
+    assert project.column("revenue") == {"r": 25}
