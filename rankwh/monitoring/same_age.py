@@ -1,0 +1,109 @@
+"""Like with like: earlier days as they stood when they were as old as an unfinished one."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, date, datetime, timedelta
+
+from rankwh.engines import DuckDB
+from rankwh.measures import Measure
+from rankwh.monitoring.series import Figures, Reader, by_day
+from rankwh.results import Row
+
+IMPRESSION = "impression"
+# A final day is partial if its log ends at a time of day after which the day before had this share of its requests.
+_PARTIAL_SHARE = 0.05
+_BATCH_REQUESTS = 2_000_000
+
+
+class SameAge:
+    """One day's run, and the runs of the earlier days that it is compared with."""
+
+    def __init__(self, reader: Reader, run: Row, earlier: Mapping[date, Row]) -> None:
+        self.reader, self.run, self.earlier = reader, run, earlier
+        self.day: date = run["dt"]
+        self.start = reader.settings.start_of(self.day)
+        # An outcome that no event log has held comes in the impressions' rows, and is never late.
+        kinds = {kind for each in earlier.values() for kind in json.loads(each["seen_until"])}
+        # A type that has not been seen has not arrived.
+        self.seen = dict.fromkeys(sorted(kinds), self.start - timedelta(days=1))
+        self.seen |= {kind: datetime.fromisoformat(ts) for kind, ts in json.loads(run["seen_until"]).items()}
+
+    @property
+    def awaited(self) -> list[str]:
+        """The types of event of which none has arrived since the day began."""
+        return [kind for kind, ts in self.seen.items() if ts < self.start]
+
+    def is_needed(self) -> bool:
+        return bool(self.earlier) and (not self.run["is_final"] or self._is_partial())
+
+    def _is_partial(self) -> bool:
+        if self.seen[IMPRESSION] >= self.reader.settings.start_of(self.day + timedelta(days=1)):
+            return False
+        before = max(self.earlier)
+        with self.reader.warehouse.connect(["recommendation_metrics"], [before]) as engine:
+            self._cut(engine, [before], [IMPRESSION])
+            by_then = engine.value("select count(*) from requests_by_then")
+        return bool(by_then < (1 - _PARTIAL_SHARE) * self.earlier[before]["requests"])
+
+    def can_compare(self, measure: Measure) -> bool:
+        """The warehouse keeps events, but not the catalogue, the judgments or the items that nobody touched."""
+        settings = self.reader.settings
+        if measure.logs_only or not self._moves_with_events(measure):
+            return True
+        return not (settings.judgments or measure.whole_list or (settings.items and self._reads(measure, "ts")))
+
+    def _moves_with_events(self, measure: Measure) -> bool:
+        if self.seen.keys() == {IMPRESSION}:
+            return False
+        return measure.logs_only or not self.reader.settings.judgments or self._reads(measure, "ts|weight")
+
+    def _reads(self, measure: Measure, columns: str) -> bool:
+        return bool(re.search(rf"\b({columns})\b", self.reader.package.macros.score("items", ["list"], [measure])))
+
+    def figures(self, measures: Sequence[Measure], least: int) -> Figures:
+        """The earlier days, with only the requests and events that they had by then."""
+        moving = [measure for measure in measures if self._moves_with_events(measure) and self.can_compare(measure)]
+        fixed = [measure for measure in measures if measure not in moving]
+        rows: list[Row] = []
+        for days in self._batches():
+            with self.reader.warehouse.connect(["recommendation_metrics", "credited_events"], days) as engine:
+                self._cut(engine, days, list(self.seen))
+                if fixed:
+                    rows += engine.rows(self.reader.summary_sql("requests_by_then", fixed, least))
+                if moving:
+                    self._rescore(engine, moving)
+                    rows += engine.rows(self.reader.summary_sql("as_it_stood", moving, least))
+        return by_day(rows)
+
+    def _batches(self) -> Iterator[list[date]]:
+        days = list(self.earlier)
+        size = max(1, _BATCH_REQUESTS // max(1, *(run["requests"] for run in self.earlier.values())))
+        return (days[first : first + size] for first in range(0, len(days), size))
+
+    def _cut(self, engine: DuckDB, days: Sequence[date], kinds: Sequence[str]) -> None:
+        cutoffs = [(day, kind, self._moved(self.seen[kind], day)) for day in days for kind in kinds]
+        engine.table("cutoffs", self.reader.package.query("monitoring/cutoffs", cutoffs=cutoffs))
+        engine.view("requests_by_then", self.reader.package.query("monitoring/requests_by_then"))
+
+    def _moved(self, instant: datetime, day: date) -> datetime:
+        """The same time on the clock, counted from another day; both in UTC."""
+        local = instant.replace(tzinfo=UTC).astimezone(self.reader.settings.zone)
+        return (local + (day - self.day)).astimezone(UTC).replace(tzinfo=None)
+
+    def _rescore(self, engine: DuckDB, measures: Sequence[Measure]) -> None:
+        """Run the daily job's own models on the requests that had events still to come."""
+        has_grades = engine.rows("select 1 from credited_events where event_type = 'grade' limit 1")
+        package = self.reader.package.using(
+            measures=[measure.name for measure in measures],
+            dimensions=self.reader.dimensions,
+            impressions_columns=["grade"] if has_grades else [],
+            items=None,
+            judgments=None,
+        )
+        engine.table("int_rankwh__requests", package.query("monitoring/unsettled_requests"))
+        engine.view("int_rankwh__credits", package.query("monitoring/credits_by_then"))
+        engine.table("int_rankwh__behaviour", package.model("int_rankwh__behaviour").sql)
+        engine.view("int_rankwh__graded_items", package.query("monitoring/graded_by_then"))
+        rescored = package.model("recommendation_metrics").sql
+        engine.view("as_it_stood", package.query("monitoring/as_it_stood", rescored=rescored))
