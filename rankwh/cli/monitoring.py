@@ -1,3 +1,76 @@
+"""drilldown, alerts, prometheus and serve."""
+
+import logging
+import sys
+from pathlib import Path
+
 import click
 
-COMMANDS: list[click.Command] = []
+import rankwh
+from rankwh.cli import options
+from rankwh.cli.output import say, show
+
+
+@click.command()
+@options.date
+@options.to
+@click.option("--by", metavar="DIM", help="A dimension, or model.  [default: the first dimension]")
+@click.option("-m", "--metric", metavar="NAME", default="ndcg", help="A daily measure.  [default: NDCG at k]")
+@click.option("--model", metavar="NAME", help="Only this model's requests.")
+@click.option("--against", metavar="DAY", help="The earlier day to compare with.  [default: the week before]")
+@click.option("--against-to", metavar="DAY", help="The last day of a range that starts at --against.")
+@options.config
+@options.output_format
+def drilldown(config: str | None, form: str, **choices: str) -> None:
+    """Show a metric by segment, and which segments moved it."""
+    show(rankwh.drilldown(**choices, config=options.settings_from(config)), form)
+
+
+@click.command()
+@click.option("--date", metavar="DAY", help="The day, as YYYY-MM-DD.  [default: yesterday]")
+@options.to
+@click.option("--rule", type=click.Choice(["calibrated", "three-sigma"]), default="calibrated", show_default=True)
+@options.config
+@options.output_format
+def alerts(date: str | None, to: str | None, rule: str, config: str | None, form: str) -> None:
+    """List the anomalies; exit with 1 if there are any."""
+    rows = rankwh.alerts(date, to, rule=rule, config=options.settings_from(config))
+    show(rows, form)
+    if rows:
+        raise SystemExit(1)
+
+
+@click.command()
+@click.option("--out", metavar="FILE", help="Replace this file in one step, as the textfile collector needs.")
+@options.config
+def prometheus(out: str | None, config: str | None) -> None:
+    """Print the latest day as Prometheus gauges."""
+    from rankwh.warehouse.manifest import replacing
+
+    # The format is UTF-8, whatever the locale.
+    gauges = rankwh.prometheus(config=options.settings_from(config)).encode()
+    if out is None:
+        sys.stdout.buffer.write(gauges)
+        return
+    with replacing(Path(out)) as draft:
+        draft.write_bytes(gauges)
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(0, 65_535), metavar="P", default=9797, show_default=True)
+@click.option("--refresh", type=float, metavar="SECONDS", help="Keep rebuilding today, with this pause between builds.")
+@options.config
+def serve(port: int, refresh: float | None, config: str | None) -> None:
+    """Serve the gauges and the dashboard on 127.0.0.1."""
+    settings = options.settings_from(config)
+    # The steps of work in the background are no news.
+    logging.getLogger("rankwh").setLevel(logging.WARNING)
+    rankwh.serve(
+        port,
+        refresh=refresh,
+        config=settings,
+        on_ready=lambda url: say(f"The dashboard is at {url}/ and the gauges at {url}/metrics. Ctrl-C stops."),
+    )
+
+
+COMMANDS = [drilldown, alerts, prometheus, serve]

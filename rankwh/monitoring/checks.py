@@ -80,10 +80,10 @@ class _Checker:
 
     def check(self, day: date) -> list[Row]:
         log.info("Checking %s", day)
-        earlier = self._earlier_days(day)
-        published = {each: self.published[each] for each in earlier}
-        alike, waiting = self._alike(day, published)
-
+        alike, waiting = self._alike(day)
+        order = [measure.name for measure in self.measures]
+        if absent := set(order).difference(series.metric for series in self.published[day]):
+            self.notes.append(f"{day} has no {listed(sorted(absent))}. Rebuild it with `rankwh metrics --date {day}`.")
         rows = {series: _unjudged(day, series, row) for series, row in self.published[day].items()}
         for series, row in rows.items():
             if row["value"] is None or row["requests"] < self.least:
@@ -91,40 +91,28 @@ class _Checker:
             elif series.metric in waiting:
                 row["status"] = Status.NOT_FINAL.value
         if judged := [series for series, row in rows.items() if row["status"] == Status.LITTLE_HISTORY]:
-            bounds = self._bounds(day, judged, published, alike)
+            bounds = self._bounds(day, judged, alike)
             _judge([rows[series] for series in judged], bounds)
         rows |= {series: _vanished(day, series) for series in self._expected(day, alike) if series not in rows}
 
-        order = [measure.name for measure in self.measures]
         return [
             rows[s] for s in sorted(rows, key=lambda s: (s.model, s.dimension or "", s.segment, order.index(s.metric)))
         ]
 
-    def _earlier_days(self, day: date) -> list[date]:
-        """A provisional day that was last built younger than the checked one cannot be brought to its age."""
-
-        def age(each: date) -> timedelta:
-            run = self.runs[each]
-            return timedelta.max if run["is_final"] else run["built_at"] - self.reader.settings.start_of(each)
-
-        days = [each for each in _days_before(day, self.history_days) if each in self.runs]
+    def _earlier_runs(self, day: date, count: int) -> dict[date, Row]:
         since = self.settings.since if self.settings.since and self.settings.since <= day else date.min
-        return [each for each in days if each >= since and age(each) >= age(day)]
+        return {each: self.runs[each] for each in _days_before(day, count) if each in self.runs and each >= since}
 
-    def _alike(self, day: date, published: Figures) -> tuple[Figures, set[str]]:
+    def _alike(self, day: date) -> tuple[Figures, set[str]]:
         """The baseline at the day's age, and the metrics that cannot be brought to it."""
-        baseline = {each: self.runs[each] for each in _days_before(day, self.baseline_days) if each in published}
-        same_age = SameAge(self.reader, self.runs[day], baseline)
-        if not same_age.is_needed():
-            return published, set()
-        state = "partial" if self.runs[day]["is_final"] else "provisional"
-        self.notes.append(f"{day} is {state}, so it is compared with earlier days as they stood at the same age.")
-        if same_age.awaited:
-            self.notes.append(f"No {' or '.join(same_age.awaited)} event has arrived since {day} began.")
+        same_age = SameAge(self.reader, self.runs[day], self._earlier_runs(day, self.baseline_days))
+        self.notes += [note for note in same_age.notes if note not in self.notes]
+        if not same_age.is_needed:
+            return {each: self.published[each] for each in same_age.earlier}, set()
         waiting = {measure.name for measure in self.measures if not same_age.can_compare(measure)}
         return same_age.figures(self.measures, self.least), waiting
 
-    def _bounds(self, day: date, series: Sequence[Series], published: Figures, alike: Figures) -> Bounds:
+    def _bounds(self, day: date, series: Sequence[Series], alike: Figures) -> Bounds:
         history = self._history(day, series, alike)
         if not self.is_calibrated:
             return three_sigma(history)
@@ -134,8 +122,10 @@ class _Checker:
         # A day on which a rare outcome never happens has no variance of its own, so the day before counts too.
         samples = [self.sampled[day], self.sampled[day - timedelta(days=1)]]
         variance = np.array([max(rows.get(each, {}).get("variance") or 0 for rows in samples) for each in series])
-        whole_days = self._history(day, series, published)
-        return calibrated(whole_days, history, requests, variance, self.settings.false_alarms / tests)
+        published = {each: self.published[each] for each in self._earlier_runs(day, HISTORY_DAYS)}
+        return calibrated(
+            self._history(day, series, published), history, requests, variance, self.settings.false_alarms / tests
+        )
 
     def _history(self, day: date, series: Sequence[Series], figures: Figures) -> History:
         days = [figures.get(each, {}) for each in _days_before(day, self.history_days)]

@@ -4,8 +4,11 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime, timedelta
+from functools import cached_property
 
+from rankwh.days import spans_of
 from rankwh.engines import DuckDB
+from rankwh.errors import listed
 from rankwh.measures import Measure
 from rankwh.monitoring.series import Figures, Reader, by_day
 from rankwh.results import Row
@@ -20,7 +23,10 @@ class SameAge:
     """One day's run, and the runs of the earlier days that it is compared with."""
 
     def __init__(self, reader: Reader, run: Row, earlier: Mapping[date, Row]) -> None:
-        self.reader, self.run, self.earlier = reader, run, earlier
+        self.reader, self.run = reader, run
+        # A provisional day that was last built younger than this one cannot be brought to its age.
+        self.earlier = {day: each for day, each in earlier.items() if self._age(each) >= self._age(run)}
+        self._too_young = earlier.keys() - self.earlier.keys()
         self.day: date = run["dt"]
         self.start = reader.settings.start_of(self.day)
         # An outcome that no event log has held comes in the impressions' rows, and is never late.
@@ -29,13 +35,24 @@ class SameAge:
         self.seen = dict.fromkeys(sorted(kinds), self.start - timedelta(days=1))
         self.seen |= {kind: datetime.fromisoformat(ts) for kind, ts in json.loads(run["seen_until"]).items()}
 
-    @property
-    def awaited(self) -> list[str]:
-        """The types of event of which none has arrived since the day began."""
-        return [kind for kind, ts in self.seen.items() if ts < self.start]
+    def _age(self, run: Row) -> timedelta:
+        return timedelta.max if run["is_final"] else run["built_at"] - self.reader.settings.start_of(run["dt"])
 
+    @cached_property
     def is_needed(self) -> bool:
         return bool(self.earlier) and (not self.run["is_final"] or self._is_partial())
+
+    @property
+    def notes(self) -> list[str]:
+        notes = []
+        if self._too_young:
+            notes.append(f"Left out, as last built before their events were in: {listed(spans_of(self._too_young))}.")
+        if self.is_needed:
+            state = "partial" if self.run["is_final"] else "provisional"
+            notes.append(f"{self.day} is {state}, so it is compared with earlier days as they stood at the same age.")
+            if awaited := [kind for kind, ts in self.seen.items() if ts < self.start]:
+                notes.append(f"No {' or '.join(awaited)} event has arrived since {self.day} began.")
+        return notes
 
     def _is_partial(self) -> bool:
         if self.seen[IMPRESSION] >= self.reader.settings.start_of(self.day + timedelta(days=1)):

@@ -22,11 +22,12 @@ class Series(NamedTuple):
     def of(cls, row: Row) -> "Series":
         return cls(*(row[field] for field in cls._fields))
 
-    def __str__(self) -> str:
-        return f"{self.metric} of {self.model}" + (f" in {self.dimension} {self.segment}" if self.dimension else "")
+    @property
+    def place(self) -> str:
+        return self.model + (f" in {self.dimension} {self.segment}" if self.dimension else "")
 
 
-# Each row has at least `value` and `requests`.
+# Each row has at least `value`, `denominator` and `requests`.
 Figures: TypeAlias = dict[date, dict[Series, Row]]
 
 
@@ -37,9 +38,10 @@ class Reader:
         self.warehouse = warehouse
         self.settings = warehouse.settings
         self.package = daily_package(self.settings, datetime.now(UTC), "duckdb")
-        self.measures = {measure.name: measure for measure in daily_measures(self.package)}
-        self._columns = {name.lower() for name in warehouse.manifest.tables["recommendation_metrics"]}
-        self.dimensions = [name for name in self.settings.dimensions if name.lower() in self._columns]
+        # What the settings name, less what no day has been built with yet.
+        columns = {name.lower() for name in warehouse.manifest.tables["recommendation_metrics"]}
+        self.measures = {each.name: each for each in daily_measures(self.package) if each.column in columns}
+        self.dimensions = [name for name in self.settings.dimensions if name.lower() in columns]
         self.ndcg = f"ndcg@{self.settings.k}"
 
     def measure(self, name: str) -> Measure:
@@ -47,15 +49,12 @@ class Reader:
         name = parse_measures([name])[0].name
         if name == "ndcg" and name not in self.measures:
             name = self.ndcg
-        if name not in self.measures or self.measures[name].column not in self._columns:
+        if name not in self.measures:
             raise InputError(
-                f"{name} is not in the daily tables, which have {listed(self._published_measures(), most=20)}.\n"
+                f"{name} is not in the daily tables, which have {listed(self.measures, most=20)}.\n"
                 "Add it to `measures` in the settings, and rebuild the days with `rankwh metrics`."
             )
         return self.measures[name]
-
-    def _published_measures(self) -> list[str]:
-        return [name for name, measure in self.measures.items() if measure.column in self._columns]
 
     def published(self, days: Iterable[date], measures: Sequence[Measure], least: int = 0) -> Figures:
         """From the daily tables. Segments with under `least` requests are left out."""

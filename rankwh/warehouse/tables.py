@@ -9,8 +9,7 @@ from rankwh.rendering import SQL_FOLDER
 
 DIMENSION_TEXT = "A dimension: (none) if missing, (mixed) if it varies within the request."
 
-# The one table that is no dbt model: its description, and each column's type and meaning.
-RUNS_TEXT = "One row per build of a day. The tables hold the figures of the current one."
+# The tables that are no dbt models: each column's type and meaning.
 RUNS_COLUMNS = {
     "dt": ("date", "The day that was built."),
     "run_id": ("bigint", "The build; later ones have higher ids."),
@@ -27,6 +26,24 @@ RUNS_COLUMNS = {
     "requests": ("bigint", "Requests published."),
     "verified_requests": ("bigint", "Requests that the NumPy reference recomputed from the logs."),
 }
+ALERTS_COLUMNS = {
+    "dt": ("date", "The day that was checked."),
+    "rule": ("text", "calibrated or three-sigma."),
+    "model": ("text", "The model that ranked the lists."),
+    "dimension": ("text", "The request attribute that splits the traffic; null for a model's total."),
+    "segment": ("text", "Its value; null for a model's total."),
+    "metric": ("text", "The measure's canonical name, such as ndcg@10."),
+    "value": ("double", "The day's figure."),
+    "expected": ("double", "What the earlier days predict; null if the series was not judged."),
+    "lower": ("double", "The series fires below this."),
+    "upper": ("double", "The series fires above this."),
+    "requests": ("bigint", "The requests behind the value."),
+    "status": ("text", "ok, firing, too little history, too few requests, waits for the final day or vanished."),
+}
+_OWN_TABLES = {
+    "runs": ("One row per build of a day. The tables hold the figures of the current one.", RUNS_COLUMNS),
+    "daily_alerts": ("One row per day, rule and series that `rankwh alerts` has checked.", ALERTS_COLUMNS),
+}
 
 
 @cache
@@ -36,11 +53,11 @@ def _models() -> dict[str, Any]:
 
 
 def table_text(table: str) -> str:
-    return RUNS_TEXT if table == "runs" else str(_models()[table]["description"])
+    return _OWN_TABLES[table][0] if table in _OWN_TABLES else str(_models()[table]["description"])
 
 
 def described_columns(table: str) -> dict[str, str]:
     """The columns that every warehouse has. Dimensions and measures come on top."""
-    if table == "runs":
-        return {name: text for name, (_, text) in RUNS_COLUMNS.items()}
+    if table in _OWN_TABLES:
+        return {name: text for name, (_, text) in _OWN_TABLES[table][1].items()}
     return {column["name"]: column["description"] for column in _models()[table]["columns"]}

@@ -48,6 +48,7 @@ select
     segment,
     metric,
     n / d as value,
+    coalesce(d, 0) as denominator,
     requests,
     greatest(nn - 2 * value * nd + value * value * dd, 0) * requests / (d * d) as variance
 from (select * exclude (metrics), unnest(metrics, recursive := true) from sums)

@@ -1,0 +1,55 @@
+# Prometheus alerting rules for rankwh's gauges. Their tests are in rules_test.yml.
+groups:
+  - name: rankwh
+    rules:
+      - alert: RankingQualityDropped
+        expr: recommendation_alert{kind="drop"} == 1
+        # Under --refresh a day is checked many times, and a chance crossing seldom lasts.
+        for: 15m
+        labels:
+          severity: critical
+        annotations:
+          summary: >-
+            {{ $labels.metric }} of {{ $labels.model }} has dropped
+            {{- if $labels.dimension }} in {{ $labels.dimension }} {{ $labels.segment }}{{ end }}.
+
+      - alert: RankingModelVanished
+        expr: count without (metric, kind) (recommendation_alert{kind="vanished", dimension=""})
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.model }} had traffic in the past week, and has none now."
+
+      - alert: RankingDataStale
+        # Suits a job that builds yesterday by noon. Under --refresh, an hour or two will do.
+        expr: time() - recommendation_data_timestamp_seconds > 36 * 3600
+        labels:
+          severity: warning
+        annotations:
+          summary: The latest published impression is {{ $value | humanizeDuration }} old.
+
+      - alert: RankingEventsStalled
+        # Events that have not arrived raise no quality alert until the day is final, so they need one of their own.
+        expr: recommendation_data_timestamp_seconds - max without (event_type) (recommendation_event_timestamp_seconds) > 3 * 3600
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The events are {{ $value | humanizeDuration }} behind the impressions.
+
+      - alert: RankingRefreshFailing
+        expr: recommendation_refresh_failed == 1 or recommendation_update_failed == 1
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: rankwh serve cannot update its figures. Its log says why.
+
+      - alert: RankingGaugesMissing
+        expr: absent(recommendation_data_timestamp_seconds)
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: Prometheus has no figures from rankwh.

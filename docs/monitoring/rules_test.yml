@@ -1,0 +1,92 @@
+# promtool test rules rules_test.yml
+rule_files: [rules.yml]
+evaluation_interval: 1m
+
+tests:
+  - name: A drop that lasts fires; a rise and a passing drop do not
+    interval: 1m
+    input_series:
+      - series: recommendation_alert{model="v2", dimension="category", segment="electronics", metric="ap", kind="drop"}
+        values: 1x20
+      - series: recommendation_alert{model="v2", metric="ap", kind="drop"}
+        values: 1x20
+      - series: recommendation_alert{model="v1", metric="ap", kind="rise"}
+        values: 1x20
+      - series: recommendation_alert{model="v3", metric="ap", kind="drop"}
+        values: 1x5 stale
+    alert_rule_test:
+      - {eval_time: 14m, alertname: RankingQualityDropped}
+      - eval_time: 16m
+        alertname: RankingQualityDropped
+        exp_alerts:
+          - exp_labels: {severity: critical, model: v2, dimension: category, segment: electronics, metric: ap, kind: drop}
+            exp_annotations: {summary: ap of v2 has dropped in category electronics.}
+          - exp_labels: {severity: critical, model: v2, metric: ap, kind: drop}
+            exp_annotations: {summary: ap of v2 has dropped.}
+
+  - name: A vanished model fires once, whatever its metrics and segments
+    interval: 1m
+    input_series:
+      - series: recommendation_alert{model="v2", metric="ap", kind="vanished"}
+        values: 1x70
+      - series: recommendation_alert{model="v2", metric="ndcg@10", kind="vanished"}
+        values: 1x70
+      - series: recommendation_alert{model="v1", dimension="category", segment="books", metric="ap", kind="vanished"}
+        values: 1x70
+    alert_rule_test:
+      - eval_time: 65m
+        alertname: RankingModelVanished
+        exp_alerts:
+          - exp_labels: {severity: warning, model: v2}
+            exp_annotations: {summary: "v2 had traffic in the past week, and has none now."}
+
+  - name: Data is stale after 36 hours
+    interval: 5m
+    input_series:
+      - series: recommendation_data_timestamp_seconds
+        values: 0x450
+    alert_rule_test:
+      - {eval_time: 35h, alertname: RankingDataStale}
+      - {eval_time: 35h, alertname: RankingGaugesMissing}
+      - eval_time: 37h
+        alertname: RankingDataStale
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: The latest published impression is 1d 13h 0m 0s old.}
+
+  - name: Events have stalled when every type is behind
+    interval: 1m
+    input_series:
+      - series: recommendation_data_timestamp_seconds
+        values: 0+60x240
+      - series: recommendation_event_timestamp_seconds{event_type="purchase"}
+        values: -20000x240
+      - series: recommendation_event_timestamp_seconds{event_type="click"}
+        values: 0x240
+    alert_rule_test:
+      - {eval_time: 3h, alertname: RankingEventsStalled}
+      - eval_time: 4h
+        alertname: RankingEventsStalled
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: The events are 4h 0m 0s behind the impressions.}
+
+  - name: A refresh that keeps failing fires, and so does the lack of figures
+    interval: 1m
+    input_series:
+      - series: recommendation_refresh_failed
+        values: 0x10 1x40
+      - series: recommendation_update_failed
+        values: 0x50
+    alert_rule_test:
+      - {eval_time: 35m, alertname: RankingRefreshFailing}
+      - eval_time: 45m
+        alertname: RankingRefreshFailing
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: rankwh serve cannot update its figures. Its log says why.}
+      - eval_time: 45m
+        alertname: RankingGaugesMissing
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: Prometheus has no figures from rankwh.}

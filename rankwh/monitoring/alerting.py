@@ -1,0 +1,77 @@
+"""`rankwh alerts`."""
+
+import math
+from collections import Counter
+from datetime import timedelta
+
+from rankwh.days import Day, Span, spans_of
+from rankwh.errors import count_of, listed
+from rankwh.monitoring import alert_table, webhook
+from rankwh.monitoring.bounds import WEEK
+from rankwh.monitoring.checks import Status, check_days
+from rankwh.monitoring.series import Series
+from rankwh.results import Rows
+from rankwh.settings import Config, Settings, load_settings
+from rankwh.warehouse import Warehouse
+from rankwh.warehouse.rules import require_same_rules
+
+COLUMNS = ("dt", *Series._fields, "value", "expected", "lower", "upper")
+
+
+def alerts(
+    date: Day | None = None, to: Day | None = None, *, rule: str = "calibrated", config: Config = "rankwh.toml"
+) -> Rows:
+    """The series that fire from `date` (default: yesterday) to `to`; the notes tell of the others.
+
+    Every result is saved in daily_alerts, and what fires is posted to the webhook, if there is one.
+    """
+    settings = load_settings(config)
+    address = webhook.address(settings)
+    span = Span.parse(date or settings.today() - timedelta(days=1), to)
+    warehouse = Warehouse.open(settings)
+    require_same_rules(warehouse, warehouse.days_in(span))
+
+    checked = check_days(warehouse, span, rule)
+    firing = [{column: row[column] for column in COLUMNS} for row in checked if row["status"] == Status.FIRING]
+    if address and firing:
+        webhook.post(address, firing, simulated=settings.simulated)
+    alert_table.save(warehouse, rule, [*_rechecked(warehouse, span, rule), *checked])
+    return Rows(firing, COLUMNS, [*_summary(checked, settings), *checked.notes])
+
+
+def _rechecked(warehouse: Warehouse, span: Span, rule: str) -> Rows:
+    """A build refreshes the provisional days before it, which empties their rows of the table."""
+    settings = warehouse.settings
+    unsettled = math.ceil((settings.attribution_hours + settings.lateness_hours) / 24) + 1
+    before = [day for day in Span(span.first, span.first).widened(unsettled, -1) if day in warehouse.runs]
+    saved = {row["dt"] for row in alert_table.read(warehouse, before) if row["rule"] == rule}
+    return Rows(row for gap in spans_of(set(before) - saved) for row in check_days(warehouse, gap, rule))
+
+
+def _summary(checked: Rows, settings: Settings) -> list[str]:
+    counts = Counter(row["status"] for row in checked)
+    judged = counts[Status.OK] + counts[Status.FIRING]
+    notes = [
+        f"{counts[Status.FIRING] or 'None'} of {count_of(judged, 'check')} fired."
+        if judged
+        else "Nothing could be judged."
+    ]
+    reasons = {
+        Status.LITTLE_HISTORY: f"Too little history (under {WEEK} comparable days)",
+        Status.FEW_REQUESTS: f"Too few requests (under {settings.alerts.min_requests:,}, or no value)",
+        Status.NOT_FINAL: "Judged only once the day is final",
+        Status.VANISHED: "Vanished (traffic in the week before, and none now)",
+    }
+    for status, reason in reasons.items():
+        series = [Series.of(row) for row in checked if row["status"] == status]
+        if series:
+            notes.append(f"{reason}: {listed(_names(series, status))}.")
+    return notes
+
+
+def _names(series: list[Series], status: Status) -> list[str]:
+    """Metrics or else places; a model stands for all of its segments."""
+    if status == Status.NOT_FINAL:
+        return list(dict.fromkeys(each.metric for each in series))
+    models = {each.model for each in series if not each.dimension}
+    return list(dict.fromkeys(each.model if each.model in models else each.place for each in series))

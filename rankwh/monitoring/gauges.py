@@ -1,0 +1,144 @@
+"""`rankwh prometheus`: the latest day as gauges."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from prometheus_client import generate_latest
+from prometheus_client.core import GaugeMetricFamily
+
+from rankwh.days import Span
+from rankwh.errors import InputError, suggestion
+from rankwh.monitoring.checks import Status, check_days
+from rankwh.monitoring.same_age import IMPRESSION
+from rankwh.monitoring.series import Reader, Series
+from rankwh.results import Row
+from rankwh.settings import Config, Settings, load_settings
+from rankwh.warehouse import Warehouse
+from rankwh.warehouse.rules import require_same_rules
+
+_LONGEST_LABEL = 200
+_MOST_ALERTS = 200
+# Prometheus gives these labels a meaning of its own.
+_RESERVED_LABELS = ("job", "instance", "le", "quantile")
+
+
+def prometheus(*, config: Config = "rankwh.toml") -> str:
+    """The latest day's figures, freshness and alert state, in Prometheus' text format."""
+    warehouse = Warehouse.open(load_settings(config))
+    day = warehouse.days[-1]
+    run = require_same_rules(warehouse, [day])[day]
+    checked = check_days(warehouse, Span(day, day))
+    return exposition([*_figures(Reader(warehouse), run), *_freshness(warehouse.settings, run), *_alerts(checked)])
+
+
+def gauge(
+    name: str, text: str, samples: float | Mapping[tuple[str, ...], float | None], labels: Sequence[str] = ()
+) -> GaugeMetricFamily:
+    """One value, or one for each tuple of label values. A figure that does not exist has no sample."""
+    family = GaugeMetricFamily(f"recommendation_{name}", text, labels=labels)
+    for values, sample in samples.items() if isinstance(samples, Mapping) else [((), samples)]:
+        if sample is not None:
+            family.add_metric(values, sample)
+    return family
+
+
+def exposition(gauges: Iterable[GaugeMetricFamily]) -> str:
+    return generate_latest(_Collected(gauges)).decode()
+
+
+@dataclass(frozen=True)
+class _Collected:
+    gauges: Iterable[GaugeMetricFamily]
+
+    def collect(self) -> Iterable[GaugeMetricFamily]:
+        return self.gauges
+
+
+def _figures(reader: Reader, run: Row) -> Iterator[GaugeMetricFamily]:
+    settings, dimensions = reader.settings.prometheus, _dimensions(reader)
+    measures = list(reader.measures.values())
+    sql = reader.package.query(
+        "monitoring/gauges",
+        dimensions=dimensions,
+        measures=measures,
+        most_models=settings.max_models,
+        most_segments=settings.max_segments,
+        longest_label=_LONGEST_LABEL,
+    )
+    with reader.warehouse.connect(["recommendation_metrics"], [run["dt"]]) as engine:
+        rows = engine.rows(sql)
+    segments = {(row["model"], *row["segment"]): row for row in rows if row["segment"] is not None}
+    totals = {(row["model"],): row for row in rows if row["segment"] is None}
+
+    labels = ["model", *_label_names(dimensions)]
+    names = {reader.ndcg: "ndcg", "ap": "map"}
+    columns = [(m.name, names.get(m.name, m.column), f"{m.name} on the latest day. {m.text}") for m in measures]
+    for column, name, text in [*columns, ("requests", "requests", "Requests on the latest day.")]:
+        yield gauge(name, text, {key: row[column] for key, row in segments.items()}, labels)
+        yield gauge(f"model_{name}", text, {key: row[column] for key, row in totals.items()}, ["model"])
+
+
+def _dimensions(reader: Reader) -> list[str]:
+    chosen = reader.settings.prometheus.dimensions
+    for name in chosen or []:
+        if name not in reader.dimensions:
+            raise InputError(
+                f"prometheus.dimensions has '{name}', which the tables do not. "
+                f"{suggestion(name, reader.dimensions) if reader.dimensions else ''}\n"
+                "To add a dimension, list it in `dimensions` and rebuild the day with `rankwh metrics`."
+            )
+    return reader.dimensions[:1] if chosen is None else list(dict.fromkeys(chosen))
+
+
+def _label_names(dimensions: Sequence[str]) -> list[str]:
+    """A dimension's own name where every version of Prometheus takes it, and otherwise its number."""
+    return [
+        name
+        if re.fullmatch(r"(?!dimension_\d)[a-z][a-z0-9_]*", name) and name not in _RESERVED_LABELS
+        else f"dimension_{nth}"
+        for nth, name in enumerate(map(str.lower, dimensions), 1)
+    ]
+
+
+def _freshness(settings: Settings, run: Row) -> Iterator[GaugeMetricFamily]:
+    seen = {kind: datetime.fromisoformat(ts) for kind, ts in json.loads(run["seen_until"]).items()}
+    latest = min(seen.pop(IMPRESSION), settings.start_of(run["dt"] + timedelta(days=1)))
+    times = {
+        "day": ("The start of the latest day.", settings.start_of(run["dt"])),
+        "data": ("How far into the latest day its impressions reach.", latest),
+        "build": ("When the latest day was built.", run["built_at"]),
+    }
+    for name, (text, time) in times.items():
+        yield gauge(f"{name}_timestamp_seconds", text, _seconds(time))
+    events: dict[tuple[str, ...], float] = {(kind,): _seconds(time) for kind, time in seen.items()}
+    yield gauge("event_timestamp_seconds", "The latest event that the build read.", events, ["event_type"])
+    yield gauge("day_final", "1 if no more events can arrive for the latest day.", run["is_final"])
+    yield gauge("simulated", "1 if the data is simulated.", settings.simulated)
+
+
+def _seconds(time: datetime) -> float:
+    return time.replace(tzinfo=UTC).timestamp()
+
+
+def _alerts(checked: Sequence[Row]) -> Iterator[GaugeMetricFamily]:
+    counts = Counter(row["status"] for row in checked)
+    yield gauge(
+        "checks", "The latest day's series, by status.", {(each.value,): counts[each] for each in Status}, ["status"]
+    )
+
+    alerts: dict[tuple[str, ...], float] = {}
+    # Totals and large segments come first, so that they are never the ones to be cut.
+    for row in sorted(checked, key=lambda row: (row["dimension"] is not None, -row["requests"])):
+        if (kind := _kind(row)) and len(alerts) < _MOST_ALERTS:
+            alerts[*((part or "")[:_LONGEST_LABEL] for part in Series.of(row)), kind] = 1
+    yield gauge("alert", "1 for a series that has dropped, risen or vanished.", alerts, [*Series._fields, "kind"])
+
+
+def _kind(row: Row) -> str | None:
+    if row["status"] == Status.FIRING:
+        return "drop" if row["value"] < row["expected"] else "rise"
+    return "vanished" if row["status"] == Status.VANISHED else None
