@@ -1,0 +1,139 @@
+"""How each contender is started, timed and read."""
+
+import json
+import logging
+import math
+import shlex
+import shutil
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from importlib import metadata
+from pathlib import Path
+
+from benchmarks import processes
+from benchmarks.peers import IR_MEASURES, Peer
+from benchmarks.processes import Command, Failed
+from benchmarks.results import Figures, Timing
+from benchmarks.simulation import LAST_DAY, Logs, Runs
+
+log = logging.getLogger(__name__)
+
+CONTENDERS = Path(__file__).parent / "contenders"
+RANKWH = (sys.executable, "-m", "rankwh")
+# Another run is made only if it would end within this time, so slow contenders run once.
+BUDGET_SECONDS = 30
+
+
+@dataclass
+class Bench:
+    work: Path
+    scale: float = 1
+    most_runs: int = 5
+    with_peers: bool = True
+    versions: dict[str, str] = field(default_factory=lambda: {n: metadata.version(n) for n in ("rankwh", "duckdb")})
+    _timed: dict[str, Timing] = field(default_factory=dict)
+
+    def scaled(self, count: int, least: int = 1) -> int:
+        return max(least, round(count * self.scale))
+
+    def time(
+        self,
+        name: str,
+        command: Command,
+        read: Callable[[str], Figures] = lambda output: {},
+        before: Callable[[], object] = lambda: None,
+    ) -> Timing:
+        """The best of a few runs, each after an untimed `before`. Cases that share a command share its timing."""
+        line = shlex.join(map(str, command))
+        if line not in self._timed:
+            log.info("%s: %s", name, line)
+            self._timed[line] = self._best(command, read, before)
+        return replace(self._timed[line], name=name)
+
+    def _best(self, command: Command, read: Callable[[str], Figures], before: Callable[[], object]) -> Timing:
+        runs: list[processes.Finished] = []
+        try:
+            for _ in range(self.most_runs):
+                before()
+                runs.append(processes.run(command))
+                if sum(run.seconds for run in runs) + runs[-1].seconds > BUDGET_SECONDS:
+                    break
+        except Failed as failure:
+            log.warning("Failed: %s", failure)
+            return Timing("", verdict=f"failed: {str(failure).splitlines()[0]}")
+        best = min(runs, key=lambda run: run.seconds)
+        return Timing("", best.seconds, max(run.peak_bytes for run in runs) / 1e9, len(runs), read(best.output))
+
+    def evaluate(self, runs: Runs) -> Timing:
+        options = [word for measure in _measures(runs) for word in ("-m", measure)]
+        return self.time("rankwh", [*RANKWH, "eval", *self._files(runs), *options, "--format", "json"], _read_eval)
+
+    def join(self, runs: Runs) -> Timing:
+        return self.time("DuckDB's bare join", [sys.executable, CONTENDERS / "bare_join.py", *self._files(runs)])
+
+    def peer(self, peer: Peer, runs: Runs) -> Timing:
+        python = peer.python(self.work / "environments")
+        self.versions |= peer.versions(self.work / "environments")
+        script: Command = [python, CONTENDERS / f"{peer.script}.py"]
+        command = [*script, *self._files(runs)]
+        if peer is IR_MEASURES and runs.trec:
+            command = [python.with_name("ir_measures"), *self._files(runs), "nDCG@10 AP", "--places", "15"]
+
+        def fill_cache() -> None:
+            if peer.compiles:
+                processes.run([*script, *self._files(replace(runs, queries=20))])
+
+        return self.time(peer.name, command, _read_lines, fill_cache)
+
+    def scan(self, logs: Logs) -> Timing:
+        patterns = [logs.folder(self.work / "inputs") / logs.pattern(name) for name in ("impressions", "events")]
+        return self.time("one DuckDB scan", [sys.executable, CONTENDERS / "one_scan.py", *patterns])
+
+    def metrics(self, name: str, logs: Logs, memory_limit: str | None = None) -> Timing:
+        """All days of the logs, into an empty warehouse."""
+        config = self.config(logs, f"warehouse-{memory_limit}" if memory_limit else "warehouse", memory_limit)
+        command = [*RANKWH, "metrics", "--date", str(logs.first_day), "--to", str(LAST_DAY), "--config", config]
+        timing = self.time(name, [*command, "--format", "json"], read_metrics, lambda: remove_warehouse(config))
+        return timing.checked(json.loads(config.with_name("truth.json").read_text()))
+
+    def config(self, logs: Logs, warehouse: str, memory_limit: str | None = None) -> Path:
+        """Settings beside the logs, named after their warehouse. All that they leave out is the default."""
+        lines = [f'warehouse = "{warehouse}"', "simulated = true", 'dimensions = ["category"]']
+        lines += [f'memory_limit = "{memory_limit}"'] if memory_limit else []
+        lines += [f'[{name}]\npath = "{logs.pattern(name)}"' for name in ("impressions", "events")]
+        file = logs.folder(self.work / "inputs") / f"{warehouse}.toml"
+        file.write_text("\n".join(lines) + "\n")
+        return file
+
+    def _files(self, runs: Runs) -> list[Path]:
+        return [runs.folder(self.work / "inputs") / name for name in runs.files]
+
+
+def remove_warehouse(config: Path) -> None:
+    shutil.rmtree(config.with_suffix(""), ignore_errors=True)
+
+
+def read_metrics(output: str) -> Figures:
+    """Rolled up over days and models."""
+    rows = json.loads(output)
+
+    def total(metric: str, column: str) -> float:
+        return math.fsum(row[column] for row in rows if row["metric"] == metric)
+
+    means = {metric: total(metric, "numerator") / total(metric, "denominator") for metric in ("ndcg@10", "revenue")}
+    return means | {"requests": total("ndcg@10", "requests")}
+
+
+def _measures(runs: Runs) -> tuple[str, str]:
+    """The contenders have the same pairs."""
+    return "ndcg@10", "ap" if runs.trec else "ap@10"
+
+
+def _read_eval(output: str) -> Figures:
+    return {row["measure"]: row["value"] for row in json.loads(output)}
+
+
+def _read_lines(output: str) -> Figures:
+    """A measure and its value on each line."""
+    return {name.lower(): float(value) for name, value in map(str.split, output.splitlines())}

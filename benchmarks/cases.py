@@ -1,0 +1,153 @@
+"""The cases: what each one runs, and what it aims for."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import timedelta
+
+from benchmarks import processes
+from benchmarks.bench import RANKWH, Bench, read_metrics, remove_warehouse
+from benchmarks.peers import IR_MEASURES, NUMBA, NUMPY, PEERS, POLARS, PYTREC_EVAL, RANX, RECTOOLS, SPARK, Peer
+from benchmarks.results import Outcome, Timing, faster, memory, within
+from benchmarks.simulation import LAST_DAY, Logs, Runs
+
+log = logging.getLogger(__name__)
+
+
+def _race(
+    bench: Bench, title: str, runs: Runs, peers: Sequence[Peer], goals: Sequence[tuple[Peer, float]] = ()
+) -> Outcome:
+    """rankwh and its peers on one run. pytrec_eval, which is trec_eval's own code, says what is right."""
+    ours = bench.evaluate(runs)
+    theirs = {peer.name: bench.peer(peer, runs) for peer in peers if bench.with_peers}
+    expected = theirs[PYTREC_EVAL.name].figures if theirs else {}
+    ours = ours.checked(expected)
+    theirs = {peer.name: theirs[peer.name].checked(expected, peer.conventions) for peer in peers if theirs}
+    return Outcome(title, [ours, *theirs.values()], [faster(ours, theirs[peer.name], n) for peer, n in goals if theirs])
+
+
+def lists(bench: Bench) -> Outcome:
+    runs = Runs(bench.scaled(1_000_000), 20, relevant_share=0.06)
+    title = f"`eval`, NDCG@10 and AP@10: {runs.queries:,} lists of 20, from Parquet"
+    goals = [(PYTREC_EVAL, 14), (RECTOOLS, 5), (NUMPY, 1), (NUMBA, 1), (POLARS, 1), (SPARK, 1)]
+    join = bench.join(runs)
+    race = _race(bench, title, runs, PEERS, goals)
+    ours = race.timings[0]
+    return Outcome(title, [*race.timings, join], [*race.targets, within(ours, 3, join), memory(ours, 0.6)])
+
+
+def trec_run(bench: Bench) -> Outcome:
+    runs = Runs(bench.scaled(7_000), 1_000, relevant_share=0.001, trec=True)
+    title = f"`eval`, NDCG@10 and AP: a TREC run of {runs.queries:,} × 1,000 lines"
+    return _race(bench, title, runs, [PYTREC_EVAL, IR_MEASURES, RANX], [(IR_MEASURES, 6)])
+
+
+def small_run(bench: Bench) -> Outcome:
+    runs = Runs(50, 1_000, relevant_share=0.1, trec=True)
+    title = "`eval`: a small TREC run, of 50 × 1,000 lines"
+    return _race(bench, title, runs, [PYTREC_EVAL, IR_MEASURES], [(IR_MEASURES, 1)])
+
+
+def long_run(bench: Bench) -> Outcome:
+    runs = Runs(1, bench.scaled(100_000, least=20), relevant_share=0.5, trec=True)
+    return _race(bench, f"`eval`: one query with {runs.length:,} items, half of them relevant", runs, [PYTREC_EVAL])
+
+
+def relevant_run(bench: Bench) -> Outcome:
+    runs = Runs(bench.scaled(1_000), 1_000, relevant_share=1, trec=True)
+    return _race(bench, f"`eval`: {runs.queries:,} × 1,000 lines, every item relevant", runs, [PYTREC_EVAL])
+
+
+def _day(bench: Bench, requests: int = 1_000_000) -> Logs:
+    return Logs(bench.scaled(requests, least=20))
+
+
+def day(bench: Bench) -> Outcome:
+    logs = _day(bench)
+    ours, scan = bench.metrics("rankwh", logs), bench.scan(logs)
+    title = f"`metrics`, verification included: a day of {logs.requests:,} requests × 20"
+    return Outcome(title, [ours, scan], [within(ours, 10, scan), memory(ours, 1.5)])
+
+
+def day_by_user(bench: Bench) -> Outcome:
+    usual = bench.metrics("the day with request ids", _day(bench))
+    ours = bench.metrics("rankwh", replace(_day(bench), event_request_ids=False))
+    return Outcome("`metrics`: that day with no request ids on events", [ours, usual], [within(ours, 2, usual)])
+
+
+def ten_days_in_one(bench: Bench) -> Outcome:
+    logs = _day(bench, 10_000_000)
+    usual = bench.metrics("a day a tenth the size", _day(bench))
+    ours = bench.metrics("rankwh", logs, memory_limit="2GB")
+    title = f'`metrics`: a day of {logs.requests:,} requests, with `memory_limit = "2GB"`'
+    return Outcome(title, [ours, usual], [within(ours, 13, usual)])
+
+
+def backfill(bench: Bench) -> Outcome:
+    """Start-up weighs on a small day and flatters the backfill, so it also meets a day as large as itself."""
+    logs = replace(_day(bench, 20_000), days=30, layout="csv")
+    ours = bench.metrics("rankwh", logs)
+    small = bench.metrics("one such day", replace(logs, days=1))
+    large = bench.metrics("one day with as many rows", replace(logs, days=1, requests=30 * logs.requests))
+    title = f"`metrics`: a backfill of 30 days of {logs.requests:,} requests, from one CSV file per input"
+    return Outcome(title, [ours, small, large], [within(ours, 1.5, small, rows=30), within(ours, 1.5, large)])
+
+
+def history(bench: Bench) -> Outcome:
+    logs = Logs(bench.scaled(500, least=100), days=bench.scaled(730, least=31), layout="folder a day")
+    short, long = (_last_day_commands(bench, logs, days) for days in (30, logs.days))
+    long[0] = long[0].checked(short[0].figures)
+    pairs = list(zip(long, short, strict=True))
+    title = f"One day's commands with {logs.days:,} days in the warehouse, of {logs.requests:,} requests each"
+    return Outcome(title, [timing for pair in pairs for timing in pair], [within(old, 2, new) for old, new in pairs])
+
+
+def _last_day_commands(bench: Bench, logs: Logs, days: int) -> list[Timing]:
+    config = bench.config(logs, f"warehouse-{days}")
+    last, first = str(LAST_DAY), str(LAST_DAY - timedelta(days=days - 1))
+    log.info("Building %d days", days)
+    remove_warehouse(config)
+    processes.run([*RANKWH, "metrics", "--date", first, "--to", last, "--config", config])
+    one_day: processes.Command = ["--date", last, "--config", config, "--format", "json"]
+    return [
+        bench.time(f"`metrics` with {days} days", [*RANKWH, "metrics", *one_day], read_metrics),
+        bench.time(f"`prometheus` with {days} days", [*RANKWH, "prometheus", "--config", config]),
+        bench.time(f"`drilldown` with {days} days", [*RANKWH, "drilldown", *one_day]),
+    ]
+
+
+def _hurt(bench: Bench, title: str, logs: Logs) -> Outcome:
+    usual = Logs(logs.requests, event_request_ids=logs.event_request_ids)
+    timings = [bench.metrics("rankwh", logs), bench.metrics("an ordinary day of that size", usual)]
+    return Outcome(f"`metrics`: {logs.requests:,} requests, {title}", timings)
+
+
+def long_list(bench: Bench) -> Outcome:
+    logs = replace(_day(bench, 100_000), longest_list=min(100_000, bench.scaled(100_000, least=20)))
+    return _hurt(bench, f"one of them with {logs.longest_list:,} items", logs)
+
+
+def all_relevant(bench: Bench) -> Outcome:
+    return _hurt(bench, "every item relevant", replace(_day(bench, 100_000), all_relevant=True))
+
+
+def heavy_user(bench: Bench) -> Outcome:
+    logs = replace(_day(bench), event_request_ids=False, heavy_user_share=0.05)
+    return _hurt(bench, "5% of them from one user, and no request ids on events", logs)
+
+
+CASES: dict[str, Callable[[Bench], Outcome]] = {
+    "eval": lists,
+    "eval-trec": trec_run,
+    "eval-small": small_run,
+    "metrics": day,
+    "metrics-by-user": day_by_user,
+    "metrics-ten-times": ten_days_in_one,
+    "backfill": backfill,
+    "history": history,
+    "eval-long-list": long_run,
+    "eval-all-relevant": relevant_run,
+    "metrics-long-list": long_list,
+    "metrics-all-relevant": all_relevant,
+    "metrics-heavy-user": heavy_user,
+}

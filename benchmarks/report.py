@@ -1,0 +1,89 @@
+"""The results as Markdown and as a chart, and their places in a checkout."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from benchmarks.results import Outcome, Results, Timing
+
+RESULTS = Path("benchmarks/results.json")
+PAGE = Path("docs/performance.md")
+CHART = Path("docs/images/benchmark.png")
+START, END = "<!-- figures: start -->", "<!-- figures: end -->"
+CHARTED = ("eval", "eval-trec")
+
+
+def save(results: Results, root: Path, page: str) -> None:
+    """Write the results, the chart and the page under `root`. Cases that were not run keep their figures."""
+    (root / RESULTS).parent.mkdir(parents=True, exist_ok=True)
+    (root / CHART).parent.mkdir(parents=True, exist_ok=True)
+    if (root / RESULTS).exists():
+        old = Results.read(root / RESULTS)
+        if (old.machine, old.scale) == (results.machine, results.scale):
+            results = replace(results, versions=old.versions | results.versions, cases=old.cases | results.cases)
+    results.write(root / RESULTS)
+
+    versions = ", ".join(f"{name} {version}" for name, version in results.versions.items())
+    parts = [f"Measured with `make bench` on {results.machine}. Versions: {versions}."]
+    if charted := [results.cases[name] for name in CHARTED if name in results.cases]:
+        _chart(charted, results.machine).savefig(root / CHART, dpi=150)
+        parts.append(f"![Time and peak memory of rankwh and its peers]({CHART.relative_to(PAGE.parent)})")
+    parts += [section(name, outcome) for name, outcome in results.cases.items()]
+    before, after = page[: page.index(START)], page[page.index(END) :]
+    (root / PAGE).write_text("\n\n".join([before + START, *parts, after]), encoding="utf-8")
+
+
+def section(name: str, outcome: Outcome) -> str:
+    timings = [
+        (t.name, _number(t.seconds), _number(t.peak_gb), str(t.runs or ""), t.verdict)
+        for t in _by_time(outcome.timings)
+    ]
+    parts = [f"### {name}", f"{outcome.title}.", _table(("Contender", "Seconds", "Peak GB", "Runs", "Result"), timings)]
+    if targets := [(t.text, t.measured, "met" if t.met else "**missed**") for t in outcome.targets]:
+        parts.append(_table(("Target", "Measured", "Status"), targets))
+    return "\n\n".join(parts)
+
+
+def _by_time(timings: Iterable[Timing]) -> list[Timing]:
+    return sorted(timings, key=lambda timing: (timing.seconds is None, timing.seconds))
+
+
+def _number(value: float | None) -> str:
+    return "" if value is None else f"{value:.2f}" if value < 10 else f"{value:.1f}"
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """Padded, so that it also reads well in a terminal."""
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    lines = [header, ["-" * width for width in widths], *rows]
+    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+
+
+def _chart(outcomes: Sequence[Outcome], machine: str) -> Figure:
+    # The bare join scores nothing, so it has no bar.
+    races = [_by_time(timing for timing in outcome.timings if timing.figures) for outcome in outcomes]
+    heights = [0.9 + 0.3 * len(race) for race in races]
+    figure = Figure(figsize=(9, sum(heights) + 0.3), layout="constrained")
+    panels = figure.subfigures(len(races), 1, squeeze=False, height_ratios=heights)[:, 0]
+    for panel, outcome, race in zip(panels, outcomes, races, strict=True):
+        panel.suptitle(outcome.title.replace("`", ""), x=0.01, ha="left", fontweight="bold", fontsize=11)
+        time, memory = panel.subplots(1, 2, sharey=True, width_ratios=[2, 1])
+        _bars(time, "Wall time", "s", {timing.name: timing.seconds or 0 for timing in race})
+        _bars(memory, "Peak memory", "GB", {timing.name: timing.peak_gb or 0 for timing in race})
+        time.invert_yaxis()
+    figure.supxlabel(f"Whole processes on simulated data; shorter is better. {machine}.", fontsize=8, color="#555555")
+    return figure
+
+
+def _bars(axes: Axes, title: str, unit: str, values: dict[str, float]) -> None:
+    colours = ["#1f6feb" if name == "rankwh" else "#b6bec8" for name in values]
+    bars = axes.barh(list(values), list(values.values()), color=colours, height=0.7)
+    axes.bar_label(bars, [f"{_number(value)} {unit}" for value in values.values()], padding=4, fontsize=9)
+    axes.set_title(title, loc="left", fontsize=9, color="#555555")
+    axes.set_xticks([])
+    axes.margins(x=0.2, y=0.02)
+    axes.tick_params(left=False)
+    axes.spines[["top", "right", "bottom"]].set_visible(False)

@@ -1,0 +1,126 @@
+"""Seeded, simulated inputs. Each is written once, into a folder named after all that decides its content."""
+
+import hashlib
+import json
+import logging
+import math
+import shutil
+from abc import ABC, abstractmethod
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from datetime import date, timedelta
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+import duckdb
+
+from rankwh.engines.duck import literal
+
+log = logging.getLogger(__name__)
+
+SEED = 1
+LAST_DAY = date(2023, 7, 15)
+PART_REQUESTS = 250_000
+_HERE = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Input(ABC):
+    def folder(self, parent: Path) -> Path:
+        """Where its files are; the first call writes them."""
+        sources = [file.read_text(encoding="utf-8") for file in (Path(__file__), *sorted(_HERE.glob("*.sql")))]
+        digest = hashlib.sha256(repr((self, sources)).encode()).hexdigest()[:8]
+        folder = parent / f"{type(self).__name__.lower()}-{digest}"
+        if not folder.exists():
+            log.info("Simulating %s", self)
+            shutil.rmtree(draft := folder.with_suffix(".draft"), ignore_errors=True)
+            draft.mkdir(parents=True)
+            self.write(draft)
+            draft.rename(folder)
+        return folder
+
+    @abstractmethod
+    def write(self, folder: Path) -> None: ...
+
+    def _simulate(self, script: str, **more: Any) -> duckdb.DuckDBPyConnection:
+        connection = duckdb.connect()
+        connection.execute("set enable_progress_bar = false")
+        for name, value in (asdict(self) | more | {"seed": SEED}).items():
+            connection.execute(f'set variable "{name}" = ?', [value])
+        for name in ("chance", script):
+            connection.execute((_HERE / f"{name}.sql").read_text(encoding="utf-8"))
+        return connection
+
+
+@dataclass(frozen=True)
+class Runs(Input):
+    """A ranked list for each query, and judgments: Parquet with integer ids, or TREC text."""
+
+    queries: int
+    length: int
+    relevant_share: float
+    trec: bool = False
+
+    @property
+    def files(self) -> tuple[str, str]:
+        return ("qrels.txt", "run.txt") if self.trec else ("judgments.parquet", "run.parquet")
+
+    def write(self, folder: Path) -> None:
+        prefix, options = ("trec_", "format csv, header false, delimiter ' '") if self.trec else ("", "format parquet")
+        with self._simulate("runs") as connection:
+            for view, file in zip(("judgments", "run"), self.files, strict=True):
+                connection.execute(f"copy {prefix}{view} to {literal(folder / file)} ({options})")
+
+
+@dataclass(frozen=True)
+class Logs(Input):
+    """Impressions and events up to LAST_DAY, with truth.json: the figures that they must give."""
+
+    requests: int  # a day
+    days: int = 1
+    layout: Literal["parquet", "folder a day", "csv"] = "parquet"
+    event_request_ids: bool = True
+    longest_list: int = 20
+    all_relevant: bool = False
+    heavy_user_share: float = 0.0
+
+    @property
+    def first_day(self) -> date:
+        return LAST_DAY - timedelta(days=self.days - 1)
+
+    def pattern(self, name: str) -> str:
+        """The `path` setting of the impressions or the events."""
+        return name + {"parquet": "/*.parquet", "folder a day": "/date={date}/*.parquet", "csv": ".csv"}[self.layout]
+
+    def write(self, folder: Path) -> None:
+        total = self.requests * self.days
+        numbers = range(total)
+        size = PART_REQUESTS if self.layout == "parquet" else total
+        with ThreadPoolExecutor(max_workers=4) as pool:
+            sums = list(pool.map(partial(self._write_part, folder), (numbers[n : n + size] for n in numbers[::size])))
+        ndcg, revenue = (math.fsum(column) / total for column in zip(*sums, strict=True))
+        # Without a request id, an event may rightly go to a later list with the same item. Only totals hold then.
+        truth = {"requests": total, "revenue": revenue} | ({"ndcg@10": ndcg} if self.event_request_ids else {})
+        (folder / "truth.json").write_text(json.dumps(truth))
+
+    def _write_part(self, folder: Path, part: range) -> tuple[float, ...]:
+        with self._simulate(
+            "logs",
+            first=part.start,
+            stop=part.stop,
+            first_day=self.first_day,
+            all_requests=self.requests * self.days,
+            users=math.ceil(self.requests / 4),
+        ) as connection:
+            for name in ("impressions", "events"):
+                connection.execute(self._copy(name, folder, part.start))
+            return tuple(connection.execute("select ndcg, revenue from truth").fetchall()[0])
+
+    def _copy(self, name: str, folder: Path, number: int) -> str:
+        if self.layout == "csv":
+            return f"copy {name} to {literal(folder / self.pattern(name))}"
+        (target := folder / name).mkdir(exist_ok=True)
+        if self.layout == "parquet":
+            return f"copy {name} to {literal(target / f'{number:09}.parquet')}"
+        return f"copy (select *, ts::date as date from {name}) to {literal(target)} (format parquet, partition_by date)"
