@@ -28,3 +28,8 @@ def listed(things: Iterable[object], most: int = 5) -> str:
 
 def count_of(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def place(file: str, line: int | None) -> str:
+    """Where a row is. One of a Spark table has no line."""
+    return file if line is None else f"{file}, line {line:,}"

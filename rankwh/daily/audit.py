@@ -1,11 +1,9 @@
 """`rankwh verify`: what is published, against the logs as they are now."""
 
 import json
-import tempfile
-from pathlib import Path
 
 from rankwh.daily.checks import Findings, check_exposure, check_requests, check_totals
-from rankwh.daily.logs import open_logs
+from rankwh.daily.logs import open_logs, scratch_folder
 from rankwh.daily.models import EXPOSURE, HISTORY_DAYS, TABLES, for_days, run_models
 from rankwh.daily.runs import changed_inputs
 from rankwh.days import Day, Span
@@ -25,7 +23,7 @@ def verify(date: Day, to: Day | None = None, *, everything: bool = False, config
     runs = require_same_rules(warehouse, warehouse.days_in(Span.parse(date, to)))
     findings = Findings()
     span = Span(min(runs), max(runs))
-    with tempfile.TemporaryDirectory(prefix="rankwh-") as scratch, open_logs(settings, span, Path(scratch)) as logs:
+    with scratch_folder(settings) as scratch, open_logs(settings, span, scratch) as logs:
         staging = logs.package.plan(*(f"stg_rankwh__{name}" for name in settings.inputs))
         list(run_models(logs.engine, staging))
         staged = logs.package

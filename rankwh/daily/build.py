@@ -68,6 +68,10 @@ class _Build:
         amended = sorted(self.amended.difference(self.runs))
         for day in amended:
             self.writer.carry_over(day)
+        if self.settings.engine == "spark" and self.settings.spark.database:
+            from rankwh.daily.spark_catalog import write_catalog_tables
+
+            write_catalog_tables(self.writer, sorted([*self.runs, *amended]), schema)
         self.writer.commit([*self.runs, *amended], schema)
         return self._result()
 

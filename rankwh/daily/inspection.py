@@ -1,11 +1,9 @@
 """`rankwh explain` and `rankwh sql`: how a figure came about."""
 
 import math
-import tempfile
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
-from rankwh.daily.logs import open_logs
+from rankwh.daily.logs import open_logs, scratch_folder
 from rankwh.daily.models import EXPOSURE, TABLES, daily_package, for_days, run_models
 from rankwh.days import Day, Span
 from rankwh.errors import InputError, listed
@@ -19,7 +17,7 @@ def explain(date: Day, request_id: str, *, config: Config = "rankwh.toml") -> Ro
     """One list from the logs, position by position: its signals, grade, gain and ideal position."""
     settings = load_settings(config)
     span = Span.parse(date)
-    with tempfile.TemporaryDirectory(prefix="rankwh-") as scratch, open_logs(settings, span, Path(scratch)) as logs:
+    with scratch_folder(settings) as scratch, open_logs(settings, span, scratch) as logs:
         engine, package = logs.engine, logs.package
         # Other users have no bearing on the request, so the models run on its user alone.
         staged = package.model("stg_rankwh__impressions").sql

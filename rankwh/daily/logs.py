@@ -2,6 +2,7 @@
 
 import logging
 import math
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -55,7 +56,8 @@ def open_logs(settings: Settings, span: Span, scratch: Path, now: datetime | Non
     """Read each input once, however many days the span has."""
     now = now or datetime.now(UTC)
     package = for_days(daily_package(settings, now), span)
-    with DuckDB(scratch, timezone=settings.timezone, memory_limit=settings.memory_limit) as engine:
+    # Each call has a folder of its own, as engines number their scratch files from 1.
+    with _engine(settings, Path(tempfile.mkdtemp(dir=scratch))) as engine:
         logs = Logs(engine, settings, package, now, settings.dimensions)
         for name in settings.inputs:
             log.info("Reading %s", name)
@@ -64,6 +66,22 @@ def open_logs(settings: Settings, span: Span, scratch: Path, now: datetime | Non
             except EngineError as error:
                 raise InputError(f"cannot read [{name}]: {error}\nCheck its files and its expressions.") from error
         yield logs
+
+
+@contextmanager
+def scratch_folder(settings: Settings) -> Iterator[Path]:
+    """For commands that hold no lock. Spark's executors can see only the folder that has the warehouse."""
+    beside = settings.warehouse_path.parent if settings.engine == "spark" else None
+    with tempfile.TemporaryDirectory(prefix=".rankwh-", dir=beside) as folder:
+        yield Path(folder)
+
+
+def _engine(settings: Settings, scratch: Path) -> Engine:
+    if settings.engine == "spark":
+        from rankwh.engines.spark import Spark
+
+        return Spark(scratch, settings)
+    return DuckDB(scratch, timezone=settings.timezone, memory_limit=settings.memory_limit)
 
 
 def _stage(logs: Logs, name: str, span: Span) -> None:

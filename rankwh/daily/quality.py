@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from rankwh import limits
 from rankwh.engines import Engine
-from rankwh.errors import InputError, count_of, listed
+from rankwh.errors import InputError, count_of, listed, place
 from rankwh.inputs.files import find_files
 from rankwh.inputs.tidy import WRONG_ENCODING
 from rankwh.rendering import Package
@@ -41,7 +41,7 @@ def refuse_unreadable(engine: Engine, package: Package, settings: Settings, name
             raise InputError(
                 f"{bad['unreadable']:,} of {count_of(bad['lines'], 'line')} in {bad['file']} cannot be read, "
                 f"more than max_rejected ({settings.max_rejected:g}) allows.\n"
-                f"The first is line {bad['line']:,}: {_cause(bad)}\n{_remedy(bad)}"
+                f"{place(bad['file'], bad['line'])}: {_cause(bad)}\n{_remedy(bad)}"
             )
 
 
@@ -49,7 +49,7 @@ def refuse_bad_references(engine: Engine, package: Package, name: str) -> None:
     """The catalogue and the judgments are small and curated, so no row of them may be bad."""
     for bad in engine.rows(package.query("checks/bad_references", name=name)):
         remedy = _REMEDIES.get(bad["reason"], "Correct or remove that line.")
-        raise InputError(f"{bad['file']}, line {bad['line']:,}: {_cause(bad)}\n{remedy}")
+        raise InputError(f"{place(bad['file'], bad['line'])}: {_cause(bad)}\n{remedy}")
     if not engine.rows(f"select 1 from source_{name} limit 1"):
         raise InputError(f"the [{name}] input has no rows. Export it again, or remove the section.")
 
@@ -80,20 +80,20 @@ def _refuse_rejections(logs: "Logs", package: Package, read: dict[tuple[date, st
             raise InputError(
                 f"{rejected:,} of {count_of(read[day, name], 'row')} of {name} on {day} were rejected, "
                 f"more than max_rejected ({settings.max_rejected:g}) allows.\n"
-                f"{commonest['file']}, line {commonest['line']:,}{request}: {_cause(commonest)}"
+                f"{place(commonest['file'], commonest['line'])}{request}: {_cause(commonest)}"
                 + "".join(f"\nAlso {bad['row_count']:,} for: {bad['reason']}." for bad in reasons[1:4])
                 + f"\n{_remedy(commonest)}"
             )
 
 
 def _fatal(bad: Row, settings: Settings) -> str:
-    place = f"{bad['file']} {_FATAL[bad['reason']]} (line {bad['line']:,})"
+    fault = f"{place(bad['file'], bad['line'])} {_FATAL[bad['reason']]}"
     if bad["reason"] == "list too long":
-        return f"{place}.\nCut the list to what was shown."
+        return f"{fault}.\nCut the list to what was shown."
     if settings.impressions.first_position == 0:
-        return f"{place}: a negative one.\nLeave such rows out with `where` under [impressions]."
+        return f"{fault}: a negative one.\nLeave such rows out with `where` under [impressions]."
     return (
-        f"{place}, but positions start at 1.\n"
+        f"{fault}, but positions start at 1.\n"
         f"If your log counts from zero, set first_position = 0 under [impressions] in {settings.file.name}."
     )
 

@@ -82,7 +82,7 @@ def _seen_until(logs: Logs) -> dict[str, str]:
 
 
 def _without_secrets(settings: Settings) -> Row:
-    """A user's SQL may hold a connection string, and a webhook's address is a password."""
-    secret: dict[str, Any] = {name: {"sql"} for name in settings.inputs} | {"alerts": True}
+    """A user's SQL and Spark's options may hold credentials, and a webhook's address is one."""
+    secret: dict[str, Any] = {name: {"sql"} for name in settings.inputs} | {"alerts": True, "spark": True}
     kept = settings.model_dump(exclude=secret, exclude_none=True)
     return kept | {"rules": settings.rules}

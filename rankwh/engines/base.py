@@ -1,14 +1,19 @@
 """What the daily job needs of an engine."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from rankwh.errors import InputError
 from rankwh.results import Rows
 
+if TYPE_CHECKING:
+    from rankwh.engines.duck import DuckDB
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 Kind = Literal["text", "integer", "fraction", "boolean", "local time", "instant", "list", "other"]
 
 
@@ -18,6 +23,11 @@ class EngineError(InputError):
 
 class Engine(ABC):
     dialect: str
+
+    @property
+    @abstractmethod
+    def local(self) -> "DuckDB":
+        """An engine in this process, for small work and scratch files."""
 
     @abstractmethod
     def rows(self, sql: str) -> Rows:
@@ -49,6 +59,18 @@ class Engine(ABC):
     @abstractmethod
     def read_parquet(self, name: str, files: Sequence[Path]) -> None:
         """Make a view of files that `write_days` wrote."""
+
+    @abstractmethod
+    def scan_parquet(self, names: Mapping[Path, str]) -> str:
+        """A query of files with one schema: their columns, `rankwh_file` (by `names`) and `rankwh_row`, from 0."""
+
+    @abstractmethod
+    def scan_query(self, sql: str, name: str, folder: Path) -> str:
+        """The like, of a query's rows. Paths in it are relative to `folder`."""
+
+    @abstractmethod
+    def each(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        """Call a function on each item, in parallel, where the engine does its work."""
 
     @abstractmethod
     def close(self) -> None: ...

@@ -2,15 +2,17 @@
 
 import glob
 import itertools
+import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from pathlib import Path
 from typing import Any
 
 import duckdb
 
-from rankwh.engines.base import Engine, EngineError, Kind
+from rankwh.engines.base import Engine, EngineError, Item, Kind, Result
 from rankwh.errors import InputError
 from rankwh.results import Rows
 
@@ -62,10 +64,13 @@ class DuckDB(Engine):
         self.execute(f"set global TimeZone = {literal(timezone)}")
         self.execute("set enable_progress_bar = false")
 
-    def execute(self, sql: str, cursor: Any = None) -> list[tuple[Any, ...]]:
-        """Run a statement; from another thread, on a `cursor` of the connection."""
+    @property
+    def local(self) -> "DuckDB":
+        return self
+
+    def execute(self, sql: str) -> list[tuple[Any, ...]]:
         try:
-            return list((cursor or self.connection).execute(sql).fetchall())
+            return list(self.connection.execute(sql).fetchall())
         except duckdb.OutOfMemoryException as error:
             raise InputError(
                 f"{_gist(error)}\nRaise memory_limit in the settings, or free disk space for spilling."
@@ -119,9 +124,25 @@ class DuckDB(Engine):
     def read_parquet(self, name: str, files: Sequence[Path]) -> None:
         self.view(name, f"select * from {parquet(files)}")
 
-    def copy(self, sql: str, file: Path, cursor: Any = None) -> int:
+    def scan_parquet(self, names: Mapping[Path, str]) -> str:
+        shown = ", ".join(map(literal, names.values()))
+        return f"""select *, [{shown}][file_index::bigint + 1] as rankwh_file, file_row_number as rankwh_row
+            from read_parquet({file_list(names)}, hive_partitioning = false)"""
+
+    def scan_query(self, sql: str, name: str, folder: Path) -> str:
+        file = self.scratch_file(".parquet")
+        self.execute(f"set file_search_path = {literal(folder)}; set preserve_insertion_order = true")
+        self.copy(f"\n{sql}\n", file)
+        self.execute("reset file_search_path; set preserve_insertion_order = false")
+        return self.scan_parquet({file: name})
+
+    def each(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+            return list(pool.map(function, items))
+
+    def copy(self, sql: str, file: Path) -> int:
         """Write a query's rows as Parquet, and count them."""
-        return int(self.execute(f"copy ({sql}) to {literal(file)} (format parquet)", cursor)[0][0])
+        return int(self.execute(f"copy ({sql}) to {literal(file)} (format parquet)")[0][0])
 
     def scratch_file(self, suffix: str) -> Path:
         return self.scratch / f"{next(self._numbers)}{suffix}"

@@ -1,9 +1,11 @@
 """Users' SQL, checked and translated with sqlglot. It is written as for DuckDB."""
 
+import re
 from collections.abc import Mapping
 
 import sqlglot
 from sqlglot import exp
+from sqlglot.time import format_time
 
 from rankwh import limits
 from rankwh.engines.base import Kind
@@ -82,6 +84,13 @@ def _is_number(node: exp.Expr) -> bool:
     if isinstance(parent, _ARITHMETIC):
         return not any(isinstance(side, exp.Interval) for side in parent.iter_expressions())
     return isinstance(parent, _COMPARISONS) and any(side.is_number for side in parent.iter_expressions())
+
+
+def java_time_format(strptime_format: str) -> str:
+    """For Spark. Letters that stand for themselves, such as the T of ISO 8601, need quotes there."""
+    quoted = re.sub(r"%-?.|([A-Za-z])", lambda part: f"'{part[1]}'" if part[1] else part[0], strptime_format)
+    lenient = re.sub(r"%([dmHI])(?!%)", r"%-\1", quoted) if "%m%" not in quoted else quoted
+    return format_time(lenient, sqlglot.Dialect.get_or_raise("spark").INVERSE_TIME_MAPPING) or ""
 
 
 def read_only(sql: str, place: str, dialect: str = "duckdb") -> str:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from rankwh.days import Span
-from rankwh.engines import DuckDB, Engine
+from rankwh.engines import Engine
 from rankwh.errors import InputError, suggestion
 from rankwh.inputs.files import find_files, shown_path
 from rankwh.inputs.layout import File
@@ -61,13 +61,14 @@ def fields_of(name: str, settings: Settings) -> list[Field]:
 def open_source(engine: Engine, package: Package, settings: Settings, name: str, days: Span) -> Source:
     """An input as a typed query. Of {date} paths, it holds only the given days."""
     section = settings.inputs[name]
-    reading = _reading(settings, name)
-    assert isinstance(engine, DuckDB)
+    reading = _reading(settings, name, days)
     if section.path is None:
         from rankwh.inputs.expressions import read_only
 
-        place = f"sql of [{name}]"
-        parts = [scan_query(engine, read_only(section.sql or "", place), place, settings.folder)]
+        place = section.table or f"sql of [{name}]"
+        table_name = ".".join(map(package.macros.identifier, place.split(".")))
+        sql = read_only(_dated(section.sql or f"select * from {table_name}", days), place, engine.dialect)
+        parts = [scan_query(engine, sql, place, settings.folder)]
         return Source(read_table(engine, package, parts, reading), [place])
 
     paths = find_files(section.path, settings.folder, days)
@@ -82,7 +83,12 @@ def open_source(engine: Engine, package: Package, settings: Settings, name: str,
     return Source(table, [file.name for file in files])
 
 
-def _reading(settings: Settings, name: str) -> Reading:
+def _dated(sql: str, days: Span) -> str:
+    """So that a query can skip the partitions that are not needed."""
+    return sql.replace("{first_day}", str(days.first)).replace("{last_day}", str(days.last))
+
+
+def _reading(settings: Settings, name: str, days: Span) -> Reading:
     section = settings.inputs[name]
     fields = fields_of(name, settings)
     names = [field.name for field in fields]
@@ -96,6 +102,10 @@ def _reading(settings: Settings, name: str) -> Reading:
                 aside = " A dimension must also be listed in `dimensions`." if name == "impressions" else ""
                 raise InputError(f"unknown key '{key}' under [{name}.columns]. {suggestion(key, names)}{aside}")
             mapping[key] = Expression(text, f"{key} under [{name}.columns]")
-        where = Expression(section.where, f"where under [{name}]") if section.where else None
+        where = Expression(_dated(section.where, days), f"where under [{name}]") if section.where else None
+    if (timestamp_format := section.timestamp_format) and settings.engine == "spark":
+        from rankwh.inputs.expressions import java_time_format
+
+        timestamp_format = java_time_format(timestamp_format)
     first_position = settings.impressions.first_position
-    return Reading(name, fields, mapping, where, section.timestamp_format, section.decimal, first_position)
+    return Reading(name, fields, mapping, where, timestamp_format, section.decimal, first_position)

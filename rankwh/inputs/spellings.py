@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from rankwh.engines import Engine
-from rankwh.errors import InputError
+from rankwh.errors import InputError, place
 from rankwh.rendering import Package
-from rankwh.results import Row
 
 
 def decimal_mark(engine: Engine, package: Package, views: Sequence[str], column: str) -> str:
@@ -32,8 +31,5 @@ def day_order(engine: Engine, package: Package, views: Sequence[str], column: st
 
 
 def _examples(engine: Engine, package: Package, views: Sequence[str], column: str, test: str) -> dict[str, str]:
-    def place(row: Row) -> str:
-        return f"'{row['text']}' ({row['file']}, line {row['line']:,})"
-
     rows = engine.rows(package.query("reading/evidence", views=views, column=column, test=test))
-    return {row["verdict"]: place(row) for row in rows}
+    return {row["verdict"]: f"'{row['text']}' ({place(row['file'], row['line'])})" for row in rows}

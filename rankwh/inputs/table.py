@@ -84,9 +84,9 @@ def read_table(engine: Engine, package: Package, parts: Sequence[Part], reading:
     # Where no text stands for a missing value, a column is passed on as it is, which is far faster.
     for view, part in zip(mapped, parts, strict=True):
         for each in [] if part.is_text else present:
-            if mapped[view].get(each.name) == "text" and each.type in ("id", "name"):
-                if not engine.rows(package.query("reading/missing_words", view=view, field=each)):
-                    mapped[view][each.name] = "other"
+            is_text = mapped[view].get(each.name) == "text" and each.type in ("id", "name")
+            if is_text and not engine.rows(package.query("reading/missing_words", view=view, field=each)):
+                mapped[view][each.name] = "other"
 
     has_lists = any("is_empty_list" in kinds for kinds in mapped.values())
     sql = package.query("reading/typed", parts=mapped, fields=present, spellings=spellings, has_lists=has_lists)

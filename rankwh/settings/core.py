@@ -25,6 +25,7 @@ Seconds = Annotated[float, Field(ge=0, le=86_400)]
 class Input(Section):
     path: str | None = Field(default=None, min_length=1)
     sql: str | None = Field(default=None, min_length=1)
+    table: str | None = Field(default=None, min_length=1)
     where: str | None = None
     columns: dict[str, str] = {}
     encoding: str = "utf-8"
@@ -33,9 +34,16 @@ class Input(Section):
 
     @model_validator(mode="after")
     def has_one_source(self) -> Self:
-        if (self.path is None) == (self.sql is None):
-            raise ValueError("give either path or sql")
+        if [self.path, self.sql, self.table].count(None) != 2:
+            raise ValueError("give one of path, sql or, on Spark, table")
         return self
+
+    @field_validator("timestamp_format")
+    @classmethod
+    def is_strptime_format(cls, text: str | None) -> str | None:
+        if text is not None and "%" not in text:
+            raise ValueError('write it as for strptime, such as "%d/%m/%Y %H:%M"')
+        return text
 
     @field_validator("encoding")
     @classmethod
@@ -71,6 +79,12 @@ class Grades(Section):
         return self
 
 
+class Spark(Section):
+    master: str | None = None
+    options: dict[str, str | int | float | bool] = {}
+    database: str | None = Field(default=None, pattern=r"^\w+(\.\w+)?$")
+
+
 class Settings(Section):
     warehouse: str = Field(default="warehouse", min_length=1)
     timezone: str = "UTC"
@@ -80,7 +94,7 @@ class Settings(Section):
     lateness_hours: float = Field(default=24.0, ge=0, le=limits.WINDOW_HOURS)
     max_rejected: float = Field(default=0.001, ge=0, le=1)
     measures: list[str] | None = Field(default=None, min_length=1, max_length=limits.MEASURES)
-    engine: Literal["duckdb"] = "duckdb"
+    engine: Literal["duckdb", "spark"] = "duckdb"
     memory_limit: str | None = None
     simulated: bool = False
 
@@ -89,6 +103,7 @@ class Settings(Section):
     items: Input | None = None
     judgments: Input | None = None
     grades: Grades = Grades()
+    spark: Spark = Spark()
     alerts: Alerts = Alerts()
     prometheus: Prometheus = Prometheus()
 

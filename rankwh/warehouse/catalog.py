@@ -2,6 +2,8 @@
 
 import glob
 import hashlib
+import shutil
+import tempfile
 from pathlib import Path
 
 from rankwh.engines.duck import DuckDB, identifier, literal
@@ -19,12 +21,12 @@ def empty_select(columns: dict[str, dict[str, str]]) -> str:
 
 def write_catalog(root: Path, manifest: Manifest) -> None:
     """Replace the catalog, then record it. A client that holds the old one open keeps working."""
-    with replacing(root / NAME) as draft, DuckDB(draft.parent) as engine:
+    # It is made elsewhere, because DuckDB cannot write a database whose path has a question mark.
+    with replacing(root / NAME) as draft, tempfile.TemporaryDirectory() as aside, DuckDB(draft.parent) as engine:
         for table, columns in manifest.tables.items():
             _write_empty_file(engine, root / "data" / table, empty_select(columns))
         # Clients of DuckDB 1, which Superset is, cannot open the default storage format.
-        engine.execute(f"attach {literal(draft)} as rankwh (storage_version 'v1.0.0', recovery_mode 'no_wal_writes')")
-        engine.execute("use rankwh")
+        engine.execute(f"attach {literal(Path(aside, NAME))} as rankwh (storage_version 'v1.0.0'); use rankwh; begin")
         engine.execute(PERCENTILE)
         label = "Simulated data. " if manifest.simulated else ""
         for table, columns in manifest.tables.items():
@@ -32,7 +34,8 @@ def write_catalog(root: Path, manifest: Manifest) -> None:
             engine.execute(f"comment on view {table} is {literal(label + table_text(table))}")
             for name, column in columns.items():
                 engine.execute(f"comment on column {table}.{identifier(name)} is {literal(column['text'])}")
-        engine.execute("checkpoint; use memory; detach rankwh")
+        engine.execute("commit; use memory; detach rankwh")
+        shutil.copyfile(Path(aside, NAME), draft)
     manifest.write(root)
 
 

@@ -1,5 +1,31 @@
+{# The days being built: those named by vars or, in dbt, all that are not yet final. #}
+{% macro first_day() -%}
+{%- if var('first_day', none) -%}
+date {{ rankwh.literal(var('first_day')) }}
+{%- else -%}
+(select first_day from {{ ref('int_rankwh__open_days') }})
+{%- endif -%}
+{%- endmacro %}
+
+
+{% macro last_day() -%}
+date {{ rankwh.literal(var('last_day', '2200-01-01')) }}
+{%- endmacro %}
+
+
+{# The latest day for which no more events can arrive. #}
+{% macro last_final_day() -%}
+{%- if var('last_final_day', none) -%}
+date {{ rankwh.literal(var('last_final_day')) }}
+{%- else -%}
+{%- set wait = rankwh.hours(rankwh.setting('attribution_hours') + rankwh.setting('lateness_hours')) -%}
+{{ rankwh.local_day("timestamp '" ~ run_started_at.strftime('%Y-%m-%d %H:%M:%S') ~ "' - " ~ wait) }} - 1
+{%- endif -%}
+{%- endmacro %}
+
+
 {% macro is_built(day) -%}
-{{ day }} between date {{ rankwh.literal(var('first_day')) }} and date {{ rankwh.literal(var('last_day')) }}
+{{ day }} between {{ rankwh.first_day() }} and {{ rankwh.last_day() }}
 {%- endmacro %}
 
 
@@ -7,7 +33,7 @@
    events; later events credit their requests, and later impressions compete for those. #}
 {% macro is_nearby(day) -%}
 {%- set reach = rankwh.reach() -%}
-{{ day }} between date {{ rankwh.literal(var('first_day')) }} - {{ reach.before }} and date {{ rankwh.literal(var('last_day')) }} + {{ reach.after }}
+{{ day }} between {{ rankwh.first_day() }} - {{ reach.before }} and {{ rankwh.last_day() }} + {{ reach.after }}
 {%- endmacro %}
 
 
@@ -25,7 +51,7 @@
 {# An impression of a request being built. The test on `day` lets a scan skip the other days. #}
 {% macro is_built_row() -%}
 {{ rankwh.is_built('dt') }}
-        and day between date {{ rankwh.literal(var('first_day')) }} and date {{ rankwh.literal(var('last_day')) }} + 1
+        and day between {{ rankwh.first_day() }} and {{ rankwh.last_day() }} + 1
 {%- endmacro %}
 
 

@@ -6,9 +6,14 @@
 {% endmacro %}
 
 
+{% macro is_postgres() %}
+{{ return(target.type == 'postgres') }}
+{% endmacro %}
+
+
 {# dbt.type_float() will not do: it has 32 bits on DuckDB. #}
 {% macro double(value) -%}
-cast({{ value }} as {{ 'double precision' if target.type == 'postgres' else 'double' }})
+cast({{ value }} as {{ 'double precision' if rankwh.is_postgres() else 'double' }})
 {%- endmacro %}
 
 
@@ -34,7 +39,7 @@ cast({{ value }} as {{ 'string' if rankwh.is_spark() else 'text' }})
 
 {# Text that sorts by its bytes, whatever the database's collation. #}
 {% macro bytewise(value) -%}
-{{ value }}{{ ' collate "C"' if target.type == 'postgres' }}
+{{ value }}{{ ' collate "C"' if rankwh.is_postgres() }}
 {%- endmacro %}
 
 
@@ -45,7 +50,7 @@ cast({{ value }} as {{ 'string' if rankwh.is_spark() else 'text' }})
 
 
 {% macro quotient(dividend, divisor) -%}
-{%- set operator = 'div' if rankwh.is_spark() else '/' if target.type == 'postgres' else '//' -%}
+{%- set operator = 'div' if rankwh.is_spark() else '/' if rankwh.is_postgres() else '//' -%}
 ({{ dividend }} {{ operator }} {{ divisor }})
 {%- endmacro %}
 
@@ -54,7 +59,7 @@ cast({{ value }} as {{ 'string' if rankwh.is_spark() else 'text' }})
 {% macro count_small_values(value) -%}
 {%- if rankwh.is_spark() -%}
 bit_count(bit_or(shiftleft(cast(1 as bigint), cast({{ value }} as int))))
-{%- elif target.type == 'postgres' -%}
+{%- elif rankwh.is_postgres() -%}
 bit_count(cast(bit_or(cast(1 as bigint) << cast({{ value }} as int)) as bit(64)))
 {%- else -%}
 bit_count(bit_or(cast(1 as bigint) << ({{ value }})))
@@ -78,10 +83,28 @@ bit_count(bit_or(cast(1 as bigint) << ({{ value }})))
 cast({{ ts }} as date)
 {%- elif rankwh.is_spark() -%}
 cast(from_utc_timestamp({{ ts }}, {{ rankwh.literal(zone) }}) as date)
-{%- elif target.type == 'postgres' -%}
+{%- elif rankwh.is_postgres() -%}
 cast(({{ ts }}) at time zone 'UTC' at time zone {{ rankwh.literal(zone) }} as date)
 {%- else -%}
 cast(timezone({{ rankwh.literal(zone) }}, make_timestamptz(epoch_us({{ ts }}))) as date)
+{%- endif -%}
+{%- endmacro %}
+
+
+{# A time in UTC, from an 'instant' or from a 'local time' in the configured zone.
+   When the clocks go back, an hour comes twice; a local time is taken for the second. #}
+{% macro in_utc(ts, kind) -%}
+{%- set zone = rankwh.literal(rankwh.setting('timezone')) -%}
+{%- set plain = 'cast(' ~ ts ~ ' as timestamp)' -%}
+{%- if (kind == 'local time' and zone == "'UTC'") or (kind == 'instant' and rankwh.is_spark()) -%}
+{{ plain }}
+{%- elif rankwh.is_spark() -%}
+{%- set first = 'to_utc_timestamp(' ~ plain ~ ', ' ~ zone ~ ')' -%}
+{%- set second = first ~ ' + ' ~ rankwh.hours(1) -%}
+case when from_utc_timestamp({{ second }}, {{ zone }}) = {{ plain }} then {{ second }} else {{ first }} end
+{%- else -%}
+{%- set instant = 'cast(' ~ ts ~ ' as timestamptz)' if kind == 'instant' else 'timezone(' ~ zone ~ ', ' ~ plain ~ ')' -%}
+{{ "timezone('UTC', " ~ instant ~ ')' if rankwh.is_postgres() else 'make_timestamp(epoch_us(' ~ instant ~ '))' }}
 {%- endif -%}
 {%- endmacro %}
 

@@ -51,8 +51,8 @@ select
     numerator,
     denominator,
     requests,
-    dt <= date {{ rankwh.literal(var('last_final_day')) }} as is_final,
-    {{ rankwh.text(rankwh.literal(var('rules'))) }} as rules
+    dt <= {{ rankwh.last_final_day() }} as is_final,
+    {{ rankwh.text(rankwh.literal(rankwh.rules())) }} as rules
 from fractions
 {%- endmacro %}
 

@@ -6,6 +6,8 @@
     'dimensions': [],
     'k': 10,
     'attribution_hours': 24,
+    'lateness_hours': 24,
+    'max_rejected': 0.001,
     'first_position': 1,
     'event_types': {},
     'grades': {},
@@ -21,8 +23,28 @@
 {% endmacro %}
 
 
+{# An input's columns, each with its type. The runner names them; in dbt the database is asked.
+   While dbt only parses, both kinds of event are assumed, so that it sees every ref(). #}
+{% macro input_columns(input) %}
+{% set columns = {} %}
+{% if var(input ~ '_columns', none) is not none %}
+    {% do columns.update({}.fromkeys(var(input ~ '_columns'))) %}
+{% elif rankwh.has_input(input) and not execute %}
+    {% do columns.update({'request_id': none, 'user_id': none}) %}
+{% elif rankwh.has_input(input) %}
+    {% for column in get_column_schema_from_query('select * from ' ~ var(input)) %}
+        {#- These are the runner's own; in a user's table they mean something else. #}
+        {% if column.name | lower not in ['file', 'line', 'problem', 'detail', 'day'] %}
+            {% do columns.update({column.name | lower: column.dtype | lower}) %}
+        {% endif %}
+    {% endfor %}
+{% endif %}
+{{ return(columns) }}
+{% endmacro %}
+
+
 {% macro has_column(input, name) %}
-{{ return(rankwh.has_input(input) and name in var(input ~ '_columns')) }}
+{{ return(name in rankwh.input_columns(input)) }}
 {% endmacro %}
 
 
@@ -34,11 +56,8 @@
 
 {# The outcomes that the impressions carry in their own rows. #}
 {% macro row_outcomes() %}
-{% set found = [] %}
-{% for name in ['click', 'favorite', 'cart', 'purchase', 'dwell', 'watch', 'revenue', 'grade'] %}
-    {% do found.extend([name] if rankwh.has_column('impressions', name) else []) %}
-{% endfor %}
-{{ return(found) }}
+{% set outcomes = ['click', 'favorite', 'cart', 'purchase', 'dwell', 'watch', 'revenue', 'grade'] %}
+{{ return(outcomes | select('in', rankwh.input_columns('impressions')) | list) }}
 {% endmacro %}
 
 
@@ -68,6 +87,14 @@
     {% do measure.update({'column': 'ndcg_uncut'}) %}
 {% endfor %}
 {{ return(measures) }}
+{% endmacro %}
+
+
+{# A fingerprint of the settings that decide what a figure means. #}
+{% macro rules() %}
+{% set deciding = [rankwh.grade_scale() | dictsort, rankwh.setting('event_types') | dictsort, rankwh.has_input('judgments'),
+                   rankwh.setting('timezone'), rankwh.setting('k'), rankwh.setting('attribution_hours')] %}
+{{ return(var('rules', none) or local_md5(deciding | string)[:12]) }}
 {% endmacro %}
 
 

@@ -32,5 +32,16 @@ when {{ amount }} > 1e15 then 'NaN or infinite {{ name }}'
 
 {# The runner has worked out each row's day already, once, as that is slow outside UTC. #}
 {% macro row_day(input) -%}
-{{ 'day' if rankwh.has_column(input, 'day') else rankwh.local_day('ts') }}
+{{ 'day' if rankwh.has_column(input, 'day') else rankwh.local_day(rankwh.utc_column(input, 'ts')) }}
+{%- endmacro %}
+
+
+{# An input's time column in UTC. The runner's are so already; a dbt user's have a type. #}
+{% macro utc_column(input, name) -%}
+{%- set columns = rankwh.input_columns(input) -%}
+{%- if columns.get(name) -%}
+{{ rankwh.in_utc(name, 'instant' if 'with time zone' in columns[name] or columns[name].endswith('tz') else 'local time') }}
+{%- else -%}
+{{ name if name in columns else 'cast(null as timestamp)' }}
+{%- endif -%}
 {%- endmacro %}

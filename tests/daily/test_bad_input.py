@@ -4,9 +4,9 @@ import gzip
 import shutil
 
 import pytest
-from support.project import DAY, Project, at, event, shown
 
 from rankwh import limits
+from support.project import DAY, Project, at, event, shown
 
 HEADER = "request_id,user_id,model,category,ts,item_id,position\n"
 EVENTS = "ts,request_id,user_id,item_id,event_type,value\n"

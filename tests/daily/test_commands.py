@@ -6,12 +6,12 @@ import pytest
 import sqlglot
 from click.testing import CliRunner
 from pytest import approx
-from support.places import FIXTURES
-from support.project import DAY, Project, shown
 
 import rankwh
 from rankwh.cli import main
 from rankwh.rendering import DIALECTS
+from support.places import FIXTURES
+from support.project import DAY, Project, shown
 
 
 @pytest.fixture(scope="module")

@@ -2,6 +2,7 @@ import random
 from math import log2
 
 from pytest import approx
+
 from support.project import DAY, at, shown
 
 

@@ -1,9 +1,9 @@
 from datetime import UTC, date, datetime, timedelta
 
 import pytest
-from support.project import DAY, event, shown
 
 import rankwh
+from support.project import DAY, event, shown
 
 NOW = datetime.now(UTC).replace(tzinfo=None)
 YESTERDAY = NOW - timedelta(days=1)

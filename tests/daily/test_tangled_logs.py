@@ -9,35 +9,20 @@ import pytest
 from pytest import approx
 
 import rankwh
-from rankwh.daily.models import EXPOSURE, TABLES
 from rankwh.days import Span
-from support.project import Project, nearly
-from support.tangled import FIRST_DAY, LAST_DAY, tangled
+from support.project import Project, assert_same_tables
+from support.tangled import EVERY_MEASURE, FIRST_DAY, LAST_DAY, tangled
 
 SETTINGS = 'dimensions = ["category"]\nmax_rejected = 1\n'
-EVERY_MEASURE = """measures = ["ndcg", "ndcg(gain=exp)@3", "dcg@5", "ap(norm=min,rel=2)@3", "ap(norm=k)@4",
-    "ap(norm=hits)@4", "weighted_ap(norm=none)", "weighted_ap(rel=2)@3", "decayed_ap(half_life=0.01)",
-    "decayed_ap(norm=none,rel=2)@5", "precision", "recall@2", "rr(rel=3)", "hit@1", "rprec", "bpref(rel=2)",
-    "judged@4", "ctr", "bounce_rate", "revenue"]
-"""
 CASES = {
     "defaults": ({}, ""),
-    "every measure": ({}, EVERY_MEASURE),
+    "every measure": ({}, f"measures = {EVERY_MEASURE}\n"),
     "outcomes in the rows": ({"with_outcomes": True}, ""),
     "event ids": ({"with_event_ids": True}, ""),
     "a half-hour zone": ({}, 'timezone = "Asia/Kolkata"\n'),
     "a short window": ({"with_event_ids": True}, "attribution_hours = 0.5\n"),
     "a long window": ({}, "attribution_hours = 60\n"),
 }
-
-
-def tables(project):
-    return {name: project.table(name, without=["line"]) for name in (*TABLES, EXPOSURE) if name != "rejected_rows"}
-
-
-def assert_same(one, other):
-    for name, rows in tables(one).items():
-        assert other.table(name) == nearly(rows), name
 
 
 @pytest.mark.parametrize(("seed", "case"), list(enumerate(CASES)))
@@ -78,7 +63,7 @@ def test_day_by_day_in_any_order_equals_one_backfill(tmp_path, seed):
     for day in random.Random(seed).sample(list(Span.parse(FIRST_DAY, LAST_DAY)), 4):
         daily.build(day)
 
-    assert_same(backfill, daily)
+    assert_same_tables(backfill, daily.query)
     assert not any(row["differences"] for row in rankwh.verify(FIRST_DAY, LAST_DAY, config=daily.config))
 
 
@@ -91,4 +76,4 @@ def test_row_order_and_the_machines_zone_change_nothing(tmp_path):
     command = [sys.executable, "-m", "rankwh", "metrics", "--date", FIRST_DAY, "--to", LAST_DAY]
     subprocess.run(command, cwd=other.folder, env=os.environ | {"TZ": "Pacific/Chatham"}, check=True)
 
-    assert_same(one, other)
+    assert_same_tables(one, other.query)

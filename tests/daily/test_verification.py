@@ -4,10 +4,10 @@ import shutil
 
 import duckdb
 import pytest
-from support.project import DAY, at, event, shown
 
 import rankwh
 from rankwh import rendering
+from support.project import DAY, at, event, shown
 
 INTERMEDIATE = "models/intermediate/int_rankwh__"
 BREAKAGES = [

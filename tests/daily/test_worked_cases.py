@@ -5,10 +5,10 @@ from math import log2
 
 import pytest
 from pytest import approx
-from support.places import FIXTURES
-from support.project import DAY, at, event, shown
 
 import rankwh
+from support.places import FIXTURES
+from support.project import DAY, at, event, shown
 
 NEXT_DAY = "2023-07-16"
 ANYTHING_GOES = "max_rejected = 1"

@@ -8,6 +8,7 @@ from math import log2
 
 import pytest
 from pytest import approx
+
 from support.project import DAY, at, event, shown
 
 CLEAN = f"""request_id,user_id,shelf,ts,item_id,position,click,dwell,revenue

@@ -1,4 +1,5 @@
 import pytest
+
 from support.project import DAY, at, event, shown
 
 EVENTS = '[events]\npath = "events.csv"\n'

@@ -10,6 +10,7 @@ from pytest import approx
 
 import rankwh
 from rankwh.cli import main
+from rankwh.daily.models import EXPOSURE, TABLES
 from support.places import FIXTURES
 
 DAY = "2023-07-15"
@@ -112,3 +113,15 @@ def nearly(rows):
         {column: approx(value, abs=1e-9) if isinstance(value, float) else value for column, value in row.items()}
         for row in rows
     ]
+
+
+def assert_same_tables(project, query):
+    """Every daily table that `query` reads has the project's rows, wherever in the files they came from."""
+
+    def rows(run, table):
+        columns = [c for c in project.query(f"from {table} limit 0").columns if c not in ("file", "line", "rules")]
+        found = [{column: row[column] for column in columns} for row in run(f"select * from {table}")]
+        return sorted(found, key=lambda row: [repr(round(v, 6) if isinstance(v, float) else v) for v in row.values()])
+
+    for table in (*TABLES, EXPOSURE):
+        assert rows(query, table) == nearly(rows(project.query, table)), table

@@ -1,14 +1,22 @@
 """Seeded logs in which every rule is in play at once: few users and items, and much around midnight."""
 
+import csv
 import random
 from datetime import timedelta
 
+from support.places import FIXTURES
 from support.project import at
 
 FIRST_DAY, LAST_DAY = "2023-07-14", "2023-07-17"
 ITEMS = ["007", "7", "a", "B", "b", "é", "c'd", "e", "f", "g"]
 USERS = ["u1", "u2", "u3", "U3", "u4", None]
 HOURS = [0.0, 0.2, 0.9, 1.0, 7, 12, 12, 22.9, 23.2, 23.8, 23.99]
+EVERY_MEASURE = [
+    *("ndcg", "ndcg(gain=exp)@3", "dcg@5", "ap(norm=min,rel=2)@3", "ap(norm=k)@4", "ap(norm=hits)@4"),
+    *("weighted_ap(norm=none)", "weighted_ap(rel=2)@3", "decayed_ap(half_life=0.01)", "decayed_ap(norm=none,rel=2)@5"),
+    *("precision", "recall@2", "rr(rel=3)", "hit@1", "rprec", "bpref(rel=2)", "judged@4"),
+    *("ctr", "bounce_rate", "conversion_rate", "engaged_rate", "revenue"),
+]
 DELAYS = [-4000, -5, 0, 0, 5, 60, 60, 3600, 40_000, 86_399, 86_400, 86_401]
 
 
@@ -68,3 +76,14 @@ def _events(chance, row, event_id):
         event["event_id"] = event_id if chance.random() < 0.7 else None
     resent = event | {"ts": event["ts"] + timedelta(hours=chance.choice([0, 2]))} if event.get("event_id") else event
     return [event, resent] if chance.random() < 0.15 else [event]
+
+
+def with_the_shop(impressions, events):
+    """The same logs, and the worked case of fixtures/shop among them under ids of its own."""
+    shop = {}
+    for name in ("impressions", "events"):
+        rows = csv.DictReader((FIXTURES / "shop" / f"{name}.csv").read_text().splitlines())
+        shop[name] = [{column: text or None for column, text in row.items()} for row in rows]
+        for row in shop[name]:
+            row["user_id"] = f"shop-{row['user_id']}"
+    return impressions + shop["impressions"], events + shop["events"]

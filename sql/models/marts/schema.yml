@@ -4,6 +4,12 @@ version: 2
 models:
   - name: recommendation_metrics
     description: One row per request, with a column for each dimension and each measure.
+    data_tests:
+      - rankwh.one_row_per:
+          arguments: {columns: [dt, request_id]}
+      - rankwh.holds:
+          name: rankwh_scores_are_from_0_to_1
+          arguments: {condition: "least(ndcg, ap) >= 0 and greatest(ndcg, ap) <= 1.000000001 or ndcg is null"}
     columns:
       - &dt
         name: dt
@@ -37,6 +43,10 @@ models:
 
   - name: daily_metrics
     description: One row per day, model and metric. Roll up with sum(numerator) / sum(denominator).
+    data_tests:
+      - rankwh.one_row_per:
+          arguments: {columns: [dt, model, metric]}
+      - rankwh.one_set_of_rules
     columns:
       - *dt
       - *model
@@ -64,6 +74,9 @@ models:
 
   - name: daily_segment_metrics
     description: One row per day, model, dimension, segment and metric. Each dimension covers all requests.
+    data_tests:
+      - rankwh.one_row_per:
+          arguments: {columns: [dt, model, dimension, segment, metric]}
     columns:
       - *dt
       - *model
@@ -96,6 +109,9 @@ models:
 
   - name: daily_exposure
     description: One row per day and model, on how widely it spreads impressions over the catalogue.
+    data_tests:
+      - rankwh.one_row_per:
+          arguments: {columns: [dt, model]}
     columns:
       - *dt
       - *model
@@ -146,6 +162,11 @@ models:
 
   - name: daily_quality
     description: One row per day, input and outcome. The outcomes add up to the rows read.
+    data_tests:
+      - rankwh.one_row_per:
+          arguments: {columns: [dt, input, outcome]}
+      - rankwh.few_rows_rejected
+      - rankwh.some_events_credited
     columns:
       - *dt
       - &input
@@ -170,6 +191,10 @@ models:
 
   - name: rejected_rows
     description: One row per rejected row of the logs.
+    data_tests:
+      - rankwh.holds:
+          name: rankwh_positions_start_at_first_position
+          arguments: {condition: "reason <> 'position below first_position'"}
     columns:
       - *dt
       - *input

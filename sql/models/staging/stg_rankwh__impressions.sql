@@ -15,7 +15,7 @@ select
     {%- for outcome in outcomes %}
     {{ rankwh.double('cast(' ~ outcome ~ ' as integer)' if outcome in ['click', 'favorite', 'cart', 'purchase'] else outcome) }} as {{ outcome }},
     {%- endfor %}
-    ts,
+    {{ rankwh.utc_column('impressions', 'ts') }} as ts,
     {{ rankwh.row_day('impressions') }} as day,
     case
         {%- if rankwh.has_column('impressions', 'problem') %}
@@ -35,4 +35,4 @@ select
         when not abs(grade) <= 500 then 'grade is NaN or beyond 500'
         {%- endif %}
     end as problem
-from {{ var('impressions') }}
+from {{ var('impressions', none) }}

@@ -6,7 +6,7 @@ select
     reason,
     count(*) as row_count,
     {%- for column in ['file', 'request_id', 'detail'] %}
-    min_by({{ column }}, line) as {{ column }},
+    min_by({{ column }}, coalesce(line, 0)) as {{ column }},
     {%- endfor %}
     min(line) as line
 from rejected_rows as rejected

@@ -1,11 +1,13 @@
-{# Each file with undated lines that has rows near the days being built, or no readable row at all. #}
+{# Each file with undated lines that has rows near the days being built, or no readable row at all.
+   A line with a list has many rows, and the rows of a Spark table have no line. #}
+{%- set lines = 'count(distinct line) + count(*) - count(line)' %}
 with bad as (
     select
         file,
-        count(distinct line) as unreadable,
+        {{ lines }} as unreadable,
         min(line) as line,
-        min_by(coalesce(problem, 'no ts'), line) as reason,
-        min_by(detail, line) as detail
+        min_by(coalesce(problem, 'no ts'), coalesce(line, 0)) as reason,
+        min_by(detail, coalesce(line, 0)) as detail
     from undated_{{ name }}
     group by file
 ),
@@ -13,7 +15,7 @@ with bad as (
 files as (
     select
         file,
-        count(distinct line) as lines,
+        {{ lines }} as lines,
         coalesce(bool_or({{ rankwh.is_built(rankwh.local_day('ts')) if name == 'impressions' else rankwh.is_nearby(rankwh.local_day('ts')) }}), true) as matters
     from ({{ source }}) as typed
     where file in (select file from bad)

@@ -1,5 +1,5 @@
-{# A time as UTC without a zone. One that has no offset is in the session's zone, the configured one.
-   `spelling` is the input's timestamp_format, or else its day order. #}
+{# A time as UTC without a zone. One that has no offset is in the configured zone.
+   `spelling` is the input's timestamp_format, in the engine's notation, or else its day order. #}
 {% macro as_time(value, kind, spelling) -%}
 {%- if kind in ['local time', 'instant'] -%}
 {{ rankwh.in_utc(value, kind) }}
@@ -7,33 +7,27 @@
 {{ rankwh.from_epoch(value) }}
 {%- elif kind != 'text' -%}
 cast(null as timestamp)
-{%- elif '%' in spelling -%}
+{%- elif spelling not in ['day first', 'month first', 'none'] -%}
 {{ rankwh.in_formats(value, [spelling]) }}
 {%- else -%}
+{%- set iso = '[12][0-9]{3}-[0-9]{2}-[0-9]{2}' -%}
 case
-    when {{ rankwh.matches(value, '[12][0-9]{3}-[0-9]{2}-[0-9]{2}([ T][0-9:.]+(Z| UTC|[-+][0-9:]+)?)?') }}
-        then {{ rankwh.in_utc('try_cast(' ~ value ~ ' as timestamptz)', 'instant') }}
+    when {{ rankwh.matches(value, iso ~ '([ T][0-9:.]+)?') }}
+        then {{ rankwh.in_utc('try_cast(' ~ value ~ ' as timestamp)', 'local time') }}
+    when {{ rankwh.matches(value, iso ~ '[ T][0-9:.]+(Z| UTC|[-+][0-9:]+)') }}
+        then {{ rankwh.in_utc('try_cast(' ~ value ~ ' as ' ~ ('timestamp' if rankwh.is_spark() else 'timestamptz') ~ ')', 'instant') }}
     else coalesce(
         {{ rankwh.from_epoch('try_cast(' ~ value ~ ' as decimal(28, 6))') }},
-        {{ rankwh.in_formats(value, rankwh.time_formats(spelling)) }}
+        {{ rankwh.in_formats(value, rankwh.java_formats(spelling) if rankwh.is_spark() else rankwh.time_formats(spelling)) }}
     )
 end
 {%- endif -%}
 {%- endmacro %}
 
 
-{% macro in_utc(value, kind) -%}
-{%- if kind == 'local time' and rankwh.setting('timezone') == 'UTC' -%}
-cast({{ value }} as timestamp)
-{%- else -%}
-make_timestamp(epoch_us(cast({{ value }} as timestamptz)))
-{%- endif -%}
-{%- endmacro %}
-
-
 {# The size tells seconds, milliseconds, microseconds and nanoseconds apart, from 1973 to 2128. #}
 {% macro from_epoch(number) -%}
-make_timestamp(cast(case
+{{ 'timestamp_micros' if rankwh.is_spark() else 'make_timestamp' }}(cast(case
     when {{ number }} between 100000000 and 5000000000 then cast({{ number }} as decimal(24, 6)) * 1000000
     when {{ number }} between 100000000000 and 5000000000000 then cast({{ number }} as decimal(24, 6)) * 1000
     when {{ number }} between 100000000000000 and 5000000000000000 then cast({{ number }} as bigint)
@@ -44,9 +38,25 @@ end as bigint))
 
 {# %Y would take the 23 of 15/07/23 for the year 23, so early years are left unread. #}
 {% macro in_formats(text, formats) -%}
+{%- if rankwh.is_spark() -%}
+coalesce(
+    {%- for format in formats %}
+    {{ rankwh.in_utc('try_to_timestamp(' ~ text ~ ', ' ~ rankwh.literal(format) ~ ')', 'instant' if 'X' in format or 'Z' in format else 'local time') }},
+    {%- endfor %}
+    null
+)
+{%- else -%}
 {%- set parsed = 'try_strptime(' ~ text ~ ', [' ~ rankwh.literals(formats) ~ '])' -%}
 nullif(greatest({{ rankwh.in_utc(parsed, 'instant') }}, timestamp '1000-01-01'), timestamp '1000-01-01')
+{%- endif -%}
 {%- endmacro %}
+
+
+{# Spark tries its patterns one by one, so it gets only the commonest. #}
+{% macro java_formats(day_order) %}
+{% set dates = {'day first': ['d/M/yyyy', 'd.M.yyyy'], 'month first': ['M/d/yyyy'], 'none': []}[day_order] + ['yyyy/M/d'] %}
+{{ return((dates | join('[ H:mm[:ss]]\n') ~ '[ H:mm[:ss]]').split('\n')) }}
+{% endmacro %}
 
 
 {% macro literals(texts) -%}

@@ -59,12 +59,12 @@ end
 
 
 {% macro matches(text, pattern) -%}
-regexp_full_match({{ text }}, {{ rankwh.literal(pattern) }})
+{{ 'regexp_like' if rankwh.is_spark() else 'regexp_matches' }}({{ text }}, {{ rankwh.literal('^(?:' ~ pattern ~ ')$') }})
 {%- endmacro %}
 
 
 {% macro without(text, pattern) -%}
-regexp_replace({{ text }}, {{ rankwh.literal(pattern) }}, '', 'g')
+regexp_replace({{ text }}, {{ rankwh.literal(pattern) }}, ''{{ ", 'g'" if not rankwh.is_spark() }})
 {%- endmacro %}
 
 
@@ -128,7 +128,9 @@ end
 
 {# As JSON if it is, since only that reads \u escapes; else as Python and SQL print lists. #}
 {% macro as_list(value, kind) -%}
-{%- if kind == 'text' -%}
+{%- if rankwh.is_spark() -%}
+{{ 'from_json(' ~ value ~ ", 'array<string>')" if kind == 'text' else 'cast(' ~ value ~ ' as array<string>)' }}
+{%- elif kind == 'text' -%}
 case when json_valid({{ value }}) and starts_with({{ value }}, '[') then from_json({{ value }}, '["text"]')
     else try_cast({{ value }} as text[])
 end

@@ -11,7 +11,7 @@ with judged as (
     {%- endfor %}
 )
 
-select verdict, min_by(text, line) as text, min_by(file, line) as file, min(line) as line
+select verdict, min_by(text, coalesce(line, 0)) as text, min_by(file, coalesce(line, 0)) as file, min(line) as line
 from judged
 where verdict is not null
 group by verdict

@@ -1,0 +1,135 @@
+"""One text file to Parquet, all as text. DuckDB reads it if each line is one good row; else it is tidied first.
+
+It runs on a thread, or on a Spark executor, so both engines read a file by the same rules.
+"""
+
+import tempfile
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from rankwh import limits
+from rankwh.engines import DuckDB, EngineError
+from rankwh.engines.duck import file_list, identifier, literal
+from rankwh.errors import InputError
+from rankwh.inputs.layout import File, Layout, column_key
+from rankwh.inputs.tidy import DETAIL, LINE, PROBLEM, tidy_csv, tidy_json
+
+_NO_EXTRAS = f"null::bigint as rankwh_own_line, null::text as {PROBLEM}, null::text as {DETAIL}"
+_CSV = f"""auto_detect = false, hive_partitioning = false, quote = '"', escape = '"',
+    max_line_size = {limits.LINE_BYTES}, buffer_size = {2 * limits.LINE_BYTES}"""
+
+
+@dataclass(frozen=True)
+class Job:
+    file: File
+    layout: Layout
+    keys: dict[str, str]  # the wanted columns, by their key
+    target: Path
+
+
+def convert(job: Job) -> tuple[str, ...] | InputError:
+    """The columns that the file has. An error is returned, so that it comes back whole from another process."""
+    try:
+        with tempfile.TemporaryDirectory(dir=job.target.parent) as scratch, DuckDB(Path(scratch)) as engine:
+            engine.execute("set preserve_insertion_order = true")  # so that a row's number gives its line
+            return _Conversion(engine, job).run()
+    except InputError as error:
+        return error
+
+
+class _Conversion:
+    def __init__(self, engine: DuckDB, job: Job) -> None:
+        file, layout, keys = job.file, job.layout, job.keys
+        self.engine, self.file, self.layout, self.target = engine, file, layout, job.target
+        self.columns = [name for name in layout.columns if column_key(name) in keys]
+        if layout.format == "csv":
+            self.indexes = [index for index, name in enumerate(layout.columns) if name in self.columns]
+            if len({name.lower() for name in self.columns}) < len(self.columns):
+                raise InputError(f"{file.name} names a column twice: {', '.join(self.columns)}. Rename or remove one.")
+        else:
+            # A JSON key may first appear anywhere in the file, so every wanted one is asked for.
+            found = {column_key(name) for name in self.columns}
+            asked = self.columns + [name for key, name in keys.items() if key not in found]
+            self.columns = list({name.lower(): name for name in asked}.values())
+
+    def run(self) -> tuple[str, ...]:
+        if self.layout.format == "json array":
+            self._copy_or_refuse(self._json(self.file.path, self.file.is_gzip, "array"))
+        elif not (self.file.is_utf8 and self._read_as_it_is()):
+            self._read_tidied()
+        if self.layout.format == "csv":
+            return tuple(self.columns)
+        return tuple(n for n in self.columns if self._count(f"{identifier(n)} is not null"))
+
+    def _read_as_it_is(self) -> bool:
+        layout, path, zipped = self.layout, self.file.path, self.file.is_gzip
+        if layout.format == "csv":
+            names = [name if name in self.columns else f"unread_{i}" for i, name in enumerate(layout.columns)]
+            source = f"""read_csv({file_list([path])}, {_CSV}, header = false, skip = {layout.header_line},
+                delim = {literal(layout.separator)}, {_options(names, zipped)})"""
+        else:
+            source = self._json(path, zipped, "newline_delimited")
+        with ThreadPoolExecutor(1) as pool:
+            lines = pool.submit(_count_lines, self.file)
+            try:
+                rows = self._copy(source, _NO_EXTRAS)
+            except EngineError:
+                return False
+            if rows != lines.result() - layout.header_line:
+                return False
+        if layout.format != "csv" or not self.columns:
+            return True
+        cells = ", ".join(identifier(name) for name in self.columns)
+        return not self._count(f"coalesce({cells}) is null")
+
+    def _read_tidied(self) -> None:
+        copy = self.engine.scratch_file(".text")
+        extras = [LINE, PROBLEM, DETAIL]
+        if self.layout.format == "csv":
+            tidy_csv(self.file, self.layout, self.indexes, copy)
+            options = _options(self.columns + extras, zipped=False)
+            source = f"read_csv({file_list([copy])}, {_CSV}, header = false, delim = ',', {options})"
+        else:
+            tidy_json(self.file, copy)
+            source = self._json(copy, False, "newline_delimited", extras)
+        self._copy_or_refuse(source, f"{LINE}::bigint as rankwh_own_line, {PROBLEM}, {DETAIL}")
+        copy.unlink()
+
+    def _json(self, path: Path, zipped: bool, form: str, extras: Sequence[str] = ()) -> str:
+        return f"""read_json({file_list([path])}, format = '{form}', records = true, hive_partitioning = false,
+            case_insensitive_keys = true, {_options([*self.columns, *extras], zipped)})"""
+
+    def _copy_or_refuse(self, source: str, extras: str = _NO_EXTRAS) -> None:
+        try:
+            self._copy(source, extras)
+        except EngineError as error:
+            raise InputError(f"cannot read {self.file.name}: {error}") from error
+
+    def _copy(self, source: str, extras: str) -> int:
+        cells = "".join(f"nullif(trim({name}), '') as {name}, " for name in map(identifier, self.columns))
+        sql = f"""select {cells} {extras},
+            {self.layout.header_line + 1} as rankwh_first_line from {source}"""
+        return self.engine.copy(sql, self.target)
+
+    def _count(self, condition: str) -> int:
+        source = f"read_parquet({file_list([self.target])}, hive_partitioning = false)"
+        return int(self.engine.execute(f"select count(*) from {source} where {condition}")[0][0])
+
+
+def _options(columns: Sequence[str], zipped: bool) -> str:
+    """Everything is read as text, or 007 would become 7."""
+    types = ", ".join(f"{literal(name)}: 'text'" for name in columns)
+    return f"columns = {{{types}}}, compression = '{'gzip' if zipped else 'uncompressed'}'"
+
+
+def _count_lines(file: File) -> int:
+    """Lines up to the last one with text. Reading to the end also checks a gzip file's checksum."""
+    ends = blank_ends = 0
+    with file.open() as stream:
+        while chunk := stream.read(2**20):
+            ends += chunk.count(b"\n")
+            text = chunk.rstrip(b"\r\n")
+            blank_ends = chunk.count(b"\n", len(text)) + (0 if text else blank_ends)
+    return ends - blank_ends + 1

@@ -1,0 +1,9 @@
+{# One row per day that dbt has built. It runs after all the tables, so a run that fails is done again. #}
+{{ config(materialized='incremental') }}
+{%- for table in ['daily_segment_metrics', 'daily_positions', 'daily_exposure', 'credited_events', 'daily_quality'] %}
+-- depends_on: {{ ref('rankwh', table) }}
+{%- endfor %}
+
+select distinct dt, is_final
+from {{ ref('rankwh', 'daily_metrics') }}
+where {{ rankwh.is_built('dt') }}

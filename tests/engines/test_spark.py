@@ -1,0 +1,115 @@
+"""The daily job on two executor processes gives the tables that DuckDB gives. Each build takes a minute."""
+
+import os
+import shutil
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+import rankwh
+from rankwh.days import Span
+from support.places import ROOT
+from support.project import DAY, Project, assert_same_tables, event, shown
+from support.tangled import EVERY_MEASURE, tangled, with_the_shop
+
+SPARK = 'engine = "spark"\n'
+DAYS = ("2023-07-14", "2023-07-17")
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    """The application that rankwh joins, as it would a user's own."""
+    if not find_spec("pyspark") or not shutil.which("java"):
+        pytest.skip("Spark needs Java, and the extra `spark`")
+    import pyspark
+
+    with pytest.MonkeyPatch.context() as patch:
+        home = Path(pyspark.__file__).parent
+        environment = {"SPARK_HOME": home, "SPARK_SCALA_VERSION": "2.13", "SPARK_LOCAL_IP": "127.0.0.1"}
+        for name, value in (environment | {"PYSPARK_PYTHON": sys.executable, "PYTHONPATH": ROOT}).items():
+            patch.setenv(name, str(value))
+        # The data is tiny, so compiling would cost more than it saves.
+        options = {
+            "spark.master": "local-cluster[2,1,1024]",
+            "spark.sql.shuffle.partitions": 2,
+            "spark.sql.codegen.wholeStage": False,
+            "spark.sql.warehouse.dir": tmp_path_factory.mktemp("catalog"),
+            "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+            "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+            "spark.ui.enabled": False,
+        }
+        session = pyspark.sql.SparkSession.builder.config(map={k: str(v) for k, v in options.items()}).getOrCreate()
+        yield session
+        session.stop()
+
+
+def test_spark_builds_duckdbs_tables_in_the_warehouse_and_the_catalog(spark, tmp_path):
+    impressions, events = with_the_shop(*tangled(50, requests=200, with_outcomes=True, with_event_ids=True))
+    items = [{"item_id": "a", "published_at": "2023-07-01 00:00:00"}, {"item_id": "z", "published_at": None}]
+    spark.createDataFrame(items).write.saveAsTable("catalogue")
+    settings = f'timezone = "Asia/Kolkata"\ndimensions = ["category"]\nmax_rejected = 1\nmeasures = {EVERY_MEASURE}'
+    mapping = {"impressions.columns": "model = \"upper(model) || '-' || (position * 0)::int\""}
+    on_duckdb, on_spark = Project(tmp_path / "duckdb"), Project(tmp_path / "it's [spark] dt=1")
+    on_duckdb.write("items.csv", items)
+    on_duckdb.logs(impressions, events, settings, items='path = "items.csv"', **mapping).build(*DAYS)
+    sections = {"items": 'table = "catalogue"', "spark": 'database = "daily"', **mapping}
+    on_spark.logs(impressions, events, SPARK + settings, **sections).build(*DAYS)
+
+    assert_same_tables(on_duckdb, on_spark.query)
+    assert {row["engine"] for row in on_spark.table("runs")} == {"spark"}
+    workers = spark.sparkContext.parallelize(range(40), 40).map(lambda _: os.environ["SPARK_EXECUTOR_DIRS"])
+    assert len(set(workers.collect())) == 2
+
+    drilldown = f"""SELECT category, AVG(ndcg) as avg_ndcg, PERCENTILE(ndcg, 0.5) as p50_ndcg
+        FROM recommendation_metrics WHERE dt = '{DAY}'
+        GROUP BY category ORDER BY avg_ndcg DESC"""
+    spark.sql("use daily")
+    assert [row.asDict() for row in spark.sql(drilldown).collect()] == [
+        approx(row) for row in on_duckdb.query(drilldown)
+    ]
+    assert spark.sql("show partitions daily_metrics").count() == len(Span.parse(*DAYS))
+
+
+def test_both_engines_read_a_file_alike(spark, project, tmp_path):
+    """Reading alone, which is quick, on the spellings and shapes that each engine has its own SQL for."""
+    from rankwh.daily.logs import open_logs
+
+    times = ["2023-10-29 02:30:00", "2023-10-29T02:30:00+05:30", "1698543000123", "29/10/2023 9:05", "soon", None]
+    lists = [["a", "007"], [], [7], "a|b", None]
+    rows = [
+        {"request_id": f"r{n}", "ts": ts, "items": lists[n % 5], "hit": {"ms": n}, "revenue": "1.234,5", "click": "Yes"}
+        for n, ts in enumerate(times * 5)
+    ]
+    project.write("logs/a.jsonl", rows)
+    project.write("logs/b.parquet", shown(7.0, [1], 1698543000, hit={"ms": 1}, click=2, user_id="NULL"))
+    project.write("events.csv", [event("click", "a", "r0", "23|29|10T09")])
+    sections = """[impressions]\npath = "logs"\n[impressions.columns]\ndwell = "hit.ms / 1000"
+        [events]\npath = "events.csv"\ntimestamp_format = "%y|%d|%mT%H" """
+
+    def staged(engine):
+        project.settings(f'engine = "{engine}"\ntimezone = "Europe/Berlin"\nmax_rejected = 1\n{sections}')
+        with open_logs(rankwh.load_settings(project.config), Span.parse("2023-10-29"), tmp_path) as logs:
+            found = [logs.engine.rows(f"select * from source_{name}") for name in ("impressions", "events")]
+        return [sorted(map(repr, rows)) for rows in found]
+
+    assert staged("spark") == staged("duckdb")
+
+
+@pytest.mark.parametrize(
+    ("sabotage", "remedy"),
+    [
+        ("sys.modules['pyspark'] = None", "pip install '.[spark]'"),
+        ("os.environ['JAVA_HOME'] = 'nowhere'", "Install Java"),
+    ],
+)
+def test_a_missing_extra_or_java_is_named_with_its_remedy(project, sabotage, remedy):
+    if "Java" in remedy and not find_spec("pyspark"):
+        pytest.skip("the extra `spark` is not installed")
+    project.logs(shown("r", "a", click=1), settings=SPARK)
+    program = f"import os, sys; {sabotage}; from rankwh.cli import main; main(['metrics', '--date', '{DAY}'])"
+    done = subprocess.run([sys.executable, "-c", program], cwd=project.folder, capture_output=True, text=True)
+    assert done.returncode == 2 and remedy in done.stderr and "Traceback" not in done.stderr
