@@ -8,7 +8,7 @@ export RANKWH_DATE := $(value DATE)
 export RANKWH_TO := $(value TO)
 export RANKWH_CONFIG := $(or $(value CONFIG),$(wildcard rankwh.toml))
 
-.PHONY: help metrics test lint clean
+.PHONY: help metrics demo bench test lint clean
 .DEFAULT_GOAL := help
 
 help: ## List the targets
@@ -17,6 +17,13 @@ help: ## List the targets
 metrics: $(VENV)/.installed ## Build the daily tables: [DATE=2023-07-15] [TO=…] [CONFIG=…]; with no config, the demo shop's
 	@if [ -n "$$RANKWH_CONFIG" ]; then set -- --config "$$RANKWH_CONFIG"; else set -- --demo; fi; \
 	$(BIN)/rankwh metrics "$$@" $${RANKWH_DATE:+--date "$$RANKWH_DATE"} $${RANKWH_TO:+--to "$$RANKWH_TO"}
+
+demo: $(VENV)/.installed ## Simulate 45 days of a shop, build them, and write demo-shop/report.html
+	@$(BIN)/rankwh metrics --demo --date 2023-06-01 --to 2023-07-15
+	@$(BIN)/rankwh report --config demo-shop/rankwh.toml --out demo-shop/report.html --date 2023-06-01 --to 2023-07-15
+
+bench: $(VENV)/.installed ## Time rankwh beside its peers, and rewrite docs/performance.md
+	$(BIN)/python -m benchmarks
 
 test: lint ## Run ruff, mypy and pytest
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
@@ -39,4 +46,5 @@ $(VENV)/.installed: pyproject.toml
 $(VENV)/.installed-test: $(VENV)/.installed
 	@echo "Installing the test tools…" >&2
 	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[test]' >&2
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --upgrade --target $(VENV)/duckdb-1.4 'duckdb==1.4.*' >&2
 	@touch $@

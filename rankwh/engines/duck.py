@@ -78,6 +78,8 @@ class DuckDB(Engine):
         except duckdb.InterruptException:
             raise KeyboardInterrupt from None
         except duckdb.Error as error:
+            if re.search(r"Could not write|No space left|Failed to write", str(error)):
+                raise InputError(f"{_gist(error)}\nFree some disk space, then run again.") from error
             raise EngineError(_gist(error)) from error
 
     def rows(self, sql: str) -> Rows:

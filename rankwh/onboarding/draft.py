@@ -7,6 +7,7 @@ import re
 import shlex
 import tempfile
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -18,6 +19,7 @@ from rankwh.onboarding.guesses import Guess, guess, sample
 from rankwh.results import Rows
 
 _DATE = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
+_NUMBER = re.compile(r"[0-9a-f][0-9a-f-]{15,}|\d+(-\d+)*")
 
 
 @dataclass
@@ -50,13 +52,15 @@ def init(*logs: str | PathLike[str], config: str | PathLike[str] = "rankwh.toml"
             "Add the log of impressions: a request id, a time, and each item with its position."
         )
 
+    impressions = found["impressions"][0][0]
+    if "judgments" in found:
+        impressions.need("query")
     draft = _Draft()
     folder = target.absolute().parent
     for name in ("impressions", "events", "items", "judgments"):
         if name in found:
             files = [file for _, family in found[name] for file in family]
             _section(draft, found[name][0][0], _pattern(files, folder), encoding)
-    impressions = found["impressions"][0][0]
     if "events" not in found and not impressions.has_outcomes and "judgments" not in found:
         draft.note("events", "path", "", "NOT FOUND: no events, and no outcome such as click in the impressions")
     _top(draft, impressions)
@@ -75,31 +79,32 @@ def _families(logs: list[str]) -> list[list[Path]]:
         if not (files := find_files(log, Path.cwd())):
             raise InputError(f"no file matches {log}. Check the path.")
         for file in files:
-            families[re.sub(r"[0-9a-f-]{16,}|\d+", "0", str(file))].append(file)
+            families[_NUMBER.sub("0", str(file))].append(file)
     return list(families.values())
 
 
 def _pattern(files: list[Path], folder: Path) -> str:
-    """One path that names all the files, with {date} where each has a date."""
+    """One path for these files and for tomorrow's: {date} for a date, and * for what is numbered."""
     paths = sorted({Path(os.path.relpath(file, folder)).as_posix() for file in files})
     if len(paths) == 1:
         return paths[0]
-    if all(len(set(_DATE.findall(path))) == 1 for path in paths):
-        paths = sorted({_DATE.sub("{date}", path) for path in paths})
+    # A file's day is the last date in its folder's path, or else the first in its name.
+    days = [_DATE.findall(path.rpartition("/")[0])[-1:] or _DATE.findall(path)[:1] for path in paths]
+    if all(days):
+        paths = [path.replace(day, "{date}") for path, [day] in zip(paths, days, strict=True)]
     split = [path.split("/") for path in paths]
+    name = _wildcard([parts[-1] for parts in split], is_numbered=True)
     if len({len(parts) for parts in split}) > 1:
-        return f"{glob.escape(os.path.commonpath(paths) or '.')}/**/{_wildcard([parts[-1] for parts in split])}"
-    parts = [_wildcard(list(names)) for names in zip(*split, strict=True)]
-    # Writers number or hash the files in a day's folder, and tomorrow's names will differ.
-    if "{date}" in "".join(parts[:-1]) and re.search(r"\d", parts[-1]):
-        parts[-1] = "*" + "".join(re.findall(r"\.[A-Za-z]+", parts[-1])[-2:])
-    return "/".join(parts)
+        return f"{glob.escape(os.path.commonpath(paths) or '.')}/**/{name}"
+    return "/".join([*(_wildcard(names) for names in list(zip(*split, strict=True))[:-1]), name])
 
 
-def _wildcard(names: list[str]) -> str:
-    if len(set(names)) == 1:
-        return glob.escape(names[0])
-    start = os.path.commonprefix(names).rstrip("0123456789").removesuffix("{")
+def _wildcard(names: Sequence[str], is_numbered: bool = False) -> str:
+    """What the names share at their start and end."""
+    shapes = {_NUMBER.sub("*", glob.escape(name)) if is_numbered else glob.escape(name) for name in names}
+    if len(shapes) == 1:
+        return shapes.pop()
+    start = os.path.commonprefix(list(names)).rstrip("0123456789").removesuffix("{")
     end = os.path.commonprefix([name[len(start) :][::-1] for name in names])[::-1].lstrip("0123456789")
     return f"{glob.escape(start)}*{glob.escape(end)}"
 

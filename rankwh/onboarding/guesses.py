@@ -80,6 +80,13 @@ class Guess:
     def has_outcomes(self) -> bool:
         return any(name in self.columns for name in OUTCOMES)
 
+    def need(self, name: str) -> None:
+        """Add a field that another input calls for."""
+        if found := _find(self.sample, name):
+            self.columns[name] = found
+        else:
+            self.missing.append(name)
+
 
 def sample(engine: DuckDB, path: Path, encoding: str) -> Sample:
     file = File(path, shown_path(path, Path.cwd()), encoding)

@@ -14,6 +14,7 @@ from pydantic import Field, PrivateAttr, ValidationError, field_validator, model
 
 from rankwh import limits
 from rankwh.errors import InputError, suggestion
+from rankwh.settings.decisions import Experiment
 from rankwh.settings.monitoring import Alerts, Prometheus
 from rankwh.settings.section import Section
 
@@ -104,6 +105,7 @@ class Settings(Section):
     judgments: Input | None = None
     grades: Grades = Grades()
     spark: Spark = Spark()
+    experiment: Experiment = Experiment()
     alerts: Alerts = Alerts()
     prometheus: Prometheus = Prometheus()
 

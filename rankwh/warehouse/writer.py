@@ -87,12 +87,13 @@ class Writer:
 
 
 @contextlib.contextmanager
-def open_writer(settings: Settings) -> Iterator[Writer]:
+def open_writer(settings: Settings, *, wait: bool = True) -> Iterator[Writer]:
+    """With wait=False, another writer is an error at once."""
     root = settings.warehouse_path
     is_new = not root.exists()
     try:
         root.mkdir(parents=True, exist_ok=True)
-        with _lock(root):
+        with _lock(root, wait):
             warehouse = Warehouse(settings)
             if warehouse.runs and warehouse.manifest.simulated != settings.simulated:
                 raise InputError(f"simulated and real data cannot share {root}. Name another warehouse.")
@@ -115,14 +116,15 @@ def open_writer(settings: Settings) -> Iterator[Writer]:
 
 
 @contextlib.contextmanager
-def _lock(root: Path) -> Iterator[None]:
+def _lock(root: Path, wait: bool) -> Iterator[None]:
     lock = FileLock(root / "writer.lock")
     try:
         lock.acquire(timeout=0)
     except Timeout:
-        log.warning("Another build is writing to %s; waiting for it.", root)
+        if wait:
+            log.warning("Another build is writing to %s; waiting for it.", root)
         try:
-            lock.acquire(timeout=LOCK_WAIT_SECONDS)
+            lock.acquire(timeout=LOCK_WAIT_SECONDS if wait else 0)
         except Timeout:
             raise InputError(f"another build is still writing to {root}. Run again once it ends.") from None
     try:
