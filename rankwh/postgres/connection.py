@@ -59,7 +59,7 @@ class Session:
         if not self.run("lock", wait=False)[0]["locked"]:
             log.warning("Another publish is writing to %s; waiting for it.", self.place)
             self.run("lock", wait=True, seconds=PUBLISHER_WAIT_SECONDS)
-        self.run("use_schema", seconds=TABLE_WAIT_SECONDS)
+        self.run("set_up_session", seconds=TABLE_WAIT_SECONDS)
 
 
 @contextmanager

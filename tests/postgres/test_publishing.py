@@ -109,6 +109,14 @@ def test_only_changed_days_are_copied_and_a_new_column_is_added(shop, postgres):
     assert ask(postgres, "select max(ndcg), max(region) from recommendation_metrics") == [(1, "north")]
 
 
+def test_days_under_other_rules_are_named(shop, postgres):
+    shop.settings("k = 2\n" + shop.config.read_text()).build(DAYS[-1])
+
+    result = shop.run("publish", postgres.url)
+
+    assert "2023-07-13 to 2023-07-14 were built under other settings (k was 10, now 2)" in result.stderr
+
+
 def test_a_cut_off_publish_leaves_whole_days_and_the_next_completes_it(shop, postgres):
     publish(shop, postgres)
     three_days(shop, clicked="a").build(DAYS[0], DAYS[-1])

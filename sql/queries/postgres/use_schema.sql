@@ -1,2 +1,0 @@
-set search_path = {{ rankwh.identifier(schema) }};
-set lock_timeout = '{{ seconds }}s'
