@@ -29,6 +29,8 @@ _LONGEST_STAY_DAYS = 240
 _CHUNK_REQUESTS = 50_000
 _TRAFFIC_BY_CATEGORY = (0.28, 0.24, 0.18, 0.15, 0.15)
 _TRAFFIC_BY_WEEKDAY = (0.97, 0.95, 0.96, 0.98, 1.0, 1.07, 1.07)
+# How much v2 leans on bait and on fame, and how much bait takes from what an item delivers.
+_BAIT, _FAME, _LETDOWN = 0.65, 0.5, 0.9
 _PRICE_BY_CATEGORY = np.array([90, 45, 55, 25, 15])
 
 
@@ -73,14 +75,14 @@ class Shop:
         for joined in range(day.toordinal() - _LONGEST_STAY_DAYS, day.toordinal() + 1):
             random = np.random.default_rng([_SEED, joined, 1])
             on_v2 = random.random(newcomers) < 0.5
-            fit = random.random(newcomers)  # how well the models know this user
+            error = random.uniform(0.1, 3.2, newcomers)  # how badly the models know this user
             days_before = max(0, min(day.toordinal(), EXPERIMENT_START.toordinal()) - joined)
             days_since = day.toordinal() - joined - days_before
-            churn = np.exp(-2.0 * (fit - 0.5)) / 45 * (days_before + days_since * np.where(on_v2, 1.25, 1))
+            churn = days_before * _daily_churn(error, False) + days_since * _daily_churn(error, on_v2)
             cohort = {
                 "id": (joined % 10_000) * newcomers + np.arange(newcomers),
                 "on_v2": on_v2,
-                "fit": fit,
+                "error": error,
                 "appetite": random.lognormal(0, 0.7, newcomers),
             }
             stays = churn <= random.exponential(size=newcomers)
@@ -94,8 +96,8 @@ class Shop:
         candidates = drawn + self.shelf * category[:, None]
         suits = 0.6 * self.quality[candidates] + 0.8 * random.standard_normal(candidates.shape)
 
-        error = (2.2 - 2.0 * requests["fit"])[:, None] * random.standard_normal(candidates.shape)
-        lure = requests["on_v2"][:, None] * (0.9 * self.bait[candidates] + 0.6 * self.fame[candidates])
+        error = requests["error"][:, None] * random.standard_normal(candidates.shape)
+        lure = requests["on_v2"][:, None] * (_BAIT * self.bait[candidates] + _FAME * self.fame[candidates])
         scores = suits + error + lure
         scrambled = is_incident & (category == CATEGORIES.index(INCIDENT_CATEGORY))
         scores[scrambled] = random.standard_normal(scores[scrambled].shape)
@@ -116,7 +118,7 @@ class Shop:
         clicks = np.flatnonzero(random.random(len(looks)) < looks * appeal)
 
         count, item = len(clicks), shown["item"][clicks]
-        content = suits[clicks] - 0.9 * self.bait[item]
+        content = suits[clicks] - _LETDOWN * self.bait[item]
         leaves = random.random(count) < _chance(-0.9 - 1.3 * content)
         seconds = np.where(leaves, random.uniform(0.5, 4.9, count), 5 + random.lognormal(2.3 + 0.5 * content, 0.7))
         carts = ~leaves & (random.random(count) < _chance(-2.8 + 0.8 * content))
@@ -145,6 +147,12 @@ class Shop:
             for kind, (happens, at, value) in kinds.items()
         ]
         return {name: np.concatenate([part[name] for part in events]) for name in events[0]}
+
+
+def _daily_churn(error: NDArray[Any], on_v2: NDArray[Any] | bool) -> NDArray[Any]:
+    """Users leave sooner the less their lists suit them: the lower the ranking scores correlate with what suits."""
+    served = 1 / np.sqrt(1 + error**2 + on_v2 * (_BAIT**2 + _FAME**2))
+    return np.asarray(np.exp(-2.4 * (served - 0.55)) / 42)
 
 
 def _chance(log_odds: NDArray[Any]) -> NDArray[Any]:
