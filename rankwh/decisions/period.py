@@ -1,0 +1,99 @@
+"""The published days that a question is asked of, and the later days in which their users are followed."""
+
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+
+from rankwh import limits
+from rankwh.daily.models import daily_package, for_days
+from rankwh.days import Span, spans_of
+from rankwh.engines import DuckDB
+from rankwh.errors import InputError, count_of, listed
+from rankwh.measures import Measure, daily_measures
+from rankwh.warehouse.rules import current_runs, require_same_rules
+from rankwh.warehouse.store import Warehouse
+
+
+@dataclass(frozen=True)
+class Window:
+    """A user is measured for `baseline` days from their first, then followed for `length` days.
+
+    They are retained if they come back in the last week of those, which evens out the weekdays.
+    """
+
+    baseline: int
+    length: int
+    first_days: list[date]  # those whose window has closed
+    missing: list[date]  # what keeps the earliest window open
+
+    @property
+    def end(self) -> int:
+        """In days after the first, like `returns_from`."""
+        return self.baseline - 1 + self.length
+
+    @property
+    def returns_from(self) -> int:
+        return max(self.baseline, self.end - 6)
+
+    @property
+    def days(self) -> set[date]:
+        return {day for span in spans_of(self.first_days) for day in span.widened(after=self.end)}
+
+    @property
+    def why_open(self) -> str:
+        return (
+            f"no user's {self.length}-day window has closed. That takes {listed(spans_of(self.missing))}, final and "
+            "built under these settings. Start earlier, or lower retention_days under [experiment]."
+        )
+
+
+class Period:
+    def __init__(self, warehouse: Warehouse, span: Span) -> None:
+        self.warehouse = warehouse
+        self.settings = warehouse.settings
+        self.span = span
+        self.days = warehouse.days_in(span)
+        self.runs = require_same_rules(warehouse, self.days)
+        self.package = for_days(daily_package(self.settings, datetime.now(UTC), "duckdb"), span)
+
+    @property
+    def ndcg(self) -> str:
+        """The name of the headline measure."""
+        return f"ndcg@{self.settings.k}"
+
+    @property
+    def measures(self) -> list[Measure]:
+        """The configured measures, without any that was added to the settings since the last build."""
+        return [measure for measure in daily_measures(self.package) if self.has(measure)]
+
+    def has(self, measure: Measure) -> bool:
+        return measure.logs_only or measure.column in self.warehouse.manifest.tables["recommendation_metrics"]
+
+    def connect(self, *tables: str, also: Iterable[date] = ()) -> AbstractContextManager[DuckDB]:
+        return self.warehouse.connect(tables, sorted({*self.days, *also}))
+
+    def window(self, length: int | None = None, baseline: int = 1) -> Window:
+        """A window has closed once each of its days is final: a missing day would pass for absence."""
+        length = self.settings.experiment.retention_days if length is None else length
+        if not (1 <= length <= limits.DAYS and 1 <= baseline <= limits.DAYS):
+            raise InputError(f"--retention-days and --baseline-days run from 1 to {limits.DAYS:,}.")
+        end = baseline - 1 + length
+        reach = self.span.widened(after=end)
+        runs = current_runs(self.warehouse, reach).values()
+        settled = {run["dt"] for run in runs if run["is_final"] and run["rules"] == self.settings.fingerprint}
+        stretches = spans_of(settled)
+        closed = [day for day in self.days if any(day in each and day + timedelta(end) in each for each in stretches)]
+        earliest = Span(self.days[0], self.days[0]).widened(after=end)
+        return Window(baseline, length, closed, [day for day in earliest if day not in settled])
+
+    def cautions(self) -> list[str]:
+        cautions = []
+        if missing := [day for day in self.span if day not in self.runs]:
+            cautions.append(f"Missing days: nothing is published for {listed(spans_of(missing))}.")
+        if provisional := [day for day, run in self.runs.items() if not run["is_final"]]:
+            cautions.append(
+                f"Provisional: {count_of(len(provisional), 'day')} ({listed(spans_of(provisional))}) "
+                "may still gain events, late purchases above all."
+            )
+        return cautions

@@ -1,0 +1,10 @@
+{# The window in which a user is followed after their first day: see rankwh/decisions/period.py. #}
+
+{% macro has_closed(first_day, window) -%}
+{{ first_day }} in ({% for day in window.first_days %}date '{{ day }}'{{ ', ' if not loop.last }}{% endfor %})
+{%- endmacro %}
+
+
+{% macro is_return(day, first_day, window) -%}
+{{ day }} - {{ first_day }} between {{ window.returns_from }} and {{ window.end }}
+{%- endmacro %}

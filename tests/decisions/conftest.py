@@ -1,0 +1,59 @@
+import shutil
+from datetime import date, timedelta
+
+import numpy as np
+import pyarrow
+import pyarrow.compute
+import pyarrow.parquet
+import pytest
+
+from support.project import Project, at, shown
+
+FIRST, DAYS = date(2023, 7, 15), 12
+SETTINGS = 'dimensions = ["trial"]\nmeasures = ["ndcg@5", "ndcg@10", "ndcg@20", "ctr", "bounce_rate", "revenue"]'
+
+
+@pytest.fixture(scope="session")
+def built_days(tmp_path_factory):
+    rows = [
+        row
+        for day in range(DAYS)
+        for model in "ab"
+        for row in shown(f"{model}{day}", "x", at(24 * day + 9), model=model, user_id=model, trial="t", click=1)
+    ]
+    project = Project(tmp_path_factory.mktemp("days")).logs(rows, settings=SETTINGS)
+    project.build(FIRST, FIRST + timedelta(DAYS - 1))
+    return project
+
+
+@pytest.fixture
+def plant(built_days, project):
+    """Twelve published days from 2023-07-15, whose requests are the given columns; `day` counts from 0.
+
+    Statistics need exact control of each request's figures, and more requests than it is quick to build.
+    """
+    shutil.copytree(built_days.folder, project.folder, dirs_exist_ok=True)
+
+    def plant(**columns):
+        count = len(columns["user_id"])
+        ndcg = columns.pop("ndcg", 0.5)
+        columns = {
+            **{"day": 0, "request_id": np.arange(count), "model": "a", "trial": "t", "shown": 10, "revenue": 0.0},
+            **dict.fromkeys(["clicks", "timed_clicks", "bounces"], 0),
+            **dict.fromkeys(["ndcg_at_5", "ndcg_at_10", "ndcg_at_20", "ap"], ndcg),
+            **columns,
+        }
+        table = pyarrow.table({name: np.broadcast_to(values, count) for name, values in columns.items()})
+        for day, file in enumerate(sorted(project.warehouse.glob("data/recommendation_metrics/*/*/*.parquet"))):
+            rows = table.filter(pyarrow.compute.field("day") == day).drop_columns("day")
+            rows = rows.append_column("dt", pyarrow.repeat(FIRST + timedelta(day), len(rows)))
+            typed = {
+                field.name: rows[field.name].cast(field.type)
+                if field.name in rows.column_names
+                else pyarrow.nulls(len(rows), field.type)
+                for field in pyarrow.parquet.read_schema(file)
+            }
+            pyarrow.parquet.write_table(pyarrow.table(typed), file)
+        return project
+
+    return plant

@@ -1,0 +1,140 @@
+"""compare as people use it: from logs, on the command line."""
+
+import json
+import shutil
+from datetime import UTC, datetime, timedelta
+from math import log2
+
+import pytest
+from pytest import approx
+
+import rankwh
+from support.places import public_data
+from support.project import DAY, Project, at, shown
+
+A, B = "旧's", "new"
+
+
+def clicked(request_id, position, ts=None, **columns):
+    return [row | {"click": row["position"] == position} for row in shown(request_id, "xy", ts, **columns)]
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    rows = [
+        *clicked("1", 1, model=A, user_id="ann", shelf="toys"),
+        *clicked("2", 2, model=A, user_id="ann", shelf="图书"),
+        *clicked("3", None, model=A, user_id="bob", shelf="toys"),
+        *clicked("4", 1, model=B, user_id="cy", shelf="toys"),
+        *clicked("5", 2, model=B, user_id="di", shelf="toys"),
+        *clicked("6", 1, at(33), model=A, user_id="ann", shelf="toys"),
+    ]
+    project = Project(tmp_path_factory.mktemp("shop")).logs(rows, settings='dimensions = ["shelf"]')
+    project.build(DAY, "2023-07-16")
+    return project
+
+
+@pytest.fixture
+def copy(shop, project):
+    shutil.copytree(shop.folder, project.folder, dirs_exist_ok=True)
+    return project
+
+
+def test_json_has_every_daily_metric_with_its_published_value(shop):
+    result = shop.run("compare", A, B, "--date", DAY, "--format", "json")
+    rows = {row["metric"]: row for row in json.loads(result.stdout, parse_constant=pytest.fail)}
+    assert rows["ndcg@10"]["a"] == approx((1 + 1 / log2(3) + 0) / 3)
+    assert rows["ctr"]["difference"] == approx(2 / 4 - 2 / 6)
+    assert set(rows["ctr"]) >= {"metric", "a", "b", "difference", "ci_low", "ci_high", "p_value", "p_adjusted"}
+    assert rows.pop("retention@30")["a"] is None
+
+    published = shop.query(f"select * from daily_metrics where dt = '{DAY}'")
+    for arm, model in (("a", A), ("b", B)):
+        expected = {row["metric"]: row["value"] for row in published if row["model"] == model}
+        assert {metric: row[arm] for metric, row in rows.items()} == approx(expected)
+
+
+def test_four_users_are_too_few_for_a_verdict(shop):
+    result = shop.run("compare", A, B, "--date", DAY)
+    assert result.exit_code == 0
+    assert result.stdout.splitlines()[-1].startswith("Verdict: Too little data")
+
+
+def test_a_breakdown_follows_the_totals(shop):
+    rows = rankwh.compare(A, B, DAY, by="shelf", config=shop.config)
+    assert [(row["segment"], row["a"], row["b"]) for row in rows if row["metric"] == "ctr"] == [
+        (None, 2 / 6, 2 / 4),
+        ("toys", 1 / 4, 2 / 4),
+        ("图书", 1 / 2, None),
+    ]
+
+
+def test_missing_days_and_days_of_one_model_are_named(shop):
+    notes = " ".join(rankwh.compare(A, B, DAY, "2023-07-17", config=shop.config).notes)
+    assert "only one of the models ran on 2023-07-16" in notes
+    assert "nothing is published for 2023-07-17" in notes
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([A, "neww"], "Did you mean 'new'?"),
+        ([B, B], "Name two different ones"),
+        ([A, B, "--by", "shelv"], "Did you mean 'shelf'?"),
+        ([A, B, "--split", "10"], "such as 0.1"),
+        ([A, B, "--split", "nan"], "such as 0.1"),
+        ([A, B, "--retention-days", "0"], "from 1 to 3,700"),
+    ],
+)
+def test_mistakes_get_a_remedy(shop, arguments, message):
+    result = shop.run("compare", *arguments, "--date", DAY)
+    assert result.exit_code == 2
+    assert message in result.stderr
+
+
+@pytest.mark.parametrize("command", [["compare", A, B], ["correlate"]])
+def test_days_built_under_other_rules_are_refused(copy, command):
+    copy.settings(copy.config.read_text() + "\n[grades]\nclick = 2")
+    result = copy.run(*command, "--date", DAY, "--to", "2023-07-16")
+    assert result.exit_code == 2
+    assert "rankwh metrics --date 2023-07-15 --to 2023-07-16" in result.stderr
+
+
+def test_a_dimension_added_since_the_build_asks_for_a_rebuild(copy):
+    copy.settings(copy.config.read_text().replace('"shelf"', '"shelf", "city"'))
+    with pytest.raises(rankwh.InputError, match="rankwh metrics --date 2023-07-15"):
+        rankwh.compare(A, B, DAY, by="city", config=copy.config)
+
+
+def test_a_measure_that_some_days_lack_is_flagged(copy):
+    copy.settings('measures = ["ndcg@3", "hit@1"]\n' + copy.config.read_text())
+    rows = rankwh.compare(A, B, DAY, config=copy.config)
+    assert [row["metric"] for row in rows] == ["ndcg@10", "ap", "retention@30"]
+    assert "Not built: some or all of these days lack ndcg@3, hit@1" in " ".join(rows.notes)
+
+
+def test_provisional_days_are_flagged_and_close_no_window(project):
+    today = datetime.now(UTC).replace(tzinfo=None, hour=0, minute=0)
+    days = [today - timedelta(days=2), today - timedelta(days=1)]
+    rows = [row for ts in days for model in "ab" for row in clicked(f"{model}{ts}", 1, ts, model=model, user_id=model)]
+    project.logs(rows).build(*days)
+    notes = " ".join(rankwh.compare("a", "b", *days, retention_days=1, config=project.config).notes)
+    assert "Provisional: 2 days" in notes
+    assert "Retention is unavailable" in notes
+
+
+def test_open_bandit_click_rates(project):
+    project.settings(f"""
+        [impressions]
+        path = '{public_data("obd")}/*_men.csv.gz'
+        [impressions.columns]
+        request_id = "filename || ':' || line"
+        model = "regexp_extract(filename, '(bts|random)_men', 1)"
+        ts = "timestamp"
+    """).build("2019-11-24", "2019-11-30")
+    rows = rankwh.compare("random", "bts", "2019-11-24", "2019-11-30", config=project.config)
+    ctr = next(row for row in rows if row["metric"] == "ctr")
+    assert (ctr["a"], ctr["b"]) == approx((0.0046, 0.0069))
+    margin = 1.96 * ((0.0046 * 0.9954 + 0.0069 * 0.9931) / 10_000) ** 0.5
+    assert (ctr["ci_low"], ctr["ci_high"]) == approx((0.0023 - margin, 0.0023 + margin), abs=1e-6)
+    assert "Retention is unavailable: the requests have no user_id." in rows.notes
