@@ -1,3 +1,100 @@
+"""compare, correlate and report."""
+
 import click
 
-COMMANDS: list[click.Command] = []
+import rankwh
+from rankwh.cli import options
+from rankwh.cli.output import say, show
+from rankwh.results import Row, Rows, readable
+
+retention_days = click.option(
+    "--retention-days", metavar="N", type=int, help="How long users are followed.  [default: the setting, or 30]"
+)
+
+
+@click.command()
+@click.argument("a")
+@click.argument("b")
+@options.date
+@options.to
+@click.option("--by", metavar="DIM", help="Also compare within each segment of this dimension.")
+@click.option(
+    "--split", metavar="SHARE", type=float, help="The share of users meant for B.  [default: planned, or 0.5]"
+)
+@retention_days
+@options.config
+@options.output_format
+def compare(
+    a: str,
+    b: str,
+    date: str,
+    to: str | None,
+    by: str | None,
+    split: float | None,
+    retention_days: int | None,
+    config: str | None,
+    form: str,
+) -> None:
+    """Say whether model B is better than model A."""
+    settings = options.settings_from(config)
+    rows = rankwh.compare(a, b, date, to, by=by, split=split, retention_days=retention_days, config=settings)
+    if form == "table":
+        rows = Rows(
+            (row | {"relative": None if row["relative"] is None else f"{row['relative']:+7.1%}"} for row in rows),
+            notes=rows.notes,
+        )
+    show(rows, form, title=f"a = {a}, b = {b}; 95% intervals, clustered by user")
+
+
+@click.command()
+@options.date
+@options.to
+@click.option("-m", "--measure", "measures", multiple=True, help="Repeat for several.  [default: NDCG at each cutoff]")
+@retention_days
+@click.option("--baseline-days", metavar="N", default=1, show_default=True, help="How long users are measured first.")
+@options.config
+@options.output_format
+def correlate(
+    date: str,
+    to: str | None,
+    measures: tuple[str, ...],
+    retention_days: int | None,
+    baseline_days: int,
+    config: str | None,
+    form: str,
+) -> None:
+    """Relate users' NDCG to later revenue and retention."""
+    settings = options.settings_from(config)
+    rows = rankwh.correlate(
+        date, to, measures=measures, retention_days=retention_days, baseline_days=baseline_days, config=settings
+    )
+    show(Rows(map(_compact, rows), notes=rows.notes) if form == "table" else rows, form)
+
+
+def _compact(row: Row) -> Row:
+    """Each estimate and its interval in one cell, so that the table fits a terminal."""
+
+    def cell(name: str) -> str | None:
+        value, low, high = (row[name + end] for end in ("", "_low", "_high"))
+        return None if value is None else f"{readable(value)} ({readable(low)} to {readable(high)})"
+
+    return {
+        "outcome": row["outcome"],
+        "metric": row["metric"],
+        "correlation (95%)": cell("correlation"),
+        "change per +0.1 (95%)": cell("change"),
+        **{name: row[name] for name in ("p_value", "users", "among_best")},
+    }
+
+
+@click.command()
+@click.option("--out", metavar="FILE", required=True, help="Where to write the page.")
+@click.option("--date", metavar="DAY", help="The day to report on, or the first of a range.  [default: the latest]")
+@options.to
+@options.config
+def report(out: str, date: str | None, to: str | None, config: str | None) -> None:
+    """Write the dashboard as one HTML page."""
+    say(f"Wrote {rankwh.report(out, date, to, config=options.settings_from(config))}")
+
+
+COMMANDS = [compare, correlate, report]

@@ -1,0 +1,86 @@
+"""The parts of the page about what to decide: the two models, their segments, and NDCG against retention."""
+
+from collections.abc import Sequence
+
+from rankwh.dashboard import charts
+from rankwh.dashboard.scope import Part, Scope
+from rankwh.days import Span
+from rankwh.decisions.comparison import compare_models, compare_segments
+from rankwh.decisions.correlation import associate, cutoffs
+from rankwh.decisions.estimates import FEWEST_USERS, Estimate
+from rankwh.decisions.period import Period
+from rankwh.errors import InputError
+from rankwh.results import Row
+
+_SEGMENTS = 12
+# Beside the measures at the cutoff k. The others are a click away.
+_MAIN = ("ap", "ctr", "bounce_rate", "conversion_rate", "revenue")
+
+
+def comparison(scope: Scope) -> Part:
+    """The first two models, over the days on which both ran."""
+    if len(scope.colours) < 2:
+        return {"lacking": f"Only one model, {next(iter(scope.colours))}, ran in {scope.period.span}."}
+    a, b, *_ = scope.colours
+    both = scope.days_of[a] & scope.days_of[b]
+    period = Period(scope.period.warehouse, Span(min(both), max(both))) if both else scope.period
+    whole = compare_models(period, a, b, period.window())
+
+    def is_main(row: Row) -> bool:
+        family, _, cutoff = row["metric"].partition("@")
+        at_k = family in ("ndcg", "dcg", "precision") and cutoff == str(period.settings.k)
+        return at_k or row["metric"] in _MAIN or family == "retention"
+
+    rows = _with_bars([row for row in whole.rows if row["a"] or row["b"] or row["metric"] == period.ndcg])
+    return {
+        "whole": whole,
+        "span": period.span,
+        "main": [row for row in rows if is_main(row)],
+        "more": [row for row in rows if not is_main(row)],
+        "dimensions": {name: _segments(scope, period, a, b, name) for name in period.settings.dimensions},
+    }
+
+
+def _segments(scope: Scope, period: Period, a: str, b: str, dimension: str) -> Part:
+    try:
+        rows = compare_segments(period, a, b, dimension, period.window())
+    except InputError as error:
+        return {"lacking": str(error)}
+    sizes = scope.rows("largest_segments", "daily_segment_metrics", dimension=dimension, most=_SEGMENTS)
+    found = {row["segment"]: row for row in rows if row["metric"] == period.ndcg}
+    return {
+        "rows": _with_bars([found[size["segment"]] for size in sizes if size["segment"] in found]),
+        "all": len(found),
+    }
+
+
+def _with_bars(rows: Sequence[Row]) -> list[Row]:
+    """Add where each row's interval lies on a scale of relative change that they share, from 0 to 100."""
+    ends = {
+        nth: [row[column] / abs(row["a"]) for column in ("ci_low", "difference", "ci_high")]
+        for nth, row in enumerate(rows)
+        if row["a"] and row["ci_low"] is not None
+    }
+    # One wild interval must not flatten the rest, so the scale stops at a doubling.
+    reach = min(1.0, max((abs(end) for each in ends.values() for end in each), default=0)) or 1.0
+    bars = {nth: [50 + 47 * max(-1.06, min(1.06, end / reach)) for end in each] for nth, each in ends.items()}
+    return [row | {"bar": bars.get(nth)} for nth, row in enumerate(rows)]
+
+
+def retention(scope: Scope) -> Part:
+    period = scope.period
+    window = period.window()
+    association = associate(period, cutoffs(period), window)
+    if not association.rows:
+        return {"lacking": " ".join(association.notes)}
+    bands = [band for band in association.bands if band["users"] >= FEWEST_USERS]
+    intervals = [Estimate(band["retention"], band["variance"], band["users"] - 1).interval for band in bands]
+    line = charts.Line(
+        charts.INK,
+        [band["value"] for band in bands],
+        [band["retention"] for band in bands],
+        [low for low, _ in intervals],
+        [high for _, high in intervals],
+    )
+    svg = charts.rates_with_intervals(line, f"{period.ndcg} on the user's first day") if len(bands) > 1 else None
+    return {"svg": svg, "rows": association.rows, "notes": association.notes, "days": window.length}

@@ -1,0 +1,71 @@
+"""The parts of the page about the lists themselves: positions, exposure and the worst of the day."""
+
+from rankwh.dashboard import charts
+from rankwh.dashboard.scope import Part, Scope
+from rankwh.results import Row
+
+_TOP, _DEEPEST = 3, 50
+_WORST, _ITEMS = 4, 4
+
+
+def positions(scope: Scope) -> Part:
+    rows = scope.rows("positions", "daily_positions", deepest=_DEEPEST)
+    if not any(row["click_rate"] for row in rows):
+        return {
+            "lacking": f"Nothing in the first {_DEEPEST} positions was clicked. Map a click column, or add [events] to the settings."
+        }
+    lines = _lines(scope, rows, "position", "click_rate")
+    tops = {row["model"]: row for row in rows if row["position"] <= _TOP}
+    return {
+        "top": _TOP,
+        "svg": charts.by_position(list(lines.values())),
+        "models": {model: tops.get(model) for model in lines},
+    }
+
+
+def exposure(scope: Scope) -> Part:
+    period = scope.period
+    with period.warehouse.connect(["daily_exposure", "daily_item_exposure"], [scope.day]) as engine:
+        figures = {row["model"]: row for row in engine.rows("select * from daily_exposure")}
+        points = engine.rows(period.package.query("dashboard/exposure_curve"))
+    if not (lines := _lines(scope, points, "catalogue_share", "impression_share")):
+        return {"lacking": f"No item was shown on {scope.day}."}
+    return {"svg": charts.concentration(list(lines.values())), "models": {model: figures[model] for model in lines}}
+
+
+def _lines(scope: Scope, rows: list[Row], x: str, y: str) -> dict[str, charts.Line]:
+    return {
+        model: charts.Line(colour, [row[x] for row in own], [row[y] for row in own])
+        for model, colour in scope.colours.items()
+        if (own := [row for row in rows if row["model"] == model])
+    }
+
+
+def worst(scope: Scope) -> Part:
+    period = scope.period
+    built = period.warehouse.manifest.tables["recommendation_metrics"]
+    package = period.package.using(dimensions=[name for name in period.settings.dimensions if name in built])
+    with period.warehouse.connect(["recommendation_metrics", "credited_events"], [scope.day]) as engine:
+        requests = engine.rows(package.query("dashboard/worst_lists", most=_WORST))
+        if not requests:
+            return {"lacking": f"On {scope.day}, no list with a relevant item could have been ordered better."}
+        if period.settings.judgments:
+            # Their grades are in the judgments, which the warehouse does not hold.
+            return {"lists": [request | {"slots": [], "wanted": []} for request in requests]}
+        has_grades = engine.value("select 1 from credited_events where event_type = 'grade' limit 1")
+        behaviour = package.using(impressions_columns=["grade"] if has_grades else []).model("int_rankwh__behaviour")
+        ids = [request["request_id"] for request in requests]
+        items = engine.rows(package.query("dashboard/graded_events", request_ids=ids, behaviour=behaviour.sql))
+    return {"lists": [_explained(request, items) for request in requests]}
+
+
+def _explained(request: Row, items: list[Row]) -> Row:
+    touched = {item["position"]: item for item in items if item["request_key"] == request["request_id"]}
+    length = min(_DEEPEST, max(request["shown"], *touched))
+    wanted = sorted((item for item in touched.values() if item["grade"] > 0), key=lambda item: item["ideal_position"])
+    return request | {
+        "slots": [touched.get(position) for position in range(1, length + 1)],
+        "wanted": wanted[:_ITEMS],
+        "more": len(wanted[_ITEMS:]),
+        "bounces": [position for position, item in touched.items() if item["bounced"]],
+    }

@@ -1,0 +1,1 @@
+select dt, model, metric, value, requests from daily_metrics

@@ -1,0 +1,12 @@
+{# The lists that hid most of what their user wanted. One with nothing relevant scores 0 too, but has
+   nothing to show. Among equals, a buried purchase is worse than a buried click. #}
+select
+    request_id,
+    model,
+    shown,
+    ndcg,
+    [{% for name in rankwh.setting('dimensions') %}{{ rankwh.identifier(name) }}{{ ', ' if not loop.last }}{% endfor %}] as segments
+from recommendation_metrics
+where ndcg < 1 - 1e-9 {{- ' and relevant > 0' if not rankwh.has_input('judgments') }}
+order by ndcg, purchases desc, relevant desc, request_id
+limit {{ most }}
