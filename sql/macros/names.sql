@@ -33,7 +33,8 @@
 
 {% macro parse_measure(text) %}
 {% set parts = modules.re.fullmatch(
-    '([a-z_]+?)(?:[(](.*)[)])?(?:[@_.]([0-9]{1,9}))?', text | string | lower | replace(' ', '')) %}
+    '([a-z_]+?)(?:[(](.*)[)])?(?:(?:@|_at_|_|[.]|)([0-9]{1,9}))?',
+    modules.re.sub('(?<=[a-z])-', '_', text | string | lower | replace(' ', ''))) %}
 {% if not parts %}
     {{ rankwh.refuse_measure(text, 'Names read name(option=value)@cutoff, as in ndcg@10 or ap(rel=2).') }}
 {% endif %}

@@ -1,0 +1,1 @@
+"""Scoring runs against judgments, with no logs and no settings."""

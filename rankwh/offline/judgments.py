@@ -1,0 +1,42 @@
+"""Judgments, checked: one row for each item of each query."""
+
+from dataclasses import dataclass, replace
+
+from rankwh.errors import InputError
+from rankwh.offline.loading import Loaded, Session
+
+
+@dataclass(frozen=True)
+class Judgments:
+    """Beside `rows` there is the table judged_queries."""
+
+    rows: Loaded
+    queries: int
+    without_relevant: int
+
+
+def check_judgments(session: Session, rows: Loaded) -> Judgments:
+    engine = session.engine
+    if missing := [name for name in session.judged_columns if name not in rows.values]:
+        raise InputError(
+            f"a measure needs the {missing[0]} of each judgment, which {rows.origin} does not hold. "
+            f"Give a table with the columns query_id, item_id, grade and {missing[0]}."
+        )
+    if session.row("repeated_judgment", judgments=rows.relation):
+        _refuse_contradictions(session, rows)
+        columns = ", ".join(["query_id", "item_id", *rows.values])
+        engine.table("distinct_judgments", f"select distinct {columns} from {rows.relation}")
+        rows = replace(rows, relation="distinct_judgments")
+    engine.table("judged_queries", session.sql("judged_queries", judgments=rows.relation))
+    [(queries, without_relevant)] = engine.execute("select count(*), count_if(relevant = 0) from judged_queries")
+    return Judgments(rows, queries, without_relevant)
+
+
+def _refuse_contradictions(session: Session, rows: Loaded) -> None:
+    for column in rows.values:
+        if found := session.row("contradiction", judgments=rows.relation, column=column):
+            low, high = (str(found[end]).removesuffix(".0").replace("None", "none") for end in ("low", "high"))
+            raise InputError(
+                f"{rows.origin} contradicts itself: item '{found['item_id']}' of query '{found['query_id']}' "
+                f"has the {column} {low}, and also {high}. Keep one judgment of each item."
+            )

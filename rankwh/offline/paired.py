@@ -1,0 +1,62 @@
+"""Whether one run beats another, from their difference on each query."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from rankwh.measures import Measure
+from rankwh.offline.loading import Session
+from rankwh.results import Row
+
+_EXACT_UP_TO = 16
+_DRAWS = 10_000
+_SIGNS_AT_ONCE = 2**22
+
+
+def compare(session: Session, baseline: str, other: str, measure: Measure, test: str) -> Row:
+    """`baseline` and `other` are tables of scores. The interval is Student's under either test."""
+    engine = session.engine
+    engine.table("differences", session.sql("differences", baseline=baseline, other=other, measure=measure))
+    [(mean, deviation, wins, ties, losses)] = engine.execute(session.sql("paired"))
+    low, high, p_value = t_test(mean, deviation, wins + ties + losses)
+    if test == "randomisation":
+        differences = engine.execute("select difference from differences where difference <> 0 order by difference")
+        p_value = randomisation_test(np.array(differences, dtype=float).ravel())
+    estimate = {"difference": mean, "ci_low": low, "ci_high": high, "p_value": p_value, "p_adjusted": None}
+    return estimate | {"wins": wins, "ties": ties, "losses": losses}
+
+
+def t_test(mean: float, deviation: float | None, queries: int) -> tuple[float | None, float | None, float | None]:
+    """The 95% interval of the mean difference, and its two-sided p-value. One query gives neither."""
+    if deviation is None:
+        return None, None, None
+    if deviation == 0:
+        return mean, mean, 0.0 if mean else 1.0
+    error = deviation / math.sqrt(queries)
+    margin = float(special.stdtrit(queries - 1, 0.975)) * error
+    return mean - margin, mean + margin, 2 * float(special.stdtr(queries - 1, -abs(mean) / error))
+
+
+def randomisation_test(differences: NDArray[np.float64]) -> float:
+    """Fisher's test: the share of ways to sign the differences whose sum is as far from 0 as the real one.
+
+    A few differences are signed in every way. More are signed at random, from a fixed seed.
+    """
+    count, total = len(differences), differences.sum()
+    least = abs(total) - 1e-12 * np.abs(differences).sum()
+
+    def as_extreme(flips: NDArray[np.integer]) -> int:
+        return int(np.count_nonzero(np.abs(total - 2 * (flips @ differences)) >= least))
+
+    if count <= _EXACT_UP_TO:
+        return as_extreme(np.arange(1 << count)[:, None] >> np.arange(count) & 1) / (1 << count)
+    random = np.random.default_rng(0)
+    batch = max(_SIGNS_AT_ONCE // count, 1)
+    extreme = 0
+    for start in range(0, _DRAWS, batch):
+        packed = random.integers(256, size=(min(batch, _DRAWS - start), (count + 7) // 8), dtype=np.uint8)
+        extreme += as_extreme(np.unpackbits(packed, axis=1, count=count))
+    # The real signs count as one more draw, so that no p-value is 0.
+    return (extreme + 1) / (_DRAWS + 1)

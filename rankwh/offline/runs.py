@@ -1,0 +1,99 @@
+"""One run, checked and scored. Only the rows that can change a measure are ranked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rankwh.errors import InputError, listed
+from rankwh.measures import Measure
+from rankwh.offline.judgments import Judgments
+from rankwh.offline.loading import Loaded, Session, swapped
+from rankwh.results import Row
+
+# Counting what outranks each relevant item beats sorting up to about this many of them a query.
+_FEW_RELEVANT = 8
+# Finding a list's kth score keeps k scores for each list, which pays only for a shallow cutoff.
+_SHALLOW = 200
+
+
+@dataclass(frozen=True)
+class Coverage:
+    missing: int  # judged queries that the run lacks
+    unjudged: int  # queries of the run that have no judgments
+    counts_from_zero: bool
+
+
+def score_run(session: Session, run: Loaded, judgments: Judgments, measures: Sequence[Measure], view: str) -> Coverage:
+    """Make `view`, with a row for each query that can score above 0. It holds until the next run is scored."""
+    _meet(session, run, judgments.rows)
+    cutoffs = [measure.arguments.get("k") for measure in measures]
+    cutoff = max(filter(None, cutoffs)) if all(cutoffs) else None
+    if run.values[0] == "score":
+        found = _rank_by_score(session, cutoff, any(measure.whole_list for measure in measures))
+        _refuse_swapped_numbers(session, run, judgments.rows)
+    else:
+        found = _rank_by_position(session, run, cutoff)
+    if not found["judged"]:
+        raise InputError(
+            f"{run.origin} and {judgments.rows.origin} have no query in common: the run has "
+            f"{_some(session, 'lists', 'query_id')}, and the judgments {_some(session, 'queries', 'query_id')}.\n"
+            "Check that they belong together and spell their ids alike."
+        )
+    session.engine.view(view, session.sql("scores", measures=measures))
+    unjudged = found["queries"] - found["judged"]
+    return Coverage(judgments.queries - found["judged"], unjudged, found.get("least_position") == 0)
+
+
+def unmatched_items(session: Session) -> str | None:
+    """Why every value is 0, if no item of the run has a judgment."""
+    if session.engine.execute("select 1 from run join judged using (query_id, item_id) limit 1"):
+        return None
+    return (
+        f"none of its items is judged for its query: it has {_some(session, 'run', 'item_id')}, "
+        f"and the judgments {_some(session, 'judged', 'item_id')}. Check that they spell their ids alike."
+    )
+
+
+def _meet(session: Session, run: Loaded, judgments: Loaded) -> None:
+    """Make the views run, judged and queries. Ids are text, but two integer columns compare alike, and faster."""
+    whole = run.whole_ids & judgments.whole_ids
+    query_id, item_id = (name if name in whole else f"{name}::text as {name}" for name in ("query_id", "item_id"))
+    for view, rows in (("run", run), ("judged", judgments)):
+        session.engine.view(view, f"select {query_id}, {item_id}, {', '.join(rows.values)} from {rows.relation}")
+    session.engine.view("queries", f"select {query_id}, relevant from judged_queries")
+
+
+def _rank_by_score(session: Session, cutoff: int | None, whole_list: bool) -> Row:
+    cutoff = cutoff if cutoff and cutoff <= _SHALLOW else None
+    session.engine.table("lists", session.sql("lists", by_score=True, cutoff=cutoff))
+    [found] = session.engine.rows(session.sql("coverage", by_score=True))
+    if cutoff or whole_list or found["pairs"] > _FEW_RELEVANT * found["results"]:
+        session.engine.view("ranked", session.sql("ranked_by_sorting", cutoff=cutoff))
+    else:
+        session.engine.view("ranked", session.sql("ranked_by_counting"))
+    return found
+
+
+def _rank_by_position(session: Session, run: Loaded, cutoff: int | None) -> Row:
+    session.engine.table("lists", session.sql("lists", by_score=False))
+    [found] = session.engine.rows(session.sql("coverage", by_score=False))
+    if found["is_crowded"] and (shared := session.row("shared_position")):
+        raise InputError(
+            f"{run.origin} has two items at position {shared['position']} of query '{shared['query_id']}': "
+            f"'{shared['one']}' and '{shared['another']}'.\n"
+            "Give each run a table of its own and each item a position of its own, or order by --column score=NAME."
+        )
+    first_position = 0 if found["least_position"] == 0 else 1
+    session.engine.view("ranked", session.sql("ranked_by_position", cutoff=cutoff, first_position=first_position))
+    return found
+
+
+def _refuse_swapped_numbers(session: Session, run: Loaded, judgments: Loaded) -> None:
+    """Dicts, and columns that are called score, show only by their numbers which is which."""
+    if not (run.is_labelled or judgments.is_labelled) and session.engine.value(session.sql("look_swapped")):
+        error = swapped(judgments.origin, "judgments", f"it holds fractions, and {run.origin} fewer, whole numbers")
+        raise InputError(f"{error}\nIf they are not, give the judgments as a table with a column called grade.")
+
+
+def _some(session: Session, relation: str, column: str) -> str:
+    ids = session.engine.execute(f"select distinct {column} from {relation} order by {column} limit 3")
+    return listed(f"'{each}'" for (each,) in ids)

@@ -1,0 +1,122 @@
+"""Which reader a run or a set of judgments needs. The content of a file decides, not its name."""
+
+import logging
+import os
+import shutil
+import sys
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, Any
+
+from rankwh.errors import InputError
+from rankwh.inputs.files import find_files
+from rankwh.inputs.layout import File, Layout, column_key, find_layout
+from rankwh.offline.columns import header_keys
+from rankwh.offline.loading import Loaded, Role, Session
+from rankwh.offline.nested import Pairs, nested_json, read_nested
+from rankwh.offline.spaced import find_form, read_spaced
+
+log = logging.getLogger(__name__)
+
+
+class _File(File):
+    @property
+    def encoding_advice(self) -> str:
+        return (
+            f"{self.name} is not {self.encoding.upper()} text. Save it as UTF-8, or name its encoding, "
+            "as in --encoding gbk, cp1252 or utf-16."
+        )
+
+
+def named_runs(given: Any) -> dict[str, Any]:
+    """One run, a list of runs or a dict of runs, each under a name of its own."""
+    if isinstance(given, Mapping) and any(map(_is_whole_run, given.values())):
+        return {str(name): run for name, run in given.items()}
+    runs = list(given) if isinstance(given, list | tuple) else [given]
+    if not runs:
+        raise InputError("no run was given. Give at least one.")
+    names = [Path(run).name if _is_path(run) else "run" for run in runs]
+    counts = Counter(names)
+    names = [str(run) if _is_path(run) and counts[name] > 1 else name for run, name in zip(runs, names, strict=True)]
+    counts = Counter(names)
+    return {name if counts[name] == 1 else f"{name} {nth + 1}": runs[nth] for nth, name in enumerate(names)}
+
+
+def read(session: Session, source: Any, name: str, role: Role) -> Loaded:
+    """`name` stands in messages for a source that is not a path."""
+    log.info("Reading %s", source if _is_path(source) else name)
+    if _is_path(source):
+        loaded = _read_path(session, os.fspath(source), role)
+    elif isinstance(source, Mapping):
+        loaded = read_nested(session, Pairs(source.items()), name, role)
+    else:
+        from rankwh.offline.tables import read_frame
+
+        loaded = read_frame(session, source, name, role)
+    if not session.engine.execute(f"select 1 from {loaded.relation} limit 1"):
+        raise InputError(f"{loaded.origin} has no rows. Export it again, or check the path.")
+    return loaded
+
+
+def _read_path(session: Session, path: str, role: Role) -> Loaded:
+    files = _files(session, path)
+    if len(files) == 1:
+        file = files[0] = _unzipped(session, files[0])
+        if (queries := nested_json(file)) is not None:
+            return read_nested(session, queries, path, role)
+        keys = header_keys(session.columns)
+        layout = find_layout(file, keys)
+        if layout.format == "csv":
+            form = find_form(file)
+            if not _has_header(layout, keys) and (form or len(layout.columns) < 2):
+                return read_spaced(session, file, form, role)
+
+    from rankwh.offline.tables import read_files
+
+    return read_files(session, files, path, role)
+
+
+def _files(session: Session, path: str) -> list[File]:
+    """A pipe can be read only once, so it is copied."""
+    if path == "-":
+        return [_File(_copy(session, sys.stdin.buffer), "standard input", session.encoding)]
+    if Path(path).is_fifo():
+        with Path(path).open("rb") as stream:
+            return [_File(_copy(session, stream), path, session.encoding)]
+    if files := find_files(path, Path()) if path else []:
+        return [_File(file.absolute(), str(file), session.encoding) for file in files]
+    raise InputError(f"there is no file at '{path}'. Check the path.")
+
+
+def _unzipped(session: Session, file: File) -> File:
+    """Unzipping checks the checksum, which DuckDB does not, and lets DuckDB read on every core."""
+    if not file.is_gzip:
+        return file
+    with file.open() as stream:
+        return replace(file, path=_copy(session, stream))
+
+
+def _copy(session: Session, stream: IO[bytes]) -> Path:
+    copy = session.engine.scratch_file(".input")
+    with copy.open("wb") as target:
+        shutil.copyfileobj(stream, target)
+    return copy
+
+
+def _has_header(layout: Layout, keys: set[str]) -> bool:
+    """A comment that names the fields of a TREC file does not make it a table."""
+    return len(keys.intersection(map(column_key, layout.columns))) > 1 and not layout.columns[0].startswith("#")
+
+
+def _is_path(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def _is_whole_run(value: Any) -> bool:
+    """As against the items of one query."""
+    if isinstance(value, Mapping):
+        first = next(iter(value.values()), None)
+        return isinstance(first, Iterable) and not isinstance(first, str)
+    return _is_path(value) or hasattr(value, "columns")

@@ -1,0 +1,106 @@
+"""Files with no header, and white space between the fields: TREC's qrels and runs, and MS MARCO's runs."""
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from rankwh.engines import EngineError
+from rankwh.engines.duck import file_list
+from rankwh.errors import InputError, count_of
+from rankwh.inputs.layout import File, is_garbled
+from rankwh.offline.loading import Loaded, Role, Session, number, swapped
+
+_SAMPLE_LINES = 20
+
+
+@dataclass(frozen=True)
+class Form:
+    name: str
+    role: Role
+    fields: tuple[str, ...]
+    value: str
+    example: str
+    may_trail: bool = False  # trec_eval ignores words after a run's tag
+
+    def fits(self, fields: list[str]) -> bool:
+        return len(fields) == len(self.fields) or (self.may_trail and len(fields) > len(self.fields))
+
+
+QRELS = Form("TREC qrels", "judgments", ("query_id", "iteration", "item_id", "grade"), "grade", "query 0 item grade")
+TREC_RUN = Form(
+    "a TREC run",
+    "run",
+    ("query_id", "iteration", "item_id", "rank", "score", "tag"),
+    "score",
+    "query Q0 item rank score tag",
+    may_trail=True,
+)
+MS_MARCO_RUN = Form("an MS MARCO run", "run", ("query_id", "item_id", "position"), "position", "query item rank")
+
+
+def find_form(file: File) -> Form | None:
+    """The form that most of the first lines have."""
+    forms = Counter(
+        form
+        for _, _, fields in itertools.islice(_data_lines(file), _SAMPLE_LINES)
+        for form in (QRELS, TREC_RUN, MS_MARCO_RUN)
+        if form.fits(fields)
+        and re.fullmatch(r"(?i)[-+]?([\d.,]+(e.*)?|nan|inf.*)", fields[form.fields.index(form.value)])
+    )
+    return max(forms, key=forms.__getitem__, default=None)
+
+
+def read_spaced(session: Session, file: File, form: Form | None, role: Role) -> Loaded:
+    if form and form.role != role:
+        error = swapped(file.name, role, f"its lines read `{form.example}`, as in {form.name}")
+        raise InputError(f"{error}\nIf the columns mean something else, name them in a header line.")
+    form = form or (QRELS if role == "judgments" else TREC_RUN)
+    relation = _read_as_it_is(session, file, form) or session.load(role, form.value, _records(file, form))
+    if form is MS_MARCO_RUN and (least := session.engine.value(f"select min(position) from {relation}")) > 1:
+        raise InputError(
+            f"{file.name} reads as `{form.example}`, but its least rank is {least:.0f}. "
+            "Add a header line that ends in rank or in score, to say which the third column is."
+        )
+    return Loaded(relation, file.name, [form.value])
+
+
+def _read_as_it_is(session: Session, file: File, form: Form) -> str | None:
+    """DuckDB reads the file if one space or one tab parts the fields, and every line is good."""
+    if not file.is_utf8:
+        return None
+    line_number, line, _ = next(_data_lines(file), (1, "", []))
+    separator, other_space = ("\t", " ") if "\t" in line else (" ", "\t")
+    layout = {"separator": separator, "other_space": other_space, "skip": line_number - 1}
+    try:
+        return session.store(form.role, session.sql("spaced", files=file_list([file.path]), form=form, **layout))
+    except EngineError:
+        return None
+
+
+def _records(file: File, form: Form) -> Iterator[tuple[str, str, float]]:
+    item, value = form.fields.index("item_id"), form.fields.index(form.value)
+    for line_number, line, fields in _data_lines(file):
+        if is_garbled(line):
+            raise InputError(f"line {line_number:,} of {file.encoding_advice}")
+        try:
+            if not form.fits(fields):
+                raise ValueError(f"it has {count_of(len(fields), 'field')}, not {len(form.fields)}")
+            yield fields[0], fields[item], number(form.value, fields[value])
+        except ValueError as error:
+            raise InputError(
+                f"{file.name}, line {line_number:,}: {error}.\n  {line:.200}\n"
+                f"A line of {form.name} reads `{form.example}`. Correct or remove it; "
+                "for other columns, save a table with a header line."
+            ) from None
+
+
+def _data_lines(file: File) -> Iterator[tuple[int, str, list[str]]]:
+    """The number, text and fields of each line that is neither blank nor a comment."""
+    for line_number, line in enumerate(file.lines(), 1):
+        # Only ASCII white space parts fields: an id may hold an ideographic or a no-break space.
+        # Joining files leaves a byte-order mark at the start of each.
+        fields = line.split() if line.isascii() else re.findall(r"\S+", line.removeprefix("\ufeff"), re.ASCII)
+        if fields and not fields[0].startswith("#"):
+            yield line_number, line, fields

@@ -1,0 +1,175 @@
+"""Runs and judgments as tables with named columns: CSV, JSON Lines, Parquet and data frames."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from rankwh.engines.duck import identifier
+from rankwh.errors import InputError, count_of, listed
+from rankwh.inputs.layout import File, column_key
+from rankwh.inputs.scan import FILE, Part, scan_files, scan_query
+from rankwh.inputs.spellings import day_order, decimal_mark
+from rankwh.inputs.table import Field
+from rankwh.inputs.tidy import LINE, PROBLEM
+from rankwh.offline.columns import NAMES, header_keys, known_columns
+from rankwh.offline.loading import Loaded, Role, Session, swapped
+
+_FIELDS = {
+    field.name: field
+    for field in (
+        Field("query_id", "name", required=True),
+        Field("item_id", "name", required=True),
+        Field("position", "whole", required=True),
+        Field("score", "number", required=True),
+        Field("grade", "number", required=True),
+        Field("weight", "number"),
+        Field("ts", "time"),
+    )
+}
+
+
+def read_files(session: Session, files: Sequence[File], origin: str, role: Role) -> Loaded:
+    wanted = [name for spellings in NAMES[role].values() for name in spellings] + list(session.columns.values())
+    parts = scan_files(session.engine, files, wanted)
+    if _lacks_grade(session, parts[0].offered, role):
+        [part] = scan_files(session.engine, files[:1], parts[0].offered)
+        _refuse_unnamed_grades(session, part.sql, part.kinds, part.origin)
+    return _read(session, parts, origin, role)
+
+
+def read_frame(session: Session, frame: Any, origin: str, role: Role) -> Loaded:
+    try:
+        session.engine.connection.register("frame", frame)
+    except duckdb.Error as error:
+        raise InputError(
+            f"{origin} is a {type(frame).__name__} that cannot be read as a table. "
+            "Give a path, a dict of queries, or a pandas, Polars or Arrow table."
+        ) from error
+    offered = list(session.engine.types("from frame"))
+    columns = _choose_columns(session, offered, origin, role)
+    if _lacks_grade(session, offered, role):
+        _refuse_unnamed_grades(session, "from frame", offered, origin)
+    select = f"select {', '.join(map(identifier, dict.fromkeys(columns.values())))} from frame"
+    part = scan_query(session.engine, select, origin, Path())
+    session.engine.connection.unregister("frame")
+    return _read(session, [part], origin, role)
+
+
+def _read(session: Session, parts: Sequence[Part], origin: str, role: Role) -> Loaded:
+    choices = [_choose_columns(session, [*part.kinds, *part.offered], part.origin, role) for part in parts]
+    columns = choices[0]
+    views = {}
+    for number, (part, chosen) in enumerate(zip(parts, choices, strict=True)):
+        if chosen.keys() != columns.keys():
+            raise InputError(f"{part.origin} and {parts[0].origin} have different columns. Export them alike.")
+        views[f"{role}_part_{number}"] = _rename(session, part, chosen, f"{role}_part_{number}")
+
+    whole_ids = frozenset(n for n in ("query_id", "item_id") if all(kinds[n] == "integer" for kinds in views.values()))
+    fields = [_FIELDS[name] for name in next(iter(views.values()))]
+    spellings = {field.name: _spelling(session, views, field) for field in fields}
+    sql = session.sql("typed", parts=views, fields=fields, whole_ids=whole_ids, spellings=spellings)
+    is_text = any(part.is_text for part in parts)
+    relation = session.store(role, sql, is_costly=is_text)
+    _refuse_bad_rows(session, relation, "line" if is_text else "row")
+
+    values = [field.name for field in fields[2:]]
+    is_labelled = column_key(columns.get(values[0], "")) != "score"
+    return Loaded(relation, origin, values, whole_ids, is_labelled, _notes(parts[0], columns, role))
+
+
+def _choose_columns(session: Session, offered: Sequence[str], origin: str, role: Role) -> dict[str, str]:
+    """The columns to read: our name, and the table's."""
+    as_run = known_columns(offered, "run", session.columns)
+    as_judgments = known_columns(offered, "judgments", session.columns)
+    is_graded = "grade" in session.columns or column_key(as_judgments.get("grade", "score")) != "score"
+    if role == "judgments":
+        if "position" in as_run and not is_graded:
+            raise swapped(origin, role, f"it has the column {as_run['position']}, and no grade")
+        found = as_judgments
+        needed = [name for name in session.judged_columns if name != "grade" or "grade" in found]
+    else:
+        if not as_run.keys() & {"position", "score"} and as_judgments.keys() - as_run.keys():
+            raise swapped(origin, role, "it has no position, rank or score")
+        found = as_run
+        by_score = "score" in found and ("position" not in found or "score" in session.columns)
+        needed = ["score" if by_score else "position"]
+
+    has = f"It has: {listed(dict.fromkeys(offered), most=20)}."
+    for name in session.columns.keys() & NAMES[role].keys() - {"query_id", "item_id"}:
+        if column_key(found.get(name, "")) != column_key(session.columns[name]):
+            raise InputError(f"{origin} has no column '{session.columns[name]}', which was named for {name}. {has}")
+    for name in ("query_id", "item_id", *needed):
+        if name not in found:
+            spellings = NAMES[role][name] + (NAMES[role]["score"] if name == "position" else ())
+            raise InputError(
+                f"{origin} has no column for the {name}, such as {', '.join(spellings[:3])}. {has}\n"
+                f"Rename the right one, or name it: --column {name}=NAME, or columns={{'{name}': 'NAME'}} in Python."
+            )
+    return {name: found[name] for name in ("query_id", "item_id", *needed)}
+
+
+def _lacks_grade(session: Session, offered: Iterable[str], role: Role) -> bool:
+    return role == "judgments" and "grade" not in known_columns(offered, role, session.columns)
+
+
+def _refuse_unnamed_grades(session: Session, source: str, offered: Iterable[str], origin: str) -> None:
+    """Every row would have grade 1, though a column such as `clicked` says that some are irrelevant."""
+    known = header_keys(session.columns) | {"index", "unnamed0", "column0", "indexlevel0"}
+    for name in offered:
+        if column_key(name) not in known and session.engine.value(session.sql("look_graded", source=source, name=name)):
+            raise InputError(
+                f"{origin} has no grade column, but {name} looks like one.\n"
+                f"If it is, say so: --column grade={name}, or columns={{'grade': '{name}'}} in Python. "
+                "If every row is relevant, add a column grade of 1s."
+            )
+
+
+def _rename(session: Session, part: Part, columns: dict[str, str], view: str) -> dict[str, str]:
+    """Make a view of the part under our names, and return their kinds."""
+    for theirs in columns.values():
+        kind = part.kinds.get(theirs)
+        first = f"select {identifier(theirs)} from ({part.sql}) limit 1"
+        # A list in a text file arrives as its text.
+        if kind == "list" or (kind == "text" and re.fullmatch(r"\[.*,.*\]", session.engine.value(first) or "")):
+            raise InputError(f"{theirs} in {part.origin} holds lists. Give one row for each item.")
+    # A JSON key whose every value is null is offered, but not read.
+    values = {ours: identifier(theirs) if theirs in part.kinds else "null::text" for ours, theirs in columns.items()}
+    if not values.keys() & {"position", "score", "grade"}:
+        values = {"query_id": "", "item_id": "", "grade": "1"} | values
+    renamed = ", ".join(f"{value} as {ours}" for ours, value in values.items())
+    session.engine.view(view, f"select {renamed}, {FILE}, {LINE}, {PROBLEM} from ({part.sql})")
+    return {ours: part.kinds.get(columns[ours], "text") if ours in columns else "integer" for ours in values}
+
+
+def _spelling(session: Session, views: dict[str, dict[str, str]], field: Field) -> str:
+    """The decimal mark or the order of day and month, where a column is text."""
+    engine = session.engine
+    texts = [view for view, kinds in views.items() if kinds[field.name] == "text"]
+    try:
+        if texts and field.type == "time":
+            return day_order(engine, session.package, texts, field.name)
+        commas = (engine.value(f"select 1 from {view} where contains({field.name}, ',') limit 1") for view in texts)
+        if field.type == "number" and any(commas):
+            return decimal_mark(engine, session.package, texts, field.name)
+    except InputError as error:
+        # Their remedies are settings, of which there are none here.
+        remedy = "times as 2023-07-15 12:00:00" if field.type == "time" else "numbers as 1234.5"
+        raise InputError(f"{str(error).splitlines()[0]}\nWrite {remedy}.") from None
+    return "."
+
+
+def _refuse_bad_rows(session: Session, relation: str, unit: str) -> None:
+    found = session.row("first_problem", relation=relation)
+    if found and found["problems"]:
+        file, line, problem = found["first"]
+        more = f", and {count_of(found['problems'] - 1, f'more faulty {unit}')}" if found["problems"] > 1 else ""
+        raise InputError(f"{file}, {unit} {line:,}: {problem}. Correct or remove it{more}.")
+
+
+def _notes(part: Part, columns: dict[str, str], role: Role) -> list[str]:
+    if role == "run" or "grade" in columns:
+        return []
+    return [f"{part.origin} has no grade column, so each of its rows has grade 1."]

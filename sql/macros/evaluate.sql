@@ -1,0 +1,148 @@
+{# Scores results against judgments: one row per judged query, with a column for each measure.
+   docs/dbt.md describes the arguments. It is a single SELECT, so it may follow the caller's own WITH. #}
+{% macro evaluate(
+    results, judgments, measures=none,
+    query_id='query_id', item_id='item_id', position=none, score=none, first_position=1,
+    judged_query_id=none, judged_item_id=none, grade='grade', weight='weight', ts='ts',
+    group_by=[], run_by=[]
+) -%}
+{%- do rankwh.check_relations({'results': results, 'judgments': judgments}) -%}
+{%- do rankwh.check_columns(
+    {'query_id': query_id, 'item_id': item_id, 'weight': weight, 'ts': ts},
+    {'position': position, 'score': score, 'grade': grade,
+     'judged_query_id': judged_query_id, 'judged_item_id': judged_item_id}) -%}
+{%- set order = rankwh.order_of(results, position, score, first_position) -%}
+{%- set measures = rankwh.parse_measures(rankwh.default_offline_measures() if measures is none else measures) -%}
+{%- do rankwh.refuse_log_measures(measures) -%}
+{%- set shared, naming = rankwh.group_columns('group_by', group_by), rankwh.group_columns('run_by', run_by) -%}
+{%- set outputs = naming.values() | list + shared.values() | list -%}
+{%- do rankwh.check_distinct(outputs + ['query_id'] + measures | map(attribute='column') | list) -%}
+{%- set groups = naming | list + shared | list -%}
+{%- set values = {'grade': rankwh.double(grade or 1), 'weight': rankwh.double(weight), 'ts': ts} -%}
+{%- set columns = rankwh.judged_columns(measures) -%}
+select * from (
+
+with rankwh_results as (
+    select
+        {%- for name in groups %}
+        {{ outputs[loop.index0] }} as {{ name }},
+        {%- endfor %}
+        {{ rankwh.text(query_id) }} as query_id,
+        {{ rankwh.text(item_id) }} as item_id,
+        {{ order.sql }} as {{ order.name }}
+    from {{ results }}
+),
+
+rankwh_judgments as (
+    select distinct
+        {%- for name, column in shared.items() %}
+        {{ column }} as {{ name }},
+        {%- endfor %}
+        {{ judged_query_id or query_id }} as given_query_id,
+        {{ rankwh.text(judged_query_id or query_id) }} as query_id,
+        {{ rankwh.text(judged_item_id or item_id) }} as item_id
+        {%- for name in columns %},
+        {{ values[name] }} as {{ name }}
+        {%- endfor %}
+    from {{ judgments }}
+),
+
+rankwh_judged as (
+    select * from rankwh_judgments
+    {%- if naming %}
+    cross join (select distinct {{ naming | join(', ') }} from rankwh_results) as runs
+    {%- endif %}
+),
+
+rankwh_positions as (
+    {%- if order.name == 'score' %}
+    select
+        *,
+        {{ rankwh.position_by_score((groups + ['query_id']) | join(', ')) }} as position
+    from rankwh_results
+    {%- else %}
+    select * from rankwh_results where position >= 1
+    {%- endif %}
+),
+
+rankwh_items as (
+    {{ rankwh.graded_items('rankwh_positions', 'rankwh_judged', measures, groups) | indent(4) }}
+),
+
+rankwh_scores as (
+    {{ rankwh.score('rankwh_items', groups + ['query_id'], measures) | indent(4) }}
+),
+
+rankwh_queries as (
+    select distinct {{ (groups + ['query_id', 'given_query_id']) | join(', ') }} from rankwh_judged
+),
+
+rankwh_faults as (
+    {{ rankwh.faults(order.name, groups, shared | list, columns) | indent(4) }}
+)
+
+select
+    {%- for name in groups %}
+    queries.{{ name }} as {{ outputs[loop.index0] }},
+    {%- endfor %}
+    queries.given_query_id as query_id
+    {%- for column in measures | map(attribute='column') %},
+    coalesce(scores.{{ rankwh.identifier(column) }}, 0) as {{ rankwh.identifier(column) }}
+    {%- endfor %}
+from rankwh_queries as queries
+left join rankwh_scores as scores on {{ rankwh.same_list('queries', 'scores', groups) }}
+-- A fault is no integer, so it stops the query, and the error quotes it.
+where (select cast(coalesce('rankwh: ' || min(fault), '0') as integer) from rankwh_faults) = 0
+
+) as rankwh_evaluated
+{%- endmacro %}
+
+
+{# A sentence for each thing in `evaluate`'s inputs that would make a figure wrong. #}
+{% macro faults(order, groups, shared, columns) -%}
+{%- set nan, infinity = rankwh.double("'NaN'"), rankwh.double("'Infinity'") -%}
+select 'a result has no query id or no item id' as fault
+from rankwh_results
+where query_id is null or item_id is null
+
+union all
+select 'a judgment has no query id or no item id'
+from rankwh_judgments
+where query_id is null or item_id is null
+
+union all
+select 'a result of query ' || query_id || ' has a null or NaN {{ order }}'
+from rankwh_results
+where {{ order }} is null or {{ order }} = {{ nan }}
+
+union all
+select 'a judgment of query ' || query_id || ' has a null, NaN or infinite {{ columns | reject('eq', 'ts') | join(' or ') }}'
+from rankwh_judgments
+where grade is null or abs(grade) >= {{ infinity }}{{ ' or abs(weight) >= ' ~ infinity if 'weight' in columns }}
+
+union all
+select 'item ' || item_id || ' of query ' || query_id || ' has judgments that disagree. Keep one'
+from rankwh_judgments
+group by {{ (shared + ['query_id', 'item_id']) | join(', ') }}
+having count(*) > 1
+{%- if order == 'position' %}
+
+union all
+select 'query ' || query_id || ' has a position that is fractional, or below first_position. Pass first_position=0 if you count from 0'
+from rankwh_results
+where position < 1 or position <> floor(position)
+
+union all
+select 'query ' || query_id || ' has two items in one position. Pass run_by if the results hold several runs, or order by score'
+from rankwh_results
+group by {{ (groups + ['query_id', 'position']) | join(', ') }}
+having min(item_id) <> max(item_id)
+{%- endif %}
+
+union all
+select 'the results and the judgments have no query in common'
+from (select count(*) as results from rankwh_results) as counted
+where results > 0 and not exists (
+    select 1 from rankwh_results join rankwh_judgments on {{ rankwh.same_list('rankwh_results', 'rankwh_judgments', shared) }}
+)
+{%- endmacro %}

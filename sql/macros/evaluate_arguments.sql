@@ -1,0 +1,70 @@
+{# The arguments of `evaluate`, read and checked. dbt would take a missing or wrong one for empty text. #}
+
+{% macro default_offline_measures() %}
+{{ return(['ndcg@10', 'ap', 'rr', 'precision@10', 'recall@100']) }}
+{% endmacro %}
+
+
+{% macro refuse_log_measures(measures) %}
+{% for measure in measures if measure.logs_only %}
+    {{ rankwh.refuse_measure(measure.name, 'It needs logs, which `rankwh metrics` reads; a run and its judgments cannot give it.') }}
+{% endfor %}
+{% endmacro %}
+
+
+{# What orders the results. If the caller does not say, a table that has a score and no position does. #}
+{% macro order_of(results, position, score, first_position) %}
+{% if position and score %}
+    {{ rankwh.refuse_argument('give position or score, not both.') }}
+{% elif first_position not in [0, 1] %}
+    {{ rankwh.refuse_argument('first_position is 0 or 1.') }}
+{% elif not (position or score) and results is not string and execute %}
+    {% set columns = adapter.get_columns_in_relation(results) | map(attribute='name') | map('lower') | list %}
+    {% set score = 'score' if 'score' in columns and 'position' not in columns else none %}
+{% endif %}
+{% if score %}
+    {{ return({'name': 'score', 'sql': rankwh.double(score)}) }}
+{% endif %}
+{{ return({'name': 'position', 'sql': rankwh.double(position or 'position') ~ (' + 1' if first_position == 0 else '')}) }}
+{% endmacro %}
+
+
+{# The caller's columns, under numbered names that cannot meet one of ours. #}
+{% macro group_columns(argument, columns) %}
+{% set numbered = {} %}
+{% for column in (columns if columns is defined and columns is iterable and columns is not string else [columns]) %}
+    {% if column is not string or not modules.re.fullmatch('\\w+|"[^"]+"|`[^`]+`', column) %}
+        {{ rankwh.refuse_argument(argument ~ " is a list of column names, such as ['model'].") }}
+    {% endif %}
+    {% do numbered.update({argument ~ '_' ~ loop.index: column}) %}
+{% endfor %}
+{{ return(numbered) }}
+{% endmacro %}
+
+
+{% macro check_relations(relations) %}
+{% for argument, relation in relations.items() if not relation or (relation is not string and relation.identifier is not defined) %}
+    {{ rankwh.refuse_argument(argument ~ " is a relation or the name of a CTE, as in evaluate(ref('results'), ref('judgments')).") }}
+{% endfor %}
+{% endmacro %}
+
+
+{% macro check_columns(required, optional) %}
+{% for argument, column in required.items() | list + optional.items() | list %}
+    {% if not (column is string and column | trim) and not (column is none and argument in optional) %}
+        {{ rankwh.refuse_argument(argument ~ " is a column's name in quotes, as in " ~ argument ~ "='my_column'.") }}
+    {% endif %}
+{% endfor %}
+{% endmacro %}
+
+
+{% macro check_distinct(outputs) %}
+{% for name in outputs if outputs.count(name) > 1 %}
+    {{ rankwh.refuse_argument("two columns of the result would be called " ~ name ~ ". Name it once in group_by or run_by, or rename it.") }}
+{% endfor %}
+{% endmacro %}
+
+
+{% macro refuse_argument(remedy) %}
+{{ exceptions.raise_compiler_error('rankwh.evaluate: ' ~ remedy) }}
+{% endmacro %}

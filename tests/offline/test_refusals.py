@@ -1,0 +1,115 @@
+"""Input that would give a wrong number gives a message instead."""
+
+import gzip
+import math
+
+import pandas
+import pytest
+
+import rankwh
+
+QRELS = "1 0 a 1\n1 0 b 0\n"
+RUN = "1 Q0 a 1 2.5 t\n1 Q0 b 2 1.5 t\n"
+TABLE = "qid,docno,score\n1,a,2.5\n"
+
+BAD_RUNS = {
+    RUN + "1 Q0 c 3 0.5\n": "run, line 3: it has 5 fields, not 6",
+    RUN + "1 Q0 c\n" + RUN: "run, line 3: it has 3 fields, not 6",
+    RUN + "1  c 3 0.5 t\n": "run, line 3: it has 5 fields, not 6",
+    RUN + "\n# note\n1 Q0 c 3 NaN t\n": "run, line 5: the score 'NaN' is not a number",
+    RUN + "1 Q0 c 3 nan t\n": "run, line 3: the score 'nan' is not a number",
+    RUN + "1 Q0 c 3 0,5 t\n": "run, line 3: the score '0,5' is not a number",
+    RUN.encode() + b"1 Q0 caf\xe9 3 0.5 t\n": "line 3 of run is not UTF-8",
+    RUN.encode("utf-16"): "--encoding",
+    gzip.compress(RUN.encode() * 99)[:-9]: "run is a truncated or damaged gzip file",
+    "": "run is empty",
+    "# nothing\n": "run has no rows",
+    "qid,docno,score\n": "run has no rows",
+    "1\ta\t0.93\n": "the rank '0.93' is not a whole number",
+    "1\ta\t17\n1\tb\t12\n": "its least rank is 12",
+    RUN.replace("1 Q0", "q1 Q0"): "run and qrels have no query in common: the run has 'q1', and the judgments '1'",
+    QRELS: "run looks like judgments",
+    "qid,docno,label\n1,a,1\n": "run looks like judgments",
+    TABLE + "1,b,\n": "run, line 3: the score is missing or NaN",
+    TABLE + "1,b,NaN\n": "run, line 3: the score 'NaN' is not a number",
+    TABLE + ",b,1\n": "run, line 3: the query_id is missing",
+    TABLE + "1,b\n": "run, line 3: fewer fields than the header",
+    "qid,docno,rank\n1,a,1.5\n": "run, line 2: the position '1.5' is not a whole number",
+    "qid,docno,rank\n1,a,-1\n": "the position '-1' is not a whole number from 0 up",
+    "qid,docno,rank\n1,a,1\n1,b,70\n1,c,70\n": "run has two items at position 70 of query '1': 'b' and 'c'",
+    "qid,sku,rank\n1,a,1\n": "run has no column for the item_id",
+    '{"1": {"a": NaN}}': "run, query '1': the score 'nan' is not a number",
+    '{"1": {"a": 1.5, "b"': "run, line 1: the JSON is broken or cut short",
+    '{"qid": {"0": 1}, "docno": {"0": 7}, "score": {"0": 1}}': "run holds columns, not queries",
+    '{"qid": 1, "docno": ["a", "b"], "score": 1}\n': "docno in run holds lists",
+}
+BAD_JUDGMENTS = {
+    QRELS + "1 0 a 2\n": "qrels contradicts itself: item 'a' of query '1' has the grade 1, and also 2",
+    '{"1": {"a": 1, "a": 0}}': "qrels contradicts itself",
+    QRELS + "1 0 c high\n": "qrels, line 3: the grade 'high' is not a number",
+    QRELS + "1 0 c inf\n": "qrels, line 3: the grade 'inf' is not a number",
+    QRELS + "1 0 c 1 1\n": "qrels, line 3: it has 5 fields, not 4",
+    "qid,docno,label\n1,a,\n": "qrels, line 2: the grade is missing",
+    "qid,docno,was_clicked\n1,a,1\n1,b,0\n": "--column grade=was_clicked",
+    RUN: "qrels looks like a run",
+    "1\ta\t1\n": "qrels looks like a run",
+    "qid,docno,rank,score\n1,a,1,2.5\n": "qrels looks like a run",
+}
+
+
+@pytest.mark.parametrize(
+    ("qrels", "run", "message"),
+    [(QRELS, *bad) for bad in BAD_RUNS.items()] + [(text, RUN, message) for text, message in BAD_JUDGMENTS.items()],
+    ids=[*BAD_RUNS.values(), *BAD_JUDGMENTS.values()],
+)
+def test_a_bad_file_is_named_with_its_cause(save, command, qrels, run, message):
+    done = command(save("qrels", qrels), save("run", run))
+    assert (done.exit_code, done.stdout) == (2, "")
+    assert message in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["absent.txt"], "there is no file at 'absent.txt'"),
+        (["-m", "ctr"], "It needs logs"),
+        (["-m", "weighted_ap"], "needs the weight of each judgment, which qrels does not hold"),
+        (["--column", "grad=x"], "Did you mean 'grade'?"),
+        (["--column", "grade"], "OURS=YOURS"),
+        (["--test", "wilcoxon"], "Choose from: t, randomisation"),
+        (["--encoding", "klingon"], "unknown encoding"),
+    ],
+)
+def test_bad_usage(save, command, options, message):
+    done = command(save("qrels", QRELS), save("run", RUN), *options)
+    assert done.exit_code == 2
+    assert message in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("run", "judgments", "message"),
+    [
+        ({"1": {"a": 1}}, {"1": {"a": 0.9, "b": 0.8, "c": 0.7}}, "Are the arguments swapped?"),
+        ({"1": {"a", "b"}}, {"1": ["a"]}, "its items have no order"),
+        ({"1": [("a", 0.5)]}, {"1": ["a"]}, "is not an id"),
+        ({"1": {"a": None}}, {"1": ["a"]}, "the score 'None' is not a number"),
+        ({}, {"1": ["a"]}, "the run argument has no rows"),
+        (7, {"1": ["a"]}, "cannot be read as a table"),
+        (pandas.DataFrame({"qid": [1, 1], "docno": [1, 2], "score": [1, math.nan]}), {"1": [1]}, "row 2: .* NaN"),
+        ({"1": ["a"]}, {"1": {"a": 5000}}, "too large to add"),
+    ],
+)
+def test_bad_python_arguments(run, judgments, message):
+    with pytest.raises(rankwh.InputError, match=message):
+        rankwh.evaluate(run, judgments, "ndcg(gain=exp)")
+
+
+def test_a_named_grade_column_must_exist(save):
+    with pytest.raises(rankwh.InputError, match="no column 'clickd'"):
+        rankwh.evaluate({"1": ["a"]}, save("j.csv", "qid,docno,label\n1,a,0\n"), columns={"grade": "clickd"})
+
+
+def test_a_run_with_no_judged_item_does_not_score_zero_silently(save, command):
+    done = command(save("qrels", QRELS), save("run", "1 Q0 doc_a 1 1 t\n"))
+    assert done.exit_code == 0
+    assert "run scores 0, because none of its items is judged for its query: it has 'doc_a'" in done.stderr

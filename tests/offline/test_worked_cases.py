@@ -1,0 +1,41 @@
+import csv
+import json
+
+import duckdb
+import pytest
+from pytest import approx
+
+import rankwh
+from rankwh.measures import parse_measures
+from rankwh.offline.scoring import scoring_sql
+from support.places import FIXTURES
+
+CASES = [json.loads(line) for line in (FIXTURES / "scoring.jsonl").read_text().splitlines()]
+each_case = pytest.mark.parametrize("case", CASES, ids=[case["name"] for case in CASES])
+
+
+def write_tables(case, folder):
+    headers = {"run": ["score"], "judgments": ["grade", *case.get("columns", [])]}
+    for name, header in headers.items():
+        with (folder / f"{name}.csv").open("w", newline="") as stream:
+            csv.writer(stream).writerows([["query_id", "item_id", *header], *case[name]])
+    return folder / "run.csv", folder / "judgments.csv"
+
+
+@each_case
+def test_evaluate_gives_the_worked_value(case, tmp_path):
+    rows = rankwh.evaluate(*write_tables(case, tmp_path), case["expected"])
+    assert {row["measure"]: row["value"] for row in rows} == approx(case["expected"], abs=1e-12)
+
+
+@each_case
+def test_the_printed_sql_gives_the_worked_value(case, tmp_path):
+    run, judgments = write_tables(case, tmp_path)
+    with duckdb.connect() as database:
+        for table, file in (("results", run), ("judgments", judgments)):
+            database.execute(f"create table {table} as from read_csv('{file}', types = {{item_id: 'text'}})")
+        means = ", ".join(f'avg("{measure.column}")' for measure in parse_measures(case["expected"]))
+        [values] = database.execute(
+            f"select {means} from ({scoring_sql(case['expected'], order_by='score')})"
+        ).fetchall()
+    assert list(values) == approx(list(case["expected"].values()), abs=1e-12)
