@@ -13,7 +13,12 @@ _IDS = {
 }
 _GRADES = ("grade", "relevance", "rel", "label", "judgment", "judgement", "relevant", "rating")
 NAMES: dict[Role, dict[str, tuple[str, ...]]] = {
-    "run": {**_IDS, "position": ("position", "rank"), "score": ("score", "prediction")},
+    "run": {
+        **_IDS,
+        "position": ("position", "rank"),
+        "score": ("score", "prediction"),
+        "model": ("model", "run", "system"),
+    },
     "judgments": {**_IDS, "grade": (*_GRADES, "score"), "weight": ("weight",), "ts": ("ts", "timestamp", "datetime")},
 }
 

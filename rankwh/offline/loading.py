@@ -23,7 +23,7 @@ class Loaded:
     relation: str
     origin: str  # for messages
     values: Sequence[str]  # of a run, position or score; of judgments, grade and perhaps weight and ts
-    whole_ids: frozenset[str] = frozenset()  # the ids that are integers; the others are text
+    integers: frozenset[str] = frozenset()  # an id that is not among these columns is text
     is_labelled: bool = True  # whether its form or its header tells grades from scores
     notes: Sequence[str] = ()
 

@@ -27,8 +27,9 @@ def score_run(session: Session, run: Loaded, judgments: Judgments, measures: Seq
     _meet(session, run, judgments.rows)
     cutoffs = [measure.arguments.get("k") for measure in measures]
     cutoff = max(filter(None, cutoffs)) if all(cutoffs) else None
+    whole_list = any(measure.whole_list for measure in measures)
     if run.values[0] == "score":
-        found = _rank_by_score(session, cutoff, any(measure.whole_list for measure in measures))
+        found = _rank_by_score(session, cutoff, whole_list)
         _refuse_swapped_numbers(session, run, judgments.rows)
     else:
         found = _rank_by_position(session, run, cutoff)
@@ -38,7 +39,8 @@ def score_run(session: Session, run: Loaded, judgments: Judgments, measures: Seq
             f"{_some(session, 'lists', 'query_id')}, and the judgments {_some(session, 'queries', 'query_id')}.\n"
             "Check that they belong together and spell their ids alike."
         )
-    session.engine.view(view, session.sql("scores", measures=measures))
+    _grade_items(session, measures, whole_list)
+    session.engine.view(view, session.package.macros.score("items", ["query_id"], measures))
     unjudged = found["queries"] - found["judged"]
     return Coverage(judgments.queries - found["judged"], unjudged, found.get("least_position") == 0)
 
@@ -55,7 +57,7 @@ def unmatched_items(session: Session) -> str | None:
 
 def _meet(session: Session, run: Loaded, judgments: Loaded) -> None:
     """Make the views run, judged and queries. Ids are text, but two integer columns compare alike, and faster."""
-    whole = run.whole_ids & judgments.whole_ids
+    whole = run.integers & judgments.integers
     query_id, item_id = (name if name in whole else f"{name}::text as {name}" for name in ("query_id", "item_id"))
     for view, rows in (("run", run), ("judged", judgments)):
         session.engine.view(view, f"select {query_id}, {item_id}, {', '.join(rows.values)} from {rows.relation}")
@@ -80,11 +82,21 @@ def _rank_by_position(session: Session, run: Loaded, cutoff: int | None) -> Row:
         raise InputError(
             f"{run.origin} has two items at position {shared['position']} of query '{shared['query_id']}': "
             f"'{shared['one']}' and '{shared['another']}'.\n"
-            "Give each run a table of its own and each item a position of its own, or order by --column score=NAME."
+            "Give each item a position of its own, or order by --column score=NAME."
         )
     first_position = 0 if found["least_position"] == 0 else 1
     session.engine.view("ranked", session.sql("ranked_by_position", cutoff=cutoff, first_position=first_position))
     return found
+
+
+def _grade_items(session: Session, measures: Sequence[Measure], whole_list: bool) -> None:
+    """Few runs repeat an item, so a plain join comes first. A repeat shows as a row too many."""
+    engine = session.engine
+    if not whole_list:
+        engine.table("items", session.sql("items", measures=measures, may_repeat=False))
+        if engine.value("select count(*) = (select count(*) from judged where grade > 0) from items"):
+            return
+    engine.table("items", session.sql("items", measures=measures, may_repeat=True))
 
 
 def _refuse_swapped_numbers(session: Session, run: Loaded, judgments: Loaded) -> None:

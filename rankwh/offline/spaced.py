@@ -72,11 +72,18 @@ def _read_as_it_is(session: Session, file: File, form: Form) -> str | None:
         return None
     line_number, line, _ = next(_data_lines(file), (1, "", []))
     separator, other_space = ("\t", " ") if "\t" in line else (" ", "\t")
-    layout = {"separator": separator, "other_space": other_space, "skip": line_number - 1}
+    strays = [stray for stray in (other_space, "#", "\ufeff") if _may_hold(file, stray)]
+    layout = {"separator": separator, "strays": strays, "skip": line_number - 1}
     try:
         return session.store(form.role, session.sql("spaced", files=file_list([file.path]), form=form, **layout))
     except EngineError:
         return None
+
+
+def _may_hold(file: File, character: str) -> bool:
+    """Searching the file for a byte costs far less than searching each id in SQL."""
+    with file.open() as stream:
+        return any(character.encode()[0] in chunk for chunk in iter(lambda: stream.read(2**18), b""))
 
 
 def _records(file: File, form: Form) -> Iterator[tuple[str, str, float]]:

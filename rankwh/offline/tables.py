@@ -24,6 +24,7 @@ _FIELDS = {
         Field("item_id", "name", required=True),
         Field("position", "whole", required=True),
         Field("score", "number", required=True),
+        Field("model", "name"),
         Field("grade", "number", required=True),
         Field("weight", "number"),
         Field("ts", "time"),
@@ -67,17 +68,25 @@ def _read(session: Session, parts: Sequence[Part], origin: str, role: Role) -> L
             raise InputError(f"{part.origin} and {parts[0].origin} have different columns. Export them alike.")
         views[f"{role}_part_{number}"] = _rename(session, part, chosen, f"{role}_part_{number}")
 
-    whole_ids = frozenset(n for n in ("query_id", "item_id") if all(kinds[n] == "integer" for kinds in views.values()))
+    integers = frozenset(
+        name for name in ("query_id", "item_id", "position") if all(v.get(name) == "integer" for v in views.values())
+    )
     fields = [_FIELDS[name] for name in next(iter(views.values()))]
     spellings = {field.name: _spelling(session, views, field) for field in fields}
-    sql = session.sql("typed", parts=views, fields=fields, whole_ids=whole_ids, spellings=spellings)
+    sql = session.sql("typed", parts=views, fields=fields, integers=integers, spellings=spellings)
     is_text = any(part.is_text for part in parts)
     relation = session.store(role, sql, is_costly=is_text)
     _refuse_bad_rows(session, relation, "line" if is_text else "row")
 
-    values = [field.name for field in fields[2:]]
+    if "model" in columns and (mixed := session.row("mixed_models", relation=relation)):
+        raise InputError(
+            f"{origin} holds several runs: query '{mixed['query_id']}' has both '{mixed['one']}' and "
+            f"'{mixed['another']}' as its {columns['model']}. Give each run a table of its own."
+        )
+
+    values = [field.name for field in fields[2:] if field.name != "model"]
     is_labelled = column_key(columns.get(values[0], "")) != "score"
-    return Loaded(relation, origin, values, whole_ids, is_labelled, _notes(parts[0], columns, role))
+    return Loaded(relation, origin, values, integers, is_labelled, _notes(parts[0], columns, role))
 
 
 def _choose_columns(session: Session, offered: Sequence[str], origin: str, role: Role) -> dict[str, str]:
@@ -95,7 +104,7 @@ def _choose_columns(session: Session, offered: Sequence[str], origin: str, role:
             raise swapped(origin, role, "it has no position, rank or score")
         found = as_run
         by_score = "score" in found and ("position" not in found or "score" in session.columns)
-        needed = ["score" if by_score else "position"]
+        needed = ["score" if by_score else "position", *found.keys() & {"model"}]
 
     has = f"It has: {listed(dict.fromkeys(offered), most=20)}."
     for name in session.columns.keys() & NAMES[role].keys() - {"query_id", "item_id"}:

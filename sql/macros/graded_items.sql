@@ -12,20 +12,23 @@ row_number() over (
 
    `ranked` has the `groups`, query_id, item_id and position. `judged` has one row per item: the
    `groups`, query_id, item_id and the `judged_columns` of the measures.
-   An item earns at its first position; a repeat of it fills a position, like an unjudged item. #}
-{% macro graded_items(ranked, judged, measures, groups=[]) -%}
+   An item earns at its first position; a repeat of it fills a position, like an unjudged item.
+   A caller that checks for repeats itself can spare the grouping with `may_repeat`. #}
+{% macro graded_items(ranked, judged, measures, groups=[], may_repeat=true) -%}
 {%- set keys = groups + ['query_id'] -%}
 {%- set columns = rankwh.judged_columns(measures) -%}
 {%- set whole_list = measures | selectattr('whole_list') | list -%}
 with rankwh_placed as (
-    select {{ rankwh.columns_of('judged', keys + columns) }}, min(ranked.position) as position
+    select {{ rankwh.columns_of('judged', keys + columns) }}, {{ 'min(ranked.position)' if may_repeat else 'ranked.position' }} as position
     from {{ judged }} as judged
     left join {{ ranked }} as ranked
         on {{ rankwh.same_list('judged', 'ranked', groups) }} and judged.item_id = ranked.item_id
     {%- if not whole_list %}
     where judged.grade > 0
     {%- endif %}
+    {%- if may_repeat %}
     group by {{ rankwh.columns_of('judged', keys + ['item_id'] + columns) }}
+    {%- endif %}
 )
 
 select * from rankwh_placed

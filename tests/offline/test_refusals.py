@@ -37,6 +37,7 @@ BAD_RUNS = {
     "qid,docno,rank\n1,a,1.5\n": "run, line 2: the position '1.5' is not a whole number",
     "qid,docno,rank\n1,a,-1\n": "the position '-1' is not a whole number from 0 up",
     "qid,docno,rank\n1,a,1\n1,b,70\n1,c,70\n": "run has two items at position 70 of query '1': 'b' and 'c'",
+    "model,qid,docno,score\nv1,1,a,1\nv2,1,a,2\n": "run holds several runs: query '1' has both 'v1' and 'v2'",
     "qid,sku,rank\n1,a,1\n": "run has no column for the item_id",
     '{"1": {"a": NaN}}': "run, query '1': the score 'nan' is not a number",
     '{"1": {"a": 1.5, "b"': "run, line 1: the JSON is broken or cut short",

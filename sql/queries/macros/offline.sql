@@ -1,12 +1,12 @@
-{# Whether a number can play its part. An infinite score still has a place in the order. #}
-{% macro is_usable(name, value=none) -%}
+{# Whether a number cannot play its part. An infinite score still has a place in the order. #}
+{% macro is_unusable(name, value=none) -%}
 {%- set value = value or name -%}
 {%- if name == 'score' -%}
-not isnan({{ value }})
+isnan({{ value }})
 {%- elif name == 'position' -%}
-{{ value }} between 0 and 2000000000 and {{ value }} = floor({{ value }})
+{{ value }} < 0 or {{ value }} > 2000000000
 {%- else -%}
-isfinite({{ value }})
+not isfinite({{ value }})
 {%- endif -%}
 {%- endmacro %}
 
@@ -22,22 +22,24 @@ coalesce({{ value }}, cast({{ rankwh.as_flag('grade', kind) }} as double))
 {%- endmacro %}
 
 
-{# CASE branches that name the first value of a row that cannot be used. A weight or a ts may be missing. #}
-{% macro faulty_values(fields, kinds) -%}
-{%- set wanted = {'position': 'a whole number from 0 up', 'ts': 'a time'} -%}
-{%- for field in fields %}
-{%- set value = 'value_' ~ loop.index %}
-{%- set is_missing = rankwh.is_missing(field.name, kinds[field.name], field.type) %}
-{%- if field.required %}
-        when {{ value }} is null and {{ is_missing }} then 'the {{ field.name }} is missing{{ ' or NaN' if field.type == 'number' }}'
-{%- endif %}
-{%- if field.type != 'name' %}
-        when {{ value }} is null and not {{ is_missing }}
-            {%- if field.type != 'time' %} or not ({{ rankwh.is_usable(field.name, value) }}){% endif %}
-            then 'the {{ field.name }} ''' || left({{ rankwh.text(field.name) }}, 50) || ''' is not {{ wanted.get(field.name, 'a number') }}'
-{%- endif %}
-{%- endfor -%}
-{%- endmacro %}
+{# What can be wrong with a row: each condition, and its message. A weight or a ts may be missing. #}
+{% macro row_faults(fields, kinds) %}
+{% set faults = {'rankwh_problem is not null': 'rankwh_problem'} %}
+{% for field in fields %}
+    {% set value = 'value_' ~ loop.index %}
+    {% set is_missing = rankwh.is_missing(field.name, kinds[field.name], field.type) %}
+    {% if field.required %}
+        {% set missing = 'the ' ~ field.name ~ ' is missing' ~ (' or NaN' if field.type == 'number' else '') %}
+        {% do faults.update({value ~ ' is null and ' ~ is_missing: rankwh.literal(missing)}) %}
+    {% endif %}
+    {% if field.type != 'name' %}
+        {% set wanted = {'whole': 'a whole number from 0 up', 'number': 'a number', 'time': 'a time'}[field.type] %}
+        {% set message = "printf('the " ~ field.name ~ " ''%s'' is not " ~ wanted ~ "', left(" ~ rankwh.text(field.name) ~ ', 50))' %}
+        {% do faults.update({value ~ ' is null and not ' ~ is_missing: message, rankwh.is_unusable(field.name, value): message}) %}
+    {% endif %}
+{% endfor %}
+{{ return(faults) }}
+{% endmacro %}
 
 
 {# A judged query that has no row in `scores` scores 0. #}
@@ -46,7 +48,8 @@ coalesce({{ scores }}.{{ rankwh.identifier(measure.column) }}, 0)
 {%- endmacro %}
 
 
-{# Whether two rows of a group have the same position, or positions a multiple of 32 apart. #}
-{% macro is_crowded() -%}
-count(*) > {{ rankwh.count_small_values('cast(position as integer) & 31') }}
+{# Whether two rows of a group have the same number, or numbers a multiple of 32 apart.
+   It clears most groups of repeats for far less than grouping by the number would cost. #}
+{% macro is_crowded(number='cast(position as integer)') -%}
+count(*) > {{ rankwh.count_small_values('cast(' ~ number ~ ' & 31 as integer)') }}
 {%- endmacro %}

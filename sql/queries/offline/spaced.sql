@@ -1,19 +1,6 @@
-{# A file with one separator between its fields, such as a TREC run. Any other line stops the query. #}
-select
-    case
-        when starts_with(query_id, '#')
-            or starts_with(query_id, chr(65279))
-            or contains(query_id, {{ rankwh.literal(other_space) }})
-            or contains(item_id, {{ rankwh.literal(other_space) }})
-            {%- for name in form.fields %}
-            or {{ name }} is null
-            {%- endfor %}
-            or not ({{ rankwh.is_usable(form.value) }})
-        then error('an irregular line')
-        else query_id
-    end as query_id,
-    item_id,
-    {{ form.value }}
+{# A file with one separator between its fields, such as a TREC run. Any other line stops the query.
+   `strays` are the characters to look for: other white space, a comment's mark, a byte-order mark. #}
+select query_id, item_id, {{ form.value }}
 from read_csv(
     {{ files }}, delim = {{ rankwh.literal(separator) }}, skip = {{ skip }}, quote = '', escape = '',
     header = false, auto_detect = false, hive_partitioning = false, compression = 'uncompressed',
@@ -23,3 +10,18 @@ from read_csv(
         {%- endfor %}
     }
 )
+where case
+    when {{ form.fields | join(' is null or ') }} is null
+        or {{ rankwh.is_unusable(form.value) }}
+        {%- if form.value == 'position' %}
+        or position <> floor(position)
+        {%- endif %}
+        {%- for stray in strays if stray.isspace() %}
+        or contains(query_id, {{ rankwh.literal(stray) }}) or contains(item_id, {{ rankwh.literal(stray) }})
+        {%- endfor %}
+        {%- for stray in strays if not stray.isspace() %}
+        or starts_with(query_id, {{ rankwh.literal(stray) }})
+        {%- endfor %}
+    then error('an irregular line')
+    else true
+end
