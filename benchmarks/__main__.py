@@ -43,7 +43,7 @@ def main(only: tuple[str, ...], scale: float, runs: int, no_peers: bool, publish
     bench = Bench(work, scale, runs, with_peers=not no_peers)
     bench.versions["Python"] = platform.python_version()
     results = Results(this_machine(), scale, bench.versions)
-    page, folder = (ROOT / report.PAGE).read_text(encoding="utf-8"), work / f"report-{scale:g}"
+    page, folder = ROOT / report.PAGE, work / f"report-{scale:g}"
     for name in only or CASES:
         results.cases[name] = CASES[name](bench)
         click.echo(f"\n{report.section(name, results.cases[name])}\n")

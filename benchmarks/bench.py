@@ -16,6 +16,7 @@ from benchmarks.peers import IR_MEASURES, Peer
 from benchmarks.processes import Command, Failed
 from benchmarks.results import Figures, Timing
 from benchmarks.simulation import LAST_DAY, Logs, Runs
+from rankwh.days import Span
 
 log = logging.getLogger(__name__)
 
@@ -60,8 +61,7 @@ class Bench:
                 if sum(run.seconds for run in runs) + runs[-1].seconds > BUDGET_SECONDS:
                     break
         except Failed as failure:
-            log.warning("Failed: %s", failure)
-            return Timing("", verdict=f"failed: {str(failure).splitlines()[0]}")
+            return failed("", failure)
         best = min(runs, key=lambda run: run.seconds)
         return Timing("", best.seconds, max(run.peak_bytes for run in runs) / 1e9, len(runs), read(best.output))
 
@@ -93,8 +93,7 @@ class Bench:
     def metrics(self, name: str, logs: Logs, memory_limit: str | None = None) -> Timing:
         """All days of the logs, into an empty warehouse."""
         config = self.config(logs, f"warehouse-{memory_limit}" if memory_limit else "warehouse", memory_limit)
-        command = [*RANKWH, "metrics", "--date", str(logs.first_day), "--to", str(LAST_DAY), "--config", config]
-        timing = self.time(name, [*command, "--format", "json"], read_metrics, lambda: remove_warehouse(config))
+        timing = self.time(name, build(config, logs.days), read_metrics, lambda: remove_warehouse(config))
         return timing.checked(json.loads(config.with_name("truth.json").read_text()))
 
     def config(self, logs: Logs, warehouse: str, memory_limit: str | None = None) -> Path:
@@ -108,6 +107,17 @@ class Bench:
 
     def _files(self, runs: Runs) -> list[Path]:
         return [runs.folder(self.work / "inputs") / name for name in runs.files]
+
+
+def failed(name: str, failure: Failed) -> Timing:
+    log.warning("Failed: %s", failure)
+    return Timing(name, verdict=f"failed: {str(failure).splitlines()[0]}")
+
+
+def build(config: Path, days: int) -> Command:
+    """`rankwh metrics` for the last so many days."""
+    span = Span(LAST_DAY, LAST_DAY).widened(before=days - 1)
+    return [*RANKWH, "metrics", *span.options.split(), "--config", config, "--format", "json"]
 
 
 def remove_warehouse(config: Path) -> None:

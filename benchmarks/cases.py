@@ -3,27 +3,27 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import timedelta
 
 from benchmarks import processes
-from benchmarks.bench import RANKWH, Bench, read_metrics, remove_warehouse
+from benchmarks.bench import RANKWH, Bench, build, failed, read_metrics, remove_warehouse
 from benchmarks.peers import IR_MEASURES, NUMBA, NUMPY, PEERS, POLARS, PYTREC_EVAL, RANX, RECTOOLS, SPARK, Peer
 from benchmarks.results import Outcome, Timing, faster, memory, within
 from benchmarks.simulation import LAST_DAY, Logs, Runs
 
 log = logging.getLogger(__name__)
 
+# Peers, and how many times as fast as each rankwh aims to be.
+Goals = Sequence[tuple[Peer, float]]
 
-def _race(
-    bench: Bench, title: str, runs: Runs, peers: Sequence[Peer], goals: Sequence[tuple[Peer, float]] = ()
-) -> Outcome:
+
+def _race(bench: Bench, title: str, runs: Runs, peers: Sequence[Peer], goals: Goals = ()) -> Outcome:
     """rankwh and its peers on one run. pytrec_eval, which is trec_eval's own code, says what is right."""
-    ours = bench.evaluate(runs)
-    theirs = {peer.name: bench.peer(peer, runs) for peer in peers if bench.with_peers}
-    expected = theirs[PYTREC_EVAL.name].figures if theirs else {}
-    ours = ours.checked(expected)
-    theirs = {peer.name: theirs[peer.name].checked(expected, peer.conventions) for peer in peers if theirs}
-    return Outcome(title, [ours, *theirs.values()], [faster(ours, theirs[peer.name], n) for peer, n in goals if theirs])
+    if not bench.with_peers:
+        return Outcome(title, [bench.evaluate(runs).checked({})])
+    expected = bench.peer(PYTREC_EVAL, runs).figures
+    ours = bench.evaluate(runs).checked(expected)
+    theirs = {peer.name: bench.peer(peer, runs).checked(expected, peer.conventions) for peer in peers}
+    return Outcome(title, [ours, *theirs.values()], [faster(ours, theirs[peer.name], times) for peer, times in goals])
 
 
 def lists(bench: Bench) -> Outcome:
@@ -75,7 +75,7 @@ def day_by_user(bench: Bench) -> Outcome:
     return Outcome("`metrics`: that day with no request ids on events", [ours, usual], [within(ours, 2, usual)])
 
 
-def ten_days_in_one(bench: Bench) -> Outcome:
+def ten_times_the_day(bench: Bench) -> Outcome:
     logs = _day(bench, 10_000_000)
     usual = bench.metrics("a day a tenth the size", _day(bench))
     ours = bench.metrics("rankwh", logs, memory_limit="2GB")
@@ -95,24 +95,26 @@ def backfill(bench: Bench) -> Outcome:
 
 def history(bench: Bench) -> Outcome:
     logs = Logs(bench.scaled(500, least=100), days=bench.scaled(730, least=31), layout="folder a day")
-    short, long = (_last_day_commands(bench, logs, days) for days in (30, logs.days))
-    long[0] = long[0].checked(short[0].figures)
-    pairs = list(zip(long, short, strict=True))
     title = f"One day's commands with {logs.days:,} days in the warehouse, of {logs.requests:,} requests each"
-    return Outcome(title, [timing for pair in pairs for timing in pair], [within(old, 2, new) for old, new in pairs])
+    try:
+        short, long = (_last_day_commands(bench, logs, days) for days in (30, logs.days))
+    except processes.Failed as failure:
+        return Outcome(title, [failed("filling the warehouse", failure)])
+    long[0] = long[0].checked(short[0].figures)
+    return Outcome(title, short + long, [within(years, 2, month) for years, month in zip(long, short, strict=True)])
 
 
 def _last_day_commands(bench: Bench, logs: Logs, days: int) -> list[Timing]:
     config = bench.config(logs, f"warehouse-{days}")
-    last, first = str(LAST_DAY), str(LAST_DAY - timedelta(days=days - 1))
     log.info("Building %d days", days)
     remove_warehouse(config)
-    processes.run([*RANKWH, "metrics", "--date", first, "--to", last, "--config", config])
-    one_day: processes.Command = ["--date", last, "--config", config, "--format", "json"]
+    processes.run(build(config, days))
     return [
-        bench.time(f"`metrics` with {days} days", [*RANKWH, "metrics", *one_day], read_metrics),
+        bench.time(f"`metrics` with {days} days", build(config, 1), read_metrics),
         bench.time(f"`prometheus` with {days} days", [*RANKWH, "prometheus", "--config", config]),
-        bench.time(f"`drilldown` with {days} days", [*RANKWH, "drilldown", *one_day]),
+        bench.time(
+            f"`drilldown` with {days} days", [*RANKWH, "drilldown", "--date", str(LAST_DAY), "--config", config]
+        ),
     ]
 
 
@@ -142,7 +144,7 @@ CASES: dict[str, Callable[[Bench], Outcome]] = {
     "eval-small": small_run,
     "metrics": day,
     "metrics-by-user": day_by_user,
-    "metrics-ten-times": ten_days_in_one,
+    "metrics-ten-times": ten_times_the_day,
     "backfill": backfill,
     "history": history,
     "eval-long-list": long_run,

@@ -43,6 +43,7 @@ SPARK = Peer("Spark", "with_spark", ("pyspark",))
 PYTREC_EVAL = Peer("pytrec_eval", "with_pytrec_eval", ("pytrec-eval-terrier", "pyarrow"))
 IR_MEASURES = Peer("ir_measures", "with_ir_measures", ("ir-measures", "pandas", "pyarrow"))
 RANX = Peer("ranx", "with_ranx", ("ranx", "pyarrow"), compiles=True)
-RECTOOLS = Peer("RecTools", "with_rectools", ("rectools", "pyarrow"), conventions={"ndcg@10": "binary gain"})
+# RecTools holds NumPy below 2, which recent versions of Arrow refuse.
+RECTOOLS = Peer("RecTools", "with_rectools", ("rectools", "pyarrow<21"), conventions={"ndcg@10": "binary gain"})
 
 PEERS = (POLARS, NUMBA, NUMPY, SPARK, RECTOOLS, PYTREC_EVAL, PLAIN_PYTHON, IR_MEASURES, RANX)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from benchmarks.results import Outcome, Results, Timing
 
@@ -16,8 +17,8 @@ START, END = "<!-- figures: start -->", "<!-- figures: end -->"
 CHARTED = ("eval", "eval-trec")
 
 
-def save(results: Results, root: Path, page: str) -> None:
-    """Write the results, the chart and the page under `root`. Cases that were not run keep their figures."""
+def save(results: Results, root: Path, template: Path) -> None:
+    """Write the results, the chart and the filled-in page under `root`. Cases that were not run keep their figures."""
     (root / RESULTS).parent.mkdir(parents=True, exist_ok=True)
     (root / CHART).parent.mkdir(parents=True, exist_ok=True)
     if (root / RESULTS).exists():
@@ -32,6 +33,7 @@ def save(results: Results, root: Path, page: str) -> None:
         _chart(charted, results.machine).savefig(root / CHART, dpi=150)
         parts.append(f"![Time and peak memory of rankwh and its peers]({CHART.relative_to(PAGE.parent)})")
     parts += [section(name, outcome) for name, outcome in results.cases.items()]
+    page = template.read_text(encoding="utf-8")
     before, after = page[: page.index(START)], page[page.index(END) :]
     (root / PAGE).write_text("\n\n".join([before + START, *parts, after]), encoding="utf-8")
 
@@ -66,7 +68,7 @@ def _chart(outcomes: Sequence[Outcome], machine: str) -> Figure:
     # The bare join scores nothing, so it has no bar.
     races = [_by_time(timing for timing in outcome.timings if timing.figures) for outcome in outcomes]
     heights = [0.9 + 0.3 * len(race) for race in races]
-    figure = Figure(figsize=(9, sum(heights) + 0.3), layout="constrained")
+    figure = Figure(figsize=(9, sum(heights) + 0.3), layout=ConstrainedLayoutEngine(w_pad=0.12))
     panels = figure.subfigures(len(races), 1, squeeze=False, height_ratios=heights)[:, 0]
     for panel, outcome, race in zip(panels, outcomes, races, strict=True):
         panel.suptitle(outcome.title.replace("`", ""), x=0.01, ha="left", fontweight="bold", fontsize=11)

@@ -9,7 +9,7 @@ judgments = pl.scan_parquet(sys.argv[1])
 
 
 def rank_in_query():
-    """For sorted rows. It is several times faster than rank().over()."""
+    """For sorted rows. It is faster than rank().over()."""
     row = pl.int_range(pl.len())
     return row + 1 - pl.when(pl.col("query_id").ne_missing(pl.col("query_id").shift())).then(row).forward_fill()
 

@@ -6,10 +6,9 @@ import sys
 from pyspark.sql import SparkSession, Window
 from pyspark.sql import functions as f
 
+os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
 OPTIONS = {
     "spark.driver.memory": "4g",
-    "spark.driver.host": "127.0.0.1",
-    "spark.driver.bindAddress": "127.0.0.1",
     "spark.sql.shuffle.partitions": os.cpu_count(),
     "spark.ui.enabled": "false",
 }

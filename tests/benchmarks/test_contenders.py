@@ -2,6 +2,7 @@
 
 import sys
 from math import log2
+from pathlib import Path
 
 import duckdb
 import pytest
@@ -10,6 +11,7 @@ from pytest import approx
 from benchmarks import processes, simulation
 from benchmarks.bench import CONTENDERS, Bench
 from benchmarks.cases import CASES
+from benchmarks.peers import PYTREC_EVAL, Peer
 from benchmarks.simulation import Logs, Runs
 
 
@@ -66,6 +68,15 @@ def test_a_trec_run_has_no_ties_and_every_query_is_judged(tmp_path):
 
     assert len({(line[0], line[2]) for line in lines}) == len({(line[0], line[4]) for line in lines}) == 30_000
     assert len({line[0] for line in judged}) == 30
+
+
+@pytest.mark.parametrize("trec", [False, True])
+def test_rankwh_agrees_with_pytrec_eval(tmp_path, monkeypatch, trec):
+    monkeypatch.setattr(Peer, "python", lambda peer, parent: Path(sys.executable))
+    runs = Runs(100, 20, relevant_share=0.1, trec=trec)
+    bench = Bench(tmp_path, most_runs=1)
+
+    assert bench.evaluate(runs).checked(bench.peer(PYTREC_EVAL, runs).figures).verdict == "equal"
 
 
 @pytest.mark.parametrize("case", ["metrics", "metrics-heavy-user"])

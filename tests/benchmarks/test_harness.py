@@ -1,7 +1,6 @@
 """The benchmark's instruments. No test here depends on how fast anything is."""
 
 import sys
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -75,10 +74,11 @@ def test_a_failed_or_wrong_run_meets_no_target(ours):
 
 def test_a_report_keeps_the_text_around_it_and_other_cases_of_the_same_machine(tmp_path):
     ours, peer = timing(2.0, ap=1), timing(10.0, "peer", ap=1)
+    (template := tmp_path / "template.md").write_text(PAGE)
     race = Outcome("A race", [peer, ours], [faster(ours, peer, 6)])
 
-    report.save(Results("laptop", 1, cases={"eval": race}), tmp_path, PAGE)
-    report.save(Results("laptop", 1, cases={"metrics": Outcome("A day", [ours])}), tmp_path, PAGE)
+    report.save(Results("laptop", 1, cases={"eval": race}), tmp_path, template)
+    report.save(Results("laptop", 1, cases={"metrics": Outcome("A day", [ours])}), tmp_path, template)
 
     page = (tmp_path / report.PAGE).read_text()
     assert page.startswith("Before\n") and page.endswith("\nAfter\n") and "old figures" not in page
@@ -86,7 +86,7 @@ def test_a_report_keeps_the_text_around_it_and_other_cases_of_the_same_machine(t
     assert (tmp_path / report.CHART).read_bytes().startswith(b"\x89PNG")
     assert Results.read(tmp_path / report.RESULTS).cases["eval"] == race
 
-    report.save(Results("server", 1, cases={"metrics": Outcome("A day", [ours])}), tmp_path, PAGE)
+    report.save(Results("server", 1, cases={"metrics": Outcome("A day", [ours])}), tmp_path, template)
     assert "A race" not in (tmp_path / report.PAGE).read_text()
 
 
@@ -116,6 +116,6 @@ def test_only_right_figures_at_full_size_are_published(tmp_path, monkeypatch, op
 
 
 def test_the_page_has_its_markers():
-    page = Path(processes.ROOT, report.PAGE).read_text(encoding="utf-8")
+    page = (processes.ROOT / report.PAGE).read_text(encoding="utf-8")
 
     assert page.index(report.START) < page.index(report.END)
