@@ -23,6 +23,18 @@
 {% endmacro %}
 
 
+{# An input's relation. dbt builds every model, so one that is not configured stands in with no rows. #}
+{% macro input(name) -%}
+{%- if rankwh.has_input(name) -%}
+{{ var(name) }}
+{%- elif name == 'impressions' and execute -%}
+{{ exceptions.raise_compiler_error("rankwh: set the var `impressions` to the model that holds your impressions.") }}
+{%- else -%}
+(select '' as item_id, '' as event_type, '' as query where false) as nothing
+{%- endif -%}
+{%- endmacro %}
+
+
 {# An input's columns, each with its type. The runner names them; in dbt the database is asked.
    While dbt only parses, both kinds of event are assumed, so that it sees every ref(). #}
 {% macro input_columns(input) %}

@@ -1,6 +1,5 @@
 {# One row per event that names a request, and the listing that it credits, if any.
    It may come up to an hour before the impression, as clocks differ. #}
-{{- config(enabled=false) if not rankwh.has_input('events') }}
 {{ config(materialized='table') }}
 {%- set window = rankwh.attribution_window() -%}
 {%- set events = ref('int_rankwh__events') -%}

@@ -2,7 +2,6 @@
    latest listing of the item, or for a favorite, cart or purchase the latest clicked one.
    Listings and events go on one timeline per user and item, because joining them would be
    quadratic for a heavy user. #}
-{{- config(enabled=false) if not rankwh.has_input('events') }}
 {{ config(materialized='table') }}
 {%- set window = rankwh.attribution_window() -%}
 {%- set listings = ref('int_rankwh__listings') -%}

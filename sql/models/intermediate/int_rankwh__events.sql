@@ -1,7 +1,6 @@
 {# One row per distinct event on and near the days being built, and the number of its copies.
    Copies share an event_id, and the earliest stands for them; lacking one, they are equal in
    every field. #}
-{{- config(enabled=false) if not rankwh.has_input('events') }}
 {{ config(materialized='table') }}
 {%- set fields = 'request_id, user_id, item_id, event_type, value, ts, day' %}
 

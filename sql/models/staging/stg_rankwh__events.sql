@@ -1,6 +1,5 @@
 {# One row per logged event, under our name for its type. `problem` says why a row cannot be used.
    Events of other types are only counted, so they need no more than a time. #}
-{{- config(enabled=false) if not rankwh.has_input('events') }}
 {%- set types = rankwh.setting('event_types') -%}
 
 with named as (
@@ -24,7 +23,7 @@ with named as (
         {{ rankwh.utc_column('events', 'ts') }} as ts,
         {{ rankwh.row_day('events') }} as day,
         {{ rankwh.text(rankwh.optional('events', 'problem')) }} as reading_problem
-    from {{ var('events', none) }}
+    from {{ rankwh.input('events') }}
 )
 
 select

@@ -35,4 +35,4 @@ select
         when not abs(grade) <= 500 then 'grade is NaN or beyond 500'
         {%- endif %}
     end as problem
-from {{ var('impressions', none) }}
+from {{ rankwh.input('impressions') }}
