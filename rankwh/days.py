@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import TypeAlias
 
 from rankwh import limits
@@ -56,6 +56,11 @@ def parse_day(day: Day) -> date:
     if not 1971 <= parsed.year <= 2200:
         raise InputError(f"{parsed} is outside the years 1971 to 2200. Check the date.")
     return parsed.date() if isinstance(parsed, datetime) else parsed
+
+
+def start_of(day: date, zone: tzinfo) -> datetime:
+    """The day's first instant, in UTC without a zone, as the tables hold times."""
+    return datetime.combine(day, time(), zone).astimezone(UTC).replace(tzinfo=None)
 
 
 def spans_of(days: Iterable[date]) -> list[Span]:

@@ -93,10 +93,27 @@ def explain(date: str, request_id: str, config: str | None, form: str) -> None:
 @click.argument("model", required=False)
 @click.option("--dialect", metavar="NAME", help="duckdb, postgres or spark.  [default: the engine's]")
 @click.option("--date", metavar="DAY", help="The day that the SQL builds.  [default: yesterday]")
+@click.option("-m", "--measure", "measures", metavar="NAME", multiple=True, help="For `evaluate`; repeat it for more.")
+@click.option("--order-by", type=click.Choice(["position", "score"]), default="position", help="For `evaluate`.")
 @options.config
-def sql(model: str | None, dialect: str | None, date: str | None, config: str | None) -> None:
-    """Print the SQL of one model, or of them all."""
-    print(rankwh.sql(model, dialect=dialect, date=date, config=options.find_config(config)))
+def sql(
+    model: str | None,
+    dialect: str | None,
+    date: str | None,
+    measures: tuple[str, ...],
+    order_by: str,
+    config: str | None,
+) -> None:
+    """Print the SQL of one daily model, or of them all.
+
+    The model `evaluate` is the SQL that scores a table `results` against a table `judgments`.
+    """
+    if model == "evaluate" or (measures and not model):
+        print(rankwh.scoring_sql(measures, dialect or "duckdb", order_by))
+    elif measures:
+        raise click.UsageError("the daily models take their measures from the settings; -m is for `evaluate`.")
+    else:
+        print(rankwh.sql(model, dialect=dialect, date=date, config=options.find_config(config)))
 
 
 COMMANDS = [metrics, verify, query, explain, sql]

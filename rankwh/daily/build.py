@@ -7,10 +7,12 @@ from functools import partial
 from pathlib import Path
 
 from rankwh.daily import runs
+from rankwh.daily.accounting import quality_notes
 from rankwh.daily.checks import Findings, check_exposure, check_requests, check_totals
 from rankwh.daily.logs import Logs, open_logs
+from rankwh.daily.missing_events import refuse_missing_events
 from rankwh.daily.models import EXPOSURE, HISTORY_DAYS, TABLES, daily_package, for_days, run_models
-from rankwh.daily.quality import quality_notes, refuse_damaged_days
+from rankwh.daily.rejections import refuse_rejections
 from rankwh.days import Day, Span, spans_of
 from rankwh.engines import DuckDB
 from rankwh.errors import CheckFailed, InputError, count_of, listed
@@ -104,7 +106,9 @@ class _Build:
         for name in run_models(engine, package.plan(*TABLES), partial(self._folders, days)):
             if name == "daily_quality_reasons":
                 counts = engine.rows(f"select * from {name}")
-                refuse_damaged_days(logs, package, counts)
+                refuse_rejections(logs, package, counts)
+                for day in sorted({row["dt"] for row in counts if row["input"] == "impressions"}):
+                    refuse_missing_events(logs, package, day, [row for row in counts if row["dt"] == day])
 
         figures = engine.rows(
             "select dt, model, metric, value, numerator, denominator, requests, is_final from daily_metrics"

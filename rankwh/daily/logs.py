@@ -10,7 +10,7 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 
 from rankwh.daily.models import daily_package, for_days
-from rankwh.daily.quality import refuse_bad_references, refuse_unreadable
+from rankwh.daily.rejections import refuse_bad_references, refuse_unreadable
 from rankwh.days import Span
 from rankwh.engines import DuckDB, Engine, EngineError
 from rankwh.errors import InputError

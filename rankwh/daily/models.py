@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
-from rankwh.days import Span
+from rankwh.days import Span, start_of
 from rankwh.engines import Engine
 from rankwh.errors import InputError
 from rankwh.inputs.sources import FIELDS
@@ -70,7 +71,9 @@ def daily_package(settings: Settings, now: datetime, dialect: str | None = None)
 
 
 def for_days(package: Package, span: Span) -> Package:
-    return package.using(first_day=span.first, last_day=span.last)
+    reach, zone = package.macros.reach(), ZoneInfo(package.variables["timezone"])
+    midnights = [start_of(day, zone) for day in span.widened(reach["before"] - 1, reach["after"])]
+    return package.using(first_day=span.first, last_day=span.last, midnights=midnights)
 
 
 def run_models(

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 import tomllib
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from pydantic import Field, PrivateAttr, ValidationError, field_validator, model_validator
 
-from rankwh import limits
+from rankwh import days, limits
 from rankwh.errors import InputError, suggestion
 from rankwh.settings.decisions import Experiment
 from rankwh.settings.monitoring import Alerts, Prometheus
@@ -184,8 +184,7 @@ class Settings(Section):
         return datetime.now(self.zone).date()
 
     def start_of(self, day: date) -> datetime:
-        """The day's first instant, in UTC without a zone, as the tables hold times."""
-        return datetime.combine(day, time(), self.zone).astimezone(UTC).replace(tzinfo=None)
+        return days.start_of(day, self.zone)
 
     def last_final_day(self, now: datetime) -> date:
         """The latest day for which no more events can arrive."""

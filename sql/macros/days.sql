@@ -58,3 +58,18 @@ date {{ rankwh.literal(var('last_final_day')) }}
 {% macro attribution_window() -%}
 {{ rankwh.hours(rankwh.setting('attribution_hours')) }}
 {%- endmacro %}
+
+
+{# Within an hour of a midnight. The runner names the midnights, so that a scan can skip the rest. #}
+{% macro is_near_midnight() -%}
+{%- set hour = rankwh.hours(1) -%}
+{%- if var('midnights', none) -%}
+(
+    {%- for midnight in var('midnights') %}
+    {{ 'or ' if not loop.first }}ts between timestamp '{{ midnight }}' - {{ hour }} and timestamp '{{ midnight }}' + {{ hour }}
+    {%- endfor %}
+)
+{%- else -%}
+{{ rankwh.local_day('ts - ' ~ hour) }} < {{ rankwh.local_day('ts + ' ~ hour) }}
+{%- endif -%}
+{%- endmacro %}

@@ -19,7 +19,7 @@ when {{ amount }} > 1e15 then 'NaN or infinite {{ name }}'
 
 
 {# A row that can be used. The runner has counted the others, and spares the test if there are none. #}
-{% macro is_usable(input) -%}
+{% macro is_sound(input) -%}
 {{ 'true' if var(input ~ '_are_clean', false) else 'problem is null' }}
 {%- endmacro %}
 

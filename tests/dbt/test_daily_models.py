@@ -5,7 +5,7 @@ import pytest
 from support.dbt import Dbt
 from support.places import FIXTURES
 from support.project import DAY, assert_same_tables
-from support.tangled import EVERY_MEASURE, tangled, with_the_shop
+from support.tangled import EVERY_MEASURE, FIRST_DAY, LAST_DAY, tangled, with_the_shop
 
 TYPES = {
     "position": "integer",
@@ -15,7 +15,6 @@ TYPES = {
     "published_at": "timestamp",
 }
 TYPES |= dict.fromkeys(["value", "dwell", "revenue", "grade"], "float8")
-ALL_DAYS = ("2023-07-13", "2023-07-19")
 
 
 @pytest.fixture(params=["duckdb", "postgres"])
@@ -38,6 +37,8 @@ def load(dbt, table, rows):
 
 def test_dbt_builds_the_runners_tables_and_a_rerun_leaves_nothing_stale(dbt, project):
     impressions, events = with_the_shop(*tangled(40, requests=200, with_outcomes=True, with_event_ids=True))
+    # dbt also accounts for the events of days without impressions, which the runner skips.
+    events = [event for event in events if FIRST_DAY <= str(event["ts"])[:10] <= LAST_DAY]
     items = [{"item_id": "a", "published_at": "2023-07-01 00:00:00"}, {"item_id": "z", "published_at": None}]
     for name, rows in {"impressions": impressions, "events": events, "items": items}.items():
         load(dbt, f"raw_{name}", rows)
@@ -49,7 +50,7 @@ def test_dbt_builds_the_runners_tables_and_a_rerun_leaves_nothing_stale(dbt, pro
     variables = {"timezone": "Asia/Kolkata", "measures": EVERY_MEASURE, "max_rejected": 1, "items": "raw_items"}
     settings = f'timezone = "Asia/Kolkata"\ndimensions = ["category"]\nmax_rejected = 1\nmeasures = {EVERY_MEASURE}'
     project.write("items.csv", items)
-    project.logs(impressions, events, settings, items='path = "items.csv"').build(*ALL_DAYS)
+    project.logs(impressions, events, settings, items='path = "items.csv"').build(FIRST_DAY, LAST_DAY)
 
     dbt.run("build", variables=variables)
     assert sum(status == "pass" for status, _ in dbt.results().values()) >= 12

@@ -38,7 +38,12 @@ def plant(built_days, project):
         count = len(columns["user_id"])
         ndcg = columns.pop("ndcg", 0.5)
         columns = {
-            **{"day": 0, "request_id": np.arange(count), "model": "a", "trial": "t", "shown": 10, "revenue": 0.0},
+            "day": 0,
+            "request_id": np.arange(count),
+            "model": "a",
+            "trial": "t",
+            "shown": 10,
+            "revenue": 0.0,
             **dict.fromkeys(["clicks", "timed_clicks", "bounces"], 0),
             **dict.fromkeys(["ndcg_at_5", "ndcg_at_10", "ndcg_at_20", "ap"], ndcg),
             **columns,

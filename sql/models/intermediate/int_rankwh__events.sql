@@ -2,12 +2,27 @@
    Copies share an event_id, and the earliest stands for them; lacking one, they are equal in
    every field. #}
 {{ config(materialized='table') }}
-{%- set fields = 'request_id, user_id, item_id, event_type, value, ts, day' %}
+{%- set fields = 'request_id, user_id, item_id, event_type, value, ts, day' -%}
+{%- set events = ref('stg_rankwh__events') -%}
+{%- set is_usable = rankwh.is_sound('events') ~ ' and ' ~ rankwh.is_signal('event_type') -%}
+{%- set may_steer = "request_id is null or event_type = 'click'" if rankwh.has_events_by('user_id') else 'false' %}
 
-with usable as (
+{# Of the days around, only the events that can credit our requests, or decide where others go. -#}
+with needed as (
     select *
-    from {{ ref('stg_rankwh__events') }}
-    where {{ rankwh.is_usable('events') }} and {{ rankwh.is_signal('event_type') }}
+    from {{ events }}
+    where {{ is_usable }}
+        and {{ rankwh.is_nearby('day') }}
+        and ({{ rankwh.is_built('day') }} or {{ may_steer }})
+
+    union all
+
+    select *
+    from {{ events }}
+    where {{ is_usable }}
+        and {{ rankwh.is_nearby('day') }}
+        and not ({{ rankwh.is_built('day') }} or {{ may_steer }})
+        and request_id in (select request_id from {{ ref('int_rankwh__logged_requests') }})
 ),
 
 {% if rankwh.has_column('events', 'event_id') -%}
@@ -24,15 +39,15 @@ copies as (
                 {%- endfor %}
                 value nulls last
         ) as nth
-    from usable
-    where event_id in (select event_id from usable where {{ rankwh.is_nearby('day') }})
+    from {{ events }}
+    where {{ is_usable }} and event_id in (select event_id from needed)
 ),
 
 {% endif -%}
 distinct_events as (
     select {{ fields }}, count(*) as copies
-    from usable
-    where event_id is null and {{ rankwh.is_nearby('day') }}
+    from needed
+    where event_id is null
     group by {{ fields }}
     {%- if rankwh.has_column('events', 'event_id') %}
 

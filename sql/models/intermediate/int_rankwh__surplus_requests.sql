@@ -11,7 +11,7 @@ with accepted as (
 ),
 
 models as (
-    select dt, sum(shown) as impressions, max(sum(shown)) over (partition by dt) as largest
+    select dt, model, sum(shown) as impressions, max(sum(shown)) over (partition by dt) as largest
     from accepted
     group by dt, model
 ),
@@ -21,7 +21,6 @@ volumes as (
     from models
     where impressions >= 1000 or impressions * 100 >= largest
     group by dt
-    having min(impressions) < max(impressions)
 ),
 
 drawn as (
@@ -30,12 +29,13 @@ drawn as (
         accepted.request_id,
         volumes.volume,
         sum(shown) over (
-            partition by accepted.dt, model
+            partition by accepted.dt, accepted.model
             order by {{ rankwh.bytewise('md5(request_id)') }}
             rows unbounded preceding
         ) - shown as shown_before
     from accepted
-    inner join volumes on volumes.dt = accepted.dt
+    inner join models on models.dt = accepted.dt and models.model = accepted.model
+    inner join volumes on volumes.dt = accepted.dt and volumes.volume < models.impressions
 )
 
 select dt, request_id

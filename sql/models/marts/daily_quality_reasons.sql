@@ -44,7 +44,7 @@ counts as (
 
     select day, 'events', 'unattributed', 'other type: ' || event_type, count(*)
     from {{ ref('stg_rankwh__events') }}
-    where {{ rankwh.is_usable('events') }}
+    where {{ rankwh.is_sound('events') }}
         and not {{ rankwh.is_signal('event_type') }}
         and {{ rankwh.is_built('day') }}
     group by day, event_type

@@ -2,7 +2,7 @@
 with usable as (
     select event_id, request_id, user_id, item_id, event_type, value, ts, day
     from stg_rankwh__events
-    where {{ rankwh.is_usable('events') }} and {{ rankwh.is_signal('event_type') }}
+    where {{ rankwh.is_sound('events') }} and {{ rankwh.is_signal('event_type') }}
 ),
 
 sampled as (

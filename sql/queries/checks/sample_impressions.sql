@@ -6,5 +6,5 @@ select
     {%- endfor %}
     {{ rankwh.is_sampled(buckets) }} as is_sampled
 from stg_rankwh__impressions
-where {{ rankwh.is_usable('impressions') }} and {{ rankwh.is_nearby('day') }}
+where {{ rankwh.is_sound('impressions') }} and {{ rankwh.is_nearby('day') }}
     and request_id in (select request_id from sample_ids)

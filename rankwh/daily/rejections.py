@@ -1,13 +1,12 @@
-"""When the logs are too damaged to publish from, and what to say about the damage that is allowed."""
+"""When a log has too many bad rows to publish from."""
 
 from collections import defaultdict
-from datetime import date, timedelta
+from datetime import date
 from typing import TYPE_CHECKING
 
 from rankwh import limits
 from rankwh.engines import Engine
-from rankwh.errors import InputError, count_of, listed, place
-from rankwh.inputs.files import find_files
+from rankwh.errors import InputError, count_of, place
 from rankwh.inputs.tidy import WRONG_ENCODING
 from rankwh.rendering import Package
 from rankwh.results import Row, Rows
@@ -16,8 +15,6 @@ from rankwh.settings import Settings
 if TYPE_CHECKING:
     from rankwh.daily.logs import Logs
 
-# With this many requests, a day on which no event was credited is a fault and no accident.
-_BUSY_DAY = 100
 _REMEDIES = {
     WRONG_ENCODING: 'Save the file as UTF-8, or name its encoding, such as encoding = "gbk" or "cp1252".',
     "unreadable ts": 'Write times as ISO 8601, or set timestamp_format, such as "%d/%m/%Y %H:%M".',
@@ -54,19 +51,13 @@ def refuse_bad_references(engine: Engine, package: Package, name: str) -> None:
         raise InputError(f"the [{name}] input has no rows. Export it again, or remove the section.")
 
 
-def refuse_damaged_days(logs: "Logs", package: Package, counts: Rows) -> None:
+def refuse_rejections(logs: "Logs", package: Package, counts: Rows) -> None:
     """`counts` are the rows of daily_quality_reasons."""
+    if not any(row["outcome"] == "rejected" for row in counts):
+        return
     read: dict[tuple[date, str], int] = defaultdict(int)
     for row in counts:
         read[row["dt"], row["input"]] += row["row_count"]
-    if any(row["outcome"] == "rejected" for row in counts):
-        _refuse_rejections(logs, package, read)
-    if logs.settings.events:
-        for day in sorted(day for day, name in read if name == "impressions"):
-            _refuse_missing_events(logs, package, day, [row for row in counts if row["dt"] == day])
-
-
-def _refuse_rejections(logs: "Logs", package: Package, read: dict[tuple[date, str], int]) -> None:
     settings = logs.settings
     groups: dict[tuple[date, str], list[Row]] = defaultdict(list)
     for bad in logs.engine.rows(package.query("checks/rejections", undated=logs.undated)):
@@ -104,71 +95,3 @@ def _cause(bad: Row) -> str:
 
 def _remedy(bad: Row) -> str:
     return _REMEDIES.get(bad["reason"], "Mend the log, or raise max_rejected to leave such rows out.")
-
-
-def _refuse_missing_events(logs: "Logs", package: Package, day: date, counts: list[Row]) -> None:
-    """A day of zeros is published only if it is small and the events around it look sound."""
-    engine, settings = logs.engine, logs.settings
-    path = settings.inputs["events"].path or ""
-    if any(row["input"] == "events" and row["outcome"] == "used" for row in counts):
-        return
-    is_busy = engine.value(f"select count(*) from int_rankwh__logged_requests where dt = date '{day}'") >= _BUSY_DAY
-    signals = {row["day"] for row in logs.inventory["events"] if row["event_type"]}
-
-    if day in signals:
-        if is_busy or not engine.rows(package.query("checks/matching_events")):
-            raise InputError(
-                f"no event on {day} matches an impression.\n"
-                f"Events:      {_examples(logs, package, 'events', day)}\n"
-                f"Impressions: {_examples(logs, package, 'impressions', day)}\n"
-                "Map the ids so that they are equal as text, and check that both logs keep the same time."
-            )
-    elif (others := _other_types(counts)) and (is_busy or not signals):
-        raise InputError(
-            f"no event on {day} has a type that rankwh knows; the log has: {listed(others)}.\n"
-            f'Map them under [events.types], such as {next(iter(others))} = "click".'
-        )
-    elif is_busy or ("{date}" in path and not find_files(path, settings.folder, [day])) or _is_beyond(logs, day):
-        raise InputError(
-            f"{path or 'sql of [events]'} has no events for {day}, so every request would score 0.\n"
-            "Check that the export of events has run."
-        )
-
-
-def _is_beyond(logs: "Logs", day: date) -> bool:
-    extent, margin = logs.extent("events"), timedelta(days=1)
-    return extent["first"] is None or not extent["first"] - margin <= day <= extent["last"] + margin
-
-
-def _examples(logs: "Logs", package: Package, name: str, day: date) -> str:
-    return "; ".join(
-        ", ".join(f"{column} '{value}'" for column, value in row.items() if value is not None)
-        for row in logs.engine.rows(package.query("checks/examples", name=name, day=day))
-    )
-
-
-def _other_types(counts: list[Row]) -> dict[str, int]:
-    found: dict[str, int] = defaultdict(int)
-    for row in counts:
-        kind, _, name = (row["reason"] or "").partition(": ")
-        if kind == "other type":
-            found[name] += row["row_count"]
-    return dict(sorted(found.items(), key=lambda pair: (-pair[1], pair[0])))
-
-
-def quality_notes(counts: list[Row]) -> list[str]:
-    """What became of the rows, in a line for each input."""
-    notes = []
-    for name in ("impressions", "events"):
-        rows = [row for row in counts if row["input"] == name]
-        totals = {
-            outcome: sum(row["row_count"] for row in rows if row["outcome"] == outcome)
-            for outcome in ("used", "repeated", "unattributed", "rejected")
-        }
-        if rows:
-            parts = ", ".join(f"{total:,} {outcome}" for outcome, total in totals.items() if total)
-            notes.append(f"{name.capitalize()}: {parts}{' (see rejected_rows)' if totals['rejected'] else ''}.")
-    if others := _other_types(counts):
-        named = listed(f"{name} ({count:,})" for name, count in others.items())
-        notes.append(f"Event types that earn nothing: {named}. To use one, map it under [events.types].")
-    return notes

@@ -1,0 +1,33 @@
+"""What became of the rows, from those of daily_quality_reasons."""
+
+from collections import defaultdict
+
+from rankwh.errors import listed
+from rankwh.results import Row
+
+
+def other_types(counts: list[Row]) -> dict[str, int]:
+    found: dict[str, int] = defaultdict(int)
+    for row in counts:
+        kind, _, name = (row["reason"] or "").partition(": ")
+        if kind == "other type":
+            found[name] += row["row_count"]
+    return dict(sorted(found.items(), key=lambda pair: (-pair[1], pair[0])))
+
+
+def quality_notes(counts: list[Row]) -> list[str]:
+    """What became of the rows, in a line for each input."""
+    notes = []
+    for name in ("impressions", "events"):
+        rows = [row for row in counts if row["input"] == name]
+        totals = {
+            outcome: sum(row["row_count"] for row in rows if row["outcome"] == outcome)
+            for outcome in ("used", "repeated", "unattributed", "rejected")
+        }
+        if rows:
+            parts = ", ".join(f"{total:,} {outcome}" for outcome, total in totals.items() if total)
+            notes.append(f"{name.capitalize()}: {parts}{' (see rejected_rows)' if totals['rejected'] else ''}.")
+    if others := other_types(counts):
+        named = listed(f"{name} ({count:,})" for name, count in others.items())
+        notes.append(f"Event types that earn nothing: {named}. To use one, map it under [events.types].")
+    return notes

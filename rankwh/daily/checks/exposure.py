@@ -1,0 +1,47 @@
+"""daily_exposure against the reference's figures from the items' counts."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from datetime import date
+from typing import Any
+
+import numpy as np
+
+from rankwh.daily.checks.findings import Findings
+from rankwh.daily.logs import Logs
+from rankwh.reference import exposure
+from rankwh.rendering import Package
+from rankwh.results import Row
+
+
+def check_exposure(logs: Logs, package: Package, days: Collection[date], findings: Findings) -> None:
+    histograms: dict[tuple[str, date, str | None], list[Row]] = defaultdict(list)
+    for row in logs.engine.rows(package.query("checks/item_counts")):
+        histograms[row["histogram"], row["dt"], row["model"]].append(row)
+
+    def column(name: str, *key: Any) -> np.ndarray:
+        return np.array([row[name] for row in histograms.get(key, [])], dtype=np.int64)
+
+    def counts(*key: Any) -> np.ndarray:
+        return np.repeat(column("times", *key), column("items", *key))
+
+    rows = logs.engine.rows(f"select * from daily_exposure where {package.macros.is_built('dt')}")
+    published = {(row["dt"], row["model"]): row for row in rows}
+    shown = {(day, model) for name, day, model in histograms if name == "shown" and day in days}
+    for day, model in shown | set(published):
+        reference = None
+        if (day, model) in shown:
+            size = int(column("items", "size", day, None).sum())
+            sampled, history = counts("sampled", day, model), counts("earlier", day, None)
+            impressions, earlier = (column(name, "shown", day, model) for name in ("impressions", "times"))
+            reference = {
+                "impressions": int(impressions.sum()),
+                "items_shown": len(sampled),
+                "catalogue_items": size,
+                "coverage": np.count_nonzero(sampled) / size,
+                "gini": exposure.gini(sampled, size),
+                "top_1_percent_share": exposure.top_share(sampled, size),
+                "long_tail_share": exposure.long_tail_share(impressions, earlier, history) if len(history) else None,
+                "novelty": exposure.novelty(impressions, earlier, history, size) if len(history) else None,
+            }
+        findings.compare(day, f"the exposure of {model!r}", published.get((day, model)), reference)
