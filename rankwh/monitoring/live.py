@@ -35,9 +35,10 @@ class Live:
         self._refresher = threading.Thread(target=self._keep_refreshing)
 
     def __enter__(self) -> Self:
-        self._gauges.catch_up(0)
         if self.refresh:
             self._refresher.start()
+        else:
+            self._gauges.catch_up(0)
         return self
 
     def __exit__(self, *error: object) -> None:

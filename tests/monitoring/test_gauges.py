@@ -1,0 +1,89 @@
+import subprocess
+from datetime import UTC, datetime
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+from pytest import approx
+
+import rankwh
+from support.places import ROOT
+from support.project import DAY
+from support.traffic import LAST, ago, built, lists
+
+
+def samples(text, name, *labels):
+    families = {family.name: family for family in text_string_to_metric_families(text)}
+    found = families[f"recommendation_{name}"].samples
+    values = {tuple(sample.labels[label] for label in labels): sample.value for sample in found}
+    assert len(values) == len(found)
+    return values
+
+
+def lint(tool, text):
+    result = subprocess.run([tool("promtool"), "check", "metrics"], input=text.encode(), capture_output=True)
+    assert result.returncode == 0, result.stderr
+
+
+@pytest.fixture(scope="module")
+def text(shop):
+    return shop.run("prometheus").stdout
+
+
+@pytest.mark.parametrize(("name", "metric"), [("ndcg", "ndcg@10"), ("map", "ap"), ("bounce_rate", "bounce_rate")])
+def test_gauges_equal_the_latest_days_tables(shop, text, name, metric):
+    where = f"where dt = '{DAY}' and metric = '{metric}'"
+    segments = {
+        (row["model"], row["segment"]): row["value"] for row in shop.query(f"from daily_segment_metrics {where}")
+    }
+    totals = {(row["model"],): row["value"] for row in shop.query(f"from daily_metrics {where}")}
+    assert samples(text, name, "model", "category") == approx(segments)
+    assert samples(text, f"model_{name}", "model") == approx(totals)
+
+
+def test_the_incident_shows_as_a_drop(text):
+    alerts = samples(text, "alert", "model", "segment", "metric", "kind")
+    assert alerts["v1", "electronics", "ndcg@10", "drop"] == 1
+    assert samples(text, "checks", "status")["firing",] == len(alerts)
+
+
+def test_promtool_accepts_the_gauges_and_passes_the_rules_tests(text, tool):
+    lint(tool, text)
+    tests = ROOT / "docs" / "monitoring" / "rules_test.yml"
+    result = subprocess.run([tool("promtool"), "test", "rules", tests], capture_output=True)
+    assert result.returncode == 0, result.stderr
+
+
+def test_the_smallest_models_and_segments_are_pooled(project):
+    rows = lists(LAST, 5, 10, category="a") + lists(LAST, 1, 6, category="(other)")
+    rows += lists(LAST, 3, 3, category="b") + lists(LAST, 0, 1, category="c")
+    rows += lists(LAST, 2, 2, model="v2", category="a") + lists(LAST, 0, 1, model="v3", category="a")
+    text = built(project, rows, prometheus="max_segments = 2\nmax_models = 1").run("prometheus").stdout
+    expected = {("v1", "a"): 5 / 10, ("v1", "(other)"): 4 / 10, ("(other)", "a"): 2 / 3}
+    assert samples(text, "ndcg", "model", "category") == approx(expected)
+    assert samples(text, "model_requests", "model") == {("v1",): 20, ("(other)",): 3}
+
+
+def test_any_text_is_a_label_value_and_any_dimension_has_a_label_name(project, tool):
+    odd = 'a"b\\c\nd} 1 手机'
+    rows = lists(LAST, 1, 2, category=odd) + lists(LAST, 1, 1, category="x" * 300)
+    rows = [row | {"类目": "y", "Job": "z"} for row in rows + lists(LAST, 0, 1, category="x" * 301)]
+    names = 'dimensions = ["category", "类目", "Job"]'
+    text = rankwh.prometheus(config=built(project, rows, names, prometheus=names).config)
+    expected = {(odd, "y", "z"): 0.5, ("x" * 200, "y", "z"): 0.5}
+    assert samples(text, "ndcg", "category", "dimension_2", "dimension_3") == expected
+    lint(tool, text)
+
+
+def test_without_dimensions_the_model_is_the_only_label(project):
+    built(project, lists(LAST, 1, 4), settings='measures = ["bounce_rate"]')
+    file = project.folder / "rankwh.prom"
+    project.run("prometheus", "--out", file)
+    assert 'recommendation_ndcg{model="v1"} 0.25\n' in file.read_text()
+    assert samples(file.read_text(), "bounce_rate") == {}
+
+
+def test_freshness_is_that_of_the_published_day_however_far_the_logs_reach(project):
+    project.logs(lists(ago(1), 1, 2, hour=9) + lists(LAST, 1, 2, hour=9))
+    for day, reach in [(ago(1), datetime(2023, 7, 15, tzinfo=UTC)), (LAST, datetime(2023, 7, 15, 9, tzinfo=UTC))]:
+        project.build(day)
+        assert samples(rankwh.prometheus(config=project.config), "data_timestamp_seconds") == {(): reach.timestamp()}

@@ -1,0 +1,161 @@
+"""An unfinished day is compared with earlier days as they stood at its age."""
+
+import json
+import random
+from datetime import UTC, date, datetime, time, timedelta
+
+import pytest
+from pytest import approx
+
+import rankwh
+from rankwh.days import Span
+from rankwh.monitoring.checks import RULES, check_days
+from rankwh.monitoring.same_age import SameAge
+from rankwh.monitoring.series import Reader, Series
+from rankwh.warehouse import Warehouse
+from rankwh.warehouse.rules import current_runs
+from support.project import Project, event, shown
+from support.traffic import LAST, ago, built, lists
+
+# Under these settings, recent days stay provisional whatever the hour at which the tests run.
+PROVISIONAL = "lateness_hours = 2000\n"
+RECENT = datetime.now(UTC).date() - timedelta(days=5)
+FIRST = RECENT - timedelta(days=8)
+TYPES = ("click", "dwell", "watch", "favorite", "cart", "purchase")
+
+
+def when(day, hours):
+    return datetime.combine(day, time()) + timedelta(hours=hours)
+
+
+def opened(project):
+    return Warehouse.open(rankwh.load_settings(project.config))
+
+
+def same_age(project):
+    warehouse = opened(project)
+    *earlier, last = current_runs(warehouse, warehouse.days).items()
+    return SameAge(Reader(warehouse), last[1], dict(earlier))
+
+
+def statuses(project):
+    rows = check_days(opened(project), Span(RECENT, RECENT))
+    return {row["metric"]: row["status"] for row in rows if row["dimension"] is None}
+
+
+def random_day(day, in_rows):
+    draw = random.Random(str(day - RECENT))
+    impressions, events = [], []
+    for nth in range(60):
+        hour = draw.uniform(0, 24)
+        columns = {"model": draw.choice("xy"), "segment": draw.choice("pq"), "query": draw.choice("mn")}
+        rows = shown(f"{day}-{nth}", "abcde", when(day, hour), **columns)
+        impressions += [row | {name: draw.choice([0, 0, 1]) for name in in_rows} for row in rows]
+        for kind in draw.choices([kind for kind in TYPES if kind not in in_rows], k=draw.randrange(8)):
+            ts = when(day, hour + draw.uniform(0, 9))
+            events.append(event(kind, draw.choice("abcde"), f"{day}-{nth}", ts, value=draw.choice([2, 12, 40])))
+    return impressions, events
+
+
+def until(impressions, events, limits):
+    kept = [row for row in impressions if row["ts"] <= limits["impression"]]
+    return kept, [row for row in events if row["ts"] <= limits.get(row["event_type"], datetime.min)]
+
+
+@pytest.mark.parametrize(
+    ("in_rows", "sections", "waiting"),
+    [
+        ((), {}, set()),
+        (("click",), {"items": 'path = "items.csv"'}, {"decayed_ap"}),
+        (("grade",), {}, set()),
+        ((), {"judgments": 'path = "judgments.csv"'}, {"weighted_ap", "decayed_ap"}),
+    ],
+    ids=["events", "clicks in rows", "ready grades", "judgments"],
+)
+def test_an_earlier_day_equals_a_build_from_the_logs_that_it_had_by_then(tmp_path, in_rows, sections, waiting):
+    def build(name, *days):
+        project = Project(tmp_path / name)
+        project.write("items.csv", [{"item_id": item, "published_at": when(FIRST, ord(item))} for item in "abcde"])
+        project.write("judgments.csv", [{"query": "m", "item_id": item, "grade": 1} for item in "bez"])
+        impressions, events = ([row for day in days for row in day[part]] for part in (0, 1))
+        project.logs(impressions, events, PROVISIONAL + 'dimensions = ["segment"]', **sections)
+        project.build(before, before + timedelta(days=3 * (len(days) - 1)))
+        return project
+
+    before = RECENT - timedelta(days=3)
+    # Purchases lag by hours, and no cart has ever been seen.
+    limits = {kind: when(RECENT, 9 if kind == "purchase" else 14) for kind in ("impression", *TYPES) if kind != "cart"}
+    impressions, events = until(*random_day(RECENT, in_rows), limits)
+    latest = {row["event_type"]: row["ts"] for row in sorted(events, key=lambda row: row["ts"])}
+    latest["impression"] = max(row["ts"] for row in impressions)
+
+    age = same_age(build("whole", random_day(before, in_rows), (impressions, events)))
+    then = build("then", until(*random_day(before, in_rows), {k: ts - (RECENT - before) for k, ts in latest.items()}))
+
+    measures = [measure for measure in age.reader.measures.values() if age.can_compare(measure)]
+    assert age.reader.measures.keys() - {measure.name for measure in measures} == waiting
+    rows = then.query("from daily_metrics union all by name from daily_segment_metrics")
+    expected = {Series.of(row): approx((row["value"], row["requests"])) for row in rows if row["metric"] not in waiting}
+    assert len(expected) >= 6 * 13
+    assert {key: (row["value"], row["requests"]) for key, row in age.figures(measures, 0)[before].items()} == expected
+
+
+def shop_with_slow_purchases(project, clicked_today="a", settings=""):
+    """Each request's top item is clicked at once, and its second bought five hours later; but not yet today."""
+    impressions, events = [], []
+    for day in Span(FIRST, RECENT):
+        for nth in range(100):
+            impressions += shown(f"{day}-{nth}", "abc", when(day, 9))
+            events.append(event("click", clicked_today if day == RECENT else "a", f"{day}-{nth}", when(day, 9.1)))
+            if day != RECENT:
+                events.append(event("purchase", "b", f"{day}-{nth}", when(day, 14), value=10))
+    project.logs(impressions, events, settings).build(FIRST, RECENT)
+    return project
+
+
+def test_purchases_that_have_yet_to_arrive_raise_no_alarm_and_move_no_segment(project):
+    shop_with_slow_purchases(project, settings=PROVISIONAL)
+    for rule in RULES:
+        rows = check_days(opened(project), Span(RECENT, RECENT), rule)
+        assert [(row["status"], row["expected"]) for row in rows] == [("ok", approx(1))] * 2
+        assert f"No purchase event has arrived since {RECENT} began." in rows.notes
+    assert rankwh.drilldown(RECENT, config=project.config)[0]["change"] == approx(0)
+
+
+def test_purchases_that_never_came_fire_once_the_day_is_final(project):
+    assert statuses(shop_with_slow_purchases(project))["ndcg@10"] == "firing"
+
+
+def test_a_real_drop_fires_on_a_provisional_day_unless_the_metric_cannot_be_rescored(project):
+    settings = PROVISIONAL + 'measures = ["bpref"]\n[alerts]\nmetrics = ["ndcg", "bpref"]'
+    shop_with_slow_purchases(project, clicked_today="c", settings=settings)
+    assert statuses(project) == {"ndcg@10": "firing", "bpref": "waits for the final day"}
+
+
+def test_a_log_that_ends_at_noon_is_compared_with_mornings(project):
+    rows = lists(LAST, 20, hour=9)
+    for back in range(1, 8):
+        rows += lists(ago(back), 20, hour=9) + lists(ago(back), 90, hour=20) + lists(ago(back), 9, model="z", hour=20)
+    checked = check_days(opened(built(project, rows)), Span(LAST, LAST))
+    assert [(row["model"], row["status"], row["expected"]) for row in checked] == [("v1", "ok", approx(0.2))] * 4
+    assert "is partial" in checked.notes[0]
+
+
+def test_the_time_of_day_follows_the_clock_when_it_changes(project):
+    """Berlin is two hours ahead of UTC from 26 March 2023, and one before."""
+    saturday, monday = date(2023, 3, 25), date(2023, 3, 27)
+    rows = lists(saturday, 0, 1, hour=11) + lists(saturday, 0, 2, hour=11.5) + lists(monday, 0, 1, hour=10)
+    rows = [row | {"ts": row["ts"].replace(tzinfo=UTC)} for row in rows]
+    age = same_age(built(project, rows, 'timezone = "Europe/Berlin"'))
+    assert [row["requests"] for row in age.figures([age.reader.measure("ap")], 0)[saturday].values()] == [1]
+
+
+def test_a_day_that_was_last_built_younger_is_left_out(project):
+    reader = Reader(opened(built(project, lists(LAST, 1, 2))))
+
+    def run(day, hours):
+        return {"dt": day, "is_final": False, "built_at": when(day, hours), "seen_until": json.dumps({})}
+
+    age = SameAge(reader, run(LAST, 12), {ago(1): run(ago(1), 11), ago(2): run(ago(2), 13)})
+    assert list(age.earlier) == [ago(2)]
+    assert str(ago(1)) in age.notes[0]

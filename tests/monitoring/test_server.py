@@ -1,0 +1,132 @@
+import json
+import re
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from urllib.error import HTTPError
+from urllib.parse import urlencode
+
+import pytest
+import yaml
+
+from rankwh.monitoring.live import Live
+from support.places import ROOT
+from support.postgres import free_port
+from support.traffic import LAST, ago, built, eventually, fetch, lists, serving
+
+DOCS = ROOT / "docs" / "monitoring"
+
+
+def ndcg(value):
+    return f'recommendation_model_ndcg{{model="v1"}} {value}\n'
+
+
+@contextmanager
+def running(*command):
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def test_builds_are_picked_up_and_a_damaged_one_keeps_the_last_figures(project):
+    project.logs(lists(ago(1), 1, 4) + lists(LAST, 3, 4))
+    with serving(project.config) as server:
+        assert "recommendation_update_failed 1.0" in fetch(f"{server.url}/metrics")
+        with pytest.raises(HTTPError, match="503"):
+            fetch(server.url)
+        project.build(ago(1))
+        assert ndcg(0.25) in fetch(f"{server.url}/metrics")
+        project.build(LAST)
+        for file in project.warehouse.glob(f"data/daily_metrics/dt={LAST}/*/*.parquet"):
+            file.write_text("not Parquet")
+        assert {ndcg(0.25), "recommendation_update_failed 1.0\n"} <= {*fetch(f"{server.url}/metrics").splitlines(True)}
+        project.build(LAST)
+        assert {ndcg(0.75), "recommendation_update_failed 0.0\n"} <= {*fetch(f"{server.url}/metrics").splitlines(True)}
+
+
+def test_the_page_is_rendered_once_for_each_build(project, monkeypatch):
+    pages = iter(["first", "second"])
+    monkeypatch.setattr(Live, "_render_page", lambda live: next(pages))
+    with serving(built(project, lists(LAST, 1, 2)).config) as server:
+        assert [fetch(server.url), fetch(server.url)] == ["first", "first"]
+        project.build()
+        assert fetch(server.url) == "second"
+
+
+def test_a_refresh_follows_the_logs_and_shows_when_it_fails(project):
+    now = datetime.now(UTC)
+    # It is about noon in this zone, so the day does not end during the test.
+    zone = f'timezone = "Etc/GMT{now.hour - 12:+d}"'
+
+    def log(hits):
+        project.write("draft.csv", [row | {"ts": now} for row in lists(LAST, hits, 4)]).replace(file)
+
+    file = project.logs([], settings=f'{zone}\nmeasures = ["ap"]').folder / "impressions.csv"
+    log(1)
+    with serving(project.config, refresh=0.2) as server:
+
+        def showing(line):
+            return eventually(lambda: line in (text := fetch(f"{server.url}/metrics")) and text)
+
+        showing(ndcg(0.25))
+        file.unlink()
+        assert ndcg(0.25) in showing("recommendation_refresh_failed 1.0")
+        assert re.search(r'<p role="alert"[^>]*>The refresh failed: .*impressions.csv', fetch(server.url))
+        log(3)
+        showing(ndcg(0.75))
+        showing("recommendation_refresh_failed 0.0")
+
+
+def test_only_local_names_and_the_two_pages_are_served(shop):
+    with serving(shop.config) as server:
+        assert server.server_address[0] == "127.0.0.1"
+        assert "recommendation_ndcg" in fetch(f"{server.url}/metrics", Host="localhost:8000")
+        for host in ("shop.example", "localhost.shop.example"):
+            with pytest.raises(HTTPError, match="403"):
+                fetch(f"{server.url}/metrics", Host=host)
+        with pytest.raises(HTTPError, match="404"):
+            fetch(f"{server.url}/rankwh.toml")
+        taken = shop.run("serve", "--port", server.server_port)
+    assert taken.exit_code == 2
+    assert "Choose another --port" in taken.stderr
+
+
+def test_a_refresh_needs_a_pause(shop):
+    assert "above 0" in shop.run("serve", "--port", 0, "--refresh", 0).stderr
+
+
+def test_a_real_prometheus_scrapes_the_command_and_answers_the_grafana_dashboard(shop, tool, tmp_path):
+    program, address = tool("prometheus"), f"127.0.0.1:{free_port()}"
+
+    def ask(path, **parameters):
+        with suppress(OSError):  # It is still starting.
+            return json.loads(fetch(f"http://{address}/api/v1/{path}?{urlencode(parameters)}"))["data"]
+
+    def answer(query):
+        return (ask("query", query=query) or {}).get("result")
+
+    with running(sys.executable, "-m", "rankwh", "serve", "--port", "0", "--config", shop.config) as server:
+        target = next(found[1] for line in server.stderr if (found := re.search(r"http://([\d.:]+)/", line)))
+        eventually(lambda: "recommendation_ndcg" in fetch(f"http://{target}/metrics"))
+        settings = {
+            "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
+            "rule_files": [str(DOCS / "rules.yml")],
+            "scrape_configs": [{"job_name": "rankwh", "static_configs": [{"targets": [target]}]}],
+        }
+        (file := tmp_path / "prometheus.yml").write_text(yaml.safe_dump(settings))
+        options = [f"--config.file={file}", f"--storage.tsdb.path={tmp_path / 'data'}", "--log.level=error"]
+        with running(program, *options, f"--web.listen-address={address}"):
+            eventually(lambda: answer('ALERTS{alertname="RankingQualityDropped", segment="electronics"}'))
+            eventually(lambda: answer('ALERTS{alertname="RankingDataStale"}'))
+            dashboard = json.loads((DOCS / "grafana.json").read_text())
+            queries = [target["expr"] for panel in dashboard["panels"] for target in panel["targets"]]
+            assert queries
+            assert [query for query in queries if not answer(query.replace("$model", "v2"))] == []
+            gauge, label = re.findall(r"\w+", dashboard["templating"]["list"][1]["query"])[1:]
+            assert ask(f"label/{label}/values", **{"match[]": gauge}) == ["v1", "v2"]
+        server.send_signal(signal.SIGINT)
+        assert server.wait(30) == 0
