@@ -28,7 +28,6 @@ class Case:
 
 CASES = (
     Case("Normal, 28 days"),
-    Case("Normal, 56 days", days=56),
     Case("Normal, 14 days", days=14),
     Case("Normal, 7 days", days=7),
     Case("Normal, all from sampling", is_sampling=True),

@@ -1,0 +1,29 @@
+"""docs/monitoring.md against the product."""
+
+import re
+import shutil
+
+import yaml
+
+import rankwh
+from support.places import ROOT
+from support.project import DAY
+
+MANUAL = (ROOT / "docs" / "monitoring.md").read_text(encoding="utf-8")
+
+
+def examples(language):
+    return re.findall(rf"```{language}\n(.*?)```", MANUAL, re.DOTALL)
+
+
+def test_the_settings_and_the_query_work_as_written(shop, project):
+    shutil.copytree(shop.folder, project.folder, dirs_exist_ok=True)
+    project.settings("\n".join([shop.config.read_text(), *examples("toml")]))
+    firing = rankwh.alerts(DAY, config=project.config)
+    assert len(project.query(*examples("sql"))) == len(firing) > 0
+    assert 'recommendation_ndcg{category="electronics",model="v2"}' in rankwh.prometheus(config=project.config)
+
+
+def test_every_shipped_rule_is_listed():
+    (group,) = yaml.safe_load((ROOT / "docs" / "monitoring" / "rules.yml").read_text())["groups"]
+    assert re.findall(r"^\| `(Ranking\w+)`", MANUAL, re.MULTILINE) == [rule["alert"] for rule in group["rules"]]
