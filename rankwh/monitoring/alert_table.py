@@ -6,8 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import date
 
-from filelock import FileLock, Timeout
-
 from rankwh.engines.duck import DuckDB, file_list
 from rankwh.errors import InputError
 from rankwh.results import Row
@@ -40,11 +38,8 @@ def save(warehouse: Warehouse, rule: str, checked: Iterable[Row]) -> None:
 
     if changed := {day: rows for day, rows in days.items() if not _are_same(rows, saved[day])}:
         try:
-            FileLock(warehouse.root / "writer.lock", timeout=0).acquire().lock.release()
             _write(warehouse, changed)
-        except Timeout:
-            log.warning("%s was not updated: a build is writing to the warehouse.", TABLE)
-        except (InputError, OSError) as error:
+        except InputError as error:
             log.warning("%s was not updated: %s", TABLE, str(error).splitlines()[0])
 
 
@@ -59,7 +54,7 @@ def _are_same(new: list[Row], old: list[Row]) -> bool:
 
 
 def _write(checked: Warehouse, days: Mapping[date, list[Row]]) -> None:
-    with open_writer(checked.settings) as writer, DuckDB(writer.scratch) as engine:
+    with open_writer(checked.settings, wait=False) as writer, DuckDB(writer.scratch) as engine:
         if any(writer.warehouse.runs.get(day) != checked.runs[day] for day in days):
             raise InputError("its days changed while they were being checked.")
         file = engine.scratch_file(".json")
