@@ -15,10 +15,10 @@ def no_outside_webhook(monkeypatch):
 
 @pytest.fixture(scope="session")
 def shop(tmp_path_factory):
-    """The demo shop, with its incident on the last day."""
+    """The demo shop as users get it, with its incident on the last day."""
     project = Project(tmp_path_factory.mktemp("shop") / "demo")
-    rankwh.demo(project.folder, days=22, requests=2_000)
-    project.build(ago(21), LAST)
+    rankwh.demo(project.folder)
+    project.build(ago(44), LAST)
     return project
 
 

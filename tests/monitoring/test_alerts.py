@@ -58,7 +58,7 @@ def commits(project):
 
 
 def test_the_demo_incident_fires_in_electronics_and_no_other_day_does(shop):
-    rows = rankwh.alerts(ago(21), LAST, config=shop.config)
+    rows = rankwh.alerts(ago(44), LAST, config=shop.config)
     assert {row["dt"] for row in rows} == {LAST}
     assert {row["segment"] for row in rows} - {None} == {"electronics"}
     assert {row["model"] for row in rows if row["segment"]} == {"v1", "v2"}
