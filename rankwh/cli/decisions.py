@@ -39,11 +39,17 @@ def compare(
     settings = options.settings_from(config)
     rows = rankwh.compare(a, b, date, to, by=by, split=split, retention_days=retention_days, config=settings)
     if form == "table":
-        rows = Rows(
-            (row | {"relative": None if row["relative"] is None else f"{row['relative']:+7.1%}"} for row in rows),
-            notes=rows.notes,
-        )
+        rows = Rows(map(_for_people, rows), notes=rows.notes)
     show(rows, form, title=f"a = {a}, b = {b}; 95% intervals, clustered by user")
+
+
+def _for_people(row: Row) -> Row:
+    """A p-value of 1e-188 says no more than one under 0.0001. Text is padded to line up like the numbers."""
+    cells = {"relative": f"{row['relative']:+8.1%}"} if row.get("relative") is not None else {}
+    for name in ("p_value", "p_adjusted"):
+        if row.get(name) is not None:
+            cells[name] = ("<0.0001" if row[name] < 0.0001 else f"{row[name]:.4f}").rjust(len(name))
+    return row | cells
 
 
 @click.command()
@@ -78,6 +84,7 @@ def _compact(row: Row) -> Row:
         value, low, high = (row[name + end] for end in ("", "_low", "_high"))
         return None if value is None else f"{readable(value)} ({readable(low)} to {readable(high)})"
 
+    row = _for_people(row)
     return {
         "outcome": row["outcome"],
         "metric": row["metric"],

@@ -95,7 +95,7 @@ def by_position(lines: Sequence[Line]) -> Markup:
             axes.plot(line.x, _gapped(line.y), color=line.colour, marker="o", clip_on=False)
         deepest = max(max(line.x) for line in lines)
         axes.set_xticks(range(1, deepest + 1) if deepest <= 10 else [1, *range(5, deepest + 1, 5)])
-        axes.set_ylim(bottom=0)
+        axes.set_ylim(0, 1.1 * axes.dataLim.y1 or 1)
         axes.yaxis.set_major_formatter(_percent)
 
     return _svg(draw, "Position in the list")
@@ -131,7 +131,7 @@ def _svg(draw: Callable[[Axes], None], label: str = "") -> Markup:
     with _drawing, matplotlib.style.context(["default", _STYLE]):
         figure = Figure(figsize=(3.7, 2.3 if label else 1.9))
         axes = figure.add_axes((0.115, 0.18, 0.835, 0.78) if label else (0.125, 0.12, 0.825, 0.84))
-        axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], min_n_ticks=3))
         axes.set_xlabel(label)
         draw(axes)
         figure.savefig(

@@ -9,7 +9,7 @@ from rankwh.decisions.comparison import compare_models, compare_segments
 from rankwh.decisions.correlation import associate, cutoffs
 from rankwh.decisions.estimates import FEWEST_USERS, Estimate
 from rankwh.decisions.period import Period
-from rankwh.errors import InputError
+from rankwh.errors import InputError, listed
 from rankwh.results import Row
 
 _SEGMENTS = 12
@@ -20,7 +20,7 @@ _MAIN = ("ap", "ctr", "bounce_rate", "conversion_rate", "revenue")
 def comparison(scope: Scope) -> Part:
     """The first two models, over the days on which both ran."""
     if len(scope.colours) < 2:
-        return {"lacking": f"Only one model, {next(iter(scope.colours))}, ran in {scope.period.span}."}
+        return {"lacking": f"It takes two models, and {scope.period.span} has {listed(scope.colours) or 'none'}."}
     a, b, *_ = scope.colours
     both = scope.days_of[a] & scope.days_of[b]
     period = Period(scope.period.warehouse, Span(min(both), max(both))) if both else scope.period
@@ -43,11 +43,11 @@ def comparison(scope: Scope) -> Part:
 
 def _segments(scope: Scope, period: Period, a: str, b: str, dimension: str) -> Part:
     try:
-        rows = compare_segments(period, a, b, dimension, period.window())
+        rows = compare_segments(period, a, b, dimension, [each for each in period.measures if each.name == period.ndcg])
     except InputError as error:
         return {"lacking": str(error)}
     sizes = scope.rows("largest_segments", "daily_segment_metrics", dimension=dimension, most=_SEGMENTS)
-    found = {row["segment"]: row for row in rows if row["metric"] == period.ndcg}
+    found = {row["segment"]: row for row in rows}
     return {
         "rows": _with_bars([found[size["segment"]] for size in sizes if size["segment"] in found]),
         "all": len(found),

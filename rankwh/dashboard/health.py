@@ -32,6 +32,7 @@ def alerts(scope: Scope, checks: Rows) -> Part:
         "result": result,
         "headline": headline,
         "rows": firing[:_ALERTS],
+        "has_bands": any(row["expected"] is not None for row in checks),
         "firing": len(firing),
         "checked": len(firing) + len(calm),
         "unchecked": sorted({row["status"] for row in today} - {Status.FIRING, Status.OK, Status.VANISHED}),

@@ -11,9 +11,7 @@ _WORST, _ITEMS = 4, 4
 def positions(scope: Scope) -> Part:
     rows = scope.rows("positions", "daily_positions", deepest=_DEEPEST)
     if not any(row["click_rate"] for row in rows):
-        return {
-            "lacking": f"Nothing in the first {_DEEPEST} positions was clicked. Map a click column, or add [events] to the settings."
-        }
+        return {"lacking": f"Nothing in the first {_DEEPEST} positions was clicked, or the logs have no clicks."}
     lines = _lines(scope, rows, "position", "click_rate")
     tops = {row["model"]: row for row in rows if row["position"] <= _TOP}
     return {

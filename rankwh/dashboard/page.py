@@ -75,10 +75,10 @@ def _templates() -> jinja2.Environment:
 
 
 def _figure(value: float | None) -> str:
-    """Rates get four decimals, as on the command line; amounts need only two."""
+    """Rates get four decimals, as on the command line; amounts need fewer."""
     if value is None:
         return "–"
-    return readable(float(value)) if abs(value) <= 1 else f"{value:,.2f}"
+    return readable(float(value)) if abs(value) <= 1 else f"{value:,.{2 if abs(value) < 1000 else 0}f}"
 
 
 def _share(value: float | None) -> str:

@@ -10,10 +10,9 @@ from scipy.special import bdtr
 from rankwh.days import Day, Span, spans_of
 from rankwh.decisions.estimates import FEWEST_EVENTS, FEWEST_USERS, LEVEL, Estimate, adjust
 from rankwh.decisions.period import Period, Window
-from rankwh.decisions.verdict import BETTER, THIN, UNCLEAR, WORSE, Verdict, judge
-from rankwh.engines import DuckDB
+from rankwh.decisions.verdict import BETTER, THIN, UNCLEAR, WORSE, Verdict, by_segment, judge
 from rankwh.errors import InputError, count_of, listed, suggestion
-from rankwh.measures import daily_measures
+from rankwh.measures import Measure, daily_measures
 from rankwh.results import Row, Rows
 from rankwh.settings import Config, load_settings
 from rankwh.warehouse.store import Warehouse
@@ -53,10 +52,13 @@ def compare(
     """
     period = Period(Warehouse.open(load_settings(config)), Span.parse(date, to))
     window = period.window(retention_days)
-    segments = compare_segments(period, a, b, by, window) if by else []
     whole = compare_models(period, a, b, window, split)
-    rows = [{"segment": None, **row} for row in whole.rows] + segments if by else whole.rows
-    return Rows(rows, notes=[whole.traffic, *whole.cautions, f"Verdict: {whole.verdict}"])
+    rows, notes = whole.rows, [whole.traffic, *whole.cautions]
+    if by:
+        segments = compare_segments(period, a, b, by, period.measures, window)
+        rows = [{"segment": None, **row} for row in rows] + segments
+        notes.append(by_segment(by, segments, period.ndcg))
+    return Rows(rows, notes=[*notes, f"Verdict: {whole.verdict}"])
 
 
 def compare_models(period: Period, a: str, b: str, window: Window, split: float | None = None) -> Comparison:
@@ -64,11 +66,8 @@ def compare_models(period: Period, a: str, b: str, window: Window, split: float 
     if not 0 < split < 1:
         raise InputError(f"--split is {split:g}, but it is the share of users meant for {b}, such as 0.1.")
     days = _days_of(period, a, b)
-    with period.connect("recommendation_metrics", also=window.days) as engine:
-        rows = list(_measure_rows(period, engine, a, b, None))
-        counts = engine.rows(period.package.query("decisions/split"))[0]
-        has_users = counts["a_users"] + counts["b_users"] > 0
-        retention = _retention_rows(period, engine, a, b, None, window)
+    rows, counts = _measure_rows(period, a, b, None, period.measures)
+    retention = _retention_rows(period, a, b, None, window)
     rows += retention or [_row(_retention(window), {"segment": None, "a": None, "b": None})]
     _conclude(rows)
     for row in rows:
@@ -77,20 +76,20 @@ def compare_models(period: Period, a: str, b: str, window: Window, split: float 
     biases = [*_uneven_split(counts, b, split), *_unequal_days(a, b, days)]
     cautions = [*biases, *_mixed_users(counts), *_unbuilt_measures(period), *period.cautions()]
     if not retention:
-        reason = window.why_open if has_users else "the requests have no user_id."
+        reason = window.why_open if counts["a_users"] + counts["b_users"] else "the requests have no user_id."
         cautions.append(f"Retention is unavailable: {reason}")
-    if thin := [row["metric"] for row in rows if row["result"] == THIN and row["a"] is not None]:
+    if thin := [row["metric"] for row in rows if row["result"] == THIN and (row["a"] or row["b"])]:
         cautions.append(f"Too little data to judge {listed(thin)}.")
     verdict = judge(a, b, rows, period.ndcg, is_suspect=bool(biases))
     return Comparison(a, b, rows, _traffic(period, a, b, counts), cautions, verdict)
 
 
-def compare_segments(period: Period, a: str, b: str, by: str, window: Window) -> list[Row]:
-    """All the segments' tests are one family, apart from those of the whole."""
+def compare_segments(
+    period: Period, a: str, b: str, by: str, measures: list[Measure], window: Window | None = None
+) -> list[Row]:
+    """The measures and, given a window, retention. These tests are one family, apart from those of the whole."""
     _require_dimension(period, by)
-    _days_of(period, a, b)
-    with period.connect("recommendation_metrics", also=window.days) as engine:
-        rows = [*_measure_rows(period, engine, a, b, by), *_retention_rows(period, engine, a, b, by, window)]
+    rows = _measure_rows(period, a, b, by, measures)[0] + (_retention_rows(period, a, b, by, window) if window else [])
     _conclude(rows)
     return sorted(rows, key=lambda row: row["segment"])
 
@@ -125,21 +124,28 @@ def _require_dimension(period: Period, name: str) -> None:
         )
 
 
-def _measure_rows(period: Period, engine: DuckDB, a: str, b: str, by: str | None) -> Iterator[Row]:
+def _measure_rows(period: Period, a: str, b: str, by: str | None, measures: list[Measure]) -> tuple[list[Row], Row]:
+    """The rows, and the counts of who saw which model."""
     log.info("Summing by user")
-    measures = period.measures
-    engine.spool("clusters", period.package.query("decisions/clusters", a=a, b=b, by=by, measures=measures))
-    for nth, measure in enumerate(measures, 1):
-        for sums in engine.rows(period.package.query("decisions/difference", nth=nth)):
-            yield _row(measure.name, sums)
+    query = period.package.query
+    with period.connect("recommendation_metrics") as engine:
+        engine.spool("clusters", query("decisions/clusters", a=a, b=b, by=by, measures=measures))
+        rows = [
+            _row(measure.name, sums)
+            for nth, measure in enumerate(measures, 1)
+            for sums in engine.rows(query("decisions/difference", nth=nth))
+        ]
+        return rows, engine.rows(query("decisions/split"))[0]
 
 
-def _retention_rows(period: Period, engine: DuckDB, a: str, b: str, by: str | None, window: Window) -> list[Row]:
+def _retention_rows(period: Period, a: str, b: str, by: str | None, window: Window) -> list[Row]:
     if not window.first_days:
         return []
     log.info("Following users")
-    engine.spool("clusters", period.package.query("decisions/retained", a=a, b=b, by=by, window=window))
-    return [_row(_retention(window), sums) for sums in engine.rows(period.package.query("decisions/difference", nth=1))]
+    query = period.package.query
+    with period.connect("recommendation_metrics", also=window.days) as engine:
+        engine.spool("clusters", query("decisions/retained", a=a, b=b, by=by, window=window))
+        return [_row(_retention(window), sums) for sums in engine.rows(query("decisions/difference", nth=1))]
 
 
 def _retention(window: Window) -> str:
@@ -203,7 +209,7 @@ def _uneven_split(counts: Row, b: str, split: float) -> Iterator[str]:
     if total and 2 * min(bdtr(in_b, total, split), bdtr(in_a, total, 1 - split)) < SPLIT_LEVEL:
         yield (
             f"Uneven split: {b} has {in_b / total:.1%} of {total:,} {unit}, not the {split * 100:g}% expected. "
-            "If that was the plan, set `shares` under [experiment]; if not, check the assignment and the logging."
+            "If that was the plan, set shares under [experiment]; if not, check the assignment and the logging."
         )
 
 

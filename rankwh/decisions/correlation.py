@@ -135,7 +135,7 @@ class _Fit:
 
     def summary(self) -> str:
         if not self.leaders:
-            return f"Later {self.outcome} shows no clear association with {listed(self.names.values())}."
+            return f"Later {self.outcome} shows no clear association with {_joined(list(self.names.values()))}."
         change = self._change(self.best)
         scale, unit = (100, "points of retention") if self.outcome == "retention" else (1, "in later revenue per user")
         value, low, high = (f"{scale * each:+,.2f}" for each in (change.value, *change.interval))

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
+from functools import cached_property
 
 from rankwh import limits
 from rankwh.daily.models import daily_package, for_days
@@ -42,6 +43,8 @@ class Window:
 
     @property
     def why_open(self) -> str:
+        if not self.missing:
+            return f"no user of these models began early enough to be followed for {count_of(self.length, 'day')}."
         return (
             f"no user's {self.length}-day window has closed. That takes {listed(spans_of(self.missing))}, final and "
             "built under these settings. Start earlier, or lower retention_days under [experiment]."
@@ -62,13 +65,11 @@ class Period:
         """The name of the headline measure."""
         return f"ndcg@{self.settings.k}"
 
-    @property
+    @cached_property
     def measures(self) -> list[Measure]:
         """The configured measures, without any that was added to the settings since the last build."""
-        return [measure for measure in daily_measures(self.package) if self.has(measure)]
-
-    def has(self, measure: Measure) -> bool:
-        return measure.logs_only or measure.column in self.warehouse.manifest.tables["recommendation_metrics"]
+        built = self.warehouse.manifest.tables["recommendation_metrics"]
+        return [measure for measure in daily_measures(self.package) if measure.logs_only or measure.column in built]
 
     def connect(self, *tables: str, also: Iterable[date] = ()) -> AbstractContextManager[DuckDB]:
         return self.warehouse.connect(tables, sorted({*self.days, *also}))

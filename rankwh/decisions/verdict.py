@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from rankwh.errors import listed
 from rankwh.results import Row
 
 BETTER, WORSE, UNCLEAR, THIN = "better", "worse", "unclear", "too little data"
@@ -38,6 +39,16 @@ def judge(a: str, b: str, rows: Sequence[Row], ndcg: str, *, is_suspect: bool = 
             UNCLEAR, f"The models' traffic may not be comparable. As it stands: {headline}", reasons, grounds
         )
     return Verdict(result, headline, reasons, grounds)
+
+
+def by_segment(dimension: str, rows: Sequence[Row], ndcg: str) -> str:
+    """Where quality differs, which need not be the same way everywhere."""
+    findings = [
+        f"{result} in {listed(segments)}"
+        for result in (BETTER, WORSE)
+        if (segments := [row["segment"] for row in rows if (row["metric"], row["result"]) == (ndcg, result)])
+    ]
+    return f"By {dimension}, {ndcg} is {'; '.join(findings) or 'not clearly different in any segment'}."
 
 
 def _headline(a: str, b: str, clicks: set[str], quality: set[str], business: set[str]) -> tuple[str, str]:

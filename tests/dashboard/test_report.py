@@ -101,8 +101,8 @@ def test_each_section_that_lacks_data_says_why(shop):
     first_day = page(shop, "2023-07-14")
     reasons = {
         "verdicts": "The day cannot be checked yet",
-        "trends": "only one day",
-        "models": "Only one model, v9, ran",
+        "trends": "No bands yet",
+        "models": "It takes two models, and 2023-07-14 has v9.",
         "segments": "List request attributes under dimensions",
         "positions": "Nothing in the first 50 positions was clicked",
         "exposure": "The long tail and novelty need earlier days",
@@ -112,6 +112,13 @@ def test_each_section_that_lacks_data_says_why(shop):
     for section, reason in reasons.items():
         assert reason in text(first_day, section)
     assert not re.search(r"\b(nan|None|inf)\b", first_day)
+
+
+def test_a_day_of_empty_lists_still_has_a_page(project):
+    project.write("lists.jsonl", [{"request_id": "1", "ts": at(), "query": "q", "items": []}])
+    project.write("judgments.csv", [{"query": "q", "item_id": "a", "grade": 1}])
+    project.settings('[impressions]\npath = "lists.jsonl"\n[judgments]\npath = "judgments.csv"').build()
+    assert "No item was shown" in text(page(project), "exposure")
 
 
 def test_threads_draw_the_same_page(shop, shop_page):

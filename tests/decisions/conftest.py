@@ -36,18 +36,10 @@ def plant(built_days, project):
 
     def plant(**columns):
         count = len(columns["user_id"])
-        ndcg = columns.pop("ndcg", 0.5)
-        columns = {
-            "day": 0,
-            "request_id": np.arange(count),
-            "model": "a",
-            "trial": "t",
-            "shown": 10,
-            "revenue": 0.0,
-            **dict.fromkeys(["clicks", "timed_clicks", "bounces"], 0),
-            **dict.fromkeys(["ndcg_at_5", "ndcg_at_10", "ndcg_at_20", "ap"], ndcg),
-            **columns,
-        }
+        usual = {"request_id": np.arange(count), "model": "a", "trial": "t", "shown": 10}
+        usual |= dict.fromkeys(["day", "clicks", "timed_clicks", "bounces", "revenue"], 0)
+        usual |= dict.fromkeys(["ndcg_at_5", "ndcg_at_10", "ndcg_at_20", "ap"], columns.pop("ndcg", 0.5))
+        columns = usual | columns
         table = pyarrow.table({name: np.broadcast_to(values, count) for name, values in columns.items()})
         for day, file in enumerate(sorted(project.warehouse.glob("data/recommendation_metrics/*/*/*.parquet"))):
             rows = table.filter(pyarrow.compute.field("day") == day).drop_columns("day")

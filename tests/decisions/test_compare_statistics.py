@@ -106,6 +106,14 @@ def test_null_measures_are_left_out_of_the_denominator(plant):
     assert (row["p_value"], row["result"]) == (None, "too little data")
 
 
+def test_segments_that_differ_in_opposite_ways_are_named(plant):
+    is_b, trial = np.arange(600) % 2, np.repeat(["down", "flat", "up"], 200)
+    ndcg = np.random.default_rng(8).uniform(0.3, 0.7, 600) + is_b * np.repeat([-0.2, 0, 0.2], 200)
+    rows = compare(plant(user_id=np.arange(600), model=np.where(is_b, "b", "a"), trial=trial, ndcg=ndcg), by="trial")
+    assert rows.notes[-2] == "By trial, ndcg@10 is better in up; worse in down."
+    assert "No clear difference" in rows.notes[-1]
+
+
 def test_fewer_bounces_are_better(plant):
     bounces = np.random.default_rng(6).binomial(5, np.repeat([0.5, 0.2], 100))
     project = plant(user_id=np.arange(200), model=np.repeat(["a", "b"], 100), timed_clicks=5, bounces=bounces)

@@ -5,7 +5,7 @@ select
     model,
     shown,
     ndcg,
-    [{% for name in rankwh.setting('dimensions') %}{{ rankwh.identifier(name) }}{{ ', ' if not loop.last }}{% endfor %}] as segments
+    [{% for name in rankwh.setting('dimensions') %}{{ rankwh.literal(name ~ ': ') }} || {{ rankwh.identifier(name) }}{{ ', ' if not loop.last }}{% endfor %}] as segments
 from recommendation_metrics
 where ndcg < 1 - 1e-9 {{- ' and relevant > 0' if not rankwh.has_input('judgments') }}
 order by ndcg, purchases desc, relevant desc, request_id

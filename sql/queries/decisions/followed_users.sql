@@ -48,8 +48,8 @@ centred as (
         {%- endfor %}
         revenue - avg(revenue) over peers as revenue,
         retention - avg(retention) over peers as retention,
-        revenue <> 0 as has_spent,
-        retention = 1 as is_retained,
+        users.revenue <> 0 as has_spent,
+        users.retention = 1 as is_retained,
         count(*) over peers as peers
     from users
     where {% for measure in measures %}measure_{{ loop.index }} is not null{{ ' and ' if not loop.last }}{% endfor %}

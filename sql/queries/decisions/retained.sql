@@ -18,7 +18,7 @@ followed as (
         *,
         exists (
             select 1 from recommendation_metrics as visits
-            where visits.user_id = starts.user_id and {{ rankwh.is_return('visits.dt', 'first_day', window) }}
+            where visits.user_id = starts.user_id and {{ rankwh.is_return('visits.dt', 'starts.first_day', window) }}
         ) as is_retained
     from starts
     where {{ rankwh.has_closed('first_day', window) }}
