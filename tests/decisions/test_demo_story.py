@@ -1,0 +1,45 @@
+"""The simulated shop tells the story that the docs tell of it."""
+
+import re
+import shlex
+
+import pytest
+
+import rankwh
+from support.places import ROOT
+from support.project import Project
+
+DAYS = ("2023-06-01", "2023-07-15")
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("demo"))
+    rankwh.demo(project.folder)
+    project.build(*DAYS)
+    return project
+
+
+def test_the_model_with_more_clicks_is_the_worse_one(demo):
+    rows = rankwh.compare("v1", "v2", *DAYS, config=demo.config)
+    found = {row["metric"]: row for row in rows}
+    assert 0.02 < found["ctr"]["relative"] < 0.04
+    results = [found[metric]["result"] for metric in ("ctr", "ndcg@10", "revenue", "retention@30")]
+    assert results == ["better", "worse", "worse", "worse"]
+    # Who was served, then the verdict: there is no caution.
+    assert len(rows.notes) == 2
+
+
+def test_ndcg_predicts_revenue_and_retention(demo):
+    rows = rankwh.correlate(*DAYS, config=demo.config)
+    assert [row["change_low"] > 0 for row in rows] == [True] * 6
+
+
+def test_the_examples_in_the_docs_are_what_the_commands_print(demo):
+    manual = (ROOT / "docs" / "decisions.md").read_text(encoding="utf-8")
+    examples = re.findall(r"(?s)```console\n\$ rankwh (.*?)\n(.*?)```", manual)
+    assert len(examples) == 2
+    for command, quoted in examples:
+        printed = " ".join(demo.run(*shlex.split(command)).stdout.split())
+        for line in quoted.splitlines():
+            assert " ".join(line.split()) in printed
