@@ -1,6 +1,5 @@
 """`evaluate`: runs and judgments in, means or values per query out."""
 
-import codecs
 import logging
 import math
 import tempfile
@@ -149,7 +148,7 @@ def _check_options(test: str, columns: Mapping[str, str], encoding: str) -> None
         raise InputError(f"unknown test '{test}'. {suggestion(test, TESTS)}")
     check_choices(columns)
     try:
-        codecs.lookup(encoding)
+        "text".encode(encoding)
     except LookupError:
         raise InputError(f"unknown encoding '{encoding}'. Try utf-8, gbk, cp1252 or utf-16.") from None
 

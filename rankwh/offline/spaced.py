@@ -71,6 +71,9 @@ def _read_as_it_is(session: Session, file: File, form: Form) -> str | None:
     if not file.is_utf8:
         return None
     line_number, line, _ = next(_data_lines(file), (1, "", []))
+    # In skipping lines whose ends are mixed, DuckDB silently skips rows too.
+    if line_number > 1 and _may_hold(file, "\r"):
+        return None
     separator, other_space = ("\t", " ") if "\t" in line else (" ", "\t")
     strays = [stray for stray in (other_space, "#", "\ufeff") if _may_hold(file, stray)]
     layout = {"separator": separator, "strays": strays, "skip": line_number - 1}

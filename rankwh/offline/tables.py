@@ -1,21 +1,21 @@
 """Runs and judgments as tables with named columns: CSV, JSON Lines, Parquet and data frames."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import duckdb
 
 from rankwh.engines.duck import identifier
-from rankwh.errors import InputError, count_of, listed
+from rankwh.errors import InputError, count_of
 from rankwh.inputs.layout import File, column_key
 from rankwh.inputs.scan import FILE, Part, scan_files, scan_query
 from rankwh.inputs.spellings import day_order, decimal_mark
 from rankwh.inputs.table import Field
 from rankwh.inputs.tidy import LINE, PROBLEM
-from rankwh.offline.columns import NAMES, header_keys, known_columns
-from rankwh.offline.loading import Loaded, Role, Session, swapped
+from rankwh.offline.columns import NAMES, choose_columns, lacks_grade, refuse_unnamed_grades
+from rankwh.offline.loading import Loaded, Role, Session
 
 _FIELDS = {
     field.name: field
@@ -35,24 +35,24 @@ _FIELDS = {
 def read_files(session: Session, files: Sequence[File], origin: str, role: Role) -> Loaded:
     wanted = [name for spellings in NAMES[role].values() for name in spellings] + list(session.columns.values())
     parts = scan_files(session.engine, files, wanted)
-    if _lacks_grade(session, parts[0].offered, role):
-        [part] = scan_files(session.engine, files[:1], parts[0].offered)
-        _refuse_unnamed_grades(session, part.sql, part.kinds, part.origin)
+    if lacks_grade(session, _offered(parts[0]), role):
+        [part] = scan_files(session.engine, files[:1], _offered(parts[0]))
+        refuse_unnamed_grades(session, part.sql, part.kinds, part.origin)
     return _read(session, parts, origin, role)
 
 
 def read_frame(session: Session, frame: Any, origin: str, role: Role) -> Loaded:
     try:
         session.engine.connection.register("frame", frame)
-    except duckdb.Error as error:
+    except (duckdb.Error, TypeError) as error:
         raise InputError(
             f"{origin} is a {type(frame).__name__} that cannot be read as a table. "
             "Give a path, a dict of queries, or a pandas, Polars or Arrow table."
         ) from error
     offered = list(session.engine.types("from frame"))
-    columns = _choose_columns(session, offered, origin, role)
-    if _lacks_grade(session, offered, role):
-        _refuse_unnamed_grades(session, "from frame", offered, origin)
+    columns = choose_columns(session, offered, origin, role)
+    if lacks_grade(session, offered, role):
+        refuse_unnamed_grades(session, "from frame", offered, origin)
     select = f"select {', '.join(map(identifier, dict.fromkeys(columns.values())))} from frame"
     part = scan_query(session.engine, select, origin, Path())
     session.engine.connection.unregister("frame")
@@ -60,7 +60,7 @@ def read_frame(session: Session, frame: Any, origin: str, role: Role) -> Loaded:
 
 
 def _read(session: Session, parts: Sequence[Part], origin: str, role: Role) -> Loaded:
-    choices = [_choose_columns(session, [*part.kinds, *part.offered], part.origin, role) for part in parts]
+    choices = [choose_columns(session, _offered(part), part.origin, role) for part in parts]
     columns = choices[0]
     views = {}
     for number, (part, chosen) in enumerate(zip(parts, choices, strict=True)):
@@ -77,63 +77,17 @@ def _read(session: Session, parts: Sequence[Part], origin: str, role: Role) -> L
     is_text = any(part.is_text for part in parts)
     relation = session.store(role, sql, is_costly=is_text)
     _refuse_bad_rows(session, relation, "line" if is_text else "row")
+    if "model" in columns:
+        _refuse_several_runs(session, relation, origin, columns["model"])
 
-    if "model" in columns and (mixed := session.row("mixed_models", relation=relation)):
-        raise InputError(
-            f"{origin} holds several runs: query '{mixed['query_id']}' has both '{mixed['one']}' and "
-            f"'{mixed['another']}' as its {columns['model']}. Give each run a table of its own."
-        )
-
-    values = [field.name for field in fields[2:] if field.name != "model"]
-    is_labelled = column_key(columns.get(values[0], "")) != "score"
+    values = [field.name for field in fields if field.name not in ("query_id", "item_id", "model")]
+    is_labelled = "score" not in map(column_key, columns.values())
     return Loaded(relation, origin, values, integers, is_labelled, _notes(parts[0], columns, role))
 
 
-def _choose_columns(session: Session, offered: Sequence[str], origin: str, role: Role) -> dict[str, str]:
-    """The columns to read: our name, and the table's."""
-    as_run = known_columns(offered, "run", session.columns)
-    as_judgments = known_columns(offered, "judgments", session.columns)
-    is_graded = "grade" in session.columns or column_key(as_judgments.get("grade", "score")) != "score"
-    if role == "judgments":
-        if "position" in as_run and not is_graded:
-            raise swapped(origin, role, f"it has the column {as_run['position']}, and no grade")
-        found = as_judgments
-        needed = [name for name in session.judged_columns if name != "grade" or "grade" in found]
-    else:
-        if not as_run.keys() & {"position", "score"} and as_judgments.keys() - as_run.keys():
-            raise swapped(origin, role, "it has no position, rank or score")
-        found = as_run
-        by_score = "score" in found and ("position" not in found or "score" in session.columns)
-        needed = ["score" if by_score else "position", *found.keys() & {"model"}]
-
-    has = f"It has: {listed(dict.fromkeys(offered), most=20)}."
-    for name in session.columns.keys() & NAMES[role].keys() - {"query_id", "item_id"}:
-        if column_key(found.get(name, "")) != column_key(session.columns[name]):
-            raise InputError(f"{origin} has no column '{session.columns[name]}', which was named for {name}. {has}")
-    for name in ("query_id", "item_id", *needed):
-        if name not in found:
-            spellings = NAMES[role][name] + (NAMES[role]["score"] if name == "position" else ())
-            raise InputError(
-                f"{origin} has no column for the {name}, such as {', '.join(spellings[:3])}. {has}\n"
-                f"Rename the right one, or name it: --column {name}=NAME, or columns={{'{name}': 'NAME'}} in Python."
-            )
-    return {name: found[name] for name in ("query_id", "item_id", *needed)}
-
-
-def _lacks_grade(session: Session, offered: Iterable[str], role: Role) -> bool:
-    return role == "judgments" and "grade" not in known_columns(offered, role, session.columns)
-
-
-def _refuse_unnamed_grades(session: Session, source: str, offered: Iterable[str], origin: str) -> None:
-    """Every row would have grade 1, though a column such as `clicked` says that some are irrelevant."""
-    known = header_keys(session.columns) | {"index", "unnamed0", "column0", "indexlevel0"}
-    for name in offered:
-        if column_key(name) not in known and session.engine.value(session.sql("look_graded", source=source, name=name)):
-            raise InputError(
-                f"{origin} has no grade column, but {name} looks like one.\n"
-                f"If it is, say so: --column grade={name}, or columns={{'grade': '{name}'}} in Python. "
-                "If every row is relevant, add a column grade of 1s."
-            )
+def _offered(part: Part) -> list[str]:
+    """Of JSON, `offered` has only the keys of the first lines, and `kinds` only the keys that were asked for."""
+    return list(dict.fromkeys([*part.kinds, *part.offered]))
 
 
 def _rename(session: Session, part: Part, columns: dict[str, str], view: str) -> dict[str, str]:
@@ -147,7 +101,7 @@ def _rename(session: Session, part: Part, columns: dict[str, str], view: str) ->
     # A JSON key whose every value is null is offered, but not read.
     values = {ours: identifier(theirs) if theirs in part.kinds else "null::text" for ours, theirs in columns.items()}
     if not values.keys() & {"position", "score", "grade"}:
-        values = {"query_id": "", "item_id": "", "grade": "1"} | values
+        values["grade"] = "1"
     renamed = ", ".join(f"{value} as {ours}" for ours, value in values.items())
     session.engine.view(view, f"select {renamed}, {FILE}, {LINE}, {PROBLEM} from ({part.sql})")
     return {ours: part.kinds.get(columns[ours], "text") if ours in columns else "integer" for ours in values}
@@ -176,6 +130,14 @@ def _refuse_bad_rows(session: Session, relation: str, unit: str) -> None:
         file, line, problem = found["first"]
         more = f", and {count_of(found['problems'] - 1, f'more faulty {unit}')}" if found["problems"] > 1 else ""
         raise InputError(f"{file}, {unit} {line:,}: {problem}. Correct or remove it{more}.")
+
+
+def _refuse_several_runs(session: Session, relation: str, origin: str, column: str) -> None:
+    if mixed := session.row("mixed_models", relation=relation):
+        raise InputError(
+            f"{origin} holds several runs: query '{mixed['query_id']}' has both '{mixed['one']}' and "
+            f"'{mixed['another']}' as its {column}. Give each run a table of its own."
+        )
 
 
 def _notes(part: Part, columns: dict[str, str], role: Role) -> list[str]:

@@ -101,6 +101,7 @@ where (select cast(coalesce('rankwh: ' || min(fault), '0') as integer) from rank
 {# A sentence for each thing in `evaluate`'s inputs that would make a figure wrong. #}
 {% macro faults(order, groups, shared, columns) -%}
 {%- set nan, infinity = rankwh.double("'NaN'"), rankwh.double("'Infinity'") -%}
+{%- set query = (shared + ['query_id']) | join(', ') -%}
 select 'a result has no query id or no item id' as fault
 from rankwh_results
 where query_id is null or item_id is null
@@ -123,7 +124,7 @@ where grade is null or abs(grade) >= {{ infinity }}{{ ' or abs(weight) >= ' ~ in
 union all
 select 'item ' || item_id || ' of query ' || query_id || ' has judgments that disagree. Keep one'
 from rankwh_judgments
-group by {{ (shared + ['query_id', 'item_id']) | join(', ') }}
+group by {{ query }}, item_id
 having count(*) > 1
 {%- if order == 'position' %}
 
@@ -141,8 +142,10 @@ having min(item_id) <> max(item_id)
 
 union all
 select 'the results and the judgments have no query in common'
-from (select count(*) as results from rankwh_results) as counted
-where results > 0 and not exists (
-    select 1 from rankwh_results join rankwh_judgments on {{ rankwh.same_list('rankwh_results', 'rankwh_judgments', shared) }}
-)
+from (
+    select {{ query }} from rankwh_results
+    intersect
+    select {{ query }} from rankwh_judgments
+) as in_common
+having count(*) = 0 and (select count(*) from rankwh_results) > 0
 {%- endmacro %}

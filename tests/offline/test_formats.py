@@ -33,6 +33,7 @@ SAVED = {
     "CRLF and a byte-order mark": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
     "two files joined": lambda text: "\ufeff" + text.replace("\n2", "\n\ufeff2"),
     "CR": lambda text: text.replace("\n", "\r"),
+    "comments with other line ends": lambda text: "# one\r\n# two\n" + text.replace("\n", "\r\n", 2),
     "no last line end": str.rstrip,
     "blank lines": lambda text: "\n" + text.replace("\n", "\n\n"),
     "comments": lambda text: "# qid\tdocno\tscore\n" + text + "  # the end\n",
@@ -115,7 +116,14 @@ def test_judgments_without_a_grade_have_grade_one(save):
     interactions = save("test.csv", "user_id,item_id,weight,datetime\n" + rows)
     dcg = (1 / math.log2(3) + 1 / 2 + 1) / 2
     assert values(SCORES, interactions, "dcg") == approx([dcg])
+    pairs = [{"qid": row["query_id"], "docno": row["doc_id"]} for row in JUDGED_ROWS if row["relevance"]]
+    assert values(SCORES, save("pairs.json", json.dumps(pairs)), "dcg") == approx([dcg])
     assert values(SCORES, {"1": {"a", "b"}, "2": ["d#1"]}, "dcg") == approx([dcg])
+
+
+def test_interactions_without_a_grade_keep_their_weights(save):
+    interactions = save("test.csv", "user_id,item_id,weight\n1,a,1\n1,b,10\n")
+    assert values({1: ["a", "b"]}, interactions, "weighted_ap(norm=none)") == approx([(1 / 1 + 11 / 2) / 11])
 
 
 def test_columns_by_other_names(save):

@@ -95,7 +95,7 @@ def test_bad_usage(save, command, options, message):
         ({"1": [("a", 0.5)]}, {"1": ["a"]}, "is not an id"),
         ({"1": {"a": None}}, {"1": ["a"]}, "the score 'None' is not a number"),
         ({}, {"1": ["a"]}, "the run argument has no rows"),
-        (7, {"1": ["a"]}, "cannot be read as a table"),
+        (None, {"1": ["a"]}, "cannot be read as a table"),
         (pandas.DataFrame({"qid": [1, 1], "docno": [1, 2], "score": [1, math.nan]}), {"1": [1]}, "row 2: .* NaN"),
         ({"1": ["a"]}, {"1": {"a": 5000}}, "too large to add"),
     ],
