@@ -1,0 +1,1 @@
+"""The claims of docs/why-numbers-differ.md, run against each tool."""
