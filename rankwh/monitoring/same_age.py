@@ -14,8 +14,9 @@ from rankwh.monitoring.series import Figures, Reader, by_day
 from rankwh.results import Row
 
 IMPRESSION = "impression"
-# A final day is partial if its log ends at a time of day after which the day before had this share of its requests.
-_PARTIAL_SHARE = 0.05
+_TABLES = ("recommendation_metrics", "credited_events")
+# Up to this share of a day's rows may lie on the wrong side of a cutoff by chance.
+_MATERIAL_SHARE = 0.05
 _BATCH_REQUESTS = 2_000_000
 
 
@@ -34,6 +35,16 @@ class SameAge:
         # A type that has not been seen has not arrived.
         self.seen = dict.fromkeys(sorted(kinds), self.start - timedelta(days=1))
         self.seen |= {kind: datetime.fromisoformat(ts) for kind, ts in json.loads(run["seen_until"]).items()}
+        if any(ts >= run["built_at"] for ts in self.seen.values()):
+            self.seen |= self._ahead_of_the_clock()
+
+    def _ahead_of_the_clock(self) -> dict[str, datetime]:
+        """A run records no time later than its own, so that a few wrong clocks do not age the day.
+        A log that is ahead as a whole, as a simulated one is, has made it that old."""
+        with self.reader.warehouse.connect(_TABLES, [self.day]) as engine:
+            self._cut(engine, [self.day], list(self.seen))
+            rows = engine.rows(self.reader.package.query("monitoring/ahead", share=_MATERIAL_SHARE))
+        return {row["kind"]: row["latest"] for row in rows}
 
     def _age(self, run: Row) -> timedelta:
         return timedelta.max if run["is_final"] else run["built_at"] - self.reader.settings.start_of(run["dt"])
@@ -55,13 +66,14 @@ class SameAge:
         return notes
 
     def _is_partial(self) -> bool:
+        """Whether the log ends at a time of day when the day before was far from over."""
         if self.seen[IMPRESSION] >= self.reader.settings.start_of(self.day + timedelta(days=1)):
             return False
         before = max(self.earlier)
         with self.reader.warehouse.connect(["recommendation_metrics"], [before]) as engine:
             self._cut(engine, [before], [IMPRESSION])
             by_then = engine.value("select count(*) from requests_by_then")
-        return bool(by_then < (1 - _PARTIAL_SHARE) * self.earlier[before]["requests"])
+        return bool(by_then < (1 - _MATERIAL_SHARE) * self.earlier[before]["requests"])
 
     def can_compare(self, measure: Measure) -> bool:
         """The warehouse keeps events, but not the catalogue, the judgments or the items that nobody touched."""
@@ -84,7 +96,7 @@ class SameAge:
         fixed = [measure for measure in measures if measure not in moving]
         rows: list[Row] = []
         for days in self._batches():
-            with self.reader.warehouse.connect(["recommendation_metrics", "credited_events"], days) as engine:
+            with self.reader.warehouse.connect(_TABLES, days) as engine:
                 self._cut(engine, days, list(self.seen))
                 if fixed:
                     rows += engine.rows(self.reader.summary_sql("requests_by_then", fixed, least))

@@ -15,7 +15,7 @@ from rankwh.monitoring.series import Reader, Series
 from rankwh.warehouse import Warehouse
 from rankwh.warehouse.rules import current_runs
 from support.project import Project, event, shown
-from support.traffic import LAST, ago, built, lists
+from support.traffic import LAST, ago, built, lists, noon_zone
 
 # Under these settings, recent days stay provisional whatever the hour at which the tests run.
 PROVISIONAL = "lateness_hours = 2000\n"
@@ -139,6 +139,23 @@ def test_a_log_that_ends_at_noon_is_compared_with_mornings(project):
     checked = check_days(opened(built(project, rows)), Span(LAST, LAST))
     assert [(row["model"], row["status"], row["expected"]) for row in checked] == [("v1", "ok", approx(0.2))] * 4
     assert "is partial" in checked.notes[0]
+
+
+@pytest.mark.parametrize(("ahead", "compared"), [(1, 40), (40, 80)], ids=["one wrong clock", "the whole log"])
+def test_rows_from_the_future_age_a_day_only_if_they_are_many(project, ahead, compared):
+    now = datetime.now(UTC).replace(tzinfo=None)
+
+    def around(ts, later):
+        rows = [row | {"ts": ts - timedelta(hours=1)} for row in lists(ts.date(), 0, 40)]
+        return rows + [row | {"ts": ts + timedelta(hours=3)} for row in lists(ts.date(), 0, later, hour=1)]
+
+    rows = [
+        row | {"ts": row["ts"].replace(tzinfo=UTC)} for row in around(now - timedelta(days=1), 40) + around(now, ahead)
+    ]
+    project.logs(rows, settings=noon_zone())
+    today = rankwh.load_settings(project.config).today()
+    project.build(today - timedelta(days=1), today)
+    assert rankwh.drilldown(today, config=project.config)[0]["requests_before"] == compared
 
 
 def test_the_time_of_day_follows_the_clock_when_it_changes(project):

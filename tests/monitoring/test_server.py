@@ -14,7 +14,7 @@ import yaml
 from rankwh.monitoring.live import Live
 from support.places import ROOT
 from support.postgres import free_port
-from support.traffic import LAST, ago, built, eventually, fetch, lists, serving
+from support.traffic import LAST, ago, built, eventually, fetch, lists, noon_zone, serving
 
 DOCS = ROOT / "docs" / "monitoring"
 
@@ -59,13 +59,11 @@ def test_the_page_is_rendered_once_for_each_build(project, monkeypatch):
 
 def test_a_refresh_follows_the_logs_and_shows_when_it_fails(project):
     now = datetime.now(UTC)
-    # It is about noon in this zone, so the day does not end during the test.
-    zone = f'timezone = "Etc/GMT{now.hour - 12:+d}"'
 
     def log(hits):
         project.write("draft.csv", [row | {"ts": now} for row in lists(LAST, hits, 4)]).replace(file)
 
-    file = project.logs([], settings=f'{zone}\nmeasures = ["ap"]').folder / "impressions.csv"
+    file = project.logs([], settings=noon_zone() + 'measures = ["ap"]').folder / "impressions.csv"
     log(1)
     with serving(project.config, refresh=0.2) as server:
 

@@ -4,7 +4,7 @@ import threading
 import time
 import urllib.request
 from contextlib import contextmanager
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 import rankwh
 from rankwh.monitoring.live import Live
@@ -26,6 +26,11 @@ def lists(day, hits, requests=100, model="v1", category="books", hour=0):
         {"request_id": f"{day}-{model}-{category}-{hour}-{nth}", **shared, "click": int(nth < hits)}
         for nth in range(requests)
     ]
+
+
+def noon_zone():
+    """A time zone in which it is about noon, so that today does not end during a test."""
+    return f'timezone = "Etc/GMT{datetime.now(UTC).hour - 12:+d}"\n'
 
 
 def built(project, rows, settings='dimensions = ["category"]', **sections):
