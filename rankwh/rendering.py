@@ -3,7 +3,7 @@
 import datetime
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -101,6 +101,8 @@ class _Files:
     environment: jinja2.Environment
     macros: dict[str, str]
     models: dict[str, str]
+    # Most models parse the measures, and no var changes the result; so each is parsed once for a dialect.
+    measures: dict[tuple[str, str], dict[str, Any]] = field(default_factory=dict)
 
 
 @cache
@@ -147,8 +149,14 @@ class _Macros:
             except _Returned as returned:
                 return returned.args[0]
 
-        setattr(self, name, call)
-        return call
+        def remembered(text: str) -> Any:
+            key = (self._context["target"].type, str(text))
+            if key not in self._files.measures:
+                self._files.measures[key] = call(text)
+            return self._files.measures[key].copy()
+
+        setattr(self, name, remembered if name == "parse_measure" else call)
+        return getattr(self, name)  # type: ignore[no-any-return]
 
 
 class _Returned(BaseException):

@@ -12,7 +12,7 @@ from rankwh.settings import Settings
 
 HOUR = timedelta(hours=1)
 FLAGS = ("click", "favorite", "cart", "purchase")
-AMOUNTS = ("dwell", "watch", "revenue", "grade")
+OUTCOMES = {*FLAGS, "dwell", "watch", "revenue", "grade"}
 
 
 @dataclass(frozen=True)
@@ -100,8 +100,8 @@ def _credit_own_outcomes(shown: Impression) -> None:
     """The rows of one item tell of the same outcome, so the greatest value stands for them all."""
     outcomes = {
         name: max(values)
-        for name in FLAGS + AMOUNTS
-        if (values := [row[name] for row in shown.rows if row.get(name) is not None])
+        for name in sorted(OUTCOMES.intersection(shown.rows[0]))
+        if (values := [row[name] for row in shown.rows if row[name] is not None])
     }
     if outcomes.get("click"):
         shown.clicked_at = shown.ts

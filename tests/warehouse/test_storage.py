@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tarfile
 from math import log2
 
 import duckdb
@@ -15,6 +16,7 @@ from pytest import approx
 import rankwh
 from rankwh.daily.models import EXPOSURE, TABLES
 from rankwh.warehouse import writer
+from support.places import FIXTURES
 from support.project import DAY, Project, at, shown
 
 NEXT_DAY = "2023-07-16"
@@ -205,3 +207,14 @@ def test_a_later_format_is_refused_and_simulated_data_is_kept_apart(project):
     project.write("warehouse/warehouse.json", json.dumps(manifest | {"format": 2}))
     with pytest.raises(rankwh.InputError, match="Upgrade rankwh"):
         project.query("select 1")
+
+
+def test_a_warehouse_of_format_1_opens_whole_and_takes_new_days(project):
+    with tarfile.open(FIXTURES / "warehouse-format-1.tar.gz") as archive:
+        archive.extractall(project.shop().folder, filter="data")
+    assert project.column("revenue")["graded"] == 199
+    assert rankwh.verify(DAY, everything=True, config=project.config)[0]["differences"] == 0
+
+    project.build(NEXT_DAY)
+    with duckdb.connect(project.warehouse / "rankwh.duckdb", read_only=True) as client:
+        assert client.execute("select count(*), sum(revenue) from recommendation_metrics").fetchall() == [(7, 288)]

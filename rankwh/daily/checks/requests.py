@@ -47,7 +47,9 @@ def check_requests(logs: Logs, days: Mapping[date, int], findings: Findings, *, 
 
 
 def _check_buckets(logs: Logs, span: Span, days: Mapping[date, int], buckets: range, findings: Findings) -> None:
-    engine, settings, package = logs.engine, logs.settings, for_days(logs.package, span)
+    engine, settings = logs.engine, logs.settings
+    turn = logs.package.variables["first_day"].toordinal() * 618_033 % BUCKETS
+    package = for_days(logs.package, span).using(sample_turn=turn)
 
     def fetch(name: str, needed: object = True) -> list[Row]:
         return engine.rows(package.query(f"checks/sample_{name}", buckets=buckets)) if needed else []
