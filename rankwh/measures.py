@@ -18,6 +18,7 @@ class Measure:
     text: str
     logs_only: bool
     whole_list: bool
+    lower_is_better: bool
     sql: Any  # an aggregate or, if logs_only, a numerator and a denominator
 
 

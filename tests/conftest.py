@@ -1,14 +1,28 @@
 import os
 
 import pytest
+from filelock import FileLock
 
+import rankwh
 from support.postgres import running_server
-from support.project import Project
+from support.project import DAY, Project
 
 
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path / "project")
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The demo shop as users get it: 45 days, with an incident on the last. It is built once for all workers."""
+    run = tmp_path_factory.getbasetemp()
+    project = Project((run.parent if "PYTEST_XDIST_WORKER" in os.environ else run) / "built-demo")
+    with FileLock(project.folder / "building.lock"):
+        if not project.warehouse.exists():
+            rankwh.demo(project.folder)
+            project.build("2023-06-01", DAY)
+    return project
 
 
 @pytest.fixture(scope="session")

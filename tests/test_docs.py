@@ -3,11 +3,13 @@
 import doctest
 import json
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 
 import pytest
+from click.testing import CliRunner
 from pytest import approx
 
 import rankwh
@@ -78,8 +80,30 @@ def test_following_the_guide_adds_a_measure(project, tmp_path):
     case = json.loads(case)
     qrels = project.write("qrels", "".join(f"{query} 0 {item} {grade}\n" for query, item, grade in case["judgments"]))
     results = project.write("run", "".join(f"{query} Q0 {item} 0 {score} r\n" for query, item, score in case["run"]))
-    assert {row["measure"]: row["value"] for row in run("eval", qrels, results, "-m", "F_score@2")} == approx(case["expected"])
+    assert {row["measure"]: row["value"] for row in run("eval", qrels, results, "-m", "F_score@2")} == approx(
+        case["expected"]
+    )
 
     project.shop().settings('measures = ["f_score", "f_score(rel=2)@3"]\n' + project.config.read_text())
-    daily = {(row["model"], row["metric"]): row["value"] for row in run("metrics", "--config", project.config, "--date", DAY)}
+    daily = {
+        (row["model"], row["metric"]): row["value"] for row in run("metrics", "--config", project.config, "--date", DAY)
+    }
     assert daily["v1", "f_score"] == approx((2 * 3 / (4 + 3) + 0 + 2 * 1 / (2 + 1)) / 3)
+
+
+def test_the_readme_shows_real_output(project, monkeypatch):
+    monkeypatch.chdir(project.folder)
+    printed = CliRunner().invoke(main, ["metrics", "--demo", "--date", DAY]).stdout.splitlines()
+    [shown] = blocks("README.md", "text")
+    assert [line for line in shown.splitlines() if line not in printed] == ["…"]
+
+
+def test_the_readmes_commands_run_in_order(demo, project, monkeypatch):
+    _, own_logs, story, offline = blocks("README.md", "sh")
+    project.shop().config.unlink()
+    for script, folder in ((own_logs, project.folder), (story, demo.folder), (offline, ROOT)):
+        monkeypatch.chdir(folder)
+        for line in script.splitlines():
+            _, command, *arguments = shlex.split(line, comments=True)
+            result = CliRunner().invoke(main, [command, *arguments])
+            assert result.stdout and result.exit_code == (command == "alerts"), result.output

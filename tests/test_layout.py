@@ -30,7 +30,10 @@ def test_imports_run_one_way():
         own = file.relative_to(ROOT / "rankwh").parts[0].removesuffix(".py")
         # A module may reach up from inside a function, as the server does for the report.
         for imported in re.findall(r"(?m)^from rankwh\.(\w+)", file.read_text()):
-            assert own == "__main__" or depth.get(imported, len(layers)) >= depth.get(own, len(layers)), (file, imported)
+            assert own == "__main__" or depth.get(imported, len(layers)) >= depth.get(own, len(layers)), (
+                file,
+                imported,
+            )
 
 
 def test_the_command_line_starts_without_the_heavy_libraries():

@@ -19,7 +19,6 @@ from rankwh.warehouse.store import Warehouse
 
 log = logging.getLogger(__name__)
 
-LOWER_IS_BETTER = {"bounce_rate"}
 # Every comparison checks its split, so the bar is high enough for false alarms to stay rare.
 SPLIT_LEVEL = 0.001
 
@@ -69,7 +68,7 @@ def compare_models(period: Period, a: str, b: str, window: Window, split: float 
     rows, counts = _measure_rows(period, a, b, None, period.measures)
     retention = _retention_rows(period, a, b, None, window)
     rows += retention or [_row(_retention(window), {"segment": None, "a": None, "b": None})]
-    _conclude(rows)
+    _conclude(rows, period.measures)
     for row in rows:
         del row["segment"]
 
@@ -90,7 +89,7 @@ def compare_segments(
     """The measures and, given a window, retention. These tests are one family, apart from those of the whole."""
     _require_dimension(period, by)
     rows = _measure_rows(period, a, b, by, measures)[0] + (_retention_rows(period, a, b, by, window) if window else [])
-    _conclude(rows)
+    _conclude(rows, period.measures)
     return sorted(rows, key=lambda row: row["segment"])
 
 
@@ -186,11 +185,12 @@ def _is_thin(sums: Row) -> bool:
     return bool(smaller < FEWEST_USERS or sums["informative_clusters"] * smaller / (smaller + larger) < FEWEST_EVENTS)
 
 
-def _conclude(family: list[Row]) -> None:
+def _conclude(family: list[Row], measures: list[Measure]) -> None:
     adjust(family)
+    lower_is_better = {measure.name for measure in measures if measure.lower_is_better}
     for row in family:
         if row["result"] == UNCLEAR and row["p_adjusted"] < LEVEL:
-            row["result"] = BETTER if (row["difference"] < 0) == (row["metric"] in LOWER_IS_BETTER) else WORSE
+            row["result"] = BETTER if (row["difference"] < 0) == (row["metric"] in lower_is_better) else WORSE
 
 
 def _traffic(period: Period, a: str, b: str, counts: Row) -> str:

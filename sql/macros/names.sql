@@ -1,12 +1,13 @@
 {# The grammar of measure names, name(option=value)@cutoff, for dbt and the runner alike.
 
    A measure `x` is a macro `x` and a macro `about_x`, which returns:
-     text        one sentence, for column comments
-     options     name: default, or name: list of choices with the default first
-     aliases     other spellings
-     cutoff      false if it takes none
-     whole_list  'always' or 'uncut' if it needs irrelevant items too
-     logs_only   true if `x` returns a numerator and a denominator over a request's counts #}
+     text             one sentence, for column comments
+     options          name: default, or name: list of choices with the default first
+     aliases          other spellings
+     cutoff           false if it takes none
+     whole_list       'always' or 'uncut' if it needs irrelevant items too
+     lower_is_better  true if so
+     logs_only        true if `x` returns a numerator and a denominator over a request's counts #}
 
 {% macro measure_names() %}
 {% set names = [] %}
@@ -63,6 +64,7 @@
     'arguments': arguments,
     'text': about.text,
     'logs_only': about.get('logs_only', false),
+    'lower_is_better': about.get('lower_is_better', false),
     'whole_list': about.get('whole_list') == 'always' or (about.get('whole_list') == 'uncut' and not k),
     'sql': rankwh[family](**arguments)
 }) }}

@@ -3,21 +3,10 @@
 import re
 import shlex
 
-import pytest
-
 import rankwh
 from support.places import ROOT
-from support.project import Project
 
 DAYS = ("2023-06-01", "2023-07-15")
-
-
-@pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("demo"))
-    rankwh.demo(project.folder)
-    project.build(*DAYS)
-    return project
 
 
 def test_the_model_with_more_clicks_is_the_worse_one(demo):

@@ -5,5 +5,5 @@
 
 
 {% macro about_bounce_rate() %}
-{{ return({'text': 'Bounces over clicks with a known viewing time.', 'cutoff': false, 'logs_only': true}) }}
+{{ return({'text': 'Bounces over clicks with a known viewing time.', 'cutoff': false, 'logs_only': true, 'lower_is_better': true}) }}
 {% endmacro %}
