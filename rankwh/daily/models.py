@@ -93,14 +93,18 @@ def run_models(
             engine.view(model.name, model.sql)
             continue
         log.info("Building %s", model.name.removeprefix("int_rankwh__").replace("_", " "))
-        if folders and model.name not in temporary:
-            places = folders(model.name)
-            engine.write_days(model.sql, places)
-            engine.read_parquet(model.name, [file for place in places.values() for file in place.glob("*.parquet")])
-        else:
-            engine.table(model.name, model.sql)
+        with engine.joins_as_written():
+            if folders and model.name not in temporary:
+                _publish(engine, model, folders(model.name))
+            else:
+                engine.table(model.name, model.sql)
         yield model.name
         readers.subtract(needs[model.name])
         for name in needs[model.name] & temporary:
             if not readers[name] and not keep:
                 engine.drop(name)
+
+
+def _publish(engine: Engine, model: Model, folders: Mapping[date, Path]) -> None:
+    engine.write_days(model.sql, folders)
+    engine.read_parquet(model.name, [file for folder in folders.values() for file in folder.glob("*.parquet")])

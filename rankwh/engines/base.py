@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
@@ -74,6 +75,13 @@ class Engine(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def joins_as_written(self) -> AbstractContextManager[None]:
+        """Hold the right side of each join in memory, whatever the estimates.
+
+        Filters on days make DuckDB take the impressions for the small side, at three times the memory.
+        """
+        return nullcontext()
 
     def value(self, sql: str) -> Any:
         """The first column of the first row, or None."""

@@ -4,8 +4,9 @@ import glob
 import itertools
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,8 @@ from rankwh.engines.base import Engine, EngineError, Item, Kind, Result
 from rankwh.errors import InputError
 from rankwh.results import Rows
 
+# It moves try_cast into the CSV reader, which then throws or drops the row.
+_UNSAFE_OPTIMIZER = "type_pushdown"
 _KINDS: list[tuple[str, Kind]] = [
     (r".*\]", "list"),
     (r"VARCHAR|JSON|ENUM.*", "text"),
@@ -56,8 +59,7 @@ class DuckDB(Engine):
                 "temp_directory": str(scratch / "spill"),
                 "preserve_insertion_order": False,
                 "autoinstall_known_extensions": False,
-                # It moves try_cast into the CSV reader, which then throws or drops the row.
-                "disabled_optimizers": "type_pushdown",
+                "disabled_optimizers": _UNSAFE_OPTIMIZER,
                 **({"memory_limit": memory_limit} if memory_limit else {}),
             }
         )
@@ -129,7 +131,7 @@ class DuckDB(Engine):
     def scan_parquet(self, names: Mapping[Path, str]) -> str:
         shown = ", ".join(map(literal, names.values()))
         return f"""select *, [{shown}][file_index::bigint + 1] as rankwh_file, file_row_number as rankwh_row
-            from read_parquet({file_list(names)}, hive_partitioning = false)"""
+            from read_parquet({file_list(names)}, hive_partitioning = false, maximum_files_for_stats = {len(names)})"""
 
     def scan_query(self, sql: str, name: str, folder: Path) -> str:
         file = self.scratch_file(".parquet")
@@ -141,6 +143,14 @@ class DuckDB(Engine):
     def each(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
             return list(pool.map(function, items))
+
+    @contextmanager
+    def joins_as_written(self) -> Iterator[None]:
+        self.execute(f"set disabled_optimizers = '{_UNSAFE_OPTIMIZER},join_order,build_side_probe_side'")
+        try:
+            yield
+        finally:
+            self.execute(f"set disabled_optimizers = '{_UNSAFE_OPTIMIZER}'")
 
     def copy(self, sql: str, file: Path) -> int:
         """Write a query's rows as Parquet, and count them."""

@@ -11,10 +11,11 @@ listings.request_id = events.request_id
 {%- endset %}
 
 with reused as (
-    select request_id, item_id
-    from {{ listings }}
-    group by request_id, item_id
-    having count(*) > 1
+    select listings.*
+    from {{ listings }} as listings
+    inner join (select request_id, item_id from {{ listings }} group by request_id, item_id having count(*) > 1) as twice
+        on twice.request_id = listings.request_id
+        and twice.item_id = listings.item_id
 ),
 
 {# Where an id is used again on another day, the nearer listing wins. -#}
@@ -29,11 +30,8 @@ contested as (
                 listings.ts,
                 {{ rankwh.bytewise('listings.user_id') }} nulls last
         ) as nearness
-    from reused
-    inner join {{ listings }} as listings
-        on listings.request_id = reused.request_id
-        and listings.item_id = reused.item_id
-    inner join {{ events }} as events
+    from {{ events }} as events
+    inner join reused as listings
         on {{ matches | indent(4) }}
 )
 

@@ -7,6 +7,7 @@ select
     items.item_id,
     {{ rankwh.whole_sum('case when items.dt < days.dt then items.impressions end') }} as earlier,
     bool_or(items.dt = days.dt) as is_shown
-from (select distinct dt from {{ items }} where {{ rankwh.is_built('dt') }}) as days
-inner join {{ items }} as items on items.dt between days.dt - 7 and days.dt
+from {{ items }} as items
+inner join (select distinct dt from {{ items }} where {{ rankwh.is_built('dt') }}) as days
+    on items.dt between days.dt - 7 and days.dt
 group by days.dt, items.item_id
