@@ -19,6 +19,8 @@ from rankwh.results import Rows
 
 # It moves try_cast into the CSV reader, which then throws or drops the row.
 _UNSAFE_OPTIMIZER = "type_pushdown"
+# Columns with few values get a dictionary; for ids and scores, trying for one is wasted time.
+_WRITING = "dictionary_size_limit 2048"
 _KINDS: list[tuple[str, Kind]] = [
     (r".*\]", "list"),
     (r"VARCHAR|JSON|ENUM.*", "text"),
@@ -154,7 +156,7 @@ class DuckDB(Engine):
 
     def copy(self, sql: str, file: Path) -> int:
         """Write a query's rows as Parquet, and count them."""
-        return int(self.execute(f"copy ({sql}) to {literal(file)} (format parquet)")[0][0])
+        return int(self.execute(f"copy ({sql}) to {literal(file)} (format parquet, {_WRITING})")[0][0])
 
     def scratch_file(self, suffix: str) -> Path:
         return self.scratch / f"{next(self._numbers)}{suffix}"

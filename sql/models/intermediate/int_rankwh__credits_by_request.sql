@@ -21,10 +21,10 @@ with reused as (
 {# Where an id is used again on another day, the nearer listing wins. -#}
 contested as (
     select
-        events.event_key,
+        events.ts,
         listings.listing_key,
-        row_number() over (
-            partition by events.event_key
+        dense_rank() over (
+            partition by events.request_id, events.item_id, events.ts
             order by
                 abs({{ rankwh.epoch_seconds('events.ts') }} - {{ rankwh.epoch_seconds('listings.ts') }}),
                 listings.ts,
@@ -51,6 +51,6 @@ where events.request_id is not null
     and not exists (
         select 1 from contested
         where contested.nearness > 1
-            and contested.event_key = events.event_key
+            and contested.ts = events.ts
             and contested.listing_key = listings.listing_key
     )

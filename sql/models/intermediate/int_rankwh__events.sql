@@ -4,24 +4,28 @@
 {{ config(materialized='table') }}
 {%- set fields = 'request_id, user_id, item_id, event_type, value, ts, day' -%}
 {%- set events = ref('stg_rankwh__events') -%}
-{%- set is_usable = rankwh.is_sound('events') ~ ' and ' ~ rankwh.is_signal('event_type') -%}
+{%- set is_signal = rankwh.is_sound('events') ~ ' and ' ~ rankwh.is_signal('event_type') -%}
 {%- set may_steer = "request_id is null or event_type = 'click'" if rankwh.has_events_by('user_id') else 'false' %}
 
 {# Of the days around, only the events that can credit our requests, or decide where others go. -#}
 with needed as (
     select *
     from {{ events }}
-    where {{ is_usable }}
+    where {{ is_signal }}
         and {{ rankwh.is_nearby('day') }}
         and ({{ rankwh.is_built('day') }} or {{ may_steer }})
 
     union all
 
     select *
-    from {{ events }}
-    where {{ is_usable }}
+    from (
+        select * from {{ events }} where day < {{ rankwh.first_day() }}
+        union all
+        select * from {{ events }} where day > {{ rankwh.last_day() }}
+    ) as around
+    where {{ is_signal }}
         and {{ rankwh.is_nearby('day') }}
-        and not ({{ rankwh.is_built('day') }} or {{ may_steer }})
+        and not ({{ may_steer }})
         and request_id in (select request_id from {{ ref('int_rankwh__logged_requests') }})
 ),
 
@@ -40,7 +44,7 @@ copies as (
                 value nulls last
         ) as nth
     from {{ events }}
-    where {{ is_usable }} and event_id in (select event_id from needed)
+    where {{ is_signal }} and event_id in (select event_id from needed)
 ),
 
 {% endif -%}
@@ -59,5 +63,16 @@ distinct_events as (
     {%- endif %}
 )
 
-select {{ rankwh.row_key() }} as event_key, {{ fields }}, copies
+select
+    {%- if var('events_by_user_id', true) %}
+    {{ rankwh.row_key() }} as event_key,
+    user_id,
+    {%- endif %}
+    request_id,
+    item_id,
+    event_type,
+    value,
+    ts,
+    day,
+    copies
 from distinct_events
