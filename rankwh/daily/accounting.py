@@ -27,6 +27,10 @@ def quality_notes(counts: list[Row]) -> list[str]:
         if rows:
             parts = ", ".join(f"{total:,} {outcome}" for outcome, total in totals.items() if total)
             notes.append(f"{name.capitalize()}: {parts}{' (see rejected_rows)' if totals['rejected'] else ''}.")
+        if totals["unattributed"] - sum(other_types(rows).values()) > totals["used"]:
+            notes.append(
+                "Most events credit no impression. Unless they come from elsewhere, check their ids and times."
+            )
     if others := other_types(counts):
         named = listed(f"{name} ({count:,})" for name, count in others.items())
         notes.append(f"Event types that earn nothing: {named}. To use one, map it under [events.types].")

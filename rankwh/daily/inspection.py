@@ -7,10 +7,10 @@ from rankwh.daily.logs import open_logs, scratch_folder
 from rankwh.daily.models import EXPOSURE, TABLES, daily_package, for_days, run_models
 from rankwh.days import Day, Span
 from rankwh.errors import InputError, listed
-from rankwh.inputs.sources import OUTCOMES, fields_of
+from rankwh.inputs.sources import fields_of
 from rankwh.measures import daily_measures
 from rankwh.results import Row, Rows
-from rankwh.settings import Config, Events, Impressions, Input, Settings, load_settings
+from rankwh.settings import OUTCOMES, Config, Events, Impressions, Input, Settings, load_settings
 
 
 def explain(date: Day, request_id: str, *, config: Config = "rankwh.toml") -> Rows:

@@ -14,10 +14,11 @@ from rankwh.daily.rejections import refuse_bad_references, refuse_unreadable
 from rankwh.days import Span
 from rankwh.engines import DuckDB, Engine, EngineError
 from rankwh.errors import InputError
-from rankwh.inputs.sources import OUTCOMES, Source, open_source
+from rankwh.inputs.sources import Source, open_source
+from rankwh.inputs.table import no_outcome
 from rankwh.rendering import Package
 from rankwh.results import Row, Rows
-from rankwh.settings import Settings
+from rankwh.settings import OUTCOMES, Settings
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +48,7 @@ class Logs:
         found = f"cover {Span(extent['first'], extent['last'])}" if extent["first"] else "have no rows"
         return InputError(
             f"no impressions on {span} ({self.settings.timezone}); those that were read {found}.\n"
-            "Check the date, and that the export has run."
+            "Check the date and that the export has run; if those days are wrong, set timestamp_format."
         )
 
 
@@ -116,8 +117,9 @@ def _stage(logs: Logs, name: str, span: Span) -> None:
     # What the logs turn out not to hold, the models need not look for.
     facts = {f"{name}_are_clean": not any(row["problems"] for row in inventory)}
     if name == "events":
-        facts["events_by_request_id"] = any(row["with_request_id"] for row in inventory)
-        facts["events_by_user_id"] = any(row["with_request_id"] < row["row_count"] for row in inventory)
+        signals = [row for row in inventory if row["event_type"]]
+        facts["events_by_request_id"] = any(row["with_request_id"] for row in signals)
+        facts["events_by_user_id"] = any(row["with_request_id"] < row["row_count"] for row in signals)
     logs.package = logs.package.using(**facts)
 
 
@@ -136,10 +138,7 @@ def _require_columns(settings: Settings, name: str, source: Source) -> None:
             'Name one of them under [events.columns], as request_id = "your_column".'
         )
     if name == "impressions" and not (settings.events or settings.judgments or set(OUTCOMES) & set(columns)):
-        raise InputError(
-            f"there is nothing to grade by: no [events], and {source.files[0]} has no outcome such as click.\n"
-            'Add an [events] section, or map one under [impressions.columns], as click = "your_column".'
-        )
+        raise InputError(no_outcome(source.files[0]))
     for dimension in settings.dimensions if name == "impressions" else []:
         if dimension not in columns:
             raise InputError(

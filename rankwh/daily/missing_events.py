@@ -8,24 +8,43 @@ from rankwh.errors import InputError, listed
 from rankwh.inputs.files import find_files
 from rankwh.rendering import Package
 from rankwh.results import Row
+from rankwh.settings import Settings
 
-# With this many requests, a day on which no event was credited is a fault and no accident.
+# With this many lists shown, a day on which nothing was credited is a fault and no accident.
 _BUSY_DAY = 100
+# An event that names a request nearly always matches it, so one match among this many is chance.
+_CHANCE = 100
 
 
 def refuse_missing_events(logs: Logs, package: Package, day: date, counts: list[Row]) -> None:
-    """A day of zeros is published only if it is small and the events around it look sound."""
-    engine, settings = logs.engine, logs.settings
-    if not settings.events or any(row["input"] == "events" and row["outcome"] == "used" for row in counts):
-        return
-    path = settings.events.path or ""
-    is_busy = engine.value(f"select count(*) from int_rankwh__logged_requests where dt = date '{day}'") >= _BUSY_DAY
-    signals = {row["day"] for row in logs.inventory["events"] if row["event_type"]}
+    """A day of zeros is published only if it is small and the events around it look sound.
 
-    if day in signals:
-        if is_busy or not engine.rows(package.query("checks/matching_events")):
+    `counts` are the day's rows of daily_quality_reasons.
+    """
+    settings = logs.settings
+    used = sum(row["row_count"] for row in counts if (row["input"], row["outcome"]) == ("events", "used"))
+    signals = [row for row in logs.inventory.get("events", []) if row["event_type"]]
+    named = sum(row["with_request_id"] for row in signals if row["day"] == day)
+    has_outcomes = any(row["with_outcome"] for row in logs.inventory["impressions"] if row["day"] == day)
+    if used * _CHANCE > named or (not settings.events and (has_outcomes or settings.judgments)):
+        return
+    lists = logs.engine.value(
+        f"select count(*) from int_rankwh__logged_requests where dt = date '{day}' and item_rows > 0"
+    )
+    is_busy = lists >= _BUSY_DAY
+    if not lists or used * _CHANCE > lists:
+        return
+
+    if not settings.events:
+        if is_busy:
             raise InputError(
-                f"no event on {day} matches an impression.\n"
+                f"no impression on {day} has a value for any outcome, so every request would score 0.\n"
+                "Check whether the log has renamed a column, and map it under [impressions.columns]."
+            )
+    elif any(row["day"] == day for row in signals):
+        if is_busy or not logs.engine.rows(package.query("checks/matching_events")):
+            raise InputError(
+                f"{f'only {used:,} of {named:,} events' if used else 'no event'} on {day} matched an impression.\n"
                 f"Events:      {_examples(logs, package, 'events', day)}\n"
                 f"Impressions: {_examples(logs, package, 'impressions', day)}\n"
                 "Map the ids so that they are equal as text, and check that both logs keep the same time."
@@ -35,11 +54,16 @@ def refuse_missing_events(logs: Logs, package: Package, day: date, counts: list[
             f"no event on {day} has a type that rankwh knows; the log has: {listed(others)}.\n"
             f'Map them under [events.types], such as {next(iter(others))} = "click".'
         )
-    elif is_busy or ("{date}" in path and not find_files(path, settings.folder, [day])) or _is_beyond(logs, day):
+    elif is_busy or _lacks_folder(settings, day) or _is_beyond(logs, day):
         raise InputError(
-            f"{path or 'sql of [events]'} has no events for {day}, so every request would score 0.\n"
+            f"{settings.events.path or '[events]'} has no events for {day}, so every request would score 0.\n"
             "Check that the export of events has run."
         )
+
+
+def _lacks_folder(settings: Settings, day: date) -> bool:
+    path = settings.inputs["events"].path or ""
+    return "{date}" in path and not find_files(path, settings.folder, [day])
 
 
 def _is_beyond(logs: Logs, day: date) -> bool:

@@ -52,6 +52,7 @@ def daily_package(settings: Settings, now: datetime, dialect: str | None = None)
             "measures": settings.measures,
             "rules": settings.fingerprint,
             "last_final_day": settings.last_final_day(now),
+            "events_by_user_id": settings.events is not None,
             **{name: f"source_{name}" for name in settings.inputs},
         },
     )

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from rankwh import limits
@@ -43,16 +44,17 @@ class _Conversion:
     def __init__(self, engine: DuckDB, job: Job) -> None:
         file, layout, keys = job.file, job.layout, job.keys
         self.engine, self.file, self.layout, self.target = engine, file, layout, job.target
-        self.columns = [name for name in layout.columns if column_key(name) in keys]
+        # Each column of the result, and the file's names for it.
+        self.columns: dict[str, list[str]] = {}
         if layout.format == "csv":
-            self.indexes = [index for index, name in enumerate(layout.columns) if name in self.columns]
-            if len({name.lower() for name in self.columns}) < len(self.columns):
-                raise InputError(f"{file.name} names a column twice: {', '.join(self.columns)}. Rename or remove one.")
+            named = {index: name for index, name in enumerate(layout.columns) if column_key(name) in keys}
+            self.indexes, self.columns = list(named), {name: [name] for name in named.values()}
+            if len({name.lower() for name in named.values()}) < len(named):
+                raise InputError(
+                    f"{file.name} names a column twice: {', '.join(named.values())}. Rename or remove one."
+                )
         else:
-            # A JSON key may first appear anywhere in the file, so every wanted one is asked for.
-            found = {column_key(name) for name in self.columns}
-            asked = self.columns + [name for key, name in keys.items() if key not in found]
-            self.columns = list({name.lower(): name for name in asked}.values())
+            self.columns = {name: _json_spellings(name, layout) for name in keys.values()}
 
     def run(self) -> tuple[str, ...]:
         if self.layout.format == "json array":
@@ -82,14 +84,16 @@ class _Conversion:
         if layout.format != "csv" or not self.columns:
             return True
         cells = ", ".join(identifier(name) for name in self.columns)
-        return not self._count(f"coalesce({cells}) is null")
+        first = next(iter(self.columns))
+        # Empty rows, and the header again where files were joined.
+        return not self._count(f"coalesce({cells}) is null or {identifier(first)} = {literal(first)}")
 
     def _read_tidied(self) -> None:
         copy = self.engine.scratch_file(".text")
         extras = [LINE, PROBLEM, DETAIL]
         if self.layout.format == "csv":
             tidy_csv(self.file, self.layout, self.indexes, copy)
-            options = _options(self.columns + extras, zipped=False)
+            options = _options([*self.columns, *extras], zipped=False)
             source = f"read_csv({file_list([copy])}, {_CSV}, header = false, delim = ',', {options})"
         else:
             tidy_json(self.file, copy)
@@ -99,7 +103,7 @@ class _Conversion:
 
     def _json(self, path: Path, zipped: bool, form: str, extras: Sequence[str] = ()) -> str:
         return f"""read_json({file_list([path])}, format = '{form}', records = true, hive_partitioning = false,
-            case_insensitive_keys = true, {_options([*self.columns, *extras], zipped)})"""
+            case_insensitive_keys = true, {_options([*chain(*self.columns.values()), *extras], zipped)})"""
 
     def _copy_or_refuse(self, source: str, extras: str = _NO_EXTRAS) -> None:
         try:
@@ -108,7 +112,10 @@ class _Conversion:
             raise InputError(f"cannot read {self.file.name}: {error}") from error
 
     def _copy(self, source: str, extras: str) -> int:
-        cells = "".join(f"nullif(trim({name}), '') as {name}, " for name in map(identifier, self.columns))
+        cells = "".join(
+            f"nullif(trim(coalesce({', '.join(map(identifier, spellings))})), '') as {identifier(name)}, "
+            for name, spellings in self.columns.items()
+        )
         sql = f"""select {cells} {extras},
             {self.layout.header_line + 1} as rankwh_first_line from {source}"""
         return self.engine.copy(sql, self.target)
@@ -116,6 +123,13 @@ class _Conversion:
     def _count(self, condition: str) -> int:
         source = f"read_parquet({file_list([self.target])}, hive_partitioning = false)"
         return int(self.engine.execute(f"select count(*) from {source} where {condition}")[0][0])
+
+
+def _json_spellings(name: str, layout: Layout) -> list[str]:
+    """A key may first appear anywhere in the file, so the usual spellings are asked for beside those seen."""
+    seen = [key for key in layout.columns if column_key(key) == column_key(name)]
+    usual = [name.replace("_", gap) for gap in ("_", "", "-", " ")] if not name.startswith("_") else [name]
+    return list({spelling.lower(): spelling for spelling in [name, *seen, *usual]}.values())
 
 
 def _options(columns: Sequence[str], zipped: bool) -> str:

@@ -1,7 +1,7 @@
 """Users' SQL, checked and translated with sqlglot. It is written as for DuckDB."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import sqlglot
 from sqlglot import exp
@@ -41,10 +41,12 @@ class Expression:
         """The columns that it reads; of a nested field such as a.b.c, the outermost."""
         return list(dict.fromkeys(column.parts[0].name for column in self.tree.find_all(exp.Column)))
 
-    def sql(self, columns: Mapping[str, tuple[str, Kind] | None], dialect: str) -> str:
+    def sql(
+        self, columns: Mapping[str, tuple[str, Kind] | None], dialect: str, as_number: Callable[[str, bool], str]
+    ) -> str:
         """For an engine, given each column's real name and kind, or None for one that is absent.
 
-        Text files have only text columns, so one is read as a number where the expression treats
+        Text files have only text columns, so one is read `as_number` where the expression treats
         it as one, and as JSON where it has fields.
         """
 
@@ -66,8 +68,8 @@ class Expression:
                 for field in fields:
                     value = exp.Dot(this=value, expression=exp.to_identifier(field, quoted=True))
             if kind == "text" and _is_number(node):
-                missing = value.isin("NULL", "null", "\\N", "NA", "N/A", "n/a")
-                value = exp.cast(exp.case().when(missing.not_(), value), "double")
+                is_tested = node.find_ancestor(exp.Predicate, exp.Greatest, exp.Least) is not None
+                value = exp.Var(this=as_number(value.sql(dialect), is_tested))
             node.replace(value)
 
         root = exp.paren(self.tree)

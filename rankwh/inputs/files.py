@@ -6,9 +6,6 @@ from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
 
-# What writers leave beside their data: markers, checksums and files still being written.
-_NOT_DATA = ("_SUCCESS", "_metadata", "_common_metadata", ".crc", ".tmp")
-
 
 def find_files(pattern: str, folder: Path, days: Iterable[date] = ()) -> list[Path]:
     """The files of a path, folder or glob; with {date} in it, those of the given days."""
@@ -21,8 +18,15 @@ def _matches(pattern: str, folder: Path) -> list[Path]:
         return [named]
     if named.is_dir():
         folder, pattern = named, "**"
-    found = (folder / match for match in glob.iglob(pattern, root_dir=folder, recursive=True))
-    return [file for file in found if file.is_file() and not file.name.endswith(_NOT_DATA)]
+    found = (Path(match) for match in glob.iglob(pattern, root_dir=folder, recursive=True))
+    return [folder / file for file in found if (folder / file).is_file() and _is_data(file, pattern)]
+
+
+def _is_data(file: Path, pattern: str) -> bool:
+    """Writers leave markers such as _SUCCESS, checksums and unfinished files beside their data."""
+    asked_for = [part for part in Path(pattern).parts if part.startswith("_")]
+    hidden = [part for part in file.parts if part.startswith("_")]
+    return len(hidden) <= len(asked_for) and file.suffix not in (".crc", ".tmp")
 
 
 def shown_path(file: Path, folder: Path) -> str:

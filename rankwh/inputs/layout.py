@@ -87,8 +87,12 @@ class Layout:
 
 
 def column_key(name: str) -> str:
-    """What two spellings of a column's name share: Request ID, requestId and request_id are one."""
-    return re.sub(r"[\W_]+", "", name.casefold()) or name
+    """What two spellings of a column's name share: Request ID, requestId and request_id are one; _id is not id."""
+    return ("_" if name.startswith("_") else "") + re.sub(r"[\W_]+", "", name.casefold()) or name
+
+
+def column_names(header: list[str]) -> tuple[str, ...]:
+    return tuple(cell.strip().lstrip("\ufeff") or f"column{index}" for index, cell in enumerate(header))
 
 
 def is_garbled(line: str) -> bool:
@@ -144,7 +148,7 @@ def _csv_layout(file: File, lines: list[str], wanted: Collection[str]) -> Layout
     def candidates() -> Iterator[tuple[tuple[int, int], Layout]]:
         for (number, line), separator in itertools.product(enumerate(lines, 1), SEPARATORS):
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            names = tuple(cell.strip() or f"column{index}" for index, cell in enumerate(cells))
+            names = column_names(cells)
             matches = len({column_key(name) for name in names}.intersection(wanted))
             yield (matches, sum(bool(cell.strip()) for cell in cells)), Layout("csv", names, separator, number)
 

@@ -1,8 +1,9 @@
 """Files and queries as relations of their raw columns. Text files are read once, into scratch Parquet."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rankwh.engines import Engine, EngineError
@@ -12,6 +13,7 @@ from rankwh.errors import InputError
 from rankwh.inputs.conversion import Job, convert
 from rankwh.inputs.layout import File, Layout, column_key, find_layout
 from rankwh.inputs.tidy import DETAIL, LINE, PROBLEM
+from rankwh.rendering import Package
 
 FILE = "rankwh_file"
 _NONE = "cast(null as string)"
@@ -26,6 +28,7 @@ class Part:
     origin: str  # one of its files, for messages
     offered: tuple[str, ...]  # every column that the file has, wanted or not
     is_text: bool = False
+    has_header: bool = True  # JSON has none: a key that it lacks may just not have come up
 
 
 def scan_files(engine: Engine, files: Sequence[File], wanted: Collection[str]) -> list[Part]:
@@ -37,7 +40,20 @@ def scan_files(engine: Engine, files: Sequence[File], wanted: Collection[str]) -
             raise InputError(f"{file.name} is empty, as after a failed export. Export it again, or remove it.")
     parquets = [file for file in files if layouts[file].format == "parquet"]
     texts = {file: layout for file, layout in layouts.items() if layout.format != "parquet"}
-    return _parquet_parts(engine, parquets) + _text_parts(engine, texts, keys)
+    parts = _parquet_parts(engine, parquets) + _text_parts(engine, texts, keys)
+    in_folders = {name for file in files for name in re.findall(r"(?:^|/)(\w+)=[^/]*(?=/)", file.name)}
+    return [
+        _with_folders(engine, part, sorted(name for name in in_folders if column_key(name) in keys)) for part in parts
+    ]
+
+
+def _with_folders(engine: Engine, part: Part, names: list[str]) -> Part:
+    """Partitioned tables keep a column in their folders' names, as in model=v1/. A file's own column goes first."""
+    own = {column_key(name) for name in part.kinds}
+    if not (names := [name for name in names if column_key(name) not in own]):
+        return part
+    sql = Package(engine.dialect).query("reading/folders", source=part.sql, names=names)
+    return replace(part, sql=sql, kinds=part.kinds | dict.fromkeys(names, "text"), offered=(*part.offered, *names))
 
 
 def scan_query(engine: Engine, sql: str, origin: str, folder: Path) -> Part:
@@ -80,6 +96,7 @@ def _text_parts(engine: Engine, layouts: dict[File, Layout], keys: dict[str, str
             alike[0].file.name,
             alike[0].layout.columns,
             is_text=True,
+            has_header=all(job.layout.format == "csv" for job in alike),
         )
         for columns, alike in groups.items()
     ]

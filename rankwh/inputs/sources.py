@@ -10,11 +10,8 @@ from rankwh.inputs.layout import File
 from rankwh.inputs.scan import scan_files, scan_query
 from rankwh.inputs.table import Field, Reading, Table, read_table
 from rankwh.rendering import Package
-from rankwh.settings import Settings
+from rankwh.settings import AMOUNTS, FLAGS, Settings
 
-_FLAGS = ("click", "favorite", "cart", "purchase")
-_AMOUNTS = ("dwell", "watch", "revenue", "grade")
-OUTCOMES = _FLAGS + _AMOUNTS
 FIELDS = {
     "impressions": [
         Field("request_id", "id", required=True),
@@ -24,8 +21,8 @@ FIELDS = {
         Field("items", "list"),
         Field("user_id", "id"),
         Field("model", "name"),
-        *(Field(name, "flag") for name in _FLAGS),
-        *(Field(name, "number") for name in _AMOUNTS),
+        *(Field(name, "flag", is_outcome=True) for name in FLAGS),
+        *(Field(name, "number", is_outcome=True) for name in AMOUNTS),
     ],
     "events": [
         Field("ts", "time", required=True),
@@ -107,5 +104,6 @@ def _reading(settings: Settings, name: str, days: Span) -> Reading:
         from rankwh.inputs.expressions import java_time_format
 
         timestamp_format = java_time_format(timestamp_format)
+    needs_outcome = name == "impressions" and not (settings.events or settings.judgments)
     first_position = settings.impressions.first_position
-    return Reading(name, fields, mapping, where, timestamp_format, section.decimal, first_position)
+    return Reading(name, fields, mapping, where, timestamp_format, section.decimal, first_position, needs_outcome)

@@ -10,11 +10,14 @@ from rankwh.rendering import Package
 def decimal_mark(engine: Engine, package: Package, views: Sequence[str], column: str) -> str:
     seen = _examples(engine, package, views, column, "decimal_evidence")
     advice = 'Set decimal = "," or decimal = "." for this input.'
-    if "," in seen and "." in seen:
-        raise InputError(f"{column} has both decimal marks: {seen[',']} and {seen['.']}.\n{advice}")
-    if set(seen) == {"either"}:
+    comma = seen.get("grouped") or seen.get(",")
+    # 1.234 is 1234 only beside a number such as 1.234,5; one stray comma must not multiply a column.
+    point = seen.get(".") or (None if "grouped" in seen else seen.get("point or group"))
+    if comma and point:
+        raise InputError(f"{column} has both decimal marks: {comma} and {point}.\n{advice}")
+    if "either" in seen and not comma and "." not in seen:
         raise InputError(f"{column} is ambiguous: the comma in {seen['either']} may mark decimals.\n{advice}")
-    return "," if "," in seen else "."
+    return "," if comma else "."
 
 
 def day_order(engine: Engine, package: Package, views: Sequence[str], column: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from rankwh import limits
@@ -19,10 +20,6 @@ if TYPE_CHECKING:
 
 # What an expression can read beside the file's own columns.
 _BUILT_IN: dict[str, tuple[str, Kind]] = {"filename": (FILE, "text"), "line": (LINE, "integer")}
-_FROM_LIST: dict[str, tuple[str, Kind]] = {
-    "item_id": ("rankwh_item", "text"),
-    "position": ("rankwh_position", "integer"),
-}
 
 # A `name` is text in which NA is a value, as for Namibia; in an `id` it means none.
 FieldType = Literal["id", "name", "number", "whole", "flag", "time", "list"]
@@ -33,6 +30,7 @@ class Field:
     name: str
     type: FieldType
     required: bool = False
+    is_outcome: bool = False  # of one item
 
 
 @dataclass(frozen=True)
@@ -46,6 +44,7 @@ class Reading:
     timestamp_format: str | None = None
     decimal: str | None = None
     first_position: int = 1
+    needs_outcome: bool = False
 
     @property
     def wanted(self) -> list[str]:
@@ -78,7 +77,7 @@ def read_table(engine: Engine, package: Package, parts: Sequence[Part], reading:
         as_text = [view for view, kinds in mapped.items() if kinds.get(each.name) == "text"]
         if as_text and each.type == "number":
             spellings[each.name] = reading.decimal or decimal_mark(engine, package, as_text, each.name)
-        elif as_text and each.type == "time":
+        elif each.type == "time" and (as_text or reading.timestamp_format):
             spellings[each.name] = reading.timestamp_format or day_order(engine, package, as_text, each.name)
 
     # Where no text stands for a missing value, a column is passed on as it is, which is far faster.
@@ -97,6 +96,13 @@ def read_table(engine: Engine, package: Package, parts: Sequence[Part], reading:
         sql,
         columns + (["is_empty_list"] if has_lists else []),
         is_costly=computes or has_lists or bool(spellings) or any(part.is_text for part in parts),
+    )
+
+
+def no_outcome(file: str) -> str:
+    return (
+        f"there is nothing to grade by: no [events], and {file} has no outcome of an item, such as click.\n"
+        'Add an [events] section, or map one under [impressions.columns], as click = "your_column".'
     )
 
 
@@ -119,10 +125,14 @@ class _Mapper:
         if items and ("items" in self.reading.mapping or not self._value(fields["item_id"])):
             source = self._one_row_per_item(source, items) or source
         for name, each in fields.items():
+            if each.is_outcome and self.from_list and not self._is_per_item(name):
+                continue
             if value := self._value(each):
                 values[name] = value
             elif each.required:
                 raise InputError(self._missing(name))
+        if self.reading.needs_outcome and self.part.has_header and not any(map(self._has_outcome, values)):
+            raise InputError(no_outcome(self.part.origin))
         if self.from_list:
             values["is_empty_list"] = "rankwh_is_empty"
         for name, value in values.items():
@@ -130,13 +140,29 @@ class _Mapper:
                 self._kind(value, source, self.reading.mapping[name].place)
         return self.package.query("reading/mapped", source=source, values=values)
 
+    def _is_per_item(self, name: str) -> bool:
+        """Beside a list, a column such as revenue is the request's; each item would get all of it."""
+        expression = self.reading.mapping.get(name)
+        if expression and not set(expression.columns) & set(self.from_list):
+            raise InputError(
+                f"{expression.place} would give every item of a list the same value.\n"
+                'Make it depend on item_id or position, as in click = "list_contains(clicked_items, item_id)".'
+            )
+        return expression is not None
+
+    def _has_outcome(self, name: str) -> bool:
+        expression = self.reading.mapping.get(name)
+        is_outcome = any(each.is_outcome for each in self.reading.fields if each.name == name)
+        return is_outcome and (not expression or not expression.columns or any(map(self._column, expression.columns)))
+
     def _one_row_per_item(self, source: str, items: Field) -> str | None:
         if not (value := self._value(items)):
             return None
         kind = self._kind(value, source, f"items of {self.part.origin}")
         if kind not in ("list", "text"):
             raise InputError(f"items in {self.part.origin} is not a list. Map it to one, or map item_id.")
-        self.from_list = _FROM_LIST
+        item: tuple[str, Kind] = ("rankwh_item", "text" if kind == "text" else "other")
+        self.from_list = {"item_id": item, "position": ("rankwh_position", "integer")}
         return self.package.query(
             "reading/lists",
             source=source,
@@ -172,7 +198,8 @@ class _Mapper:
                     f"{expression.place} reads the column '{name}', which {self.part.origin} does not have.\n"
                     f"{suggestion(name, self.part.offered)} (Text values go in single quotes.)"
                 )
-        return expression.sql(columns, self.engine.dialect)
+        as_number = partial(self.package.macros.in_arithmetic, decimal=self.reading.decimal)
+        return expression.sql(columns, self.engine.dialect, as_number)
 
     def _kind(self, value: str, source: str, place: str) -> Kind:
         try:

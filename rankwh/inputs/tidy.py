@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from rankwh.inputs.layout import File, Layout, is_garbled, json_object
+from rankwh.inputs.layout import File, Layout, column_names, is_garbled, json_object
 
 LINE, PROBLEM, DETAIL = "rankwh_line", "rankwh_problem", "rankwh_detail"
 WRONG_ENCODING = "wrong encoding"
@@ -25,6 +25,7 @@ def tidy_csv(file: File, layout: Layout, indexes: Sequence[int], copy: Path) -> 
     # A separator at the end of the header makes a column that the rows need not have.
     least = max(indexes, default=0) + 1
     least = max([least, *(i + 1 for i, name in enumerate(layout.columns) if name != f"column{i}")])
+    header_word = layout.columns[max(indexes, default=0)]  # Files that were joined repeat the header.
     nothing = [""] * len(indexes)
     with copy.open("w", encoding="utf-8", newline="") as stream:
         write = csv.writer(stream, lineterminator="\n").writerow
@@ -33,7 +34,7 @@ def tidy_csv(file: File, layout: Layout, indexes: Sequence[int], copy: Path) -> 
                 problem = WRONG_ENCODING
             elif fields is None:
                 problem = "unclosed or stray quote"
-            elif not "".join(fields).strip():
+            elif not "".join(fields).strip() or (header_word in text and column_names(fields) == layout.columns):
                 continue
             elif len(fields) < least:
                 problem = "fewer fields than the header"
@@ -89,9 +90,15 @@ def _records(file: File, layout: Layout) -> Iterator[tuple[int, str, list[str] |
                     return None
         return None
 
+    def unquoted(text: str) -> list[str] | None:
+        """Many writers quote nothing, as in the query: "air max" nike. A lone quote may be a cut, except in TSV."""
+        fields = text.split(layout.separator)
+        is_whole = layout.separator == "\t" or all(field.count('"') % 2 == 0 for field in fields)
+        return fields if is_whole and len(fields) == len(layout.columns) else None
+
     while numbered := ahead.popleft() if ahead else next(lines, None):
         number, text = numbered
-        yield number, text, split(text) or continued(text)
+        yield number, text, split(text) or continued(text) or unquoted(text)
 
 
 def _excerpt(text: str) -> str:

@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import Any, get_args
 
 from rankwh.engines import DuckDB
-from rankwh.engines.duck import identifier
+from rankwh.engines.duck import identifier, literal
 from rankwh.errors import InputError
 from rankwh.inputs.expressions import Expression
 from rankwh.inputs.files import shown_path
 from rankwh.inputs.layout import File, column_key, find_layout
 from rankwh.inputs.scan import Part, scan_files
-from rankwh.inputs.sources import FIELDS, OUTCOMES
+from rankwh.inputs.sources import FIELDS
 from rankwh.inputs.table import Field, FieldType, Reading, read_table
 from rankwh.rendering import Package
-from rankwh.settings import EventType
+from rankwh.settings import OUTCOMES, EventType
 
 _SAMPLE_ROWS = 20_000
 
@@ -44,7 +44,9 @@ _NAMES = {
     "grade": "relevance relevance_grade judgment rating label",
     "event_type": "event event_name action action_name action_type behavior behavior_type type",
     "event_id": "uuid message_id",
-    "value": "event_value amount revenue seconds duration price",
+    "value": "event_value",
+    "seconds": "duration duration_seconds duration_ms",
+    "money": "revenue amount order_value price",
     "published_at": "published published_time publish_time publish_date release_date created_at",
     "query": "query_text search_query user_query keyword search_term query_id qid",
 }
@@ -121,32 +123,13 @@ def _spelled(name: str) -> str:
 
 
 def guess(engine: DuckDB, sample: Sample) -> Guess:
-    def has(name: str) -> bool:
-        return _find(sample, name) is not None
-
-    if (
-        has("event_type")
-        and has("ts")
-        and not (has("items") or (has("position") and not _names_events(engine, sample)))
-    ):
-        name = "events"
-    elif has("query") and has("grade") and not has("ts"):
-        name = "judgments"
-    elif has("item_id") and not (has("position") or has("items") or has("request_id") or has("user_id")):
-        name = "items"
-    else:
-        name = "impressions"
-
+    name = _input(engine, sample)
     columns: dict[str, str] = {}
     for each in FIELDS[name]:
         if (found := _find(sample, each.name)) and found not in columns.values():
-            columns[each.name] = (
-                f"{found} / 1000" if each.name in ("dwell", "watch") and found.endswith("ms") else found
-            )
-    if "items" in columns and "position" not in columns:
-        columns.pop("item_id", None)
-    else:
-        columns.pop("items", None)
+            columns[each.name] = _in_seconds(found) if each.name in ("dwell", "watch") else found
+    if name == "impressions":
+        _drop_unlikely(columns)
     listed_as = ("item_id", "position") if "items" in columns else ()
     missing = [each.name for each in FIELDS[name] if each.required and each.name not in (*columns, *listed_as)]
     if name == "events" and not {"request_id", "user_id"} & set(columns):
@@ -157,9 +140,52 @@ def guess(engine: DuckDB, sample: Sample) -> Guess:
     if name == "impressions":
         _look_at_lists(engine, guessed)
     elif name == "events":
-        values = _values(engine, sample, columns["event_type"], "name")
-        guessed.types = {value: _type(value) for value in values if value.lower() not in get_args(EventType)}
+        _look_at_events(engine, guessed)
     return guessed
+
+
+def _input(engine: DuckDB, sample: Sample) -> str:
+    def has(*names: str) -> bool:
+        return any(_find(sample, name) for name in names)
+
+    if has("event_type") and has("ts") and not has("items") and (not has("position") or _names_events(engine, sample)):
+        return "events"
+    if has("query") and has("grade") and not has("ts"):
+        return "judgments"
+    return "items" if has("item_id") and not has("position", "items", "request_id", "user_id") else "impressions"
+
+
+def _in_seconds(column: str) -> str:
+    return f"{column} / 1000" if column.lower().endswith("ms") else column
+
+
+def _drop_unlikely(columns: dict[str, str]) -> None:
+    """Beside a list, an outcome is the whole request's. A rating is as likely the product's stars as a grade."""
+    unlikely = ["item_id", *OUTCOMES] if "items" in columns and "position" not in columns else ["items"]
+    if column_key(columns.get("grade", "")) != "grade" and (
+        "click" in columns or "rating" in columns.get("grade", "").lower()
+    ):
+        unlikely.append("grade")
+    for name in unlikely:
+        columns.pop(name, None)
+
+
+def _look_at_events(engine: DuckDB, guessed: Guess) -> None:
+    sample, columns = guessed.sample, guessed.columns
+    values = _values(engine, sample, columns["event_type"], "name")
+    guessed.types = {value: _type(value) for value in values if value.lower() not in get_args(EventType)}
+    if "value" in columns:
+        return
+    # Seconds and money in columns of their own must each go to the right events.
+    seconds = _find(sample, "dwell") or _find(sample, "watch") or _find(sample, "seconds")
+    sources = {"dwell": seconds, "watch": _find(sample, "watch") or seconds, "purchase": _find(sample, "money")}
+    branches = [
+        f"when {literal(value)} then ({source if ours == 'purchase' else _in_seconds(source)})::text"
+        for value in values
+        if (source := sources.get((ours := _type(value)) or ""))
+    ]
+    if branches:
+        columns["value"] = f"case {columns['event_type']} {' '.join(branches)} end"
 
 
 def _find(sample: Sample, field_name: str) -> str | None:

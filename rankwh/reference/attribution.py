@@ -8,11 +8,9 @@ from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 from rankwh.results import Row
-from rankwh.settings import Settings
+from rankwh.settings import FLAGS, OUTCOMES, Settings
 
 HOUR = timedelta(hours=1)
-FLAGS = ("click", "favorite", "cart", "purchase")
-OUTCOMES = {*FLAGS, "dwell", "watch", "revenue", "grade"}
 
 
 @dataclass(frozen=True)
@@ -89,9 +87,11 @@ def _requests(rows: Iterable[Row], settings: Settings) -> list[Request]:
 def _impressions(requests: list[Request]) -> Iterable[Impression]:
     for request in requests:
         rows: dict[tuple[str | None, str], list[Row]] = defaultdict(list)
+        users = request.values("user_id")
+        only_user = users.pop() if len(users) == 1 else None
         for row in request.rows:
             if row["item_id"] is not None:
-                rows[row["user_id"], row["item_id"]].append(row)
+                rows[row["user_id"] or only_user, row["item_id"]].append(row)
         for (user_id, item_id), same in rows.items():
             yield Impression(request, user_id, item_id, same, same[0]["ts"])
 
@@ -100,7 +100,7 @@ def _credit_own_outcomes(shown: Impression) -> None:
     """The rows of one item tell of the same outcome, so the greatest value stands for them all."""
     outcomes = {
         name: max(values)
-        for name in sorted(OUTCOMES.intersection(shown.rows[0]))
+        for name in sorted(shown.rows[0].keys() & OUTCOMES)
         if (values := [row[name] for row in shown.rows if row[name] is not None])
     }
     if outcomes.get("click"):

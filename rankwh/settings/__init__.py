@@ -1,5 +1,29 @@
 """rankwh.toml, validated."""
 
-from rankwh.settings.core import Config, Events, EventType, Grades, Impressions, Input, Settings, load_settings
+from rankwh.settings.core import (
+    AMOUNTS,
+    FLAGS,
+    OUTCOMES,
+    Config,
+    Events,
+    EventType,
+    Grades,
+    Impressions,
+    Input,
+    Settings,
+    load_settings,
+)
 
-__all__ = ["Config", "EventType", "Events", "Grades", "Impressions", "Input", "Settings", "load_settings"]
+__all__ = [
+    "AMOUNTS",
+    "FLAGS",
+    "OUTCOMES",
+    "Config",
+    "EventType",
+    "Events",
+    "Grades",
+    "Impressions",
+    "Input",
+    "Settings",
+    "load_settings",
+]

@@ -19,6 +19,10 @@ from rankwh.settings.monitoring import Alerts, Prometheus
 from rankwh.settings.section import Section
 
 EventType = Literal["click", "dwell", "watch", "favorite", "cart", "purchase"]
+# What an impression's own row may say of it.
+FLAGS = ("click", "favorite", "cart", "purchase")
+AMOUNTS = ("dwell", "watch", "revenue", "grade")
+OUTCOMES = FLAGS + AMOUNTS
 Grade = Annotated[float, Field(ge=0, le=100)]
 Seconds = Annotated[float, Field(ge=0, le=86_400)]
 
@@ -166,6 +170,7 @@ class Settings(Section):
     def rules(self) -> dict[str, Any]:
         """The settings that decide what a figure means. Days are comparable only under equal rules."""
         types = self.events.types if self.events else {}
+        mapped = {name: " ".join(sql.split()) for name, sql in self.impressions.columns.items() if sql != name}
         return {
             "timezone": self.timezone,
             "k": self.k,
@@ -174,6 +179,8 @@ class Settings(Section):
             "events": self.events is not None,
             "events.types": {theirs.lower(): ours for theirs, ours in types.items()},
             "judgments": self.judgments is not None,
+            "first_position": self.impressions.first_position,
+            "impressions.columns": {name: mapped[name] for name in OUTCOMES if name in mapped},
         }
 
     @property

@@ -105,7 +105,8 @@
 {# A fingerprint of the settings that decide what a figure means. #}
 {% macro rules() %}
 {% set deciding = [rankwh.grade_scale() | dictsort, rankwh.setting('event_types') | dictsort, rankwh.has_input('judgments'),
-                   rankwh.setting('timezone'), rankwh.setting('k'), rankwh.setting('attribution_hours')] %}
+                   rankwh.setting('timezone'), rankwh.setting('k'), rankwh.setting('attribution_hours'),
+                   rankwh.setting('first_position')] %}
 {{ return(var('rules', none) or local_md5(deciding | string)[:12]) }}
 {% endmacro %}
 

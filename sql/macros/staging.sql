@@ -45,3 +45,9 @@ when {{ amount }} > 1e15 then 'NaN or infinite {{ name }}'
 {{ name if name in columns else 'cast(null as timestamp)' }}
 {%- endif -%}
 {%- endmacro %}
+
+
+{# Attribution carries users unless the runner has seen that every event names its request. #}
+{% macro needs_users() %}
+{{ return(var('events_by_user_id', true)) }}
+{% endmacro %}

@@ -165,8 +165,8 @@ def test_a_missing_folder_of_events_is_no_day_of_zeros(project):
 
 
 def test_a_list_past_the_limit_is_refused(project):
-    sql = f"select 'r' as request_id, '{DAY}' as ts, range({limits.LIST_LENGTH + 1}) as items, true as click"
-    project.settings(f'max_rejected = 1\n[impressions]\nsql = "{sql}"')
+    sql = f"select 'r' as request_id, '{DAY}' as ts, range({limits.LIST_LENGTH + 1}) as items"
+    project.settings(f'max_rejected = 1\n[impressions]\nsql = "{sql}"\n[impressions.columns]\nclick = "position = 1"')
     assert "longer than the limit" in refusal(project, "--date", DAY)
 
 
@@ -174,3 +174,19 @@ def test_contradictory_judgments_are_refused(project):
     project.write("judgments.csv", "query,item_id,grade\nq,a,1\nq,a,1\nq,a,2\n")
     project.logs(shown("r", "a", query="q"), judgments='path = "judgments.csv"')
     assert "judgments.csv, line 4: a second, different grade" in refusal(project, "--date", DAY)
+
+
+def test_one_chance_match_does_not_hide_an_id_mismatch(project):
+    impressions = [row for n in range(200) for row in shown(f"r{n}", "7")]
+    events = [event("click", "7.0" if n else "7", f"r{n}") for n in range(200)]
+    assert "only 1 of 200 events" in refusal(project.logs(impressions, events), "--date", DAY)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "requests", "message"), [("csv", 1, "2.csv has no outcome"), ("jsonl", 100, "renamed")]
+)
+def test_a_renamed_outcome_is_no_day_of_zeros(project, suffix, requests, message):
+    project.write(f"1.{suffix}", shown("r", "a", at(-5), clicked=1))
+    project.write(f"2.{suffix}", [row for n in range(requests) for row in shown(f"r{n}", "a", is_click=1)])
+    project.settings(f'[impressions]\npath = "*.{suffix}"\n[impressions.columns]\nclick = "clicked"')
+    assert message in refusal(project, "--date", DAY)

@@ -62,3 +62,10 @@ def test_a_range_skips_and_names_a_day_without_impressions(project):
     result = project.shop().run("metrics", "--date", "2023-07-13", "--to", "2023-07-17")
     assert "Skipped 2023-07-13 to 2023-07-14, 2023-07-17" in result.stderr
     assert len(project.query("from runs")) == 2
+
+
+@pytest.mark.parametrize("change", ["first_position = 0", '[impressions.columns]\ngrade = "stars - 2"'])
+def test_how_positions_and_outcomes_are_read_is_among_the_rules(project, change):
+    project.logs(shown("r", "a", grade=3, stars=3)).build()
+    project.settings(f"{project.config.read_text()}\n{change}")
+    assert "built under other settings" in project.run("verify", "--date", DAY).stderr

@@ -18,7 +18,7 @@ BREAKAGES = [
     ("macros/measures/decayed_ap.sql", "* 3600", "* 60", "decayed_ap: SQL"),
     (INTERMEDIATE + "credits_by_user.sql", "when actions.after_click", "when false", "request 'clicked-first'"),
     (INTERMEDIATE + "late_pages.sql", "resumed_at <= until", "false", "request 'paged'"),
-    (INTERMEDIATE + "listings.sql", "coalesce(first_positions.position, listings.position)", "3", "request '"),
+    (INTERMEDIATE + "listings.sql", "min(position) as position", "max(position) as position", "request '"),
     (
         "models/marts/recommendation_metrics.sql",
         "left join outcomes",

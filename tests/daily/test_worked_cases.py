@@ -236,3 +236,15 @@ def test_chosen_measures_get_their_columns_beside_ndcg_at_k(project):
     row = project.table("recommendation_metrics")[0]
     assert [figure["metric"] for figure in figures] == ["ndcg(gain=exp)@5", "ndcg", "rr", "ndcg@2", "ap"]
     assert (row["ndcg"], row["ndcg_uncut"], row["ndcg_gain_exp_at_5"]) == (0, approx(0.5), approx(0.5))
+
+
+def test_a_row_without_a_user_is_still_its_requests_users(project):
+    impressions = shown("r", "a", user_id="u") + shown("r", "b", start=2)
+    project.logs(impressions, [event("purchase", "b", None, user_id="u", value=10)]).build()
+    assert project.column("[revenue, rr]") == {"r": [10, 0.5]}
+
+
+def test_a_day_of_empty_lists_scores_zero_and_needs_no_events(project):
+    lists = [{"request_id": f"r{n}", "ts": at(), "items": "[]"} for n in range(200)]
+    figures = project.logs(lists, [event("click", "a", "old", at(-500))]).build()
+    assert {(row["requests"], row["value"]) for row in figures if row["metric"] == "ndcg@10"} == {(200, 0)}

@@ -39,6 +39,9 @@ FORMS = {
     "header case and spaces": CLEAN.replace(HEADER, HEADER.title().replace("_", " ").replace(",", " ,")),
     "title rows": f'Export, "July\n\nsep=,\n{CLEAN}',
     "empty rows": "\n".join([HEADER, "", ROWS[0], ",,,,,,,,", "  ", *ROWS[1:], "", ""]),
+    "two files joined": "\n".join([HEADER, ROWS[0], HEADER, *ROWS[1:]]),
+    "quotes that quote nothing": "\n".join([HEADER + ",query", *(row + ',"air max" nike' for row in ROWS)]),
+    "a lone quote in TSV": "\n".join([HEADER + ",query", *(row + ',"air' for row in ROWS)]).replace(",", "\t"),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "quotes after spaces": "\n".join('"' + line.replace(",", '", "') + '"' for line in CLEAN.splitlines()),
     "a note over two lines": "\n".join([HEADER + ",note", *(row + ',"a, ""b""\nc"' for row in ROWS)]),
@@ -105,7 +108,7 @@ def test_a_line_cut_short_rejects_only_itself(project, suffix):
 
 def test_an_unreadable_line_counts_against_its_own_file(project):
     project.write("large.csv", [row for n in range(2000) for row in shown(f"r{n}", "a", click=1)])
-    project.write("small.csv", f"request_id,item_id,position,ts\ns,a,1,{DAY}\ns,b")
+    project.write("small.csv", f"request_id,item_id,position,ts,click\ns,a,1,{DAY},1\ns,b")
     result = project.settings('[impressions]\npath = "*.csv"').run("metrics", "--date", DAY)
     assert result.exit_code == 2 and "1 of 2 lines in small.csv" in result.stderr
 
@@ -115,3 +118,34 @@ def test_other_event_types_are_counted_and_named(project):
     notes = project.logs(shown("r", "a"), events).build().notes
     assert any("page_view (2)" in note for note in notes)
     assert project.quality("events") == {"used": 1, "unattributed": 2}
+
+
+def test_one_rows_offset_does_not_reach_the_next(project):
+    times = ["2023/07/15 05:00:00", f"{DAY} 13:00:00 +0800", "2023/07/15 05:00:00", "Sat, 15 Jul 2023 05:00:00 GMT"]
+    times += ["20230715T050000Z", f"{DAY}T13:00:00,000+08:00", "202307150500"]
+    project.logs([row for n, ts in enumerate(times) for row in shown(f"r{n}", "a", ts, click=1)]).build()
+    assert list(project.column("ts").values()) == [at(5)] * len(times)
+
+
+def test_timestamp_format_applies_to_integers_too(project):
+    project.write("log.parquet", shown("r", "a", 2023071505, click=1))
+    project.settings('[impressions]\npath = "log.parquet"\ntimestamp_format = "%Y%m%d%H"').build()
+    assert project.column("ts") == {"r": at(5)}
+
+
+def test_a_stray_comma_does_not_turn_decimals_into_thousands(project):
+    project.logs(shown("r", "a", dwell="3.512") + shown("s", "a", dwell="0,5"))
+    assert "both decimal marks" in project.run("metrics", "--date", DAY).stderr
+
+
+def test_a_value_matters_only_to_the_events_that_use_it(project):
+    project.logs(shown("r", "a"), [event("click", "a", "r", value="thumbnail"), event("search", None, value="shoes")])
+    project.build()
+    assert project.quality("events") == {"used": 1, "unattributed": 1}
+
+
+def test_a_bad_cell_in_arithmetic_rejects_only_its_row(project):
+    rows = [row for n, ms in enumerate([31_000, "None", "long"]) for row in shown(f"r{n}", "a", ms=ms)]
+    project.logs(rows, settings="max_rejected = 0.5", **{"impressions.columns": 'dwell = "ms / 1000"'}).build()
+    assert project.column("dcg_at_10") == {"r0": 2, "r1": 0}
+    assert project.query("select line from rejected_rows") == [{"line": 4}]

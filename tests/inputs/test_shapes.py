@@ -76,3 +76,37 @@ def test_a_json_key_that_first_appears_late_is_read(project):
     project.write("events.jsonl", [*events, event("purchase", "a", "r", Value=25)])
     project.logs(shown("r", "a")).settings(project.config.read_text() + '[events]\npath = "events.jsonl"').build()
     assert project.column("revenue") == {"r": 25}
+
+
+def test_a_late_json_key_is_read_in_any_usual_spelling(project):
+    events = [event("click", "a", "r", at(9, second)) for second in range(1500)]
+    events += [event("purchase", "a", "r", at(hour), value=50, eventId="p") for hour in (10, 11)]
+    project.write("events.jsonl", events)
+    project.logs(shown("r", "a")).settings(project.config.read_text() + '[events]\npath = "events.jsonl"').build()
+    assert project.column("revenue") == {"r": 50}
+
+
+@pytest.mark.parametrize("items", ["[1 2 3]", "['1' '2' '3']", [1.0, 2.0, 3.0]])
+def test_lists_as_data_frames_write_them(project, items):
+    project.write("log.parquet", [{"request_id": "r", "ts": at(), "items": items}])
+    project.write("events.csv", [event("click", "2", "r")])
+    project.settings(f'[impressions]\npath = "log.parquet"\n{EVENTS}').build()
+    assert project.column("[shown, rr]") == {"r": [3, 0.5]}
+
+
+def test_a_requests_outcome_is_never_given_to_each_item_of_its_list(project):
+    project.write("log.jsonl", [{"request_id": "r", "ts": at(), "items": ["a", "b"], "click": 1, "revenue": 10}])
+    project.write("events.csv", [event("click", "b", "r")])
+    project.settings(f'[impressions]\npath = "log.jsonl"\n{EVENTS}').build()
+    assert project.column("[clicks, revenue]") == {"r": [1, 0]}
+
+    project.settings(project.config.read_text() + '[impressions.columns]\npurchase = "revenue > 0"')
+    assert "every item of a list the same value" in project.run("metrics", "--date", DAY).stderr
+
+
+def test_a_partition_folder_is_a_column_and_markers_are_no_data(project):
+    for folder in ("model=v1", "model=a%2Fb+c"):
+        project.write(f"logs/{folder}/part.parquet", shown(folder, "a", click=1))
+        project.write(f"logs/{folder}/_started_123", "")
+    project.settings('[impressions]\npath = "logs"').build()
+    assert project.column("model") == {"model=v1": "v1", "model=a%2Fb+c": "a/b+c"}

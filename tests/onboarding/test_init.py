@@ -6,7 +6,7 @@ from pytest import approx
 
 import rankwh
 from support.places import public_data
-from support.project import DAY, at
+from support.project import DAY, at, event, shown
 
 
 @pytest.fixture(autouse=True)
@@ -74,3 +74,12 @@ def test_it_overwrites_nothing_and_needs_impressions(project):
     assert "Add the log of impressions" in project.run("init", "events.csv").stderr
     assert "no file matches" in project.run("init", "nothing.csv").stderr
     assert not project.config.exists()
+
+
+def test_prices_and_star_ratings_are_not_taken_for_seconds_and_grades(project):
+    project.write("shown.csv", shown("r", "ab", rating=5))
+    more = {"price": 99, "dwell_ms": 2000}
+    project.write("acted.csv", [event("dwell", "a", "r", **more), event("purchase", "b", "r", **more)])
+    rankwh.init("shown.csv", "acted.csv")
+    project.build()
+    assert project.column("[rr, revenue]") == {"r": [0.5, 99]}

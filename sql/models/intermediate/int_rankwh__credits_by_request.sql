@@ -27,8 +27,10 @@ contested as (
             partition by events.request_id, events.item_id, events.ts
             order by
                 abs({{ rankwh.epoch_seconds('events.ts') }} - {{ rankwh.epoch_seconds('listings.ts') }}),
-                listings.ts,
+                listings.ts
+                {%- if rankwh.has_events_by('user_id') %},
                 {{ rankwh.bytewise('listings.user_id') }} nulls last
+                {%- endif %}
         ) as nearness
     from {{ events }} as events
     inner join reused as listings

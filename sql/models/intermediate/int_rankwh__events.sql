@@ -64,7 +64,7 @@ distinct_events as (
 )
 
 select
-    {%- if var('events_by_user_id', true) %}
+    {%- if rankwh.needs_users() %}
     {{ rankwh.row_key() }} as event_key,
     user_id,
     {%- endif %}

@@ -1,6 +1,7 @@
 {# One row per logged event, under our name for its type. `problem` says why a row cannot be used.
    Events of other types are only counted, so they need no more than a time. #}
 {%- set types = rankwh.setting('event_types') -%}
+{%- set has_value = "event_type in ('dwell', 'watch', 'purchase')" -%}
 
 with named as (
     select
@@ -35,11 +36,12 @@ select
     user_id,
     item_id,
     event_type,
-    case when event_type in ('dwell', 'watch', 'purchase') then value end as value,
+    case when {{ has_value }} then value end as value,
     ts,
     day,
     case
-        when reading_problem is not null then reading_problem
+        when reading_problem <> 'unreadable value' or (reading_problem is not null and {{ has_value }})
+            then reading_problem
         when event_type is null then 'no event_type'
         when not {{ rankwh.is_signal('event_type') }} then null
         when item_id is null then 'no item_id'

@@ -1,13 +1,16 @@
 {# A time as UTC without a zone. One that has no offset is in the configured zone.
    `spelling` is the input's timestamp_format, in the engine's notation, or else its day order. #}
 {% macro as_time(value, kind, spelling) -%}
+{%- set orders = ['day first', 'month first', 'none'] -%}
 {%- if kind in ['local time', 'instant'] -%}
 {{ rankwh.in_utc(value, kind) }}
+{%- elif kind == 'integer' and spelling and spelling not in orders -%}
+{{ rankwh.in_formats(rankwh.text(value), [spelling]) }}
 {%- elif kind in ['integer', 'fraction'] -%}
 {{ rankwh.from_epoch(value) }}
 {%- elif kind != 'text' -%}
 cast(null as timestamp)
-{%- elif spelling not in ['day first', 'month first', 'none'] -%}
+{%- elif spelling not in orders -%}
 {{ rankwh.in_formats(value, [spelling]) }}
 {%- else -%}
 {%- set iso = '[12][0-9]{3}-[0-9]{2}-[0-9]{2}' -%}
@@ -25,13 +28,14 @@ end
 {%- endmacro %}
 
 
-{# The size tells seconds, milliseconds, microseconds and nanoseconds apart, from 1973 to 2128. #}
+{# The size tells seconds, milliseconds, microseconds and nanoseconds apart, from 1980 to 2128.
+   202307151000 is none of them. #}
 {% macro from_epoch(number) -%}
 {{ 'timestamp_micros' if rankwh.is_spark() else 'make_timestamp' }}(cast(case
-    when {{ number }} between 100000000 and 5000000000 then cast({{ number }} as decimal(24, 6)) * 1000000
-    when {{ number }} between 100000000000 and 5000000000000 then cast({{ number }} as decimal(24, 6)) * 1000
-    when {{ number }} between 100000000000000 and 5000000000000000 then cast({{ number }} as bigint)
-    when {{ number }} between 100000000000000000 and 5000000000000000000 then {{ rankwh.quotient('cast(' ~ number ~ ' as bigint)', 1000) }}
+    when {{ number }} between 300000000 and 5000000000 then cast({{ number }} as decimal(24, 6)) * 1000000
+    when {{ number }} between 300000000000 and 5000000000000 then cast({{ number }} as decimal(24, 6)) * 1000
+    when {{ number }} between 300000000000000 and 5000000000000000 then cast({{ number }} as bigint)
+    when {{ number }} between 300000000000000000 and 5000000000000000000 then {{ rankwh.quotient('cast(' ~ number ~ ' as bigint)', 1000) }}
 end as bigint))
 {%- endmacro %}
 
@@ -46,8 +50,16 @@ coalesce(
     null
 )
 {%- else -%}
-{%- set parsed = 'try_strptime(' ~ text ~ ', [' ~ rankwh.literals(formats) ~ '])' -%}
-nullif(greatest({{ rankwh.in_utc(parsed, 'instant') }}, timestamp '1000-01-01'), timestamp '1000-01-01')
+{#- In one list of formats, DuckDB carries a row's offset over to the next rows that have none. -#}
+{%- set zoned = [] -%}
+{%- for format in formats if '%z' in format | lower %}{% do zoned.append(format) %}{% endfor -%}
+{%- set as_offset = text if formats | length == 1 else 'regexp_replace(' ~ text ~ ", ' ?(Z|UTC|GMT)$', '+00:00')" -%}
+nullif(greatest(
+    {%- for kind, input, group in [('local time', text, formats | reject('in', zoned) | list), ('instant', as_offset, zoned)] if group %}
+    {{ rankwh.in_utc('try_strptime(' ~ input ~ ', [' ~ rankwh.literals(group) ~ '])', kind) }},
+    {%- endfor %}
+    timestamp '1000-01-01'
+), timestamp '1000-01-01')
 {%- endif -%}
 {%- endmacro %}
 
@@ -72,8 +84,8 @@ nullif(greatest({{ rankwh.in_utc(parsed, 'instant') }}, timestamp '1000-01-01'),
     'none': []
 }[day_order] + ['%Y/%m/%d', '%Y-%m-%d', '%Y.%m.%d', '%Y年%m月%d日', '%d %b %Y', '%d %B %Y', '%d-%b-%Y',
                 '%b %d, %Y', '%B %d, %Y', '%b %d %Y', '%a, %d %b %Y'] %}
-{% set formats = ['%Y%m%d', '%Y%m%d%H%M%S', '%Y%m%dT%H%M%S', '%Y%m%dT%H%M%S%z', '%d/%b/%Y:%H:%M:%S %z',
-                  '%Y-%m-%d %H:%M:%S,%f'] %}
+{% set formats = ['%Y%m%d', '%Y%m%d%H%M', '%Y%m%d%H%M%S', '%Y%m%dT%H%M%S', '%Y%m%dT%H%M%S%z', '%d/%b/%Y:%H:%M:%S %z',
+                  '%Y-%m-%d %H:%M:%S,%f', '%Y-%m-%dT%H:%M:%S,%f', '%Y-%m-%dT%H:%M:%S,%f%z'] %}
 {% for clock in [' %H:%M:%S', ' %H:%M', '', ' %H:%M:%S.%f', 'T%H:%M:%S', ', %H:%M:%S', ' %I:%M:%S %p', ' %I:%M %p',
                  ', %I:%M:%S %p', ' %H:%M:%S%z', ' %H:%M:%S %z', ' %H:%M:%S.%f %z'] %}
     {% do formats.extend((dates | join(clock ~ '\n') ~ clock).split('\n')) %}

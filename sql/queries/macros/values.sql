@@ -87,11 +87,22 @@ coalesce(
 {%- endmacro %}
 
 
-{# What a number says about its column's decimal mark. 1.234 says nothing: it is 1234 beside 12,5. #}
+{# Text as a number inside a user's expression. What cannot be read becomes NaN, which rejects the row;
+   but a comparison would hide a NaN, so there it stops the run. #}
+{% macro in_arithmetic(text, is_tested, decimal=none) -%}
+{%- set number = rankwh.as_number(text, 'text', decimal) if decimal else 'try_cast(' ~ text ~ ' as double)' -%}
+(case when not {{ rankwh.is_missing(text, 'text', 'number') }}
+    then coalesce({{ number }}, cast({{ text if is_tested else "'NaN'" }} as double))
+end)
+{%- endmacro %}
+
+
+{# What a number says about its column's decimal mark. #}
 {% macro decimal_evidence(text) -%}
 case
     when instr({{ text }}, ',') = 0 and instr({{ text }}, '.') = 0 then null
-    when {{ rankwh.matches(text, '[-+]?[1-9][0-9]{0,2}[.][0-9]{3}') }} then null
+    when {{ rankwh.matches(text, '[-+]?[1-9][0-9]{0,2}[.][0-9]{3}') }} then 'point or group'
+    when {{ rankwh.matches(text, '[-+]?[1-9][0-9]{0,2}([.][0-9]{3})+,[0-9]+') }} then 'grouped'
     when {{ rankwh.matches(text, '[-+]?[1-9][0-9]{0,2},[0-9]{3}') }} then 'either'
     when {{ rankwh.as_number(text, 'text', '.') }} is not null then '.'
     when {{ rankwh.as_number(text, 'text', ',') }} is not null then ','
@@ -126,15 +137,18 @@ end
 {%- endmacro %}
 
 
-{# As JSON if it is, since only that reads \u escapes; else as Python and SQL print lists. #}
+{# As JSON if it is, since only that reads \u escapes; else as NumPy, Python and SQL print lists. #}
 {% macro as_list(value, kind) -%}
-{%- if rankwh.is_spark() -%}
-{{ 'from_json(' ~ value ~ ", 'array<string>')" if kind == 'text' else 'cast(' ~ value ~ ' as array<string>)' }}
-{%- elif kind == 'text' -%}
-case when json_valid({{ value }}) and starts_with({{ value }}, '[') then from_json({{ value }}, '["text"]')
-    else try_cast({{ value }} as text[])
-end
+{%- if kind != 'text' -%}
+{{ value }}
+{%- elif rankwh.is_spark() -%}
+from_json({{ value }}, 'array<string>')
 {%- else -%}
-cast({{ value }} as text[])
+case
+    when json_valid({{ value }}) and starts_with({{ value }}, '[') then from_json({{ value }}, '["text"]')
+    when {{ rankwh.matches(value, "\\[\\s*(([0-9]+|'[^']*')\\s*)*\\]") }}
+        then list_transform(regexp_extract_all({{ value }}, '[0-9]+|''[^'']*'''), lambda item: trim(item, ''''))
+    when contains({{ value }}, ',') or not regexp_matches({{ value }}, '\S\s+\S') then try_cast({{ value }} as text[])
+end
 {%- endif -%}
 {%- endmacro %}

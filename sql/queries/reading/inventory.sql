@@ -4,6 +4,8 @@ select
     {%- if name == 'events' %}
     case when {{ rankwh.is_signal('event_type') }} then event_type end as event_type,
     count(request_id) as with_request_id,
+    {%- else %}
+    count(coalesce({{ (rankwh.row_outcomes() + ['null', 'null']) | join(', ') }})) as with_outcome,
     {%- endif %}
     count(*) as row_count,
     count(problem) as problems,

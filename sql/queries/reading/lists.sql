@@ -16,7 +16,7 @@ checked as (
             when rankwh_problem is not null then rankwh_problem
             when rankwh_list is null and rankwh_text is null then 'no items'
             when rankwh_list is null then 'items is not a list'
-            when left({{ 'get(rankwh_list, 0)' if rankwh.is_spark() else 'rankwh_list[1]' }}, 1) = '{' then 'items holds objects'
+            when left({{ rankwh.text('get(rankwh_list, 0)' if rankwh.is_spark() else 'rankwh_list[1]') }}, 1) = '{' then 'items holds objects'
             when {{ length }} > {{ longest }} then 'list too long'
         end as rankwh_problem,
         coalesce(rankwh_detail, case when rankwh_list is null then left(rankwh_text, 200) end) as rankwh_detail,
