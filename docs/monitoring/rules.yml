@@ -30,8 +30,10 @@ groups:
           summary: The latest published impression is {{ $value | humanizeDuration }} old.
 
       - alert: RankingEventsStalled
-        # Events that have not arrived raise no quality alert until the day is final, so they need one of their own.
-        expr: recommendation_data_timestamp_seconds - max without (event_type) (recommendation_event_timestamp_seconds) > 3 * 3600
+        # Any type that follows its impression at once, or all types together. Purchases alone may lag.
+        expr: >-
+          recommendation_data_timestamp_seconds - min without (event_type) (recommendation_event_timestamp_seconds{event_type=~"click|dwell|watch"}) > 6 * 3600
+          or recommendation_data_timestamp_seconds - max without (event_type) (recommendation_event_timestamp_seconds) > 6 * 3600
         for: 15m
         labels:
           severity: warning

@@ -54,22 +54,38 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: The latest published impression is 1d 13h 0m 0s old.}
 
+  - name: Events have stalled when clicks are behind, though purchases still come
+    interval: 1m
+    input_series:
+      - series: recommendation_data_timestamp_seconds
+        values: 0+60x420
+      - series: recommendation_event_timestamp_seconds{event_type="purchase"}
+        values: 0+60x420
+      - series: recommendation_event_timestamp_seconds{event_type="cart"}
+        values: -50000x420
+      - series: recommendation_event_timestamp_seconds{event_type="click"}
+        values: 0x420
+    alert_rule_test:
+      - {eval_time: 6h, alertname: RankingEventsStalled}
+      - eval_time: 7h
+        alertname: RankingEventsStalled
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: The events are 7h 0m 0s behind the impressions.}
+
   - name: Events have stalled when every type is behind
     interval: 1m
     input_series:
       - series: recommendation_data_timestamp_seconds
-        values: 0+60x240
+        values: 0+60x420
       - series: recommendation_event_timestamp_seconds{event_type="purchase"}
-        values: -20000x240
-      - series: recommendation_event_timestamp_seconds{event_type="click"}
-        values: 0x240
+        values: 0x420
     alert_rule_test:
-      - {eval_time: 3h, alertname: RankingEventsStalled}
-      - eval_time: 4h
+      - eval_time: 7h
         alertname: RankingEventsStalled
         exp_alerts:
           - exp_labels: {severity: warning}
-            exp_annotations: {summary: The events are 4h 0m 0s behind the impressions.}
+            exp_annotations: {summary: The events are 7h 0m 0s behind the impressions.}
 
   - name: A refresh that keeps failing fires, and so does the lack of figures
     interval: 1m

@@ -7,10 +7,10 @@ from rankwh.dashboard.scope import Part, Scope
 from rankwh.days import Span
 from rankwh.decisions.comparison import compare_models, compare_segments
 from rankwh.decisions.correlation import associate, cutoffs
-from rankwh.decisions.estimates import FEWEST_USERS, Estimate
 from rankwh.decisions.period import Period
 from rankwh.errors import InputError, listed
 from rankwh.results import Row
+from rankwh.significance import FEWEST_USERS, Estimate
 
 _SEGMENTS = 12
 # Beside the measures at the cutoff k. The others are a click away.

@@ -7,7 +7,7 @@ from typing import Any
 
 from rankwh.dashboard import charts
 from rankwh.dashboard.scope import Part, Scope
-from rankwh.errors import count_of
+from rankwh.errors import count_of, listed
 from rankwh.monitoring.checks import Status
 from rankwh.results import Row, Rows
 
@@ -22,8 +22,13 @@ def alerts(scope: Scope, checks: Rows) -> Part:
     firing.sort(key=lambda row: (row["metric"] != scope.period.ndcg, -_departure(row)))
     calm = [row for row in today if row["status"] == Status.OK]
     vanished = {_name(row) for row in today if row["status"] == Status.VANISHED}
+    gone = sorted({row["model"] for row in today if row["status"] == Status.VANISHED and not row["dimension"]})
     if firing:
         result, headline = "worse", _alarm(firing)
+    elif gone:
+        result, headline = "worse", f"No traffic for {listed(gone)}."
+    elif vanished:
+        result, headline = "unclear", f"No alerts, but no traffic in {listed(sorted(vanished))}."
     elif calm:
         result, headline = "better", "No alerts: the day is within its usual range."
     else:

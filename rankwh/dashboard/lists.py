@@ -41,17 +41,15 @@ def _lines(scope: Scope, rows: list[Row], x: str, y: str) -> dict[str, charts.Li
 
 def worst(scope: Scope) -> Part:
     period = scope.period
-    built = period.warehouse.manifest.tables["recommendation_metrics"]
-    package = period.package.using(dimensions=[name for name in period.settings.dimensions if name in built])
     with period.warehouse.connect(["recommendation_metrics", "credited_events"], [scope.day]) as engine:
+        package = period.regrading(engine)
         requests = engine.rows(package.query("dashboard/worst_lists", most=_WORST))
         if not requests:
             return {"lacking": f"On {scope.day}, no list with a relevant item could have been ordered better."}
         if period.settings.judgments:
             # Their grades are in the judgments, which the warehouse does not hold.
             return {"lists": [request | {"slots": [], "wanted": []} for request in requests]}
-        has_grades = engine.value("select 1 from credited_events where event_type = 'grade' limit 1")
-        behaviour = package.using(impressions_columns=["grade"] if has_grades else []).model("int_rankwh__behaviour")
+        behaviour = package.model("int_rankwh__behaviour")
         ids = [request["request_id"] for request in requests]
         items = engine.rows(package.query("dashboard/graded_events", request_ids=ids, behaviour=behaviour.sql))
     return {"lists": [_explained(request, items) for request in requests]}

@@ -10,7 +10,7 @@ from rankwh.decisions.comparison import model_days
 from rankwh.decisions.period import Period
 from rankwh.errors import listed
 from rankwh.results import Rows
-from rankwh.warehouse.rules import current_runs
+from rankwh.warehouse.rules import current_runs, days_through, under_present_rules
 from rankwh.warehouse.store import Warehouse
 
 # Enough for a month of users to have been followed for a month.
@@ -31,7 +31,7 @@ class Scope:
     def of(cls, warehouse: Warehouse, first: Day | None, last: Day | None) -> "Scope":
         notes: list[str] = []
         if first and last:
-            days = warehouse.days_in(Span.parse(first, last))
+            days = days_through(warehouse, Span.parse(first, last))
         else:
             days, notes = _leading_up_to(warehouse, parse_day(first or last or warehouse.days[-1]))
         period = Period(warehouse, Span(days[0], days[-1]))
@@ -57,7 +57,8 @@ def _leading_up_to(warehouse: Warehouse, day: date) -> tuple[list[date], list[st
     """The recent days, back to the last one that was built under other settings."""
     warehouse.days_in(Span(day, day))
     runs = current_runs(warehouse, Span(day, day).widened(before=DAYS - 1))
-    stale = [each for each, run in runs.items() if run["rules"] != warehouse.settings.fingerprint and each < day]
+    alike = under_present_rules(warehouse, runs)
+    stale = [each for each in runs if each not in alike and each < day]
     notes = [f"Left out: days up to {stale[-1]} were built under other settings."] if stale else []
     return [each for each in runs if not stale or each > stale[-1]], notes
 

@@ -7,14 +7,15 @@ from datetime import date
 
 from scipy.special import bdtr
 
+from rankwh.daily.built import not_built
 from rankwh.days import Day, Span, spans_of
-from rankwh.decisions.estimates import FEWEST_EVENTS, FEWEST_USERS, LEVEL, Estimate, adjust
 from rankwh.decisions.period import Period, Window
 from rankwh.decisions.verdict import BETTER, THIN, UNCLEAR, WORSE, Verdict, by_segment, judge
 from rankwh.errors import InputError, count_of, listed, suggestion
 from rankwh.measures import Measure, daily_measures
 from rankwh.results import Row, Rows
 from rankwh.settings import Config, load_settings
+from rankwh.significance import FEWEST_EVENTS, FEWEST_USERS, LEVEL, Estimate, adjust
 from rankwh.warehouse.store import Warehouse
 
 log = logging.getLogger(__name__)
@@ -54,6 +55,7 @@ def compare(
     whole = compare_models(period, a, b, window, split)
     rows, notes = whole.rows, [whole.traffic, *whole.cautions]
     if by:
+        by = period.dimension(by, [])
         segments = compare_segments(period, a, b, by, period.measures, window)
         rows = [{"segment": None, **row} for row in rows] + segments
         notes.append(by_segment(by, segments, period.ndcg))
@@ -75,7 +77,7 @@ def compare_models(period: Period, a: str, b: str, window: Window, split: float 
     biases = [*_uneven_split(counts, b, split), *_unequal_days(a, b, days)]
     cautions = [*biases, *_mixed_users(counts), *_unbuilt_measures(period), *period.cautions()]
     if not retention:
-        reason = window.why_open if counts["a_users"] + counts["b_users"] else "the requests have no user_id."
+        reason = window.why_open if counts["users"] else "the requests have no user_id."
         cautions.append(f"Retention is unavailable: {reason}")
     if thin := [row["metric"] for row in rows if row["result"] == THIN and (row["a"] or row["b"])]:
         cautions.append(f"Too little data to judge {listed(thin)}.")
@@ -87,7 +89,7 @@ def compare_segments(
     period: Period, a: str, b: str, by: str, measures: list[Measure], window: Window | None = None
 ) -> list[Row]:
     """The measures and, given a window, retention. These tests are one family, apart from those of the whole."""
-    _require_dimension(period, by)
+    by = period.dimension(by, period.days)
     rows = _measure_rows(period, a, b, by, measures)[0] + (_retention_rows(period, a, b, by, window) if window else [])
     _conclude(rows, period.measures)
     return sorted(rows, key=lambda row: row["segment"])
@@ -107,20 +109,6 @@ def _days_of(period: Period, a: str, b: str) -> dict[str, set[date]]:
         if model not in days:
             raise InputError(f"model '{model}' has no requests in {period.span}. {suggestion(model, days)}")
     return days
-
-
-def _require_dimension(period: Period, name: str) -> None:
-    dimensions = period.settings.dimensions
-    if name not in dimensions:
-        advice = suggestion(name, dimensions) if dimensions else "List it under `dimensions`, and build again."
-        raise InputError(f"'{name}' is not a dimension. {advice}")
-    with period.connect("daily_segment_metrics") as engine:
-        built = {row["dt"] for row in engine.rows(period.package.query("decisions/dimension_days", by=name))}
-    if lacking := [day for day in period.days if day not in built]:
-        raise InputError(
-            f"'{name}' was not a dimension when {listed(spans_of(lacking))} got built.\n"
-            f"Rebuild with `rankwh metrics {Span(lacking[0], lacking[-1]).options}`."
-        )
 
 
 def _measure_rows(period: Period, a: str, b: str, by: str | None, measures: list[Measure]) -> tuple[list[Row], Row]:
@@ -202,15 +190,17 @@ def _traffic(period: Period, a: str, b: str, counts: Row) -> str:
 
 
 def _uneven_split(counts: Row, b: str, split: float) -> Iterator[str]:
-    """An exact binomial test on the users of one model only: a model may well change how often they come."""
-    unit = "users" if counts["a_users"] + counts["b_users"] else "requests"
-    in_a, in_b = (counts[f"{arm}_{unit}"] - counts["shared_users"] for arm in "ab")
-    total = in_a + in_b
-    if total and 2 * min(bdtr(in_b, total, split), bdtr(in_a, total, 1 - split)) < SPLIT_LEVEL:
-        yield (
-            f"Uneven split: {b} has {in_b / total:.1%} of {total:,} {unit}, not the {split * 100:g}% expected. "
-            "If that was the plan, set shares under [experiment]; if not, check the assignment and the logging."
-        )
+    """Exact binomial tests. A model may well change how often users come, but not which model they meet first."""
+    lone = "requests without a user_id" if counts["users"] else "requests"
+    for unit, total, in_b in [
+        ("users", counts["users"], counts["users_first_in_b"]),
+        (lone, counts["lone_requests"], counts["lone_requests_in_b"]),
+    ]:
+        if total and 2 * min(bdtr(in_b, total, split), bdtr(total - in_b, total, 1 - split)) < SPLIT_LEVEL:
+            yield (
+                f"Uneven split: {b} has {in_b / total:.1%} of {total:,} {unit}, not the {split * 100:g}% expected. "
+                "If that was the plan, set shares under [experiment]; if not, check the assignment and the logging."
+            )
 
 
 def _unequal_days(a: str, b: str, days: dict[str, set[date]]) -> Iterator[str]:
@@ -222,19 +212,16 @@ def _unequal_days(a: str, b: str, days: dict[str, set[date]]) -> Iterator[str]:
 
 
 def _unbuilt_measures(period: Period) -> Iterator[str]:
-    with period.connect("daily_metrics") as engine:
-        days = dict(engine.execute("select metric, count(distinct dt) from daily_metrics group by metric"))
-    ranking = [measure.name for measure in daily_measures(period.package) if not measure.logs_only]
-    if lacking := [name for name in ranking if days.get(name) != len(period.days)]:
-        yield (
-            f"Not built: some or all of these days lack {listed(lacking)}. "
-            f"Rebuild with `rankwh metrics {period.span.options}`."
-        )
+    # A measure of the logs alone needs only the counts that every day has.
+    built = {measure.name for measure in period.measures}
+    names = [each.name for each in daily_measures(period.package) if not (each.logs_only and each.name in built)]
+    if lacking := period.lacking("metric", names, period.days):
+        yield not_built(lacking)
 
 
 def _mixed_users(counts: Row) -> Iterator[str]:
     if shared := counts["shared_users"]:
-        share = shared / (counts["a_users"] + counts["b_users"] - shared)
+        share = shared / counts["users"]
         yield (
             f"Users in both arms: {shared:,} ({share:.1%}) saw both models. The intervals allow for it, "
             "but lasting effects such as retention are blurred."

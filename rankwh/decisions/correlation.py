@@ -4,16 +4,16 @@ import itertools
 import logging
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from rankwh.daily.built import not_built
 from rankwh.days import Day, Span, spans_of
-from rankwh.decisions.estimates import FEWEST_EVENTS, FEWEST_USERS, LEVEL, Estimate
 from rankwh.decisions.period import Period, Window
-from rankwh.errors import InputError, count_of, listed, suggestion
-from rankwh.measures import Measure, parse_measures
+from rankwh.errors import count_of, listed
+from rankwh.measures import Measure
 from rankwh.results import Row, Rows
 from rankwh.settings import Config, load_settings
-from rankwh.significance import holm
+from rankwh.significance import FEWEST_EVENTS, FEWEST_USERS, LEVEL, Estimate, holm
 from rankwh.warehouse.rules import require_same_rules
 from rankwh.warehouse.store import Warehouse
 
@@ -39,7 +39,7 @@ def correlate(
     date: Day,
     to: Day | None = None,
     *,
-    measures: Sequence[str] = (),
+    measures: str | Sequence[str] = (),
     retention_days: int | None = None,
     baseline_days: int = 1,
     config: Config = "rankwh.toml",
@@ -51,7 +51,9 @@ def correlate(
     period = Period(Warehouse.open(load_settings(config)), Span.parse(date, to))
     window = period.window(retention_days, baseline_days)
     require_same_rules(period.warehouse, period.span.widened(after=window.end))
-    association = associate(period, _chosen(period, measures) if measures else cutoffs(period), window)
+    chosen = period.measures_named([measures] if isinstance(measures, str) else measures) if measures else []
+    period.require("metric", [each.name for each in chosen], window.baseline_days)
+    association = associate(period, chosen or cutoffs(period), window)
     return Rows(association.rows, COLUMNS, association.notes)
 
 
@@ -61,8 +63,18 @@ def cutoffs(period: Period) -> list[Measure]:
 
 
 def associate(period: Period, measures: list[Measure], window: Window) -> Association:
+    """A measure that users' first days lack is left out, with a note."""
+    with period.connect("recommendation_metrics") as engine:
+        if not engine.value("select count(user_id) from recommendation_metrics"):
+            return Association([], ["Nothing to relate: the requests have no user_id. Map one, and build again."])
     if not window.first_days:
         return Association([], [f"Nothing to relate yet: {window.why_open}"])
+    lacking = period.lacking("metric", [each.name for each in measures], window.baseline_days)
+    found = _associate(period, [each for each in measures if each.name not in lacking], window)
+    return replace(found, notes=[not_built(lacking), *found.notes]) if lacking else found
+
+
+def _associate(period: Period, measures: list[Measure], window: Window) -> Association:
     log.info("Following users")
     query, nths = period.package.query, range(1, len(measures) + 1)
     with period.connect("recommendation_metrics", also=window.days) as engine:
@@ -70,7 +82,7 @@ def associate(period: Period, measures: list[Measure], window: Window) -> Associ
         counts = engine.rows(query("decisions/followed_counts"))[0]
         users, freedom = counts["users"], counts["users"] - counts["peer_groups"] - 1
         if freedom < FEWEST_USERS:
-            reason = f"{count_of(users, 'user')} can be followed. It takes a user_id, and over {FEWEST_USERS} users."
+            reason = f"{count_of(users, 'user')} can be followed. It takes over {FEWEST_USERS} users."
             return Association([], [f"Too little data: {reason}"])
         rows: list[Row] = []
         notes = [_method(window, users)]
@@ -87,15 +99,6 @@ def associate(period: Period, measures: list[Measure], window: Window) -> Associ
         bands = engine.rows(query("decisions/retention_bands", nth=nth))
     notes.append("These are associations, not effects: only an experiment shows what a better ranking causes.")
     return Association(rows, notes, bands)
-
-
-def _chosen(period: Period, names: Sequence[str]) -> list[Measure]:
-    published = {measure.name: measure for measure in period.measures}
-    wanted = [measure.name for measure in parse_measures(names)]
-    for name in wanted:
-        if name not in published:
-            raise InputError(f"{name} is not published. {suggestion(name, published)} Or add it to `measures`.")
-    return [published[name] for name in wanted]
 
 
 def _method(window: Window, users: int) -> str:

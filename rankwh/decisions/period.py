@@ -3,16 +3,15 @@
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
-from functools import cached_property
+from datetime import date, timedelta
 
 from rankwh import limits
-from rankwh.daily.models import daily_package, for_days
+from rankwh.daily.built import Built
+from rankwh.daily.models import for_days
 from rankwh.days import Span, spans_of
 from rankwh.engines import DuckDB
 from rankwh.errors import InputError, count_of, listed
-from rankwh.measures import Measure, daily_measures
-from rankwh.warehouse.rules import current_runs, require_same_rules
+from rankwh.warehouse.rules import current_runs, require_same_rules, under_present_rules
 from rankwh.warehouse.store import Warehouse
 
 
@@ -42,6 +41,10 @@ class Window:
         return {day for span in spans_of(self.first_days) for day in span.widened(after=self.end)}
 
     @property
+    def baseline_days(self) -> list[date]:
+        return [day for span in spans_of(self.first_days) for day in span.widened(after=self.baseline - 1)]
+
+    @property
     def why_open(self) -> str:
         if not self.missing:
             return f"no user of these models began early enough to be followed for {count_of(self.length, 'day')}."
@@ -51,25 +54,13 @@ class Window:
         )
 
 
-class Period:
+class Period(Built):
     def __init__(self, warehouse: Warehouse, span: Span) -> None:
-        self.warehouse = warehouse
-        self.settings = warehouse.settings
+        super().__init__(warehouse)
         self.span = span
         self.days = warehouse.days_in(span)
         self.runs = require_same_rules(warehouse, self.days)
-        self.package = for_days(daily_package(self.settings, datetime.now(UTC), "duckdb"), span)
-
-    @property
-    def ndcg(self) -> str:
-        """The name of the headline measure."""
-        return f"ndcg@{self.settings.k}"
-
-    @cached_property
-    def measures(self) -> list[Measure]:
-        """The configured measures, without any that was added to the settings since the last build."""
-        built = self.warehouse.manifest.tables["recommendation_metrics"]
-        return [measure for measure in daily_measures(self.package) if measure.logs_only or measure.column in built]
+        self.package = for_days(self.package, span)
 
     def connect(self, *tables: str, also: Iterable[date] = ()) -> AbstractContextManager[DuckDB]:
         return self.warehouse.connect(tables, sorted({*self.days, *also}))
@@ -81,8 +72,8 @@ class Period:
             raise InputError(f"--retention-days and --baseline-days run from 1 to {limits.DAYS:,}.")
         end = baseline - 1 + length
         reach = self.span.widened(after=end)
-        runs = current_runs(self.warehouse, reach).values()
-        settled = {run["dt"] for run in runs if run["is_final"] and run["rules"] == self.settings.fingerprint}
+        runs = under_present_rules(self.warehouse, current_runs(self.warehouse, reach))
+        settled = {day for day, run in runs.items() if run["is_final"]}
         stretches = spans_of(settled)
         closed = [day for day in self.days if any(day in each and day + timedelta(end) in each for each in stretches)]
         earliest = Span(self.days[0], self.days[0]).widened(after=end)

@@ -2,18 +2,19 @@
 
 import math
 from collections import Counter
-from datetime import timedelta
+from datetime import date, timedelta
 
 from rankwh.days import Day, Span, spans_of
 from rankwh.errors import count_of, listed
 from rankwh.monitoring import alert_table, webhook
 from rankwh.monitoring.bounds import WEEK
 from rankwh.monitoring.checks import Status, check_days
-from rankwh.monitoring.series import Series
-from rankwh.results import Rows
+from rankwh.monitoring.reported import Reported
+from rankwh.monitoring.series import Series, by_day
+from rankwh.results import Row, Rows
 from rankwh.settings import Config, Settings, load_settings
 from rankwh.warehouse import Warehouse
-from rankwh.warehouse.rules import require_same_rules
+from rankwh.warehouse.rules import days_through, require_same_rules
 
 COLUMNS = ("dt", *Series._fields, "value", "expected", "lower", "upper")
 
@@ -23,20 +24,41 @@ def alerts(
 ) -> Rows:
     """The series that fire from `date` (default: yesterday) to `to`; the notes tell of the others.
 
+    The few days before are checked again if they were rebuilt, and what newly fires on them comes first.
     Every result is saved in daily_alerts, and what fires is posted to the webhook, if there is one.
     """
     settings = load_settings(config)
     address = webhook.address(settings)
     span = Span.parse(date or settings.today() - timedelta(days=1), to)
     warehouse = Warehouse.open(settings)
-    require_same_rules(warehouse, warehouse.days_in(span))
+    require_same_rules(warehouse, days_through(warehouse, span))
 
-    checked = check_days(warehouse, span, rule)
-    firing = [{column: row[column] for column in COLUMNS} for row in checked if row["status"] == Status.FIRING]
+    checked, rechecked = check_days(warehouse, span, rule), _rechecked(warehouse, span, rule)
+    reported = Reported(warehouse, rule)
+    told = {day: reported.on(day) for day in by_day(rechecked)}
+    # Whoever names a day does not ask about earlier ones that were never checked.
+    followed = [row for row in rechecked if date is None or told[row["dt"]] is not None]
+    news = [row for row in _firing(followed) if Series.of(row) not in (told[row["dt"]] or ())]
+    firing = [*news, *_firing(checked)]
     if address and firing:
         webhook.post(address, firing, simulated=settings.simulated)
-    alert_table.save(warehouse, rule, [*_rechecked(warehouse, span, rule), *checked])
-    return Rows(firing, COLUMNS, [*_summary(checked, settings), *checked.notes])
+    reported.add({row["dt"]: set() for row in [*followed, *checked]} | _series_by_day(firing))
+    alert_table.save(warehouse, rule, [*rechecked, *checked])
+
+    notes = _summary(checked, settings)
+    if news:
+        notes.append(f"Newly firing on earlier days: {listed(spans_of(_series_by_day(news)))}.")
+    if unasked := {row["dt"] for row in _firing(rechecked)} - {row["dt"] for row in followed}:
+        notes.append(f"Earlier days fire too: see `rankwh alerts {Span(min(unasked), max(unasked)).options}`.")
+    return Rows(firing, COLUMNS, [*notes, *checked.notes])
+
+
+def _firing(checked: list[Row]) -> list[Row]:
+    return [{column: row[column] for column in COLUMNS} for row in checked if row["status"] == Status.FIRING]
+
+
+def _series_by_day(rows: list[Row]) -> dict[date, set[Series]]:
+    return {day: set(series) for day, series in by_day(rows).items()}
 
 
 def _rechecked(warehouse: Warehouse, span: Span, rule: str) -> Rows:

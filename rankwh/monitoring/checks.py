@@ -8,6 +8,7 @@ from enum import StrEnum
 
 import numpy as np
 
+from rankwh.daily.built import not_built
 from rankwh.days import Span, spans_of
 from rankwh.errors import InputError, listed, suggestion
 from rankwh.monitoring.bounds import BASELINE_DAYS, HISTORY_DAYS, WEEK, Bounds, History, calibrated, three_sigma
@@ -15,7 +16,7 @@ from rankwh.monitoring.same_age import SameAge
 from rankwh.monitoring.series import Figures, Reader, Series, by_day
 from rankwh.results import Row, Rows
 from rankwh.warehouse import Warehouse
-from rankwh.warehouse.rules import current_runs, other_rules
+from rankwh.warehouse.rules import current_runs, other_rules, under_present_rules
 
 log = logging.getLogger(__name__)
 
@@ -50,12 +51,10 @@ class _Checker:
         self.is_calibrated = rule == "calibrated"
         self.least = self.settings.min_requests if self.is_calibrated else 0
         self.baseline_days, self.history_days = (BASELINE_DAYS, HISTORY_DAYS) if self.is_calibrated else (WEEK, WEEK)
-        self.measures = list(
-            {m.name: m for m in map(reader.measure, self.settings.metrics or [reader.ndcg, "ap"])}.values()
-        )
+        self.measures = reader.measures_named(self.settings.metrics or [reader.ndcg, "ap"])
 
         runs = current_runs(reader.warehouse, span.widened(before=self.history_days))
-        self.runs = {day: run for day, run in runs.items() if run["rules"] == reader.settings.fingerprint}
+        self.runs = under_present_rules(reader.warehouse, runs)
         self.days = [day for day in self.runs if day in span]
         self.notes = self._notes_on_gaps(span.widened(before=self.baseline_days), runs)
 
@@ -82,8 +81,9 @@ class _Checker:
         log.info("Checking %s", day)
         alike, waiting = self._alike(day)
         order = [measure.name for measure in self.measures]
-        if absent := set(order).difference(series.metric for series in self.published[day]):
-            self.notes.append(f"{day} has no {listed(sorted(absent))}. Rebuild it with `rankwh metrics --date {day}`.")
+        built = {name for series in self.published[day] for name in (series.metric, series.dimension)}
+        if absent := [name for name in (*order, *self.reader.settings.dimensions) if name not in built]:
+            self.notes.append(not_built({name: [day] for name in absent}))
         rows = {series: _unjudged(day, series, row) for series, row in self.published[day].items()}
         for series, row in rows.items():
             if row["value"] is None or row["requests"] < self.least:

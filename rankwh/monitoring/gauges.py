@@ -1,24 +1,27 @@
 """`rankwh prometheus`: the latest day as gauges."""
 
-import json
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime
 
 from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
+from rankwh.daily.built import not_built
 from rankwh.days import Span
-from rankwh.errors import InputError, suggestion
+from rankwh.monitoring.bounds import BASELINE_DAYS
 from rankwh.monitoring.checks import Status, check_days
-from rankwh.monitoring.same_age import IMPRESSION
+from rankwh.monitoring.same_age import IMPRESSION, reach
 from rankwh.monitoring.series import Reader, Series
 from rankwh.results import Row
-from rankwh.settings import Config, Settings, load_settings
+from rankwh.settings import Config, load_settings
 from rankwh.warehouse import Warehouse
-from rankwh.warehouse.rules import require_same_rules
+from rankwh.warehouse.rules import current_runs, require_same_rules, seen_until
+
+log = logging.getLogger(__name__)
 
 _LONGEST_LABEL = 200
 _MOST_ALERTS = 200
@@ -32,7 +35,7 @@ def prometheus(*, config: Config = "rankwh.toml") -> str:
     day = warehouse.days[-1]
     run = require_same_rules(warehouse, [day])[day]
     checked = check_days(warehouse, Span(day, day))
-    return exposition([*_figures(Reader(warehouse), run), *_freshness(warehouse.settings, run), *_alerts(checked)])
+    return exposition([*_figures(Reader(warehouse), run), *_freshness(warehouse, run), *_alerts(checked)])
 
 
 def gauge(
@@ -59,8 +62,8 @@ class _Collected:
 
 
 def _figures(reader: Reader, run: Row) -> Iterator[GaugeMetricFamily]:
-    settings, dimensions = reader.settings.prometheus, _dimensions(reader)
-    measures = list(reader.measures.values())
+    settings, dimensions = reader.settings.prometheus, _dimensions(reader, run["dt"])
+    measures = reader.measures
     sql = reader.package.query(
         "monitoring/gauges",
         dimensions=dimensions,
@@ -82,16 +85,12 @@ def _figures(reader: Reader, run: Row) -> Iterator[GaugeMetricFamily]:
         yield gauge(f"model_{name}", text, {key: row[column] for key, row in totals.items()}, ["model"])
 
 
-def _dimensions(reader: Reader) -> list[str]:
-    chosen = reader.settings.prometheus.dimensions
-    for name in chosen or []:
-        if name not in reader.dimensions:
-            raise InputError(
-                f"prometheus.dimensions has '{name}', which the tables do not. "
-                f"{suggestion(name, reader.dimensions) if reader.dimensions else ''}\n"
-                "To add a dimension, list it in `dimensions` and rebuild the day with `rankwh metrics`."
-            )
-    return reader.dimensions[:1] if chosen is None else list(dict.fromkeys(chosen))
+def _dimensions(reader: Reader, day: date) -> list[str]:
+    if (chosen := reader.settings.prometheus.dimensions) is not None:
+        return list(dict.fromkeys(reader.dimension(name, [day]) for name in chosen))
+    if lacking := reader.lacking("dimension", reader.settings.dimensions, [day]):
+        log.warning("%s", not_built(lacking))
+    return [name for name in reader.settings.dimensions[:1] if name not in lacking]
 
 
 def _label_names(dimensions: Sequence[str]) -> list[str]:
@@ -104,9 +103,12 @@ def _label_names(dimensions: Sequence[str]) -> list[str]:
     ]
 
 
-def _freshness(settings: Settings, run: Row) -> Iterator[GaugeMetricFamily]:
-    seen = {kind: datetime.fromisoformat(ts) for kind, ts in json.loads(run["seen_until"]).items()}
-    latest = min(seen.pop(IMPRESSION), settings.start_of(run["dt"] + timedelta(days=1)))
+def _freshness(warehouse: Warehouse, run: Row) -> Iterator[GaugeMetricFamily]:
+    settings = warehouse.settings
+    # A type that has stopped keeps its last time: no rule can see that an absent gauge is behind.
+    recent = current_runs(warehouse, Span(run["dt"], run["dt"]).widened(before=BASELINE_DAYS))
+    seen = {kind: ts for each in recent.values() for kind, ts in seen_until(each).items()}
+    latest = reach(settings, run["dt"], seen.pop(IMPRESSION))
     times = {
         "day": ("The start of the latest day.", settings.start_of(run["dt"])),
         "data": ("How far into the latest day its impressions reach.", latest),
@@ -115,7 +117,7 @@ def _freshness(settings: Settings, run: Row) -> Iterator[GaugeMetricFamily]:
     for name, (text, time) in times.items():
         yield gauge(f"{name}_timestamp_seconds", text, _seconds(time))
     events: dict[tuple[str, ...], float] = {(kind,): _seconds(time) for kind, time in seen.items()}
-    yield gauge("event_timestamp_seconds", "The latest event that the build read.", events, ["event_type"])
+    yield gauge("event_timestamp_seconds", "The latest event that recent builds read.", events, ["event_type"])
     yield gauge("day_final", "1 if no more events can arrive for the latest day.", run["is_final"])
     yield gauge("simulated", "1 if the data is simulated.", settings.simulated)
 

@@ -1,6 +1,5 @@
 """Like with like: earlier days as they stood when they were as old as an unfinished one."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime, timedelta
@@ -12,12 +11,23 @@ from rankwh.errors import listed
 from rankwh.measures import Measure
 from rankwh.monitoring.series import Figures, Reader, by_day
 from rankwh.results import Row
+from rankwh.settings import Settings
+from rankwh.warehouse.rules import seen_until
 
 IMPRESSION = "impression"
 _TABLES = ("recommendation_metrics", "credited_events")
 # Up to this share of a day's rows may lie on the wrong side of a cutoff by chance.
 _MATERIAL_SHARE = 0.05
 _BATCH_REQUESTS = 2_000_000
+# These follow their impression at once, so only a late export puts them behind, and only by so much.
+# RankingEventsStalled in docs/monitoring/rules.yml has the same types and hours.
+_PROMPT_KINDS = ("click", "dwell", "watch")
+_LAG_HOURS = 6
+
+
+def reach(settings: Settings, day: date, latest_impression: datetime) -> datetime:
+    """How far into the day its impressions reach."""
+    return min(latest_impression, settings.start_of(day + timedelta(days=1)))
 
 
 class SameAge:
@@ -31,12 +41,22 @@ class SameAge:
         self.day: date = run["dt"]
         self.start = reader.settings.start_of(self.day)
         # An outcome that no event log has held comes in the impressions' rows, and is never late.
-        kinds = {kind for each in earlier.values() for kind in json.loads(each["seen_until"])}
+        kinds = {kind for each in earlier.values() for kind in seen_until(each)}
         # A type that has not been seen has not arrived.
         self.seen = dict.fromkeys(sorted(kinds), self.start - timedelta(days=1))
-        self.seen |= {kind: datetime.fromisoformat(ts) for kind, ts in json.loads(run["seen_until"]).items()}
+        self.seen |= seen_until(run)
         if any(ts >= run["built_at"] for ts in self.seen.values()):
             self.seen |= self._ahead_of_the_clock()
+        # An outage that silences events must not be copied into the baseline.
+        self._silent = [kind for kind in _PROMPT_KINDS if self._is_silent(kind)]
+        for kind in self._silent:
+            self.seen[kind] = self.seen[IMPRESSION] + timedelta(hours=_LAG_HOURS)
+
+    def _is_silent(self, kind: str) -> bool:
+        if kind not in self.seen:
+            return False
+        lag = reach(self.reader.settings, self.day, self.seen[IMPRESSION]) - max(self.seen[kind], self.start)
+        return lag > timedelta(hours=_LAG_HOURS)
 
     def _ahead_of_the_clock(self) -> dict[str, datetime]:
         """A run records no time later than its own, so that a few wrong clocks do not age the day.
@@ -63,6 +83,11 @@ class SameAge:
             notes.append(f"{self.day} is {state}, so it is compared with earlier days as they stood at the same age.")
             if awaited := [kind for kind, ts in self.seen.items() if ts < self.start]:
                 notes.append(f"No {' or '.join(awaited)} event has arrived since {self.day} began.")
+            if self._silent:
+                notes.append(
+                    f"No {' or '.join(self._silent)} event came in the last {_LAG_HOURS} hours of impressions on "
+                    f"{self.day}, so they count as lost, not late. Check the lists, the tracking and the export."
+                )
         return notes
 
     def _is_partial(self) -> bool:
@@ -122,14 +147,7 @@ class SameAge:
 
     def _rescore(self, engine: DuckDB, measures: Sequence[Measure]) -> None:
         """Run the daily job's own models on the requests that had events still to come."""
-        has_grades = engine.rows("select 1 from credited_events where event_type = 'grade' limit 1")
-        package = self.reader.package.using(
-            measures=[measure.name for measure in measures],
-            dimensions=self.reader.dimensions,
-            impressions_columns=["grade"] if has_grades else [],
-            items=None,
-            judgments=None,
-        )
+        package = self.reader.regrading(engine).using(measures=[measure.name for measure in measures])
         engine.table("int_rankwh__requests", package.query("monitoring/unsettled_requests"))
         engine.view("int_rankwh__credits", package.query("monitoring/credits_by_then"))
         engine.table("int_rankwh__behaviour", package.model("int_rankwh__behaviour").sql)

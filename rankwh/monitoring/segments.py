@@ -14,7 +14,7 @@ from rankwh.monitoring.series import Figures, Reader
 from rankwh.results import Row, Rows, readable
 from rankwh.settings import Config, load_settings
 from rankwh.warehouse import Warehouse
-from rankwh.warehouse.rules import current_runs, other_rules, require_same_rules
+from rankwh.warehouse.rules import current_runs, other_rules, require_same_rules, under_present_rules
 
 COLUMNS = (
     "segment",
@@ -66,7 +66,9 @@ def drilldown(
     if against:
         require_same_rules(reader.warehouse, reader.warehouse.days_in(earlier))
 
-    cut = _Cut(reader, _dimension(reader, by), reader.measure(metric), model)
+    dimension = reader.dimension(by or [*reader.dimensions, "model"][0], list(runs), also=["model"])
+    cut = _Cut(reader, dimension, reader.measure(metric), model)
+    reader.require("metric", [cut.measure.name], list(runs))
     now = cut.sums_on(span)
     figures, notes = cut.earlier_figures(earlier, runs)
     days, before = cut.pooled(figures)
@@ -101,18 +103,6 @@ def _earlier_period(span: Span, first: Day | None, last: Day | None) -> Span:
     return earlier
 
 
-def _dimension(reader: Reader, name: str | None) -> str:
-    known = {each.lower(): each for each in [*reader.dimensions, "model"]}
-    if name is None:
-        return next(iter(known.values()))
-    if name.lower() not in known:
-        raise InputError(
-            f"the tables have no dimension '{name}'. {suggestion(name, known.values())}\n"
-            "To add one, list it in `dimensions` and rebuild the days with `rankwh metrics`."
-        )
-    return known[name.lower()]
-
-
 @dataclass(frozen=True)
 class _Cut:
     """One measure by one dimension, of one model or of all."""
@@ -129,12 +119,6 @@ class _Cut:
         models = sorted({series.model for day in figures.values() for series in day})
         if self.model is not None and models and self.model not in models:
             raise InputError(f"'{self.model}' has no requests on {span}. {suggestion(self.model, models)}")
-        has_it = {None if self.dimension == "model" else self.dimension}
-        if lacking := [day for day in days if not has_it & {series.dimension for series in figures[day]}]:
-            raise InputError(
-                f"there is no {self.measure.name} by {self.dimension} for {listed(spans_of(lacking))}.\n"
-                f"Rebuild with `rankwh metrics {Span(lacking[0], lacking[-1]).options}`."
-            )
         sql = self.reader.package.query(
             "monitoring/segments", dimension=self.dimension, measure=self.measure, model=self.model
         )
@@ -146,7 +130,7 @@ class _Cut:
         reader = self.reader
         found = current_runs(reader.warehouse, earlier)
         notes = [f"Left out: {message}"] if (message := other_rules(reader.warehouse, found.values())) else []
-        alike = {day: run for day, run in found.items() if run["rules"] == reader.settings.fingerprint}
+        alike = under_present_rules(reader.warehouse, found)
         same_age = SameAge(reader, runs[max(runs)], alike)
         if same_age.is_needed and len(runs) == 1 and same_age.can_compare(self.measure):
             return same_age.figures([self.measure], 0), [*notes, *same_age.notes]

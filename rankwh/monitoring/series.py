@@ -2,14 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import UTC, date, datetime
+from datetime import date
 from typing import NamedTuple, TypeAlias
 
-from rankwh.daily.models import daily_package
-from rankwh.errors import InputError, listed
-from rankwh.measures import Measure, daily_measures, parse_measures
+from rankwh.daily.built import Built
+from rankwh.measures import Measure
 from rankwh.results import Row
-from rankwh.warehouse import Warehouse
 
 
 class Series(NamedTuple):
@@ -31,31 +29,7 @@ class Series(NamedTuple):
 Figures: TypeAlias = dict[date, dict[Series, Row]]
 
 
-class Reader:
-    """A warehouse, and the SQL package under its settings."""
-
-    def __init__(self, warehouse: Warehouse) -> None:
-        self.warehouse = warehouse
-        self.settings = warehouse.settings
-        self.package = daily_package(self.settings, datetime.now(UTC), "duckdb")
-        # What the settings name, less what no day has been built with yet.
-        columns = {name.lower() for name in warehouse.manifest.tables["recommendation_metrics"]}
-        self.measures = {each.name: each for each in daily_measures(self.package) if each.column in columns}
-        self.dimensions = [name for name in self.settings.dimensions if name.lower() in columns]
-        self.ndcg = f"ndcg@{self.settings.k}"
-
-    def measure(self, name: str) -> Measure:
-        """One of the daily measures. As in the tables, a bare `ndcg` is the one at k."""
-        name = parse_measures([name])[0].name
-        if name == "ndcg" and name not in self.measures:
-            name = self.ndcg
-        if name not in self.measures:
-            raise InputError(
-                f"{name} is not in the daily tables, which have {listed(self.measures, most=20)}.\n"
-                "Add it to `measures` in the settings, and rebuild the days with `rankwh metrics`."
-            )
-        return self.measures[name]
-
+class Reader(Built):
     def published(self, days: Iterable[date], measures: Sequence[Measure], least: int = 0) -> Figures:
         """From the daily tables. Segments with under `least` requests are left out."""
         sql = self.package.query("monitoring/published", measures=measures, dimensions=self.dimensions, least=least)

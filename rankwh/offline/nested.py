@@ -45,17 +45,24 @@ def read_nested(session: Session, queries: Pairs, origin: str, role: Role) -> Lo
     has_values = any(isinstance(items, Pairs | Mapping) and items for _, items in queries)
     value = "grade" if role == "judgments" else "score" if has_values else "position"
 
+    listed: set[str] = set()
+    filled: set[str] = set()
+
     def records() -> Iterator[tuple[str, str, float]]:
         for query, items in queries:
             try:
                 query_id = _id(query)
+                listed.add(query_id)
                 for item, given in _valued(items, value):
+                    filled.add(query_id)
                     yield query_id, _id(item), number(value, given)
             except ValueError as error:
                 raise InputError(f"{origin}, query '{query}': {error}.") from None
 
     relation = session.load(role, value, records())
-    return Loaded(relation, origin, [value], is_labelled=not has_values)
+    empty = len(listed - filled) if role == "judgments" else 0
+    notes = [f"Queries listed without any judgment (left out): {empty:,}."] if empty else []
+    return Loaded(relation, origin, [value], is_labelled=not has_values, notes=notes)
 
 
 def _valued(items: Any, value: str) -> Iterable[tuple[Any, Any]]:

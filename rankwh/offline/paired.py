@@ -1,14 +1,12 @@
 """Whether one run beats another, from their difference on each query."""
 
-import math
-
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
 
 from rankwh.measures import Measure
 from rankwh.offline.loading import Session
 from rankwh.results import Row
+from rankwh.significance import Estimate
 
 _EXACT_UP_TO = 16
 _DRAWS = 10_000
@@ -32,11 +30,8 @@ def t_test(mean: float, deviation: float | None, queries: int) -> tuple[float | 
     """The 95% interval of the mean difference, and its two-sided p-value. One query gives neither."""
     if deviation is None:
         return None, None, None
-    if deviation == 0:
-        return mean, mean, 0.0 if mean else 1.0
-    error = deviation / math.sqrt(queries)
-    margin = float(special.stdtrit(queries - 1, 0.975)) * error
-    return mean - margin, mean + margin, 2 * float(special.stdtr(queries - 1, -abs(mean) / error))
+    estimate = Estimate(mean, deviation * deviation / queries, queries - 1)
+    return *estimate.interval, estimate.p_value
 
 
 def randomisation_test(differences: NDArray[np.float64]) -> float:

@@ -17,7 +17,7 @@ from rankwh.offline.runs import Coverage, score_run, unmatched_items
 from rankwh.offline.sources import named_runs, read
 from rankwh.rendering import Package
 from rankwh.results import Row, Rows
-from rankwh.significance import holm
+from rankwh.significance import adjust
 
 log = logging.getLogger(__name__)
 
@@ -130,9 +130,7 @@ class _Scorer:
         log.info("Comparing the runs")
         baseline, *others = self.scores.values()
         rows = [compare(self.session, baseline, other, measure, test) for other in others for measure in self.measures]
-        tested = [row for row in rows if row["p_value"] is not None]
-        for row, adjusted in zip(tested, holm(row["p_value"] for row in tested), strict=True):
-            row["p_adjusted"] = adjusted
+        adjust(rows)
         return rows
 
 

@@ -1,8 +1,8 @@
 """Days that were built under other grading or attribution settings are never silently compared."""
 
 import json
-from collections.abc import Iterable
-from datetime import date
+from collections.abc import Collection, Iterable
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from rankwh.days import Span, spans_of
@@ -19,17 +19,37 @@ def current_runs(warehouse: Warehouse, days: Iterable[date]) -> dict[date, Row]:
         return {run["dt"]: run for run in engine.rows("select * from runs where is_current order by dt")}
 
 
+def days_through(warehouse: Warehouse, span: Span) -> list[date]:
+    """The published days of a span whose last day must be among them."""
+    days = warehouse.days_in(span)
+    if days[-1] < span.last:
+        warehouse.days_in(Span(days[-1] + timedelta(days=1), span.last))
+    return days
+
+
+def seen_until(run: Row) -> dict[str, datetime]:
+    """The time of the latest impression, and of the latest event of each type, that a run read."""
+    return {kind: datetime.fromisoformat(ts) for kind, ts in json.loads(run["seen_until"]).items()}
+
+
+def under_present_rules(warehouse: Warehouse, runs: dict[date, Row]) -> dict[date, Row]:
+    return {day: run for day, run in runs.items() if run["rules"] == warehouse.settings.fingerprint}
+
+
+def rebuild(days: Collection[date]) -> str:
+    return f"Rebuild with `rankwh metrics {Span(min(days), max(days)).options}`."
+
+
 def other_rules(warehouse: Warehouse, runs: Iterable[Row]) -> str | None:
     """What to tell the user if some of these runs differ from the present settings."""
-    settings = warehouse.settings
-    stale = [run for run in runs if run["rules"] != settings.fingerprint]
-    if not stale:
+    by_day = {run["dt"]: run for run in runs}
+    days = sorted(by_day.keys() - under_present_rules(warehouse, by_day).keys())
+    if not days:
         return None
-    days = [run["dt"] for run in stale]
-    changes = _changes(json.loads(stale[-1]["settings"])["rules"], settings.rules)
+    changes = _changes(json.loads(by_day[days[-1]]["settings"])["rules"], warehouse.settings.rules)
     return (
         f"{listed(spans_of(days))} {'was' if len(days) == 1 else 'were'} built under other settings "
-        f"({listed(changes)}).\nRebuild with `rankwh metrics {Span(min(days), max(days)).options}`."
+        f"({listed(changes)}).\n{rebuild(days)}"
     )
 
 

@@ -25,8 +25,12 @@
 {% endif %}
 {% set measures = {} %}
 {% for text in texts %}
-    {% set measure = rankwh.parse_measure(text) %}
-    {% do measures.setdefault(measure.name, measure) %}
+    {# trec_eval lists cutoffs, as in P.5,10. #}
+    {% set several = modules.re.fullmatch('(.*[.@])([0-9]+(?:,[0-9]+){1,19})', text | string | replace(' ', '')) %}
+    {% for cutoff in (several.group(2).split(',') if several else [none]) %}
+        {% set measure = rankwh.parse_measure(several.group(1) ~ cutoff if several else text) %}
+        {% do measures.setdefault(measure.name, measure) %}
+    {% endfor %}
 {% endfor %}
 {{ return(measures.values() | list) }}
 {% endmacro %}

@@ -13,6 +13,7 @@ from rankwh.dashboard.page import render_page
 from rankwh.dashboard.scope import Scope
 from rankwh.warehouse.store import Warehouse
 from support.project import DAY, Project, at, event, shown
+from support.traffic import ago, built, lists
 
 
 def page(project, *days):
@@ -106,7 +107,7 @@ def test_each_section_that_lacks_data_says_why(shop):
         "segments": "List request attributes under dimensions",
         "positions": "Nothing in the first 50 positions was clicked",
         "exposure": "The long tail and novelty need earlier days",
-        "retention": "no user's 30-day window has closed",
+        "retention": "the requests have no user_id",
         "worst": "no list with a relevant item",
     }
     for section, reason in reasons.items():
@@ -165,3 +166,8 @@ def test_mistakes_get_a_remedy(shop, options, message):
     result = shop.run("report", *options)
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+def test_a_model_that_is_gone_makes_the_headline(project):
+    rows = [row for back in range(9) for row in lists(ago(back), 50)] + lists(ago(1), 50, model="v2")
+    assert text(page(built(project, rows)), "verdicts").startswith("The day No traffic for v2.")

@@ -110,7 +110,7 @@ def test_a_measure_that_some_days_lack_is_flagged(copy):
     copy.settings('measures = ["ndcg@3", "hit@1"]\n' + copy.config.read_text())
     rows = rankwh.compare(A, B, DAY, config=copy.config)
     assert [row["metric"] for row in rows] == ["ndcg@10", "ap", "retention@30"]
-    assert "Not built: some or all of these days lack ndcg@3, hit@1" in " ".join(rows.notes)
+    assert "Not built: ndcg@3, hit@1 on 2023-07-15. Rebuild with" in " ".join(rows.notes)
 
 
 def test_provisional_days_are_flagged_and_close_no_window(project):

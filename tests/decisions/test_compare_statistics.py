@@ -176,3 +176,21 @@ def test_a_missing_day_does_not_pass_for_absence(plant):
     rows = compare(project, retention_days=7)
     assert row_of(rows, "retention@7")["a"] is None
     assert "Retention is unavailable: no user's 7-day window has closed. That takes 2023-07-19," in notes(rows)
+
+
+def test_an_uneven_split_shows_among_requests_without_a_user(plant):
+    project = plant(user_id=["u", "v", *[None] * 1998], model=np.where(np.arange(2000) % 10, "a", "b"))
+    assert "b has 10.0% of 1,998 requests without a user_id, not the 50% expected" in notes(compare(project))
+
+
+def test_a_split_by_request_is_even_though_users_meet_both_models(plant):
+    is_b = np.random.default_rng(3).random(3000) < 0.1
+    project = plant(user_id=np.arange(3000) % 1000, model=np.where(is_b, "b", "a"))
+    assert "Uneven" not in notes(compare(project, split=0.1))
+    assert "Uneven" in notes(compare(project, split=0.2))
+
+
+def test_a_user_has_one_window_in_the_segment_of_their_first_request(plant):
+    project = plant(user_id=[1, 1, 2, 2], model=list("aabb"), day=[0, 1, 0, 1], trial=list("xyxy"))
+    rows = rankwh.compare("a", "b", DAY, "2023-07-16", by="Trial", retention_days=1, config=project.config)
+    assert [(row["segment"], row["a"]) for row in rows if row["metric"] == "retention@1"] == [(None, 1), ("x", 1)]

@@ -132,11 +132,34 @@ def test_a_measure_that_never_varies_has_no_figures(follow, random):
     ("options", "code", "message"),
     [
         ([], 0, "no user's 30-day window has closed. That takes 2023-07-27 to 2023-08-14"),
-        (["--retention-days", 7], 0, "Too little data: 0 users can be followed"),
-        (["-m", "ndcg@7"], 2, "ndcg@7 is not published"),
+        (["--retention-days", 7], 0, "Too little data: 20 users can be followed"),
+        (["-m", "ndcg@7"], 2, "ndcg@7 is not in the daily tables"),
     ],
 )
 def test_says_why_there_is_no_answer(plant, options, code, message):
-    result = plant(user_id=[None] * 50).run("correlate", "--date", DAY, *options)
+    result = plant(user_id=np.arange(20)).run("correlate", "--date", DAY, *options)
     assert result.exit_code == code
     assert message in result.output
+
+
+@pytest.mark.parametrize("measures", ["ndcg", ["ndcg", "ndcg@10"]])
+def test_a_bare_ndcg_is_the_one_at_k(follow, random, measures):
+    project = follow(random.random(100), random.random(100) < 0.5)
+    rows = rankwh.correlate(DAY, measures=measures, retention_days=7, config=project.config)
+    assert [row["metric"] for row in rows] == ["ndcg@10"] * 2
+
+
+def test_a_measure_that_the_first_days_lack_is_left_out_or_refused(follow, random):
+    project = follow(random.random(100), random.random(100) < 0.5)
+    project.settings(project.config.read_text().replace('"ndcg@5"', '"ndcg@2"')).build("2023-07-26")
+    advice = f"Not built: ndcg@2 on {DAY}. Rebuild with `rankwh metrics --date {DAY}`."
+    rows = rankwh.correlate(DAY, retention_days=7, config=project.config)
+    assert {(row["metric"], row["users"]) for row in rows} == {("ndcg@10", 100), ("ndcg@20", 100)}
+    assert advice in rows.notes
+    with pytest.raises(rankwh.InputError, match=advice):
+        rankwh.correlate(DAY, measures="ndcg@2", retention_days=7, config=project.config)
+
+
+def test_without_users_there_is_nothing_to_wait_for(plant):
+    (note,) = rankwh.correlate(DAY, config=plant(user_id=[None] * 3).config).notes
+    assert "the requests have no user_id" in note

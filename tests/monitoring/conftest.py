@@ -2,10 +2,6 @@ import shutil
 
 import pytest
 
-import rankwh
-from support.project import Project
-from support.traffic import LAST, ago
-
 
 @pytest.fixture(autouse=True)
 def no_outside_webhook(monkeypatch):
@@ -13,12 +9,10 @@ def no_outside_webhook(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
 
-@pytest.fixture(scope="session")
-def shop(tmp_path_factory):
-    """The demo shop as users get it, with its incident on the last day."""
-    project = Project(tmp_path_factory.mktemp("shop") / "demo")
-    rankwh.demo(project.folder)
-    project.build(ago(44), LAST)
+@pytest.fixture
+def own_demo(demo, project):
+    """A copy, for tests that write to the warehouse as `alerts` does."""
+    shutil.copytree(demo.folder, project.folder, dirs_exist_ok=True)
     return project
 
 

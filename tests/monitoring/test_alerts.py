@@ -57,15 +57,15 @@ def commits(project):
     return sorted((project.warehouse / "commits").iterdir())
 
 
-def test_the_demo_incident_fires_in_electronics_and_no_other_day_does(shop):
-    rows = rankwh.alerts(ago(44), LAST, config=shop.config)
+def test_the_demo_incident_fires_in_electronics_and_no_other_day_does(own_demo):
+    rows = rankwh.alerts(ago(44), LAST, config=own_demo.config)
     assert {row["dt"] for row in rows} == {LAST}
     assert {row["segment"] for row in rows} - {None} == {"electronics"}
     assert {row["model"] for row in rows if row["segment"]} == {"v1", "v2"}
 
 
-def test_a_day_is_checked_alike_in_any_span(shop):
-    assert [row for row in checks(shop, Span(ago(3), LAST)) if row["dt"] == LAST] == nearly(checks(shop))
+def test_a_day_is_checked_alike_in_any_span(demo):
+    assert [row for row in checks(demo, Span(ago(3), LAST)) if row["dt"] == LAST] == nearly(checks(demo))
 
 
 def test_each_series_gets_its_status(template):
@@ -246,3 +246,37 @@ def test_a_webhook_that_is_down_or_misspelled_stays_secret(week, monkeypatch):
     assert "ConnectionRefusedError" in down.stderr
     assert [result.exit_code for result in (down, in_variable, in_file)] == [1, 2, 2]
     assert SECRET not in down.output + in_variable.output + in_file.output
+
+
+def test_an_earlier_day_that_newly_fires_is_reported_once(project, hook, monkeypatch):
+    def check(hits):
+        """The day before the last gets so many hits, and is rebuilt."""
+        project.logs(steady + lists(ago(1), hits), settings='measures = ["ap"]').build(ago(1))
+        result = project.run("alerts", "--date", DAY, "--format", "json")
+        return result.exit_code, [(row["dt"], row["value"]) for row in json.loads(result.stdout)]
+
+    steady = [row for back in (0, *range(2, 10)) for row in lists(ago(back), 50)]
+    built(project, steady + lists(ago(1), 50), settings="")
+    monkeypatch.setenv("RANKWH_WEBHOOK", hook.url)
+    assert project.run("alerts", "--date", ago(1)).exit_code == 0
+    assert check(5) == (1, [(str(ago(1)), approx(0.05))] * 2)
+    assert check(4) == (0, [])
+    assert [len(post["alerts"]) for post in hook.posts] == [2]
+
+
+def test_a_range_whose_last_days_are_missing_is_refused(week):
+    for command in (["alerts"], ["report", "--out", week.folder / "report.html"]):
+        result = week.run(*command, "--date", DAY, "--to", "2023-07-17")
+        assert result.exit_code == 2
+        assert "rankwh metrics --date 2023-07-16 --to 2023-07-17" in result.stderr
+
+
+def test_a_dimension_that_the_day_lacks_asks_for_a_rebuild(week):
+    settings = week.config.read_text()
+    week.settings(settings.replace('dimensions = ["category"]', "")).build()
+    week.settings(settings)
+    advice = f"Not built: category on {DAY}. Rebuild with `rankwh metrics --date {DAY}`."
+    assert advice in checks(week).notes
+    result = week.run("prometheus")
+    assert advice in result.stderr
+    assert 'recommendation_ndcg{model="v1"} 0.05\n' in result.stdout

@@ -21,28 +21,28 @@ def by_segment(project, *dates, **options):
     return {row.pop("segment"): row for row in rankwh.drilldown(*dates, **options, config=project.config)}
 
 
-def test_the_demo_incident_is_blamed_on_the_quality_of_electronics(shop):
-    first, *others = json.loads(shop.run("drilldown", "--date", DAY, "--format", "json").stdout)
+def test_the_demo_incident_is_blamed_on_the_quality_of_electronics(demo):
+    first, *others = json.loads(demo.run("drilldown", "--date", DAY, "--format", "json").stdout)
     assert first["segment"] == "electronics"
     assert first["quality"] < -5 * max(abs(row[part]) for row in others for part in ("mix", "quality"))
 
 
-def test_mean_and_median_are_those_of_the_plain_query(shop):
-    plain = shop.query(
+def test_mean_and_median_are_those_of_the_plain_query(demo):
+    plain = demo.query(
         "select category as segment, count(*) as requests, avg(ndcg) as mean, percentile(ndcg, 0.5) as median "
         f"from recommendation_metrics where dt = '{DAY}' group by category order by category"
     )
-    rows = sorted(rankwh.drilldown(DAY, config=shop.config), key=lambda row: row["segment"])
+    rows = sorted(rankwh.drilldown(DAY, config=demo.config), key=lambda row: row["segment"])
     assert [{column: row[column] for column in plain.columns} for row in rows] == nearly(plain)
 
 
 @pytest.mark.parametrize(("metric", "by"), [("ndcg@10", "category"), ("bounce_rate", "CATEGORY"), ("revenue", "model")])
-def test_the_parts_add_up_to_the_change_of_the_total(shop, metric, by):
+def test_the_parts_add_up_to_the_change_of_the_total(demo, metric, by):
     def total(first, last):
         where = f"metric = '{metric}' and dt between '{first}' and '{last}'"
-        return shop.query(f"select sum(numerator) / sum(denominator) as x from daily_metrics where {where}")[0]["x"]
+        return demo.query(f"select sum(numerator) / sum(denominator) as x from daily_metrics where {where}")[0]["x"]
 
-    rows = rankwh.drilldown(ago(1), LAST, metric=metric, by=by, config=shop.config)
+    rows = rankwh.drilldown(ago(1), LAST, metric=metric, by=by, config=demo.config)
     assert sum(row["mix"] + row["quality"] for row in rows) == approx(total(ago(1), LAST) - total(ago(8), ago(2)))
     assert sum(row["share"] for row in rows) == approx(1)
 

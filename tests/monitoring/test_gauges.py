@@ -7,7 +7,7 @@ from pytest import approx
 
 import rankwh
 from support.places import ROOT
-from support.project import DAY
+from support.project import DAY, at, event, shown
 from support.traffic import LAST, ago, built, lists
 
 
@@ -25,17 +25,17 @@ def lint(tool, text):
 
 
 @pytest.fixture(scope="module")
-def text(shop):
-    return shop.run("prometheus").stdout
+def text(demo):
+    return demo.run("prometheus").stdout
 
 
 @pytest.mark.parametrize(("name", "metric"), [("ndcg", "ndcg@10"), ("map", "ap"), ("bounce_rate", "bounce_rate")])
-def test_gauges_equal_the_latest_days_tables(shop, text, name, metric):
+def test_gauges_equal_the_latest_days_tables(demo, text, name, metric):
     where = f"where dt = '{DAY}' and metric = '{metric}'"
     segments = {
-        (row["model"], row["segment"]): row["value"] for row in shop.query(f"from daily_segment_metrics {where}")
+        (row["model"], row["segment"]): row["value"] for row in demo.query(f"from daily_segment_metrics {where}")
     }
-    totals = {(row["model"],): row["value"] for row in shop.query(f"from daily_metrics {where}")}
+    totals = {(row["model"],): row["value"] for row in demo.query(f"from daily_metrics {where}")}
     assert samples(text, name, "model", "category") == approx(segments)
     assert samples(text, f"model_{name}", "model") == approx(totals)
 
@@ -87,3 +87,12 @@ def test_freshness_is_that_of_the_published_day_however_far_the_logs_reach(proje
     for day, reach in [(ago(1), datetime(2023, 7, 15, tzinfo=UTC)), (LAST, datetime(2023, 7, 15, 9, tzinfo=UTC))]:
         project.build(day)
         assert samples(rankwh.prometheus(config=project.config), "data_timestamp_seconds") == {(): reach.timestamp()}
+
+
+def test_a_type_of_event_that_has_stopped_keeps_its_last_time(project):
+    start = datetime(2023, 7, 10, 9)
+    events = [event("click", "a", "old", start), event("purchase", "a", "new", at(9), value=1)]
+    project.logs(shown("old", "a", start) + shown("new", "a", at(9)), events).build(ago(5))
+    project.build()
+    times = samples(rankwh.prometheus(config=project.config), "event_timestamp_seconds", "event_type")
+    assert times["click",] == start.replace(tzinfo=UTC).timestamp()

@@ -16,16 +16,16 @@ def examples(language):
     return re.findall(rf"```{language}\n(.*?)```", MANUAL, re.DOTALL)
 
 
-def test_the_commands_print_what_is_shown(shop):
+def test_the_commands_print_what_is_shown(own_demo):
     assert len(examples("console")) == 2
     for example in examples("console"):
         command, _, output = example.partition("\n")
-        assert shop.run(*command.split()[2:]).stdout == output
+        assert own_demo.run(*command.split()[2:]).stdout == output
 
 
-def test_the_settings_and_the_query_work_as_written(shop, project):
-    shutil.copytree(shop.folder, project.folder, dirs_exist_ok=True)
-    project.settings("\n".join([shop.config.read_text(), *examples("toml")]))
+def test_the_settings_and_the_query_work_as_written(demo, project):
+    shutil.copytree(demo.folder, project.folder, dirs_exist_ok=True)
+    project.settings("\n".join([demo.config.read_text(), *examples("toml")]))
     firing = rankwh.alerts(DAY, config=project.config)
     assert len([row for row in project.query(*examples("sql")) if str(row["dt"]) == DAY]) == len(firing) > 0
     assert 'recommendation_ndcg{category="electronics",model="v2"}' in rankwh.prometheus(config=project.config)

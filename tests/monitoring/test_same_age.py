@@ -92,8 +92,8 @@ def test_an_earlier_day_equals_a_build_from_the_logs_that_it_had_by_then(tmp_pat
     age = same_age(build("whole", random_day(before, in_rows), (impressions, events)))
     then = build("then", until(*random_day(before, in_rows), {k: ts - (RECENT - before) for k, ts in latest.items()}))
 
-    measures = [measure for measure in age.reader.measures.values() if age.can_compare(measure)]
-    assert age.reader.measures.keys() - {measure.name for measure in measures} == waiting
+    measures = [measure for measure in age.reader.measures if age.can_compare(measure)]
+    assert {measure.name for measure in age.reader.measures if measure not in measures} == waiting
     rows = then.query("from daily_metrics union all by name from daily_segment_metrics")
     expected = {Series.of(row): approx((row["value"], row["requests"])) for row in rows if row["metric"] not in waiting}
     assert len(expected) >= 6 * 13
@@ -176,3 +176,32 @@ def test_a_day_that_was_last_built_younger_is_left_out(project):
     age = SameAge(reader, run(LAST, 12), {ago(1): run(ago(1), 11), ago(2): run(ago(2), 13)})
     assert list(age.earlier) == [ago(2)]
     assert str(ago(1)) in age.notes[0]
+
+
+def hourly_shop(project, last_click, silent_days=1):
+    """Five requests an hour, all clicked; but on the last days, only those up to an hour."""
+    impressions, events = [], []
+    for day in Span(FIRST - timedelta(days=silent_days), RECENT):
+        for nth in range(120):
+            request, hour = f"{day}-{nth}", nth // 5
+            impressions += shown(request, "ab", when(day, hour))
+            events += [event("purchase", "a", request, when(day, hour), value=1)] * (nth == 0)
+            if (RECENT - day).days >= silent_days or hour <= last_click:
+                events.append(event("click", "a", request, when(day, hour + 0.01)))
+    project.logs(impressions, events, PROVISIONAL + 'measures = ["ap"]')
+    project.build(FIRST - timedelta(days=silent_days), RECENT)
+    return project
+
+
+@pytest.mark.parametrize(
+    ("last_click", "silent_days", "status", "value", "expected"),
+    [(5, 1, "firing", 6 / 24, 1), (-1, 5, "firing", 1 / 120, 1), (19, 1, "ok", 20 / 24, 20 / 24)],
+    ids=["an outage since morning", "days without clicks", "an export four hours behind"],
+)
+def test_clicks_may_lag_by_hours_and_no_more(project, last_click, silent_days, status, value, expected):
+    hourly_shop(project, last_click, silent_days)
+    rows = check_days(opened(project), Span(RECENT, RECENT))
+    assert [(row["status"], row["value"]) for row in rows] == [(status, approx(value))] * 2
+    assert rows[0]["expected"] == approx(expected)
+    assert ("lost, not late" in " ".join(rows.notes)) == (status == "firing")
+    assert (rankwh.drilldown(RECENT, config=project.config)[0]["change"] < -0.1) == (status == "firing")

@@ -79,8 +79,8 @@ def test_a_refresh_follows_the_logs_and_shows_when_it_fails(project):
         showing("recommendation_refresh_failed 0.0")
 
 
-def test_only_local_names_and_the_two_pages_are_served(shop):
-    with serving(shop.config) as server:
+def test_only_local_names_and_the_two_pages_are_served(demo):
+    with serving(demo.config) as server:
         assert server.server_address[0] == "127.0.0.1"
         assert "recommendation_ndcg" in fetch(f"{server.url}/metrics", Host="localhost:8000")
         for host in ("shop.example", "localhost.shop.example"):
@@ -88,16 +88,16 @@ def test_only_local_names_and_the_two_pages_are_served(shop):
                 fetch(f"{server.url}/metrics", Host=host)
         with pytest.raises(HTTPError, match="404"):
             fetch(f"{server.url}/rankwh.toml")
-        taken = shop.run("serve", "--port", server.server_port)
+        taken = demo.run("serve", "--port", server.server_port)
     assert taken.exit_code == 2
     assert "Choose another --port" in taken.stderr
 
 
-def test_a_refresh_needs_a_pause(shop):
-    assert "above 0" in shop.run("serve", "--port", 0, "--refresh", 0).stderr
+def test_a_refresh_needs_a_pause(demo):
+    assert "above 0" in demo.run("serve", "--port", 0, "--refresh", 0).stderr
 
 
-def test_a_real_prometheus_scrapes_the_command_and_answers_the_grafana_dashboard(shop, tool, tmp_path):
+def test_a_real_prometheus_scrapes_the_command_and_answers_the_grafana_dashboard(demo, tool, tmp_path):
     program, address = tool("prometheus"), f"127.0.0.1:{free_port()}"
 
     def ask(path, **parameters):
@@ -107,7 +107,7 @@ def test_a_real_prometheus_scrapes_the_command_and_answers_the_grafana_dashboard
     def answer(query):
         return (ask("query", query=query) or {}).get("result")
 
-    with running(sys.executable, "-m", "rankwh", "serve", "--port", "0", "--config", shop.config) as server:
+    with running(sys.executable, "-m", "rankwh", "serve", "--port", "0", "--config", demo.config) as server:
         target = next(found[1] for line in server.stderr if (found := re.search(r"http://([\d.:]+)/", line)))
         eventually(lambda: "recommendation_ndcg" in fetch(f"http://{target}/metrics"))
         settings = {

@@ -1,5 +1,6 @@
 import csv
 import json
+import math
 
 import duckdb
 import pytest
@@ -39,3 +40,15 @@ def test_the_printed_sql_gives_the_worked_value(case, tmp_path):
             f"select {means} from ({scoring_sql(case['expected'], order_by='score')})"
         ).fetchall()
     assert list(values) == approx(list(case["expected"].values()), abs=1e-12)
+
+
+def test_trec_evals_lists_of_cutoffs():
+    rows = rankwh.evaluate({"q": ["a", "b"]}, {"q": {"b": 1}}, ["P.5,10", "ndcg_cut.1,5"])
+    expected = {"precision@5": 1 / 5, "precision@10": 1 / 10, "ndcg@1": 0, "ndcg@5": 1 / math.log2(3)}
+    assert {row["measure"]: row["value"] for row in rows} == approx(expected)
+
+
+def test_a_query_without_any_judgment_is_left_out_and_counted():
+    rows = rankwh.evaluate({"q": ["a"]}, {"q": {"a": 1}, "r": {}}, "ap")
+    assert (rows[0]["value"], rows[0]["queries"]) == (1, 1)
+    assert "Queries listed without any judgment (left out): 1." in rows.notes

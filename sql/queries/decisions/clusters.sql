@@ -10,6 +10,7 @@ with fractions as (
         {{ rankwh.double(fraction.numerator) }} as numerator_{{ loop.index }},
         {{ rankwh.double(fraction.denominator) }} as denominator_{{ loop.index }},
         {%- endfor %}
+        {{ rankwh.request_order() }} as request_order,
         model = {{ rankwh.literal(b) }} as is_b
     from recommendation_metrics
     where model in ({{ rankwh.literal(a) }}, {{ rankwh.literal(b) }}) and {{ rankwh.is_built('dt') }}
@@ -24,6 +25,7 @@ select
     {{ rankwh.sum_if('is_b', 'denominator_' ~ loop.index) }} as b_denominator_{{ loop.index }},
     {%- endfor %}
     user_id is not null as is_user,
+    arg_min(is_b, request_order) as is_first_in_b,
     {{ rankwh.count_if('not is_b') }} as a_requests,
     {{ rankwh.count_if('is_b') }} as b_requests
 from fractions

@@ -1,8 +1,8 @@
 {# Retention in the shape of clusters.sql. A user's window opens on their first day with the model,
-   and a visit under any model counts as a return. #}
+   in the segment of their first request, and a visit under any model counts as a return. #}
 with starts as (
     select
-        {{ rankwh.identifier(by) if by else 'null::text' }} as segment,
+        {{ 'arg_min(' ~ rankwh.identifier(by) ~ ', ' ~ rankwh.request_order() ~ ')' if by else 'null::text' }} as segment,
         user_id,
         model = {{ rankwh.literal(b) }} as is_b,
         min(dt) as first_day
@@ -10,7 +10,7 @@ with starts as (
     where model in ({{ rankwh.literal(a) }}, {{ rankwh.literal(b) }})
         and {{ rankwh.is_built('dt') }}
         and user_id is not null
-    group by all
+    group by user_id, model
 ),
 
 followed as (

@@ -8,3 +8,9 @@
 {% macro is_return(day, first_day, window) -%}
 {{ day }} - {{ first_day }} between {{ window.returns_from }} and {{ window.end }}
 {%- endmacro %}
+
+
+{# Requests in order of time. Ids may tell the model, so a tie goes by their hash. #}
+{% macro request_order() -%}
+(dt, ts, hash(request_id))
+{%- endmacro %}

@@ -1,1 +1,0 @@
-select distinct dt from daily_segment_metrics where dimension = {{ rankwh.literal(by) }}
