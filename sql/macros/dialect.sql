@@ -109,11 +109,11 @@ case when from_utc_timestamp({{ second }}, {{ zone }}) = {{ plain }} then {{ sec
 {%- endmacro %}
 
 
-{# A number from 0 to 999,999 that depends on the text alone. Engines need not agree on it. #}
-{% macro bucket(value) -%}
-{%- if rankwh.is_spark() -%}
-pmod(xxhash64({{ value }}), 1000000)
+{# 64 bits that depend on some texts alone. Engines need not agree on them. #}
+{% macro hash_of(texts) -%}
+{%- if rankwh.is_postgres() -%}
+hashtextextended({{ texts | join(" || ' ' || ") }}, 0)
 {%- else -%}
-hash({{ value }}) % 1000000
+{{ 'xxhash64' if rankwh.is_spark() else 'hash' }}({{ texts | join(', ') }})
 {%- endif -%}
 {%- endmacro %}

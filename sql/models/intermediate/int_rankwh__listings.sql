@@ -1,5 +1,6 @@
 {# One row per request and item that an event may credit, or that has an outcome in its own row:
    when it was first shown, and its first position. Most impressions are neither, and stop here.
+   They are sifted by hashes, which take little memory; a collision only lets one more through.
    `request_key` is null for a rejected request, and for one outside the days being built. #}
 {{ config(materialized='table') }}
 {%- set outcomes = rankwh.row_outcomes() -%}
@@ -30,9 +31,8 @@ with touched as (
     union all
 
     {{ shown }}
-    where exists (
-        select 1 from {{ ref('int_rankwh__events') }} as events
-        where events.request_id = shown.request_id and events.item_id = shown.item_id
+    where {{ rankwh.hash_of(['shown.request_id', 'shown.item_id']) }} in (
+        select distinct {{ rankwh.hash_of(['request_id', 'item_id']) }} from {{ ref('int_rankwh__events') }}
     )
     {%- endif %}
     {%- if rankwh.has_events_by('user_id') %}
@@ -42,9 +42,9 @@ with touched as (
     select * from (
         {{ shown | indent(4) }}
     ) as shown
-    where exists (
-        select 1 from {{ ref('int_rankwh__events') }} as events
-        where events.request_id is null and events.user_id = shown.user_id and events.item_id = shown.item_id
+    where {{ rankwh.hash_of(['user_id', 'item_id']) }} in (
+        select distinct {{ rankwh.hash_of(['user_id', 'item_id']) }} from {{ ref('int_rankwh__events') }}
+        where request_id is null
     )
     {%- endif %}
 ),
