@@ -4,6 +4,7 @@ warehouse.json                       format version and columns
 rankwh.duckdb                        views for BI tools
 data/TABLE/dt=DAY/run=RUN/*.parquet  never overwritten
 commits/DAY_RUN_VISIBLE.ok           an empty file that commits all tables of a day
+reported/RULE/DAY.json               the alerts that have been reported for a day
 """
 
 import contextlib
