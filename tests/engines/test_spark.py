@@ -84,10 +84,12 @@ def test_both_engines_read_a_file_alike(spark, project, tmp_path):
         {"request_id": f"r{n}", "ts": ts, "items": lists[n % 5], "hit": {"ms": n}, "revenue": "1.234,5", "click": "Yes"}
         for n, ts in enumerate(times * 5)
     ]
-    project.write("logs/a.jsonl", rows)
+    project.write("logs/model=a%2Fb/a.jsonl", rows)
     project.write("logs/b.parquet", shown(7.0, [1], 1698543000, hit={"ms": 1}, click=2, user_id="NULL"))
     project.write("events.csv", [event("click", "a", "r0", "23|29|10T09")])
-    sections = """[impressions]\npath = "logs"\n[impressions.columns]\ndwell = "hit.ms / 1000"
+    sections = """[impressions]\npath = "logs"\n[impressions.columns]\ndwell = "hit.ms / 1000 * position"
+        revenue = "case when position = 1 then revenue end"
+        click = "case when item_id is not null then click end"
         [events]\npath = "events.csv"\ntimestamp_format = "%y|%d|%mT%H" """
 
     def staged(engine):
