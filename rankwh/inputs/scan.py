@@ -88,9 +88,11 @@ def _text_parts(engine: Engine, layouts: dict[File, Layout], keys: dict[str, str
         if isinstance(columns, InputError):
             raise columns
         groups[columns].append(job)
+    quoted = Package(engine.dialect).macros.identifier
     return [
         Part(
-            f"""select *, coalesce(rankwh_own_line, rankwh_row + rankwh_first_line) as {LINE}
+            f"""select {"".join(f"{quoted(name)}, " for name in columns)}{FILE}, {PROBLEM}, {DETAIL},
+                coalesce(rankwh_own_line, rankwh_row + rankwh_first_line) as {LINE}
             from ({engine.scan_parquet({job.target: job.file.name for job in alike})}) as numbered""",
             dict.fromkeys(columns, "text"),
             alike[0].file.name,

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 GRACE_SECONDS = 3600
 LOCK_WAIT_SECONDS = 3600
 # A marker takes effect this long after its time is chosen, so it exists by then for every reader.
-_MARKER_DELAY_MS = 50
+MARKER_DELAY_MS = 50
 _STAGING = ".staging"
 
 
@@ -71,9 +71,9 @@ class Writer:
                 _move(staged, run_folder(self.root, staged.name, day, self.run))
         (self.root / "commits").mkdir(exist_ok=True)
         for day in days:
-            (self.root / "commits" / Commit(day, self.run, _now_ms() + _MARKER_DELAY_MS).marker).touch()
+            (self.root / "commits" / Commit(day, self.run, _now_ms() + MARKER_DELAY_MS).marker).touch()
         sync(self.root / "commits")
-        time.sleep(_MARKER_DELAY_MS / 1000)
+        time.sleep(MARKER_DELAY_MS / 1000)
 
     def _add_columns(self, schema: Schema) -> None:
         """A column stays once it has been published; days without it read null."""

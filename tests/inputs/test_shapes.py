@@ -105,8 +105,8 @@ def test_a_requests_outcome_is_never_given_to_each_item_of_its_list(project):
 
 
 def test_a_partition_folder_is_a_column_and_markers_are_no_data(project):
-    for folder in ("model=v1", "model=a%2Fb+c"):
-        project.write(f"logs/{folder}/part.parquet", shown(folder, "a", click=1))
+    for folder, suffix in {"model=v1": "parquet", "model=a%2Fb+c": "jsonl"}.items():
+        project.write(f"logs/{folder}/part.{suffix}", shown(folder, "a", click=1))
         project.write(f"logs/{folder}/_started_123", "")
     project.settings('[impressions]\npath = "logs"').build()
     assert project.column("model") == {"model=v1": "v1", "model=a%2Fb+c": "a/b+c"}

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import tarfile
+import time
 from math import log2
 
 import duckdb
@@ -122,6 +123,7 @@ def test_a_kill_leaves_each_day_all_old_or_all_new(project, event, part, nth, af
     logs_of(project, 1).build(DAY, NEXT_DAY)
     logs_of(project, 2, 'measures = ["hit@1"]')
     assert finish(start(project, "-c", DOOMED, event, part, str(nth), *BUILD))[1] == -signal.SIGKILL
+    time.sleep(writer.MARKER_DELAY_MS / 1000)
     assert sizes(project) == after
 
     project.build(DAY, NEXT_DAY)
