@@ -56,7 +56,7 @@ class Logs:
 def open_logs(settings: Settings, span: Span, scratch: Path, now: datetime | None = None) -> Iterator[Logs]:
     """Read each input once, however many days the span has."""
     now = now or datetime.now(UTC)
-    package = for_days(daily_package(settings, now), span)
+    package = for_days(daily_package(settings, now), span).using(adds_row_keys=settings.engine == "duckdb")
     # Each call has a folder of its own, as engines number their scratch files from 1.
     with _engine(settings, Path(tempfile.mkdtemp(dir=scratch))) as engine:
         logs = Logs(engine, settings, package, now, settings.dimensions)
@@ -100,14 +100,20 @@ def _stage(logs: Logs, name: str, span: Span) -> None:
         refuse_bad_references(engine, logs.package, name)
         return
 
-    dated = logs.package.query("reading/dated", source=source.table.sql, keeps_history="event_id" in columns)
-    is_costly = source.table.is_costly or settings.timezone != "UTC"
+    typed, is_costly = source.table.sql, settings.timezone != "UTC"
+    if source.table.is_text:
+        # Text is parsed before it is filtered, or each test on the time would parse it again.
+        engine.spool(f"typed_{name}", typed)
+        typed = f"select * from typed_{name}"
+    else:
+        is_costly = is_costly or source.table.is_costly
+    dated = logs.package.query("reading/dated", source=typed, keeps_history="event_id" in columns)
     (engine.spool if is_costly else engine.view)(f"dated_{name}", dated)
     has_undated = bool(engine.rows(f"select 1 from dated_{name} where ts is null limit 1"))
     if has_undated:
         logs.undated.append(name)
-        engine.table(f"undated_{name}", logs.package.query("reading/undated", source=source.table.sql))
-        refuse_unreadable(engine, logs.package, settings, name, source.table.sql)
+        engine.table(f"undated_{name}", logs.package.query("reading/undated", source=typed))
+        refuse_unreadable(engine, logs.package, settings, name, typed)
     engine.view(relation, logs.package.query("reading/source", name=name, columns=columns, has_undated=has_undated))
 
     logs.package = logs.package.using(**{name: relation, f"{name}_columns": [*columns, "day"]})

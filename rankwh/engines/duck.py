@@ -55,6 +55,7 @@ class DuckDB(Engine):
 
     def __init__(self, scratch: Path, *, timezone: str = "UTC", memory_limit: str | None = None) -> None:
         self.scratch = scratch
+        self._stored_as: dict[str, str] = {}
         self._numbers = itertools.count(1)
         self.connection = duckdb.connect(
             config={
@@ -107,7 +108,12 @@ class DuckDB(Engine):
         self.execute(f"create or replace view {name} as {sql}")
 
     def table(self, name: str, sql: str) -> None:
-        self.execute(f"create or replace table {name} as {sql}")
+        if key := re.search(r"(?m)^ *-- row key: (\w+)$", sql):  # See rankwh.row_key().
+            self.execute(f"create or replace table {name}_rows as {sql}")
+            self.view(name, f"select rowid as {key[1]}, * from {name}_rows")
+            self._stored_as[name] = f"{name}_rows"
+        else:
+            self.execute(f"create or replace table {name} as {sql}")
 
     def spool(self, name: str, sql: str) -> None:
         file = self.scratch_file(".parquet")
@@ -115,7 +121,7 @@ class DuckDB(Engine):
         self.read_parquet(name, [file])
 
     def drop(self, name: str) -> None:
-        self.execute(f"drop table if exists {name}")
+        self.execute(f"drop table if exists {self._stored_as.get(name, name)}")
 
     def write_days(self, sql: str, folders: Mapping[date, Path]) -> None:
         source = f"({sql})"

@@ -61,6 +61,7 @@ class Table:
     sql: str
     columns: list[str]
     is_costly: bool  # to read more than once, so it is better stored
+    is_text: bool
 
 
 def read_table(engine: Engine, package: Package, parts: Sequence[Part], reading: Reading) -> Table:
@@ -95,7 +96,8 @@ def read_table(engine: Engine, package: Package, parts: Sequence[Part], reading:
     return Table(
         sql,
         columns + (["is_empty_list"] if has_lists else []),
-        is_costly=computes or has_lists or bool(spellings) or any(part.is_text for part in parts),
+        is_costly=computes or has_lists or bool(spellings),
+        is_text=any(part.is_text for part in parts),
     )
 
 

@@ -43,9 +43,14 @@ cast({{ value }} as {{ 'string' if rankwh.is_spark() else 'text' }})
 {%- endmacro %}
 
 
-{# A different integer for each row. Use it only in a model that is stored as a table. #}
-{% macro row_key() -%}
-{{ 'monotonically_increasing_id()' if rankwh.is_spark() else 'row_number() over ()' }}
+{# The first column of a model that is a table: a different integer for each row.
+   Numbering takes DuckDB off all threads but one, so the runner there adds the stored rows' rowid instead. #}
+{% macro row_key(name) -%}
+{%- if var('adds_row_keys', false) -%}
+-- row key: {{ name }}
+{%- else -%}
+{{ 'monotonically_increasing_id()' if rankwh.is_spark() else 'row_number() over ()' }} as {{ name }},
+{%- endif -%}
 {%- endmacro %}
 
 

@@ -65,7 +65,7 @@ distinct_events as (
 
 select
     {%- if rankwh.needs_users() %}
-    {{ rankwh.row_key() }} as event_key,
+    {{ rankwh.row_key('event_key') }}
     user_id,
     {%- endif %}
     request_id,

@@ -8,6 +8,5 @@ select
     {{ rankwh.whole_sum('case when items.dt < days.dt then items.impressions end') }} as earlier,
     bool_or(items.dt = days.dt) as is_shown
 from {{ items }} as items
-inner join (select distinct dt from {{ items }} where {{ rankwh.is_built('dt') }}) as days
-    on items.dt between days.dt - 7 and days.dt
+inner join ({{ rankwh.weeks_before(items) | indent(4) }}) as days on days.earlier_dt = items.dt
 group by days.dt, items.item_id

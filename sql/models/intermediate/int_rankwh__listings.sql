@@ -62,7 +62,7 @@ listings as (
 )
 
 select
-    {{ rankwh.row_key() }} as listing_key,
+    {{ rankwh.row_key('listing_key') }}
     case when requests.problem is null then requests.request_key end as request_key,
     listings.*,
     coalesce(requests.ts, listings.ts) as request_ts

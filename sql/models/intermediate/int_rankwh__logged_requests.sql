@@ -24,7 +24,7 @@ with blocks as (
 )
 
 select
-    {{ rankwh.row_key() }} as request_key,
+    {{ rankwh.row_key('request_key') }}
     dt,
     request_id,
     min(user_id) as user_id,

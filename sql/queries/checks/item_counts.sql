@@ -13,8 +13,12 @@ days as (
 
 earlier as (
     select days.dt, items.item_id, sum(items.impressions) as times
-    from days
-    inner join daily_item_exposure as items on items.dt < days.dt and items.dt >= days.dt - 7
+    from daily_item_exposure as items
+    inner join (
+        select days.dt, known.dt as earlier_dt
+        from days
+        inner join (select distinct dt from daily_item_exposure) as known on known.dt < days.dt and known.dt >= days.dt - 7
+    ) as days on days.earlier_dt = items.dt
     group by days.dt, items.item_id
 )
 
