@@ -7,7 +7,7 @@ with later_events as (
 )
 
 select
-    {{ rankwh.row_key() }} as request_key,
+    {{ rankwh.row_key('request_key') }}
     dt,
     request_id,
     user_id,
