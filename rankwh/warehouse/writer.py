@@ -155,7 +155,7 @@ def _remove_uncommitted(root: Path) -> None:
 def _remove_superseded(root: Path) -> None:
     commits = read_commits(root)
     for old, new in itertools.pairwise(commits):
-        if old.day == new.day and new.visible_ms < _now_ms() - GRACE_SECONDS * 1000:
+        if old.day == new.day and new.visible_ms <= _now_ms() - GRACE_SECONDS * 1000:
             _remove_run(root, str(old.day), str(old.run))
             (root / "commits" / old.marker).unlink()
 
