@@ -31,6 +31,7 @@ class Logs:
     now: datetime
     dimensions: list[str]  # those that the tables being checked have
     sources: dict[str, Source] = field(default_factory=dict)
+    typed: dict[str, str] = field(default_factory=dict)  # a query of all that was read of each log
     # Of impressions and events: a row for each day and, for events, each type.
     inventory: dict[str, Rows] = field(default_factory=dict)
     undated: list[str] = field(default_factory=list)  # the logs that have rows without a readable time
@@ -41,7 +42,7 @@ class Logs:
 
     def extent(self, name: str) -> Row:
         """The first and last day of all that was read of an input; a scan, so it is for messages."""
-        return self.engine.rows(self.package.query("reading/extent", source=self.sources[name].table.sql))[0]
+        return self.engine.rows(self.package.query("reading/extent", source=self.typed[name]))[0]
 
     def no_impressions(self, span: Span) -> InputError:
         extent = self.extent("impressions")
@@ -107,6 +108,7 @@ def _stage(logs: Logs, name: str, span: Span) -> None:
         typed = f"select * from typed_{name}"
     else:
         is_costly = is_costly or source.table.is_costly
+    logs.typed[name] = typed
     dated = logs.package.query("reading/dated", source=typed, keeps_history="event_id" in columns)
     (engine.spool if is_costly else engine.view)(f"dated_{name}", dated)
     has_undated = bool(engine.rows(f"select 1 from dated_{name} where ts is null limit 1"))

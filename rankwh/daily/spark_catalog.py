@@ -27,7 +27,7 @@ def write_catalog_tables(writer: Writer, days: Sequence[date], schema: Schema) -
             log.info("Writing %s.%s", settings.spark.database, table)
             target = f"{database}.{table}"
             spark.read_parquet("built", writer.files(table, days))
-            types = dict(spark.execute("select * from built").dtypes)
+            types = spark.types("select * from built")
             declared = {
                 name: f"{macros.identifier(name)} {types[name]} comment {macros.literal(column['text'])}"
                 for name, column in columns.items()

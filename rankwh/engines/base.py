@@ -1,5 +1,6 @@
 """What the daily job needs of an engine."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -24,6 +25,7 @@ class EngineError(InputError):
 
 class Engine(ABC):
     dialect: str
+    kind_patterns: Sequence[tuple[str, Kind]]  # of the engine's type names; the first that matches counts
 
     @property
     @abstractmethod
@@ -35,8 +37,8 @@ class Engine(ABC):
         """Run a query whose result is small."""
 
     @abstractmethod
-    def kinds(self, sql: str) -> dict[str, Kind]:
-        """The columns that a query would return."""
+    def types(self, sql: str) -> dict[str, str]:
+        """The columns that a query would return, with the engine's names for their types."""
 
     @abstractmethod
     def view(self, name: str, sql: str) -> None: ...
@@ -82,6 +84,12 @@ class Engine(ABC):
         Filters on days make DuckDB take the impressions for the small side, at three times the memory.
         """
         return nullcontext()
+
+    def kinds(self, sql: str) -> dict[str, Kind]:
+        return {
+            name: next((kind for pattern, kind in self.kind_patterns if re.fullmatch(pattern, type_)), "other")
+            for name, type_ in self.types(sql).items()
+        }
 
     def value(self, sql: str) -> Any:
         """The first column of the first row, or None."""

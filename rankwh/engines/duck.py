@@ -52,6 +52,7 @@ def parquet(files: Iterable[Path]) -> str:
 
 class DuckDB(Engine):
     dialect = "duckdb"
+    kind_patterns = _KINDS
 
     def __init__(self, scratch: Path, *, timezone: str = "UTC", memory_limit: str | None = None) -> None:
         self.scratch = scratch
@@ -97,12 +98,6 @@ class DuckDB(Engine):
 
     def types(self, sql: str) -> dict[str, str]:
         return {name: type_ for name, type_, *_ in self.execute(f"describe {sql}")}
-
-    def kinds(self, sql: str) -> dict[str, Kind]:
-        return {
-            name: next((kind for pattern, kind in _KINDS if re.fullmatch(pattern, type_)), "other")
-            for name, type_ in self.types(sql).items()
-        }
 
     def view(self, name: str, sql: str) -> None:
         self.execute(f"create or replace view {name} as {sql}")

@@ -48,6 +48,7 @@ _SESSION = {
 
 class Spark(Engine):
     dialect = "spark"
+    kind_patterns = _KINDS
 
     def __init__(self, scratch: Path, settings: Settings) -> None:
         self.session = _session(settings)
@@ -67,11 +68,8 @@ class Spark(Engine):
             frame = _retyped(self.execute(sql), "timestamp", "timestamp_ntz")
             return Rows((row.asDict() for row in frame.collect()), frame.columns)
 
-    def kinds(self, sql: str) -> dict[str, Kind]:
-        return {
-            name: next((kind for pattern, kind in _KINDS if re.fullmatch(pattern, type_)), "other")
-            for name, type_ in self.execute(sql).dtypes
-        }
+    def types(self, sql: str) -> dict[str, str]:
+        return dict(self.execute(sql).dtypes)
 
     def view(self, name: str, sql: str) -> None:
         self.execute(sql).createOrReplaceTempView(name)
