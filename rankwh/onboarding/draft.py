@@ -1,25 +1,28 @@
 """`rankwh init`: settings drafted from the user's own files, with every guess in the open."""
 
-import glob
 import json
-import os
 import re
 import shlex
 import tempfile
-from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
 from rankwh.engines import DuckDB
 from rankwh.errors import InputError, listed
-from rankwh.inputs.files import find_files
-from rankwh.onboarding.guesses import Guess, guess, sample
+from rankwh.inputs.files import shown_path
+from rankwh.inputs.sources import FIELDS
+from rankwh.onboarding import paths
+from rankwh.onboarding.guesses import Guess, guess
+from rankwh.onboarding.sample import Sample
 from rankwh.results import Rows
+from rankwh.settings import Input
 
-_DATE = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
-_NUMBER = re.compile(r"[0-9a-f][0-9a-f-]{15,}|\d+(-\d+)*")
+
+@dataclass
+class _Log:
+    guess: Guess  # of its first family of files
+    files: list[Path] = field(default_factory=list)
 
 
 @dataclass
@@ -41,26 +44,24 @@ def init(*logs: str | PathLike[str], config: str | PathLike[str] = "rankwh.toml"
     target = Path(config)
     if target.exists():
         raise InputError(f"{target} exists already. Move it away, or name another file with --config.")
-    found: dict[str, list[tuple[Guess, list[Path]]]] = defaultdict(list)
-    with tempfile.TemporaryDirectory(prefix="rankwh-") as scratch, DuckDB(Path(scratch)) as engine:
-        for files in _families([str(log) for log in logs]):
-            guessed = guess(engine, sample(engine, files[-1], encoding))
-            found[guessed.input].append((guessed, files))
+    found, left_out = _sort_out([str(log) for log in logs], encoding)
     if "impressions" not in found:
         raise InputError(
             f"none of the files lists what was shown; they look like {' and '.join(found)}.\n"
             "Add the log of impressions: a request id, a time, and each item with its position."
         )
 
-    impressions = found["impressions"][0][0]
+    impressions = found["impressions"].guess
     if "judgments" in found:
         impressions.need("query")
     draft = _Draft()
     folder = target.absolute().parent
-    for name in ("impressions", "events", "items", "judgments"):
-        if name in found:
-            files = [file for _, family in found[name] for file in family]
-            _section(draft, found[name][0][0], _pattern(files, folder), encoding)
+    for name in (name for name in FIELDS if name in found):
+        path = paths.pattern(found[name].files, folder)
+        others = [file for other, log in found.items() if other != name for file in log.files]
+        _section(draft, found[name].guess, path, paths.matched(path, folder, others + left_out), encoding)
+    if left_out:
+        draft.note("", "", _named(left_out), "left out: no known column")
     if "events" not in found and not impressions.has_outcomes and "judgments" not in found:
         draft.note("events", "path", "", "NOT FOUND: no events, and no outcome such as click in the impressions")
     _top(draft, impressions)
@@ -72,41 +73,24 @@ def init(*logs: str | PathLike[str], config: str | PathLike[str] = "rankwh.toml"
     return Rows(draft.report, notes=[f"Wrote {target}. {first}, then run:", command])
 
 
-def _families(logs: list[str]) -> list[list[Path]]:
-    """Files whose paths differ only in their digits are one log, so one of them speaks for all."""
-    families: dict[str, list[Path]] = defaultdict(list)
-    for log in logs:
-        if not (files := find_files(log, Path.cwd())):
-            raise InputError(f"no file matches {log}. Check the path.")
-        for file in files:
-            families[_NUMBER.sub("0", str(file))].append(file)
-    return list(families.values())
-
-
-def _pattern(files: list[Path], folder: Path) -> str:
-    """One path for these files and for tomorrow's: {date} for a date, and * for what is numbered."""
-    paths = sorted({Path(os.path.relpath(file, folder)).as_posix() for file in files})
-    if len(paths) == 1:
-        return paths[0]
-    # A file's day is the last date in its folder's path, or else the first in its name.
-    days = [_DATE.findall(path.rpartition("/")[0])[-1:] or _DATE.findall(path)[:1] for path in paths]
-    if all(days):
-        paths = [path.replace(day, "{date}") for path, [day] in zip(paths, days, strict=True)]
-    split = [path.split("/") for path in paths]
-    name = _wildcard([parts[-1] for parts in split], is_numbered=True)
-    if len({len(parts) for parts in split}) > 1:
-        return f"{glob.escape(os.path.commonpath(paths) or '.')}/**/{name}"
-    return "/".join([*(_wildcard(names) for names in list(zip(*split, strict=True))[:-1]), name])
-
-
-def _wildcard(names: Sequence[str], is_numbered: bool = False) -> str:
-    """What the names share at their start and end."""
-    shapes = {_NUMBER.sub("*", glob.escape(name)) if is_numbered else glob.escape(name) for name in names}
-    if len(shapes) == 1:
-        return shapes.pop()
-    start = os.path.commonprefix(list(names)).rstrip("0123456789").removesuffix("{")
-    end = os.path.commonprefix([name[len(start) :][::-1] for name in names])[::-1].lstrip("0123456789")
-    return f"{glob.escape(start)}*{glob.escape(end)}"
+def _sort_out(logs: list[str], encoding: str) -> tuple[dict[str, _Log], list[Path]]:
+    """The files by input, and those that are no log at all, such as a README."""
+    try:
+        Input.is_encoding(encoding)
+    except ValueError as error:
+        raise InputError(f"--encoding: {error}.") from None
+    with tempfile.TemporaryDirectory(prefix="rankwh-") as scratch, DuckDB(Path(scratch)) as engine:
+        guesses = [(guess(Sample(engine, files[-1], encoding)), files) for files in paths.families(logs)]
+    # Where nothing else lists what was shown, a file of unknown columns may, once they are mapped.
+    has_impressions = any(guessed.input == "impressions" and guessed.columns for guessed, _ in guesses)
+    found: dict[str, _Log] = {}
+    left_out: list[Path] = []
+    for guessed, files in guesses:
+        if has_impressions and not guessed.columns:
+            left_out += files
+        else:
+            found.setdefault(guessed.input, _Log(guessed)).files += files
+    return found, left_out
 
 
 def _top(draft: _Draft, impressions: Guess) -> None:
@@ -123,10 +107,11 @@ def _top(draft: _Draft, impressions: Guess) -> None:
         draft.note("", "dimensions", chosen[0], "guessed: it has few values, one for each request")
 
 
-def _section(draft: _Draft, guessed: Guess, path: str, encoding: str) -> None:
+def _section(draft: _Draft, guessed: Guess, path: str, strays: list[Path], encoding: str) -> None:
     name, lines = guessed.input, draft.sections
-    lines += ["", f"[{name}]", f"path = {_toml(path)}"]
-    draft.note(name, "path", path, "from its columns")
+    doubt = f"NOT EXACT: it also matches {_named(strays)}; move the files apart" if strays else ""
+    lines += ["", f"[{name}]", f"path = {_toml(path)}" + (doubt and f"  # {_comment(doubt)}")]
+    draft.note(name, "path", path, doubt or "from its columns")
     if encoding != "utf-8":
         lines.append(f"encoding = {_toml(encoding)}")
     for key, (value, how) in guessed.options.items():
@@ -150,6 +135,10 @@ def _section(draft: _Draft, guessed: Guess, path: str, encoding: str) -> None:
     for theirs, ours in guessed.types.items():
         lines.append(f"{_toml(theirs)} = {_toml(ours)}  # guessed" if ours else f'# {_toml(theirs)} = "click"')
         draft.note(name, f"type {theirs}", ours or "", "guessed" if ours else "unknown: it will earn nothing")
+
+
+def _named(files: list[Path]) -> str:
+    return listed(shown_path(file, Path.cwd()) for file in files)
 
 
 def _toml(value: object) -> str:

@@ -83,3 +83,64 @@ def test_prices_and_star_ratings_are_not_taken_for_seconds_and_grades(project):
     rankwh.init("shown.csv", "acted.csv")
     project.build()
     assert project.column("[rr, revenue]") == {"r": [0.5, 99]}
+
+
+def requests(**columns):
+    """Four lists of two items, whose columns take two values in turn."""
+    return [
+        row
+        for n in range(4)
+        for row in shown(f"r{n}", "ab", click=1, **{c: both[n % 2] for c, both in columns.items()})
+    ]
+
+
+@pytest.mark.parametrize("name", ["dwell_ms", "Dwell ms", "Dwell time (ms)"])
+def test_milliseconds_become_seconds_however_the_column_is_spelled(project, name):
+    project.write("log.csv", requests(**{name: (2_000, 9_000)}))
+    rankwh.init("log.csv")
+    project.build()
+    # 2 s is a bounce, and 9 s is not.
+    assert project.column("bounces") == {"r0": 2, "r1": 0, "r2": 2, "r3": 0}
+
+
+@pytest.mark.parametrize("name", ["desc", "case", "null", "类目"])
+def test_a_column_named_as_sql_or_in_chinese_may_be_the_dimension(project, name):
+    project.write("log.csv", requests(**{name: "xy"}))
+    rankwh.init("log.csv")
+    project.build()
+    assert project.column(f'"{name}"') == {"r0": "x", "r1": "y", "r2": "x", "r3": "y"}
+
+
+def test_a_column_that_cannot_be_a_dimension_is_not_made_one(project):
+    project.write("log.parquet", requests(shown="xy", rr="xy", tags=(["a"], ["b"]), **{"Page Type": "xy"}))
+    rankwh.init("log.parquet")
+    assert rankwh.load_settings(project.config).dimensions == []
+
+
+def test_a_readme_among_the_logs_is_left_out(project):
+    project.write("logs/README.txt", "Exported every night.")
+    project.write("logs/shown.csv", shown("r", "ab", click=1))
+    assert ("logs/README.txt", "left out: no known column") in [
+        (row["value"], row["how"]) for row in rankwh.init("logs")
+    ]
+    project.build()
+    assert project.column("clicks") == {"r": 2}
+
+
+def test_a_path_that_would_also_read_another_input_is_marked(project):
+    for name in ("app", "web"):
+        project.write(f"{DAY}/{name}.csv", shown(name, "ab"))
+    project.write(f"{DAY}/events.csv", [event("click", "a", "app")])
+    [row] = [row for row in rankwh.init(DAY) if row["how"].startswith("NOT")]
+    assert row["value"] == "{date}/*.csv" and f"also matches {DAY}/events.csv" in row["how"]
+
+
+def test_a_log_without_rows_casts_no_doubt_on_its_times(project):
+    project.write("log.csv", "request_id,item_id,position,ts,click\n")
+    assert "timestamp_format" not in [row["setting"] for row in rankwh.init("log.csv")]
+
+
+def test_an_unknown_encoding_is_named(project):
+    project.write("log.csv", shown("r", "ab"))
+    result = project.run("init", "log.csv", "--encoding", "ansi-ish")
+    assert result.exit_code == 2 and "--encoding: 'ansi-ish' is no encoding" in result.stderr

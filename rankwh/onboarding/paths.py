@@ -1,0 +1,57 @@
+"""From the files that exist today to a `path` that also finds tomorrow's."""
+
+import glob
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from rankwh.errors import InputError
+from rankwh.inputs.files import find_files
+
+_DATE = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
+_NUMBER = re.compile(r"[0-9a-f][0-9a-f-]{15,}|\d+(-\d+)*")
+
+
+def families(logs: Iterable[str]) -> list[list[Path]]:
+    """Files whose paths differ only in their digits are one log, so one of them speaks for all."""
+    alike: dict[str, list[Path]] = defaultdict(list)
+    for log in logs:
+        if not (files := find_files(log, Path.cwd())):
+            raise InputError(f"no file matches {log}. Check the path.")
+        for file in files:
+            alike[_NUMBER.sub("0", str(file))].append(file)
+    return list(alike.values())
+
+
+def pattern(files: list[Path], folder: Path) -> str:
+    """One path for all these files: {date} for a date, and * for what is numbered."""
+    paths = sorted({Path(os.path.relpath(file, folder)).as_posix() for file in files})
+    if len(paths) == 1:
+        return paths[0]
+    # A file's day is the last date in its folder's path, or else the first in its name.
+    days = [_DATE.findall(path.rpartition("/")[0])[-1:] or _DATE.findall(path)[:1] for path in paths]
+    if all(days):
+        paths = [path.replace(day, "{date}") for path, [day] in zip(paths, days, strict=True)]
+    split = [path.split("/") for path in paths]
+    name = _wildcard([parts[-1] for parts in split], is_numbered=True)
+    if len({len(parts) for parts in split}) > 1:
+        return f"{glob.escape(os.path.commonpath(paths) or '.')}/**/{name}"
+    return "/".join([*(_wildcard(names) for names in list(zip(*split, strict=True))[:-1]), name])
+
+
+def matched(path: str, folder: Path, files: Iterable[Path]) -> list[Path]:
+    """Those of the files that a path in the settings would read, on one day or another."""
+    found = {file.resolve() for file in find_files(path.replace("{date}", "????-??-??"), folder)}
+    return [file for file in files if file.resolve() in found]
+
+
+def _wildcard(names: Sequence[str], is_numbered: bool = False) -> str:
+    """What the names share at their start and end."""
+    shapes = {_NUMBER.sub("*", glob.escape(name)) if is_numbered else glob.escape(name) for name in names}
+    if len(shapes) == 1:
+        return shapes.pop()
+    start = os.path.commonprefix(list(names)).rstrip("0123456789").removesuffix("{")
+    end = os.path.commonprefix([name[len(start) :][::-1] for name in names])[::-1].lstrip("0123456789")
+    return f"{glob.escape(start)}*{glob.escape(end)}"

@@ -1,0 +1,119 @@
+"""The first rows of a file, and its columns under the names that logs usually give them."""
+
+import contextlib
+import json
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from rankwh.engines import DuckDB
+from rankwh.engines.duck import identifier
+from rankwh.errors import InputError
+from rankwh.inputs.expressions import Expression
+from rankwh.inputs.files import shown_path
+from rankwh.inputs.layout import File, column_key, find_layout
+from rankwh.inputs.scan import scan_files
+from rankwh.inputs.table import Field, FieldType, Reading, read_table
+from rankwh.rendering import Package
+
+_ROWS = 20_000
+
+# Other names for each field, the likeliest first.
+_NAMES = {
+    "request_id": "req_id search_id srch_id impression_id query_id list_id slate_id rec_id recommendation_id "
+    "serp_id request qid session_id",
+    "item_id": "product_id prop_id doc_id document_id article_id sku sku_id goods_id video_id content_id listing_id "
+    "object_id asin item product doc docno",
+    "position": "pos rank slot ordinal rank_position display_position index",
+    "items": "item_ids product_ids article_ids_inview results result_ids recommendations shown_items item_list "
+    "query_response_hit_ids",
+    "ts": "date_time event_time impression_time request_time timestamp event_timestamp event_ts time created_at "
+    "logged_at shown_at date",
+    "user_id": "uid user customer_id visitor_id member_id client_id device_id anonymous_id",
+    "model": "model_name model_id model_version variant arm ranker algorithm algo policy treatment ab_group bucket",
+    "click": "clicked is_click is_clicked click_bool clicks was_clicked binary_relevance",
+    "favorite": "favorited favourite is_favorite liked is_like wishlisted",
+    "cart": "carted add_to_cart added_to_cart is_cart",
+    "purchase": "purchased is_purchase bought booked booking_bool converted conversion ordered",
+    "dwell": "dwell_time dwell_seconds dwell_s dwell_ms dwell_time_ms",
+    "watch": "watch_time watch_seconds play_time watch_ms watch_time_ms play_time_ms",
+    "revenue": "gmv gross_bookings_usd order_value",
+    "grade": "relevance relevance_grade judgment rating label",
+    "event_type": "event event_name action action_name action_type behavior behavior_type type",
+    "event_id": "uuid message_id",
+    "value": "event_value",
+    "seconds": "duration duration_seconds duration_ms",
+    "money": "revenue amount order_value price",
+    "published_at": "published published_time publish_time publish_date release_date created_at",
+    "query": "query_text search_query user_query keyword search_term query_id qid",
+}
+
+
+class Sample:
+    def __init__(self, engine: DuckDB, path: Path, encoding: str) -> None:
+        self.engine = engine
+        file = File(path, shown_path(path, Path.cwd()), encoding)
+        known = [name for field in _NAMES for name in _names_of(field)]
+        [whole] = scan_files(engine, [file], find_layout(file, set(map(column_key, known))).columns or known)
+        table = f"sample_{engine.scratch_file('').name}"
+        engine.table(table, f"select * from ({whole.sql}) order by rankwh_line limit {_ROWS}")
+        self._part = replace(whole, sql=f"select * from {table}")
+
+        # Each column or nested field by its name, as a SQL expression.
+        self.columns = {name: _spelled(name) for name in whole.kinds}
+        for name in whole.kinds:
+            values = engine.execute(f"select {identifier(name)} from {table} limit 100")
+            for leaf in dict.fromkeys(leaf for (value,) in values for leaf in _leaves((name,), value)):
+                self.columns[".".join(leaf)] = ".".join(map(_spelled, leaf))
+        self._leaves = [name for name in self.columns if not any(each.startswith(f"{name}.") for each in self.columns)]
+
+    @property
+    def attributes(self) -> list[str]:
+        """The columns that hold single values."""
+        return [
+            name for name, kind in self._part.kinds.items() if kind not in ("list", "other") and name in self._leaves
+        ]
+
+    def find(self, field: str) -> str | None:
+        """A top-level column goes before a nested field; item.id passes for item_id."""
+        for wanted in _names_of(field):
+            for depth in (None, -2, -1):
+                for name in self._leaves:
+                    if column_key("".join(name.split(".")[depth:])) == column_key(wanted):
+                        return self.columns[name]
+        return None
+
+    def typed(self, fields: dict[Field, str]) -> str:
+        """A query of these expressions, as the daily job would read them."""
+        mapping = {each.name: Expression(expression, each.name) for each, expression in fields.items()}
+        return read_table(self.engine, Package(), [self._part], Reading("guess", list(fields), mapping)).sql
+
+    def values(self, expression: str, type_: FieldType = "name") -> list[Any]:
+        """The commonest."""
+        typed = self.typed({Field("value", type_): expression})
+        counted = f"select value from ({typed}) where value is not null group by value order by count(*) desc, value"
+        return [value for (value,) in self.engine.execute(f"{counted} limit 40")]
+
+
+def _names_of(field: str) -> list[str]:
+    return [field, *_NAMES[field].split()]
+
+
+def _leaves(path: tuple[str, ...], value: object) -> list[tuple[str, ...]]:
+    if isinstance(value, str) and value.startswith('{"'):
+        try:
+            value = json.loads(value)
+        except ValueError:
+            return []
+    if not isinstance(value, dict):
+        return [path]
+    return [leaf for key, inner in value.items() for leaf in _leaves((*path, str(key)), inner)]
+
+
+def _spelled(name: str) -> str:
+    """In quotes, unless the bare name reads as a column: desc and null do not."""
+    with contextlib.suppress(InputError):
+        if re.fullmatch(r"\w+", name) and Expression(name, name).is_column:
+            return name
+    return identifier(name)
