@@ -2,7 +2,6 @@
 
 import logging
 import sys
-from pathlib import Path
 
 import click
 
@@ -45,15 +44,10 @@ def alerts(date: str | None, to: str | None, rule: str, config: str | None, form
 @options.config
 def prometheus(out: str | None, config: str | None) -> None:
     """Print the latest day as Prometheus gauges."""
-    from rankwh.warehouse.manifest import replacing
-
-    # The format is UTF-8, whatever the locale.
-    gauges = rankwh.prometheus(config=options.settings_from(config)).encode()
+    gauges = rankwh.prometheus(out, config=options.settings_from(config))
     if out is None:
-        sys.stdout.buffer.write(gauges)
-        return
-    with replacing(Path(out)) as draft:
-        draft.write_bytes(gauges)
+        # The format is UTF-8, whatever the locale.
+        sys.stdout.buffer.write(gauges.encode())
 
 
 @click.command()

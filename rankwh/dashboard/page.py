@@ -12,11 +12,11 @@ from rankwh.dashboard import experiment, health, lists
 from rankwh.dashboard.scope import Scope
 from rankwh.days import Day
 from rankwh.decisions.verdict import change
-from rankwh.errors import InputError, count_of, listed
+from rankwh.errors import count_of, listed
 from rankwh.monitoring.checks import check_days
+from rankwh.monitoring.saving import save
 from rankwh.results import readable
 from rankwh.settings import Config, Settings, load_settings
-from rankwh.warehouse.manifest import replacing
 from rankwh.warehouse.store import Warehouse
 
 log = logging.getLogger(__name__)
@@ -26,13 +26,9 @@ def report(
     out: str | PathLike[str], date: Day | None = None, to: Day | None = None, *, config: Config = "rankwh.toml"
 ) -> Path:
     """Write the page, and return its path. One date, or none for the latest, covers the 60 days up to it."""
-    file = Path(out)
-    if file.exists() and not file.is_file():
-        raise InputError(f"{file} is not a file. Name one, such as report.html.")
-    page = render_page(load_settings(config), date, to)
+    page, file = render_page(load_settings(config), date, to), Path(out)
     file.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(file.resolve()) as draft:
-        draft.write_text(page, encoding="utf-8")
+    save(file, page)
     return file
 
 

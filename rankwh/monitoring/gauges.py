@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from os import PathLike
+from pathlib import Path
 
 from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily
@@ -15,6 +17,7 @@ from rankwh.days import Span
 from rankwh.monitoring.bounds import BASELINE_DAYS
 from rankwh.monitoring.checks import Status, check_days
 from rankwh.monitoring.same_age import IMPRESSION, reach
+from rankwh.monitoring.saving import save
 from rankwh.monitoring.series import Reader, Series
 from rankwh.results import Row
 from rankwh.settings import Config, load_settings
@@ -29,13 +32,16 @@ _MOST_ALERTS = 200
 _RESERVED_LABELS = ("job", "instance", "le", "quantile")
 
 
-def prometheus(*, config: Config = "rankwh.toml") -> str:
-    """The latest day's figures, freshness and alert state, in Prometheus' text format."""
+def prometheus(out: str | PathLike[str] | None = None, *, config: Config = "rankwh.toml") -> str:
+    """The latest day's figures, freshness and alert state, in Prometheus' text format; also saved in `out`."""
     warehouse = Warehouse.open(load_settings(config))
     day = warehouse.days[-1]
     run = require_same_rules(warehouse, [day])[day]
     checked = check_days(warehouse, Span(day, day))
-    return exposition([*_figures(Reader(warehouse), run), *_freshness(warehouse, run), *_alerts(checked)])
+    text = exposition([*_figures(Reader(warehouse), run), *_freshness(warehouse, run), *_alerts(checked)])
+    if out is not None:
+        save(Path(out), text)
+    return text
 
 
 def gauge(

@@ -82,6 +82,17 @@ def test_without_dimensions_the_model_is_the_only_label(project):
     assert samples(file.read_text(), "bounce_rate") == {}
 
 
+def test_out_follows_a_link_and_a_mistake_names_the_file_asked_for(project):
+    built(project, lists(LAST, 1, 4))
+    link, missing = project.folder / "link.prom", project.folder / "collector" / "rankwh.prom"
+    link.symlink_to(target := project.write("rankwh.prom", "old"))
+    project.run("prometheus", "--out", link)
+    assert samples(target.read_text(), "model_ndcg") == {(): 0.25}
+    for out, message in [(missing, f"cannot write {missing}: "), (project.folder, f"{project.folder} is not a file")]:
+        result = project.run("prometheus", "--out", out)
+        assert result.exit_code == 2 and message in result.stderr
+
+
 def test_freshness_is_that_of_the_published_day_however_far_the_logs_reach(project):
     project.logs(lists(ago(1), 1, 2, hour=9) + lists(LAST, 1, 2, hour=9))
     for day, reach in [(ago(1), datetime(2023, 7, 15, tzinfo=UTC)), (LAST, datetime(2023, 7, 15, 9, tzinfo=UTC))]:
