@@ -8,11 +8,11 @@ from rankwh.days import Day, Span, spans_of
 from rankwh.errors import count_of, listed
 from rankwh.monitoring import alert_table, webhook
 from rankwh.monitoring.bounds import WEEK
-from rankwh.monitoring.checks import Status, check_days
+from rankwh.monitoring.checks import Status, check_days, least_requests
 from rankwh.monitoring.reported import Reported
 from rankwh.monitoring.series import Series, by_day
 from rankwh.results import Row, Rows
-from rankwh.settings import Config, Settings, load_settings
+from rankwh.settings import Config, load_settings
 from rankwh.warehouse import Warehouse
 from rankwh.warehouse.rules import days_through, require_same_rules
 
@@ -45,7 +45,7 @@ def alerts(
     reported.add({row["dt"]: set() for row in [*followed, *checked]} | _series_by_day(firing))
     alert_table.save(warehouse, rule, [*rechecked, *checked])
 
-    notes = _summary(checked, settings)
+    notes = _summary(checked, least_requests(settings, rule))
     if news:
         notes.append(f"Newly firing on earlier days: {listed(spans_of(_series_by_day(news)))}.")
     if unasked := {row["dt"] for row in _firing(rechecked)} - {row["dt"] for row in followed}:
@@ -70,7 +70,7 @@ def _rechecked(warehouse: Warehouse, span: Span, rule: str) -> Rows:
     return Rows(row for gap in spans_of(set(before) - saved) for row in check_days(warehouse, gap, rule))
 
 
-def _summary(checked: Rows, settings: Settings) -> list[str]:
+def _summary(checked: Rows, least: int) -> list[str]:
     counts = Counter(row["status"] for row in checked)
     judged = counts[Status.OK] + counts[Status.FIRING]
     notes = [
@@ -80,7 +80,7 @@ def _summary(checked: Rows, settings: Settings) -> list[str]:
     ]
     reasons = {
         Status.LITTLE_HISTORY: f"Too little history (under {WEEK} comparable days)",
-        Status.FEW_REQUESTS: f"Too few requests (under {settings.alerts.min_requests:,}, or no value)",
+        Status.FEW_REQUESTS: f"Too few requests (under {least:,}, or no value)" if least else "No value",
         Status.NOT_FINAL: "Judged only once the day is final",
         Status.VANISHED: "Vanished (traffic in the week before, and none now)",
     }

@@ -15,6 +15,7 @@ from rankwh.monitoring.bounds import BASELINE_DAYS, HISTORY_DAYS, WEEK, Bounds, 
 from rankwh.monitoring.same_age import SameAge
 from rankwh.monitoring.series import Figures, Reader, Series, by_day
 from rankwh.results import Row, Rows
+from rankwh.settings import Settings
 from rankwh.warehouse import Warehouse
 from rankwh.warehouse.rules import current_runs, other_rules, under_present_rules
 
@@ -45,11 +46,16 @@ def check_days(warehouse: Warehouse, span: Span, rule: str = "calibrated") -> Ro
     return Rows(rows, COLUMNS, checker.notes)
 
 
+def least_requests(settings: Settings, rule: str) -> int:
+    """What a series needs on a day to be judged. The familiar rule has no minimum."""
+    return settings.alerts.min_requests if rule == "calibrated" else 0
+
+
 class _Checker:
     def __init__(self, reader: Reader, span: Span, rule: str) -> None:
         self.reader, self.settings = reader, reader.settings.alerts
         self.is_calibrated = rule == "calibrated"
-        self.least = self.settings.min_requests if self.is_calibrated else 0
+        self.least = least_requests(reader.settings, rule)
         self.baseline_days, self.history_days = (BASELINE_DAYS, HISTORY_DAYS) if self.is_calibrated else (WEEK, WEEK)
         self.measures = reader.measures_named(self.settings.metrics or [reader.ndcg, "ap"])
 
@@ -60,6 +66,8 @@ class _Checker:
 
         self.published = reader.published([day for day in self.runs if day not in span], self.measures, self.least)
         self.published |= reader.published(self.days, self.measures)
+        if lacking := self._lacking():
+            self.notes.append(not_built(lacking))
         self.sampled = self._sampled({*self.days, *(day - timedelta(days=1) for day in self.days)} & self.runs.keys())
 
     def _notes_on_gaps(self, compared: Span, runs: dict[date, Row]) -> list[str]:
@@ -72,6 +80,13 @@ class _Checker:
             notes.append(f"Left out: {message}")
         return notes
 
+    def _lacking(self) -> dict[str, list[date]]:
+        """The measures and dimensions that days were built without. A day with no request lacks none."""
+        built = {day: {name for s in self.published[day] for name in (s.metric, s.dimension)} for day in self.days}
+        wanted = [*(measure.name for measure in self.measures), *self.reader.settings.dimensions]
+        gaps = {name: [day for day, names in built.items() if names and name not in names] for name in wanted}
+        return {name: days for name, days in gaps.items() if days}
+
     def _sampled(self, days: set[date]) -> Figures:
         """The figures that need a pass over the requests."""
         with self.reader.warehouse.connect(["recommendation_metrics"], days if self.is_calibrated else []) as engine:
@@ -80,10 +95,6 @@ class _Checker:
     def check(self, day: date) -> list[Row]:
         log.info("Checking %s", day)
         alike, waiting = self._alike(day)
-        order = [measure.name for measure in self.measures]
-        built = {name for series in self.published[day] for name in (series.metric, series.dimension)}
-        if absent := [name for name in (*order, *self.reader.settings.dimensions) if name not in built]:
-            self.notes.append(not_built({name: [day] for name in absent}))
         rows = {series: _unjudged(day, series, row) for series, row in self.published[day].items()}
         for series, row in rows.items():
             if row["value"] is None or row["requests"] < self.least:
@@ -95,6 +106,7 @@ class _Checker:
             _judge([rows[series] for series in judged], bounds)
         rows |= {series: _vanished(day, series) for series in self._expected(day, alike) if series not in rows}
 
+        order = [measure.name for measure in self.measures]
         return [
             rows[s] for s in sorted(rows, key=lambda s: (s.model, s.dimension or "", s.segment, order.index(s.metric)))
         ]
@@ -136,13 +148,17 @@ class _Checker:
         return History(values, requests).only(requests >= self.least)
 
     def _expected(self, day: date, alike: Figures) -> set[Series]:
-        """The last week's models, and its segments of some volume, in the metrics and dimensions that the day has."""
+        """The last week's models, and its segments of some volume, in the metrics and dimensions that the day has.
+
+        A day whose requests were all rejected has none to go by, and has lost everything.
+        """
         kinds = {(series.dimension, series.metric) for series in self.published[day]}
         return {
             series
             for each in _days_before(day, WEEK)
             for series, row in alike.get(each, {}).items()
-            if (series.dimension, series.metric) in kinds and (not series.dimension or row["requests"] >= self.least)
+            if ((series.dimension, series.metric) in kinds or not kinds)
+            and (not series.dimension or row["requests"] >= self.least)
         }
 
 

@@ -19,7 +19,11 @@ class Reported:
     def on(self, day: date) -> set[Series] | None:
         """None if the day has never been checked."""
         file = self.folder / f"{day}.json"
-        return {Series(*each) for each in json.loads(file.read_bytes())} if file.exists() else None
+        try:
+            return {Series(*each) for each in json.loads(file.read_bytes())} if file.exists() else None
+        except (ValueError, TypeError):
+            # A damaged file has told of nothing: an alert is better repeated than missed.
+            return set()
 
     def add(self, days: Mapping[date, set[Series]]) -> None:
         try:

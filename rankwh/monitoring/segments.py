@@ -72,18 +72,19 @@ def drilldown(
     now = cut.sums_on(span)
     figures, notes = cut.earlier_figures(earlier, runs)
     days, before = cut.pooled(figures)
-    rows = [_described(segment, now.get(segment, _Sums()), before.get(segment)) for segment in sorted(now | before)]
+    rows = [_described(segment, now[segment], before[segment]) for segment in sorted(now | before)]
 
     total, total_before = _total(now.values()), _total(before.values())
     subject = f"{cut.measure.name}{'' if model is None else f' of {model}'} by {cut.dimension}"
     headline = f"{subject}: {readable(total.mean) or 'no value'} on {listed(spans_of(runs))}"
     if total.mean is None or total_before.mean is None:
         rows.sort(key=lambda row: -row["requests"])
-        return Rows(rows, COLUMNS, [f"{headline}. There is nothing to compare it with on {earlier}.", *notes])
+        reason = f" There is nothing to compare it with on {earlier}." if total_before.mean is None else ""
+        return Rows(rows, COLUMNS, [f"{headline}.{reason}", *notes])
 
     change = total.mean - total_before.mean
     for row in rows:
-        row |= _split(now.get(row["segment"], _Sums()), before.get(row["segment"], _Sums()), total, total_before)
+        row |= _split(now[row["segment"]], before[row["segment"]], total, total_before)
         row["share"] = row["change"] / change if abs(change) > _NO_CHANGE else None
     rows.sort(key=lambda row: -row["change"] * math.copysign(1, change))
     mix, quality = (math.fsum(row[part] for row in rows) for part in ("mix", "quality"))
@@ -112,7 +113,7 @@ class _Cut:
     measure: Measure
     model: str | None
 
-    def sums_on(self, span: Span) -> dict[str, _Sums]:
+    def sums_on(self, span: Span) -> defaultdict[str, _Sums]:
         warehouse = self.reader.warehouse
         days = warehouse.days_in(span)
         figures = self.reader.published(days, [self.measure])
@@ -123,7 +124,7 @@ class _Cut:
             "monitoring/segments", dimension=self.dimension, measure=self.measure, model=self.model
         )
         with warehouse.connect(["recommendation_metrics"], days) as engine:
-            return {row.pop("segment"): _Sums(**row) for row in engine.rows(sql)}
+            return defaultdict(_Sums, {row.pop("segment"): _Sums(**row) for row in engine.rows(sql)})
 
     def earlier_figures(self, earlier: Span, runs: dict[date, Row]) -> tuple[Figures, list[str]]:
         """Against one unfinished day, the earlier ones are brought to its age."""
@@ -138,10 +139,10 @@ class _Cut:
             notes.append(f"{same_age.day} is unfinished, and events that have yet to arrive count as a change.")
         return reader.published(alike, [self.measure]), notes
 
-    def pooled(self, figures: Figures) -> tuple[set[date], dict[str, _Sums]]:
+    def pooled(self, figures: Figures) -> tuple[set[date], defaultdict[str, _Sums]]:
         """The days that have this cut, and its sums over them."""
         days: set[date] = set()
-        sums: dict[str, _Sums] = defaultdict(_Sums)
+        sums: defaultdict[str, _Sums] = defaultdict(_Sums)
         for day, rows in figures.items():
             for series, row in rows.items():
                 if (series.dimension or "model") == self.dimension and self.model in (None, series.model):
@@ -150,7 +151,7 @@ class _Cut:
                     segment.requests += row["requests"]
                     segment.numerator += (row["value"] or 0) * row["denominator"]
                     segment.denominator += row["denominator"]
-        return days, dict(sums)
+        return days, sums
 
 
 def _total(segments: Collection[_Sums]) -> _Sums:
@@ -160,14 +161,9 @@ def _total(segments: Collection[_Sums]) -> _Sums:
     )
 
 
-def _described(segment: str, now: _Sums, before: _Sums | None) -> Row:
-    row = dict.fromkeys(COLUMNS) | {
-        "segment": segment,
-        "requests": now.requests,
-        "mean": now.mean,
-        "median": now.median,
-    }
-    return row | {"requests_before": before.requests if before else 0, "mean_before": before.mean if before else None}
+def _described(segment: str, now: _Sums, before: _Sums) -> Row:
+    row = {"segment": segment, "requests": now.requests, "mean": now.mean, "median": now.median}
+    return dict.fromkeys(COLUMNS) | row | {"requests_before": before.requests, "mean_before": before.mean}
 
 
 def _split(now: _Sums, before: _Sums, total: _Sums, total_before: _Sums) -> Row:

@@ -16,7 +16,7 @@ from rankwh.days import Span
 from rankwh.monitoring import alert_table
 from rankwh.monitoring.checks import check_days
 from rankwh.warehouse import Warehouse
-from support.project import DAY, Project, nearly
+from support.project import DAY, Project, nearly, shown
 from support.traffic import LAST, ago, built, lists
 
 HITS = [50, 56, 44, 52, 48, 57, 43, 50]
@@ -280,3 +280,27 @@ def test_a_dimension_that_the_day_lacks_asks_for_a_rebuild(week):
     result = week.run("prometheus")
     assert advice in result.stderr
     assert 'recommendation_ndcg{model="v1"} 0.05\n' in result.stdout
+
+
+def test_a_range_asks_once_for_the_rebuild_of_all_its_days(project):
+    built(project, lists(ago(1), 1, 2) + lists(LAST, 1, 2), settings="")
+    project.settings('dimensions = ["category"]\n' + project.config.read_text())
+    advice = f"Not built: category on {ago(1)} to {DAY}. Rebuild with `rankwh metrics --date {ago(1)} --to {DAY}`."
+    assert checks(project, Span(ago(1), LAST)).notes == [advice]
+
+
+def test_a_day_whose_requests_were_all_rejected_has_lost_its_models_and_needs_no_rebuild(project):
+    two_models = shown("r", "a", model="v1") + shown("r", "b", start=2, model="v2")
+    built(project, lists(ago(1), 1, 2) + two_models, settings="max_rejected = 1.0")
+    assert (totals(checks(project)), checks(project).notes) == ({"v1": "vanished"}, [])
+    assert rankwh.drilldown(DAY, config=project.config).notes == [f"ndcg@10 by model: no value on {DAY}."]
+
+
+def test_three_sigma_does_not_blame_a_minimum_that_it_does_not_have(project):
+    built(project, lists(LAST, 1, 2), 'measures = ["bounce_rate"]', alerts='metrics = ["bounce_rate"]')
+    assert "No value: v1." in rankwh.alerts(DAY, rule="three-sigma", config=project.config).notes
+
+
+def test_a_damaged_record_of_what_was_reported_holds_up_no_alert(week):
+    week.write(f"warehouse/reported/calibrated/{DAY}.json", '[["v1", nu')
+    assert week.run("alerts", "--date", DAY).exit_code == 1

@@ -1,7 +1,6 @@
 """docs/monitoring.md against the product."""
 
 import re
-import shutil
 
 import yaml
 
@@ -23,12 +22,11 @@ def test_the_commands_print_what_is_shown(own_demo):
         assert own_demo.run(*command.split()[2:]).stdout == output
 
 
-def test_the_settings_and_the_query_work_as_written(demo, project):
-    shutil.copytree(demo.folder, project.folder, dirs_exist_ok=True)
-    project.settings("\n".join([demo.config.read_text(), *examples("toml")]))
-    firing = rankwh.alerts(DAY, config=project.config)
-    assert len([row for row in project.query(*examples("sql")) if str(row["dt"]) == DAY]) == len(firing) > 0
-    assert 'recommendation_ndcg{category="electronics",model="v2"}' in rankwh.prometheus(config=project.config)
+def test_the_settings_and_the_query_work_as_written(own_demo):
+    own_demo.settings("\n".join([own_demo.config.read_text(), *examples("toml")]))
+    firing = rankwh.alerts(DAY, config=own_demo.config)
+    assert len([row for row in own_demo.query(*examples("sql")) if str(row["dt"]) == DAY]) == len(firing) > 0
+    assert 'recommendation_ndcg{category="electronics",model="v2"}' in rankwh.prometheus(config=own_demo.config)
 
 
 def test_every_shipped_rule_is_listed():
