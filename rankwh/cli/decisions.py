@@ -1,5 +1,7 @@
 """compare, correlate and report."""
 
+from typing import Any
+
 import click
 
 import rankwh
@@ -24,20 +26,9 @@ retention_days = click.option(
 @retention_days
 @options.config
 @options.output_format
-def compare(
-    a: str,
-    b: str,
-    date: str,
-    to: str | None,
-    by: str | None,
-    split: float | None,
-    retention_days: int | None,
-    config: str | None,
-    form: str,
-) -> None:
+def compare(a: str, b: str, config: str | None, form: str, **choices: Any) -> None:
     """Say whether model B is better than model A."""
-    settings = options.settings_from(config)
-    rows = rankwh.compare(a, b, date, to, by=by, split=split, retention_days=retention_days, config=settings)
+    rows = rankwh.compare(a, b, **choices, config=options.settings_from(config))
     if form == "table":
         rows = Rows(map(_for_people, rows), notes=rows.notes)
     show(rows, form, title=f"a = {a}, b = {b}; 95% intervals, clustered by user")
@@ -60,20 +51,9 @@ def _for_people(row: Row) -> Row:
 @click.option("--baseline-days", metavar="N", default=1, show_default=True, help="How long users are measured first.")
 @options.config
 @options.output_format
-def correlate(
-    date: str,
-    to: str | None,
-    measures: tuple[str, ...],
-    retention_days: int | None,
-    baseline_days: int,
-    config: str | None,
-    form: str,
-) -> None:
+def correlate(config: str | None, form: str, **choices: Any) -> None:
     """Relate users' NDCG to later revenue and retention."""
-    settings = options.settings_from(config)
-    rows = rankwh.correlate(
-        date, to, measures=measures, retention_days=retention_days, baseline_days=baseline_days, config=settings
-    )
+    rows = rankwh.correlate(**choices, config=options.settings_from(config))
     show(Rows(map(_compact, rows), notes=rows.notes) if form == "table" else rows, form)
 
 

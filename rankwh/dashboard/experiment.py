@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
+from rankwh.daily.built import not_built
 from rankwh.dashboard import charts
 from rankwh.dashboard.scope import Part, Scope
 from rankwh.days import Span
-from rankwh.decisions.comparison import compare_models, compare_segments
+from rankwh.decisions.comparison import compare_models, compare_segments, worth_showing
 from rankwh.decisions.correlation import associate, cutoffs
 from rankwh.decisions.period import Period
-from rankwh.errors import InputError, listed
+from rankwh.errors import listed
 from rankwh.results import Row
 from rankwh.significance import FEWEST_USERS, Estimate
 
@@ -31,7 +32,7 @@ def comparison(scope: Scope) -> Part:
         at_k = family in ("ndcg", "dcg", "precision") and cutoff == str(period.settings.k)
         return at_k or row["metric"] in _MAIN or family == "retention"
 
-    rows = _with_bars([row for row in whole.rows if row["a"] or row["b"] or row["metric"] == period.ndcg])
+    rows = _with_bars(worth_showing(whole.rows, period.ndcg))
     return {
         "whole": whole,
         "span": period.span,
@@ -42,10 +43,9 @@ def comparison(scope: Scope) -> Part:
 
 
 def _segments(scope: Scope, period: Period, a: str, b: str, dimension: str) -> Part:
-    try:
-        rows = compare_segments(period, a, b, dimension, [each for each in period.measures if each.name == period.ndcg])
-    except InputError as error:
-        return {"lacking": str(error)}
+    if lacking := period.lacking("dimension", [dimension], period.days):
+        return {"lacking": not_built(lacking)}
+    rows = compare_segments(period, a, b, dimension, [period.measure(period.ndcg)])
     sizes = scope.rows("largest_segments", "daily_segment_metrics", dimension=dimension, most=_SEGMENTS)
     found = {row["segment"]: row for row in rows}
     return {

@@ -52,10 +52,10 @@ def compare(
     """
     period = Period(Warehouse.open(load_settings(config)), Span.parse(date, to))
     window = period.window(retention_days)
+    by = by and period.dimension(by, period.days)
     whole = compare_models(period, a, b, window, split)
     rows, notes = whole.rows, [whole.traffic, *whole.cautions]
     if by:
-        by = period.dimension(by, [])
         segments = compare_segments(period, a, b, by, period.measures, window)
         rows = [{"segment": None, **row} for row in rows] + segments
         notes.append(by_segment(by, segments, period.ndcg))
@@ -79,7 +79,7 @@ def compare_models(period: Period, a: str, b: str, window: Window, split: float 
     if not retention:
         reason = window.why_open if counts["users"] else "the requests have no user_id."
         cautions.append(f"Retention is unavailable: {reason}")
-    if thin := [row["metric"] for row in rows if row["result"] == THIN and (row["a"] or row["b"])]:
+    if thin := [row["metric"] for row in worth_showing(rows, period.ndcg) if row["result"] == THIN]:
         cautions.append(f"Too little data to judge {listed(thin)}.")
     verdict = judge(a, b, rows, period.ndcg, is_suspect=bool(biases))
     return Comparison(a, b, rows, _traffic(period, a, b, counts), cautions, verdict)
@@ -89,10 +89,14 @@ def compare_segments(
     period: Period, a: str, b: str, by: str, measures: list[Measure], window: Window | None = None
 ) -> list[Row]:
     """The measures and, given a window, retention. These tests are one family, apart from those of the whole."""
-    by = period.dimension(by, period.days)
     rows = _measure_rows(period, a, b, by, measures)[0] + (_retention_rows(period, a, b, by, window) if window else [])
     _conclude(rows, period.measures)
     return sorted(rows, key=lambda row: row["segment"])
+
+
+def worth_showing(rows: list[Row], ndcg: str) -> list[Row]:
+    """Not the metrics that the logs give nothing for, such as revenue without purchases. NDCG is always expected."""
+    return [row for row in rows if row["a"] or row["b"] or row["metric"] == ndcg]
 
 
 def model_days(period: Period) -> dict[str, set[date]]:

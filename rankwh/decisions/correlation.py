@@ -71,7 +71,7 @@ def associate(period: Period, measures: list[Measure], window: Window) -> Associ
         return Association([], [f"Nothing to relate yet: {window.why_open}"])
     lacking = period.lacking("metric", [each.name for each in measures], window.baseline_days)
     found = _associate(period, [each for each in measures if each.name not in lacking], window)
-    return replace(found, notes=[not_built(lacking), *found.notes]) if lacking else found
+    return replace(found, notes=[*found.notes, not_built(lacking)]) if lacking else found
 
 
 def _associate(period: Period, measures: list[Measure], window: Window) -> Association:
@@ -82,8 +82,7 @@ def _associate(period: Period, measures: list[Measure], window: Window) -> Assoc
         counts = engine.rows(query("decisions/followed_counts"))[0]
         users, freedom = counts["users"], counts["users"] - counts["peer_groups"] - 1
         if freedom < FEWEST_USERS:
-            reason = f"{count_of(users, 'user')} can be followed. It takes over {FEWEST_USERS} users."
-            return Association([], [f"Too little data: {reason}"])
+            return Association([], [_too_few(users, users + FEWEST_USERS - freedom, measures)])
         rows: list[Row] = []
         notes = [_method(window, users)]
         pairs = list(itertools.combinations_with_replacement(nths, 2))
@@ -99,6 +98,13 @@ def _associate(period: Period, measures: list[Measure], window: Window) -> Assoc
         bands = engine.rows(query("decisions/retention_bands", nth=nth))
     notes.append("These are associations, not effects: only an experiment shows what a better ranking causes.")
     return Association(rows, notes, bands)
+
+
+def _too_few(users: int, needed: int, measures: list[Measure]) -> str:
+    return (
+        f"Too little data: {count_of(users, 'user')} can be followed, and it takes {needed:,} or more. A user counts "
+        f"only with a value of {_joined([each.name for each in measures])}, and a peer who started on the same day."
+    )
 
 
 def _method(window: Window, users: int) -> str:

@@ -106,6 +106,11 @@ def test_null_measures_are_left_out_of_the_denominator(plant):
     assert (row["p_value"], row["result"]) == (None, "too little data")
 
 
+def test_a_verdict_that_lacks_ndcg_says_so(plant):
+    requests = unequal_users(np.random.default_rng(5), 300) | {"ndcg": None}
+    assert "Too little data to judge ndcg@10." in compare(plant(**requests)).notes
+
+
 def test_segments_that_differ_in_opposite_ways_are_named(plant):
     is_b, trial = np.arange(600) % 2, np.repeat(["down", "flat", "up"], 200)
     ndcg = np.random.default_rng(8).uniform(0.3, 0.7, 600) + is_b * np.repeat([-0.2, 0, 0.2], 200)

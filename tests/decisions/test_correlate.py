@@ -133,6 +133,7 @@ def test_a_measure_that_never_varies_has_no_figures(follow, random):
     [
         ([], 0, "no user's 30-day window has closed. That takes 2023-07-27 to 2023-08-14"),
         (["--retention-days", 7], 0, "Too little data: 20 users can be followed"),
+        (["--retention-days", 7, "-m", "bounce_rate"], 0, "A user counts only with a value of bounce_rate"),
         (["-m", "ndcg@7"], 2, "ndcg@7 is not in the daily tables"),
     ],
 )
@@ -140,6 +141,12 @@ def test_says_why_there_is_no_answer(plant, options, code, message):
     result = plant(user_id=np.arange(20)).run("correlate", "--date", DAY, *options)
     assert result.exit_code == code
     assert message in result.output
+
+
+def test_each_group_of_peers_raises_the_number_of_users_that_it_takes(plant):
+    # 30 degrees of freedom, one for the slope, and one for each of five days of starting.
+    project = plant(user_id=np.arange(35), day=np.arange(35) % 5)
+    assert "35 users can be followed, and it takes 36 or more" in correlate(project)[1]
 
 
 @pytest.mark.parametrize("measures", ["ndcg", ["ndcg", "ndcg@10"]])
