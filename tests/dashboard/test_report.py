@@ -143,10 +143,19 @@ def test_lists_graded_by_judgments_are_named_but_not_regraded_by_behaviour(proje
     project.write("judgments.csv", [{"query": "q", "item_id": "b", "grade": 1}])
     rows = shown("judged", "ab", query="q", click=True) + shown("unjudged", "ab", query="other", click=True)
     project.logs(rows, judgments='path = "judgments.csv"').build()
-    worst = text(page(project), "worst")
+    whole = page(project)
+    assert "Top 3: engaged" in text(whole, "positions")
+    worst = text(whole, "worst")
+    assert "without their items and grades" in worst
     assert "judged ndcg@10 0.63" in worst  # 1 / log2(3)
     assert "unjudged" not in worst
     assert "clicked" not in worst
+
+
+def test_a_dimension_that_some_days_lack_asks_for_a_rebuild(project):
+    for day, settings in [(ago(1), ""), (ago(0), 'dimensions = ["category"]')]:
+        built(project, lists(day, 1, 2) + lists(day, 1, 2, model="v2"), settings)
+    assert f"ndcg@10 by category Not built: category on {ago(1)}." in text(page(project), "segments")
 
 
 def test_the_command_writes_the_page(shop, shop_page, tmp_path):
