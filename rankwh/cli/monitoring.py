@@ -14,7 +14,7 @@ from rankwh.cli.output import say, show
 @options.date
 @options.to
 @click.option("--by", metavar="DIM", help="A dimension, or model.  [default: the first dimension]")
-@click.option("-m", "--metric", metavar="NAME", default="ndcg", help="A daily measure.  [default: NDCG at k]")
+@click.option("-m", "--metric", metavar="NAME", help="A daily measure.  [default: NDCG at k]")
 @click.option("--model", metavar="NAME", help="Only this model's requests.")
 @click.option("--against", metavar="DAY", help="The earlier day to compare with.  [default: the week before]")
 @click.option("--against-to", metavar="DAY", help="The last day of a range that starts at --against.")

@@ -48,13 +48,13 @@ def drilldown(
     to: Day | None = None,
     *,
     by: str | None = None,
-    metric: str = "ndcg",
+    metric: str | None = None,
     model: str | None = None,
     against: Day | None = None,
     against_to: Day | None = None,
     config: Config = "rankwh.toml",
 ) -> Rows:
-    """Mean, median and volume by a dimension (default: the first), with each segment's part in the change.
+    """A metric (default: NDCG at k) by a dimension (default: the first), with each segment's part in the change.
 
     The change is from the days `against` to `against_to`. By default those are the week before, or
     as many weeks as cover the period's length.
@@ -67,7 +67,7 @@ def drilldown(
         require_same_rules(reader.warehouse, reader.warehouse.days_in(earlier))
 
     dimension = reader.dimension(by or [*reader.dimensions, "model"][0], list(runs), also=["model"])
-    cut = _Cut(reader, dimension, reader.measure(metric), model)
+    cut = _Cut(reader, dimension, reader.measure(metric or reader.ndcg), model)
     reader.require("metric", [cut.measure.name], list(runs))
     now = cut.sums_on(span)
     figures, notes = cut.earlier_figures(earlier, runs)

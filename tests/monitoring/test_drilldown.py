@@ -1,10 +1,11 @@
 import json
+from math import log2
 
 import pytest
 from pytest import approx
 
 import rankwh
-from support.project import DAY, Project, nearly
+from support.project import DAY, Project, nearly, shown
 from support.traffic import LAST, ago, built, lists
 
 
@@ -84,6 +85,14 @@ def test_mistakes_are_named(days, options, message):
     result = days.run("drilldown", "--date", DAY, *options)
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+def test_the_default_is_ndcg_at_k_even_where_the_uncut_one_is_built(project):
+    rows = shown("r", "a") + shown("r", "b", start=2, click=1)
+    project.logs(rows, settings='k = 1\nmeasures = ["ndcg"]').build()
+    [default] = json.loads(project.run("drilldown", "--date", DAY, "--format", "json").stdout)
+    assert default["mean"] == 0
+    assert by_segment(project, DAY, metric="ndcg")["default"]["mean"] == approx(1 / log2(3))
 
 
 def test_a_day_built_before_its_dimension_was_listed_needs_a_rebuild(project):
