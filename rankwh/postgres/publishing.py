@@ -79,7 +79,7 @@ class _Publication:
         known = {(build["dt"], build["built_at"]) for build in self.builds}
         if foreign := [day["dt"] for day in there if (day["dt"], day["built_at"]) not in known]:
             raise InputError(
-                f"{self.session.place} has days that were not built in {self.warehouse.root}: "
+                f"{self.session.place} has days that were not built in {self.warehouse.root}, or were deleted from it: "
                 f"{listed(spans_of(foreign))}.\n"
                 "Give each warehouse its own --schema or, to discard every day published there, add --replace."
             )

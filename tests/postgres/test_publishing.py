@@ -192,6 +192,16 @@ def test_a_moved_warehouse_carries_on_and_its_old_copy_cannot_undo_it(built_shop
         publish(built_shop, postgres)
 
 
+def test_a_day_deleted_from_the_warehouse_leaves_only_with_replace(shop, postgres):
+    publish(shop, postgres)
+    next(shop.warehouse.glob(f"commits/{DAYS[0]}_*")).unlink()
+
+    with pytest.raises(rankwh.InputError, match=f"deleted from it: {DAYS[0]}"):
+        publish(shop, postgres)
+    assert publish(shop, postgres, replace=True) == DAYS[1:]
+    assert_same_rows(shop, postgres)
+
+
 @pytest.mark.parametrize(
     "theirs",
     [
