@@ -25,6 +25,7 @@ class Model:
     sql: str
     materialized: str
     parents: tuple[str, ...]
+    row_key: str | None  # see rankwh.row_key()
 
 
 class Package:
@@ -57,18 +58,18 @@ class Package:
         if name not in self._files.models:
             raise InputError(f"unknown model '{name}'. {suggestion(name, self._files.models)}")
         parents: dict[str, None] = {}
-        config = {"materialized": "view"}
+        config: dict[str, Any] = {"materialized": "view", "meta": {}}
 
         def ref(*path: str) -> str:
             parents[path[-1]] = None
             return path[-1]
 
-        def configure(**values: str) -> str:
+        def configure(**values: Any) -> str:
             config.update(values)
             return ""
 
         sql = self._render(self._files.models[name], ref=ref, config=configure)
-        return Model(name, sql, config["materialized"], tuple(parents))
+        return Model(name, sql, config["materialized"], tuple(parents), config["meta"].get("row_key"))
 
     def plan(self, *names: str, given: tuple[str, ...] = ()) -> list[Model]:
         """The named models and all they rest on, parents first, except those that are `given`."""

@@ -98,7 +98,7 @@ def run_models(
             if folders and model.name not in temporary:
                 _publish(engine, model, folders(model.name))
             else:
-                engine.table(model.name, model.sql)
+                engine.table(model.name, model.sql, model.row_key)
         yield model.name
         readers.subtract(needs[model.name])
         for name in needs[model.name] & temporary:

@@ -44,8 +44,8 @@ class Engine(ABC):
     def view(self, name: str, sql: str) -> None: ...
 
     @abstractmethod
-    def table(self, name: str, sql: str) -> None:
-        """Compute a query once, for others to read."""
+    def table(self, name: str, sql: str, row_key: str | None = None) -> None:
+        """Compute a query once, for others to read. `row_key` names a column that numbers its rows."""
 
     @abstractmethod
     def spool(self, name: str, sql: str) -> None:

@@ -102,10 +102,10 @@ class DuckDB(Engine):
     def view(self, name: str, sql: str) -> None:
         self.execute(f"create or replace view {name} as {sql}")
 
-    def table(self, name: str, sql: str) -> None:
-        if key := re.search(r"(?m)^ *-- row key: (\w+)$", sql):  # See rankwh.row_key().
+    def table(self, name: str, sql: str, row_key: str | None = None) -> None:
+        if row_key:
             self.execute(f"create or replace table {name}_rows as {sql}")
-            self.view(name, f"select rowid as {key[1]}, * from {name}_rows")
+            self.view(name, f"select rowid as {row_key}, * from {name}_rows")
             self._stored_as[name] = f"{name}_rows"
         else:
             self.execute(f"create or replace table {name} as {sql}")
@@ -149,7 +149,9 @@ class DuckDB(Engine):
 
     @contextmanager
     def joins_as_written(self) -> Iterator[None]:
-        self.execute(f"set disabled_optimizers = '{_UNSAFE_OPTIMIZER},join_order,build_side_probe_side'")
+        self.execute(
+            f"set disabled_optimizers = '{_UNSAFE_OPTIMIZER},join_order,build_side_probe_side,partial_aggregate_pushdown'"
+        )
         try:
             yield
         finally:

@@ -74,8 +74,8 @@ class Spark(Engine):
     def view(self, name: str, sql: str) -> None:
         self.execute(sql).createOrReplaceTempView(name)
 
-    def table(self, name: str, sql: str) -> None:
-        """A cache could be recomputed, and the rows' keys would then change; a checkpoint cannot."""
+    def table(self, name: str, sql: str, row_key: str | None = None) -> None:
+        """The query makes its own row keys. A cache could be recomputed, and change them; a checkpoint cannot."""
         with _translated():
             self.execute(sql).localCheckpoint().createOrReplaceTempView(name)
 

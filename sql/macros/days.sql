@@ -29,11 +29,23 @@ date {{ rankwh.literal(var('last_final_day')) }}
 {%- endmacro %}
 
 
-{# The days whose rows can change the days being built. Earlier impressions compete for their
+{# A staged row of the days from `first` to `last`. In UTC the test is on the time itself, which
+   lets a scan skip all other days; a test on the time's day does not. #}
+{% macro is_logged(first=none, last=none) -%}
+{%- set first, last = first or rankwh.first_day(), last or rankwh.last_day() -%}
+{%- if rankwh.setting('timezone') == 'UTC' -%}
+ts >= cast({{ first }} as timestamp) and ts < cast({{ last }} + 1 as timestamp)
+{%- else -%}
+day between {{ first }} and {{ last }}
+{%- endif -%}
+{%- endmacro %}
+
+
+{# A row of the days whose rows can change the days being built. Earlier impressions compete for their
    events; later events credit their requests, and later impressions compete for those. #}
-{% macro is_nearby(day) -%}
+{% macro is_nearby() -%}
 {%- set reach = rankwh.reach() -%}
-{{ day }} between {{ rankwh.first_day() }} - {{ reach.before }} and {{ rankwh.last_day() }} + {{ reach.after }}
+{{ rankwh.is_logged(rankwh.first_day() ~ ' - ' ~ reach.before, rankwh.last_day() ~ ' + ' ~ reach.after) }}
 {%- endmacro %}
 
 
@@ -48,10 +60,13 @@ date {{ rankwh.literal(var('last_final_day')) }}
 {% endmacro %}
 
 
-{# An impression of a request being built. The test on `day` lets a scan skip the other days. #}
+{# An impression of a request being built. The other tests let a scan skip what cannot be one. #}
 {% macro is_built_row() -%}
 {{ rankwh.is_built('dt') }}
-        and day between {{ rankwh.first_day() }} and {{ rankwh.last_day() }} + 1
+        and {{ rankwh.is_logged(last=rankwh.last_day() ~ ' + 1') }}
+        {%- if rankwh.setting('timezone') == 'UTC' %}
+        and ts < cast({{ rankwh.last_day() }} + 1 as timestamp) + {{ rankwh.hours(1) }}
+        {%- endif %}
 {%- endmacro %}
 
 

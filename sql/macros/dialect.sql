@@ -44,11 +44,10 @@ cast({{ value }} as {{ 'string' if rankwh.is_spark() else 'text' }})
 
 
 {# The first column of a model that is a table: a different integer for each row.
-   Numbering takes DuckDB off all threads but one, so the runner there adds the stored rows' rowid instead. #}
+   Numbering takes DuckDB off all threads but one, so there the runner adds the key that the model's
+   config names. #}
 {% macro row_key(name) -%}
-{%- if var('adds_row_keys', false) -%}
--- row key: {{ name }}
-{%- else -%}
+{%- if not var('adds_row_keys', false) -%}
 {{ 'monotonically_increasing_id()' if rankwh.is_spark() else 'row_number() over ()' }} as {{ name }},
 {%- endif -%}
 {%- endmacro %}
@@ -60,15 +59,18 @@ cast({{ value }} as {{ 'string' if rankwh.is_spark() else 'text' }})
 {%- endmacro %}
 
 
-{# How many different values from 0 to 62 a group holds, without the cost of count(distinct). #}
-{% macro count_small_values(value) -%}
+{# `operator` is << or >>. #}
+{% macro shift(bits, operator, places) -%}
 {%- if rankwh.is_spark() -%}
-bit_count(bit_or(shiftleft(cast(1 as bigint), cast({{ value }} as int))))
-{%- elif rankwh.is_postgres() -%}
-bit_count(cast(bit_or(cast(1 as bigint) << cast({{ value }} as int)) as bit(64)))
+{{ 'shiftleft' if operator == '<<' else 'shiftright' }}({{ bits }}, cast({{ places }} as int))
 {%- else -%}
-bit_count(bit_or(cast(1 as bigint) << ({{ value }})))
+({{ bits }} {{ operator }} {{ 'cast' if rankwh.is_postgres() }}({{ places }}{{ ' as int' if rankwh.is_postgres() }}))
 {%- endif -%}
+{%- endmacro %}
+
+
+{% macro bit_count(bits) -%}
+bit_count({{ 'cast(' ~ bits ~ ' as bit(64))' if rankwh.is_postgres() else bits }})
 {%- endmacro %}
 
 
@@ -114,11 +116,11 @@ case when from_utc_timestamp({{ second }}, {{ zone }}) = {{ plain }} then {{ sec
 {%- endmacro %}
 
 
-{# 64 bits that depend on some texts alone. Engines need not agree on them. #}
-{% macro hash_of(texts) -%}
+{# 64 bits that depend on some values alone, and are never null. Engines need not agree on them. #}
+{% macro hash_of(values) -%}
 {%- if rankwh.is_postgres() -%}
-hashtextextended({{ texts | join(" || ' ' || ") }}, 0)
+hashtextextended(concat_ws(' ', {{ values | join(', ') }}), 0)
 {%- else -%}
-{{ 'xxhash64' if rankwh.is_spark() else 'hash' }}({{ texts | join(', ') }})
+{{ 'xxhash64' if rankwh.is_spark() else 'hash' }}({{ values | join(', ') }})
 {%- endif -%}
 {%- endmacro %}

@@ -24,6 +24,17 @@ when {{ amount }} > 1e15 then 'NaN or infinite {{ name }}'
 {%- endmacro %}
 
 
+{% macro is_usable_event() -%}
+{{ rankwh.is_sound('events') }} and {{ rankwh.is_signal('event_type') }}
+{%- endmacro %}
+
+
+{# An event that can decide where one without a request id goes, whichever request it credits itself. #}
+{% macro may_steer() -%}
+{{ "request_id is null or event_type = 'click'" if rankwh.has_events_by('user_id') else 'false' }}
+{%- endmacro %}
+
+
 {# Whether any event is matched by this id: request_id or, for events without one, user_id. #}
 {% macro has_events_by(id) %}
 {{ return(rankwh.has_column('events', id) and var('events_by_' ~ id, true)) }}

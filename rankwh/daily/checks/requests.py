@@ -17,7 +17,7 @@ from rankwh.results import Row
 
 log = logging.getLogger(__name__)
 
-BUCKETS = 1_000_000
+BUCKETS = 2**20
 SAMPLE_REQUESTS = 1_000
 SAMPLE_REQUESTS_A_DAY = 100
 # How many requests the reference holds in memory at once.
@@ -48,14 +48,14 @@ def check_requests(logs: Logs, days: Mapping[date, int], findings: Findings, *, 
 
 def _check_buckets(logs: Logs, span: Span, days: Mapping[date, int], buckets: range, findings: Findings) -> None:
     engine, settings = logs.engine, logs.settings
-    turn = logs.package.variables["first_day"].toordinal() * 618_033 % BUCKETS
-    package = for_days(logs.package, span).using(sample_turn=turn)
+    turn = logs.package.variables["first_day"].toordinal()
+    package = for_days(logs.package, span).using(sample_turn=turn, buckets=BUCKETS)
 
     def fetch(name: str, needed: object = True) -> list[Row]:
-        return engine.rows(package.query(f"checks/sample_{name}", buckets=buckets)) if needed else []
+        with engine.joins_as_written():
+            return engine.rows(package.query(f"checks/sample_{name}", buckets=buckets)) if needed else []
 
-    for name in ("ids", "impressions"):
-        engine.table(f"sample_{name}", package.query(f"checks/sample_{name}", buckets=buckets))
+    engine.table("sample_impressions", package.query("checks/sample_impressions", buckets=buckets))
     judgments: dict[str, dict[str, float]] = defaultdict(dict)
     for row in fetch("judgments", settings.judgments):
         judgments[row["query"]][row["item_id"]] = row["grade"]
@@ -72,7 +72,10 @@ def _check_buckets(logs: Logs, span: Span, days: Mapping[date, int], buckets: ra
             findings.differences.append((row["dt"], f"request {row['request_id']!r} is published twice"))
 
     unpublished = set(settings.dimensions).difference(logs.dimensions)
-    impressions = engine.rows("select * from sample_impressions")
+    impressions = [
+        *(row | {"is_sampled": True} for row in engine.rows("select * from sample_impressions")),
+        *(row | {"is_sampled": False} for row in fetch("strangers")),
+    ]
     for request in attribute(impressions, fetch("events", settings.events), settings):
         if request.day in days and _is_sampled(request):
             ours = published.pop((request.day, request.request_id), None)

@@ -10,6 +10,8 @@ select
     listing_key,
     request_key,
     dt,
+    request_id,
+    item_id,
     position
 from {{ ref('int_rankwh__listings') }}
 where false
@@ -17,7 +19,7 @@ where false
 
 union all
 
-select event_type, value, ts, copies, listing_key, request_key, dt, position
+select event_type, value, ts, copies, listing_key, request_key, dt, request_id, item_id, position
 from {{ ref('int_rankwh__credits_by_' ~ id) }}
 where {{ rankwh.is_built('dt') }}
 {%- endfor %}
@@ -26,7 +28,7 @@ where {{ rankwh.is_built('dt') }}
 
 union all
 
-select '{{ outcome }}', {{ 'null' if is_flag else outcome }}, ts, 0, listing_key, request_key, dt, position
+select '{{ outcome }}', {{ 'null' if is_flag else outcome }}, ts, 0, listing_key, request_key, dt, request_id, item_id, position
 from {{ ref('int_rankwh__listings') }}
 where request_key is not null
     {#- Logs fill in 0 seconds for items that nobody opened; it is a viewing time only after a click. #}

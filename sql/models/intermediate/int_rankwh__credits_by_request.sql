@@ -4,6 +4,7 @@
 {%- set window = rankwh.attribution_window() -%}
 {%- set events = ref('int_rankwh__events') -%}
 {%- set listings = ref('int_rankwh__listings') -%}
+{%- set pair = rankwh.hash_of(['request_id', 'item_id']) -%}
 {%- set matches -%}
 listings.request_id = events.request_id
     and listings.item_id = events.item_id
@@ -11,11 +12,7 @@ listings.request_id = events.request_id
 {%- endset %}
 
 with reused as (
-    select listings.*
-    from {{ listings }} as listings
-    inner join (select request_id, item_id from {{ listings }} group by request_id, item_id having count(*) > 1) as twice
-        on twice.request_id = listings.request_id
-        and twice.item_id = listings.item_id
+    select * from {{ listings }} where {{ pair }} in ({{ rankwh.repeated(pair, listings) }})
 ),
 
 {# Where an id is used again on another day, the nearer listing wins. -#}
@@ -45,6 +42,8 @@ select
     listings.listing_key,
     case when events.ts <= listings.request_ts + {{ window }} then listings.request_key end as request_key,
     coalesce(listings.dt, events.day) as dt,
+    events.request_id,
+    events.item_id,
     listings.position
 from {{ events }} as events
 left join {{ listings }} as listings

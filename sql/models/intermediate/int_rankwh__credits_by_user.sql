@@ -98,6 +98,8 @@ select
     listings.listing_key,
     listings.request_key,
     coalesce(listings.dt, events.day) as dt,
+    listings.request_id,
+    events.item_id,
     listings.position
 from {{ events }} as events
 left join choices on choices.event_key = events.event_key

@@ -6,7 +6,7 @@ select
 from (
     select *
     from {{ ref('stg_rankwh__impressions') }}
-    where {{ rankwh.is_sound('impressions') }} and {{ rankwh.is_nearby('day') }}
+    where {{ rankwh.is_sound('impressions') }} and {{ rankwh.is_nearby() }}
 ) as impressions
 left join {{ ref('int_rankwh__late_pages') }} as late_pages
     on late_pages.request_id = impressions.request_id

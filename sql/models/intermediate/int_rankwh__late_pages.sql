@@ -7,7 +7,7 @@ with around_midnight as (
     select request_id, ts, day, {{ rankwh.local_day('ts + ' ~ hour) }} as new_day
     from {{ ref('stg_rankwh__impressions') }}
     where {{ rankwh.is_sound('impressions') }}
-        and {{ rankwh.is_nearby('day') }}
+        and {{ rankwh.is_nearby() }}
         and {{ rankwh.is_near_midnight() | indent(8) }}
 ),
 

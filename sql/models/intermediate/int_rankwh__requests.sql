@@ -14,9 +14,9 @@ select
     logged.dt,
     logged.request_id,
     logged.user_id,
-    logged.model,
+    coalesce(logged.model, 'default') as model,
     {%- for name in rankwh.attributes() %}
-    logged.{{ name }},
+    coalesce(logged.{{ name }}, '(none)') as {{ name }},
     {%- endfor %}
     logged.ts,
     logged.row_count,

@@ -46,7 +46,7 @@ counts as (
     from {{ ref('stg_rankwh__events') }}
     where {{ rankwh.is_sound('events') }}
         and not {{ rankwh.is_signal('event_type') }}
-        and {{ rankwh.is_built('day') }}
+        and {{ rankwh.is_logged() }}
     group by day, event_type
     {%- endif %}
 )

@@ -21,5 +21,5 @@ union all
 
 select day, '{{ input }}', file, line, problem, request_id, item_id, detail
 from {{ ref('stg_rankwh__' ~ input) }}
-where not {{ rankwh.is_sound(input) }} and {{ rankwh.is_built('day') }}
+where not {{ rankwh.is_sound(input) }} and {{ rankwh.is_logged() }}
 {%- endfor %}

@@ -2,16 +2,16 @@
 with usable as (
     select event_id, request_id, user_id, item_id, event_type, value, ts, day
     from stg_rankwh__events
-    where {{ rankwh.is_sound('events') }} and {{ rankwh.is_signal('event_type') }}
+    where {{ rankwh.is_usable_event() }}
 ),
 
 sampled as (
     select * from usable
-    where {{ rankwh.is_nearby('day') }} and request_id in (select request_id from sample_ids)
+    where {{ rankwh.is_nearby() }} and request_id in (select request_id from sample_impressions)
     {%- if rankwh.has_events_by('user_id') %}
     union all
     select * from usable
-    where {{ rankwh.is_nearby('day') }} and request_id is null and {{ rankwh.is_sampled(buckets) }}
+    where {{ rankwh.is_nearby() }} and request_id is null and {{ rankwh.is_sampled(buckets, 'user_id') }}
     {%- endif %}
 )
 

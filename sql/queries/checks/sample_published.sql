@@ -1,1 +1,1 @@
-select * from recommendation_metrics where {{ rankwh.is_built('dt') }} and {{ rankwh.is_sampled(buckets) }}
+{{ rankwh.sampled('select * from recommendation_metrics where ' ~ rankwh.is_built('dt'), buckets) }}

@@ -16,8 +16,8 @@ files as (
     select
         file,
         {{ lines }} as lines,
-        coalesce(bool_or({{ rankwh.is_built(rankwh.local_day('ts')) if name == 'impressions' else rankwh.is_nearby(rankwh.local_day('ts')) }}), true) as matters
-    from ({{ source }}) as typed
+        coalesce(bool_or({{ rankwh.is_logged() if name == 'impressions' else rankwh.is_nearby() }}), true) as matters
+    from (select *, {{ rankwh.local_day('ts') }} as day from ({{ source }}) as typed) as dated
     where file in (select file from bad)
     group by file
 )

@@ -51,5 +51,5 @@ coalesce({{ scores }}.{{ rankwh.identifier(measure.column) }}, 0)
 {# Whether two rows of a group have the same number, or numbers a multiple of 32 apart.
    It clears most groups of repeats for far less than grouping by the number would cost. #}
 {% macro is_crowded(number='cast(position as integer)') -%}
-count(*) > {{ rankwh.count_small_values('cast(' ~ number ~ ' & 31 as integer)') }}
+count(*) > bit_count({{ rankwh.set_of('cast(' ~ number ~ ' & 31 as integer)') }})
 {%- endmacro %}

@@ -1,5 +1,21 @@
 {# Whole users are sampled, by a range of hash buckets; a request without a user stands for itself.
-   The buckets turn with `sample_turn`, so that each day's build checks other users. #}
-{% macro is_sampled(buckets) -%}
-(abs({{ rankwh.hash_of(['coalesce(user_id, request_id)']) }} % 1000000) + {{ var('sample_turn') }}) % 1000000 between {{ buckets.start }} and {{ buckets.stop - 1 }}
+   `sample_turn` shuffles the buckets, so that each day's build checks other users. #}
+{% macro is_sampled(buckets, id='coalesce(user_id, request_id)') -%}
+{%- set least, width = -(2 ** 63) if rankwh.is_spark() else 0, 2 ** 64 // var('buckets') -%}
+{{ rankwh.hash_of([id, var('sample_turn')]) }} between {{ least + buckets.start * width }} and {{ least + buckets.stop * width - 1 }}
+{%- endmacro %}
+
+
+{# The sampled rows of a query. A test on one column at a time lets a scan leave the others unread. #}
+{% macro sampled(query, buckets) -%}
+{{ query }} and user_id is not null and {{ rankwh.is_sampled(buckets, 'user_id') }}
+
+union all
+
+{{ query }} and user_id is null and {{ rankwh.is_sampled(buckets, 'request_id') }}
+{%- endmacro %}
+
+
+{% macro sample_columns() -%}
+request_id, user_id, model, item_id, position, ts{% for name in rankwh.attributes() | list + rankwh.row_outcomes() %}, {{ name }}{% endfor %}
 {%- endmacro %}
