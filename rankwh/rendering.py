@@ -68,7 +68,7 @@ class Package:
             config.update(values)
             return ""
 
-        sql = self._render(self._files.models[name], ref=ref, config=configure)
+        sql = re.sub(r"\n(?: *\n){2,}", "\n\n", self._render(self._files.models[name], ref=ref, config=configure))
         return Model(name, sql, config["materialized"], tuple(parents), config["meta"].get("row_key"))
 
     def plan(self, *names: str, given: tuple[str, ...] = ()) -> list[Model]:
@@ -90,8 +90,7 @@ class Package:
         return self._render(f"queries/{path}.sql", **values)
 
     def _render(self, path: str, /, **values: Any) -> str:
-        sql = self._files.environment.get_template(path).render(self._context | values)
-        return re.sub(r"\n(?: *\n){2,}", "\n\n", sql).strip()
+        return self._files.environment.get_template(path).render(self._context | values).strip()
 
     def _var(self, name: str, *default: Any) -> Any:
         return self.variables.get(name, *default) if default else self.variables[name]

@@ -1,5 +1,7 @@
 """The command line. Each command is a thin call of the public function of its name."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Any
@@ -41,3 +43,5 @@ def main() -> None:
 
     Exits with 0 if all is well, 1 if a check fails, and 2 on bad input.
     """
+    # Python's last search for garbage takes a tenth of a small run, and the process is ending anyway.
+    atexit.register(gc.freeze)

@@ -4,7 +4,7 @@ import json
 
 from rankwh.daily.checks import Findings, check_exposure, check_requests, check_totals
 from rankwh.daily.logs import open_logs, scratch_folder
-from rankwh.daily.models import EXPOSURE, HISTORY_DAYS, TABLES, for_days, run_models
+from rankwh.daily.models import EXPOSURE, TABLES, for_days
 from rankwh.daily.runs import changed_inputs
 from rankwh.days import Day, Span
 from rankwh.results import Rows
@@ -24,11 +24,9 @@ def verify(date: Day, to: Day | None = None, *, everything: bool = False, config
     findings = Findings()
     span = Span(min(runs), max(runs))
     with scratch_folder(settings) as scratch, open_logs(settings, span, scratch) as logs:
-        staging = logs.package.plan(*(f"stg_rankwh__{name}" for name in settings.inputs))
-        list(run_models(logs.engine, staging))
         staged = logs.package
         for day, run in runs.items():
-            history = Span(day, day).widened(before=HISTORY_DAYS)
+            history = Span(day, day).widened(before=staged.macros.history_days())
             for table in (*TABLES, EXPOSURE):
                 logs.engine.read_parquet(
                     table, warehouse.files(table, history if table == "daily_item_exposure" else [day])

@@ -11,7 +11,7 @@ from rankwh.daily.accounting import quality_notes
 from rankwh.daily.checks import Findings, check_exposure, check_requests, check_totals
 from rankwh.daily.logs import Logs, open_logs
 from rankwh.daily.missing_events import refuse_missing_events
-from rankwh.daily.models import EXPOSURE, HISTORY_DAYS, TABLES, daily_package, for_days, run_models
+from rankwh.daily.models import EXPOSURE, TABLES, daily_package, for_days, run_models
 from rankwh.daily.rejections import refuse_rejections
 from rankwh.days import Day, Span, spans_of
 from rankwh.engines import DuckDB
@@ -130,12 +130,12 @@ class _Build:
 
     def _build_exposure(self, logs: Logs, span: Span) -> None:
         """A day's long tail rests on the week before it, so later days that are published change too."""
-        built = [day for day in self.runs if day in span]
-        later = [day for day in self.published if any(0 < (day - new).days <= HISTORY_DAYS for new in built)]
+        built, week = [day for day in self.runs if day in span], self.package.macros.history_days()
+        later = [day for day in self.published if any(0 < (day - new).days <= week for new in built)]
         self.amended.update(later)
         for days in _batches(dict.fromkeys({*built, *later}, 0), most_days=31):
             batch = Span(days[0], days[-1])
-            history = list(batch.widened(before=HISTORY_DAYS))
+            history = list(batch.widened(before=week))
             files = self.writer.files("daily_item_exposure", [day for day in history if day in self.runs])
             files += self.warehouse.files("daily_item_exposure", [day for day in history if day not in self.runs])
             logs.engine.read_parquet("daily_item_exposure", files)

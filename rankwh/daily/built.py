@@ -46,6 +46,8 @@ class Built:
     def dimension(self, text: str, days: Sequence[date], also: Sequence[str] = ()) -> str:
         """A dimension that all these days have, or one of `also`, in any case of letters."""
         known = {each.lower(): each for each in [*self.settings.dimensions, *also]}
+        if text.lower() == "model" and "model" not in also:
+            raise InputError("these figures are already split by model. Name a dimension, or none.")
         if not (name := known.get(text.lower())):
             guess = f" {suggestion(text, known.values())}" if known else ""
             raise InputError(

@@ -20,8 +20,8 @@ def explain(date: Day, request_id: str, *, config: Config = "rankwh.toml") -> Ro
     with scratch_folder(settings) as scratch, open_logs(settings, span, scratch) as logs:
         engine, package = logs.engine, logs.package
         # Other users have no bearing on the request, so the models run on its user alone.
-        staged = package.model("stg_rankwh__impressions").sql
-        engine.table("stg_rankwh__impressions", package.query("one_user", staged=staged, request_id=request_id))
+        engine.table("one_user", package.query("one_user", request_id=request_id))
+        engine.view("stg_rankwh__impressions", "select * from one_user")
         plan = package.plan("recommendation_metrics", "int_rankwh__slots", given=("stg_rankwh__impressions",))
         list(run_models(engine, plan, keep=True))
 

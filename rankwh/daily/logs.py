@@ -15,7 +15,7 @@ from rankwh.days import Span
 from rankwh.engines import DuckDB, Engine, EngineError
 from rankwh.errors import InputError
 from rankwh.inputs.sources import Source, open_source
-from rankwh.inputs.table import no_outcome
+from rankwh.inputs.table import Table, no_outcome
 from rankwh.rendering import Package
 from rankwh.results import Row, Rows
 from rankwh.settings import OUTCOMES, Settings
@@ -87,43 +87,46 @@ def _engine(settings: Settings, scratch: Path) -> Engine:
 
 
 def _stage(logs: Logs, name: str, span: Span) -> None:
-    engine, settings = logs.engine, logs.settings
+    """Make the relation source_NAME, and its staging model."""
     is_log = name in ("impressions", "events")
     days = _folder_days(logs, span) if is_log else span
-    source = logs.sources[name] = open_source(engine, logs.package, settings, name, days)
-    columns = list(source.table.columns)
-    _require_columns(settings, name, source)
-    relation = f"source_{name}"
+    source = logs.sources[name] = open_source(logs.engine, logs.package, logs.settings, name, days)
+    _require_columns(logs.settings, name, source)
+    logs.package = logs.package.using(**{f"{name}_columns": source.table.columns + (["day"] if is_log else [])})
+    if is_log:
+        _date_rows(logs, name, source.table)
+    else:
+        logs.engine.spool(f"source_{name}", source.table.sql)
+        refuse_bad_references(logs.engine, logs.package, name)
+    logs.engine.view(f"stg_rankwh__{name}", logs.package.model(f"stg_rankwh__{name}").sql)
+    if is_log:
+        _take_inventory(logs, name)
 
-    if not is_log:
-        engine.spool(relation, source.table.sql)
-        logs.package = logs.package.using(**{name: relation, f"{name}_columns": columns})
-        refuse_bad_references(engine, logs.package, name)
-        return
 
-    typed, is_costly = source.table.sql, settings.timezone != "UTC"
-    if source.table.is_text:
+def _date_rows(logs: Logs, name: str, table: Table) -> None:
+    """Give every row a day; one without a readable time borrows its neighbour's."""
+    engine, package, typed = logs.engine, logs.package, table.sql
+    if table.is_text:
         # Text is parsed before it is filtered, or each test on the time would parse it again.
         engine.spool(f"typed_{name}", typed)
         typed = f"select * from typed_{name}"
-    else:
-        is_costly = is_costly or source.table.is_costly
     logs.typed[name] = typed
-    dated = logs.package.query("reading/dated", source=typed, keeps_history="event_id" in columns)
+    is_costly = logs.settings.timezone != "UTC" or (table.is_costly and not table.is_text)
+    dated = package.query("reading/dated", source=typed, keeps_history="event_id" in table.columns)
     (engine.spool if is_costly else engine.view)(f"dated_{name}", dated)
-    has_undated = bool(engine.rows(f"select 1 from dated_{name} where ts is null limit 1"))
-    if has_undated:
+    if has_undated := bool(engine.rows(f"select 1 from dated_{name} where ts is null limit 1")):
         logs.undated.append(name)
-        engine.table(f"undated_{name}", logs.package.query("reading/undated", source=typed))
-        refuse_unreadable(engine, logs.package, settings, name, typed)
-    engine.view(relation, logs.package.query("reading/source", name=name, columns=columns, has_undated=has_undated))
+        engine.table(f"undated_{name}", package.query("reading/undated", source=typed))
+        refuse_unreadable(engine, package, logs.settings, name, typed)
+    source = package.query("reading/source", name=name, columns=table.columns, has_undated=has_undated)
+    engine.view(f"source_{name}", source)
 
-    logs.package = logs.package.using(**{name: relation, f"{name}_columns": [*columns, "day"]})
-    inventory = logs.inventory[name] = engine.rows(
-        logs.package.query("reading/inventory", name=name, staged=logs.package.model(f"stg_rankwh__{name}").sql)
-    )
-    # What the logs turn out not to hold, the models need not look for.
-    facts = {f"{name}_are_clean": not any(row["problems"] for row in inventory)}
+
+def _take_inventory(logs: Logs, name: str) -> None:
+    """Count a log's rows. What it turns out not to hold, the models need not look for."""
+    engine, staged = logs.engine, f"stg_rankwh__{name}"
+    inventory = logs.inventory[name] = engine.rows(logs.package.query("reading/inventory", name=name))
+    facts = {f"{name}_are_clean": not engine.rows(f"select 1 from {staged} where problem is not null limit 1")}
     if name == "events":
         signals = [row for row in inventory if row["event_type"]]
         facts["events_by_request_id"] = any(row["with_request_id"] for row in signals)

@@ -32,7 +32,6 @@ TABLES = (
 )
 # It reads earlier days' tables, so it is built once they are all there.
 EXPOSURE = "daily_exposure"
-HISTORY_DAYS = 7
 
 Folders = Callable[[str], Mapping[date, Path]]
 

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,8 @@ from rankwh.results import Rows
 
 # It moves try_cast into the CSV reader, which then throws or drops the row.
 _UNSAFE_OPTIMIZER = "type_pushdown"
+_JOIN_OPTIMIZERS = "join_order,build_side_probe_side,partial_aggregate_pushdown"
+_ARRAY_SLOTS = 2**22
 # Columns with few values get a dictionary; for ids and scores, trying for one is wasted time.
 _WRITING = "dictionary_size_limit 2048"
 _KINDS: list[tuple[str, Kind]] = [
@@ -147,15 +149,22 @@ class DuckDB(Engine):
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
             return list(pool.map(function, items))
 
+    def joins_as_written(self) -> AbstractContextManager[None]:
+        return self._setting("disabled_optimizers", f"{_UNSAFE_OPTIMIZER},{_JOIN_OPTIMIZERS}")
+
+    def small_groups(self) -> AbstractContextManager[None]:
+        """Group by a dense integer in an array for each thread. That cannot spill, so a group is a few numbers."""
+        threads = self.value("select current_setting('threads')")
+        return self._setting("perfect_ht_threshold", max((_ARRAY_SLOTS // threads).bit_length() - 1, 12))
+
     @contextmanager
-    def joins_as_written(self) -> Iterator[None]:
-        self.execute(
-            f"set disabled_optimizers = '{_UNSAFE_OPTIMIZER},join_order,build_side_probe_side,partial_aggregate_pushdown'"
-        )
+    def _setting(self, name: str, value: object) -> Iterator[None]:
+        usual = self.value(f"select current_setting('{name}')")
+        self.execute(f"set {name} = {literal(value)}")
         try:
             yield
         finally:
-            self.execute(f"set disabled_optimizers = '{_UNSAFE_OPTIMIZER}'")
+            self.execute(f"set {name} = {literal(usual)}")
 
     def copy(self, sql: str, file: Path) -> int:
         """Write a query's rows as Parquet, and count them."""

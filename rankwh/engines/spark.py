@@ -43,6 +43,8 @@ _SESSION = {
     "spark.sql.ansi.enabled": "true",
     "spark.sql.variable.substitute": "false",
     "spark.sql.legacy.timeParserPolicy": "CORRECTED",
+    # A checkpoint keeps constraints on columns that it no longer has, and a union of it then fails.
+    "spark.sql.constraintPropagation.enabled": "false",
 }
 
 

@@ -54,7 +54,7 @@ day between {{ first }} and {{ last }}
 {% set hours = rankwh.setting('attribution_hours') %}
 {% set short_day = 0 if rankwh.setting('timezone') == 'UTC' else 1 %}
 {{ return({
-    'before': ((hours + short_day) / 24) | round(0, 'ceil') | int,
+    'before': ((hours + short_day + 1) / 24) | round(0, 'ceil') | int,
     'after': ((hours + short_day + 2) / 24) | round(0, 'ceil') | int
 }) }}
 {% endmacro %}
@@ -90,10 +90,16 @@ day between {{ first }} and {{ last }}
 {%- endmacro %}
 
 
-{# Each day being built that a relation has, beside itself and each of the seven days before it.
+{# How many earlier days decide which items are the long tail. #}
+{% macro history_days() %}
+{{ return(7) }}
+{% endmacro %}
+
+
+{# Each day being built that a relation has, beside itself and each day of its history.
    Joining on these is ten times as fast as joining on a range. #}
 {% macro weeks_before(relation) %}
 select dt, dt - days_ago as earlier_dt
 from (select distinct dt from {{ relation }} where {{ rankwh.is_built('dt') }}) as built
-cross join (values {% for days in range(8) %}({{ days }}){{ ', ' if not loop.last }}{% endfor %}) as week (days_ago)
+cross join (values {% for days in range(rankwh.history_days() + 1) %}({{ days }}){{ ', ' if not loop.last }}{% endfor %}) as week (days_ago)
 {% endmacro %}

@@ -22,13 +22,27 @@ cast({{ value }} as {{ 'string' if rankwh.is_spark() else 'text' }})
 {%- endmacro %}
 
 
+{# Line breaks are spelled out, or indenting the SQL around them would change the text. #}
 {% macro literal(value) -%}
-{%- if rankwh.is_spark() -%}
-'{{ value | replace("\\", "\\\\") | replace("'", "\\'") }}'
+{%- set breaks = modules.re.findall('[\n-\r\x1c-\x1e\x85\u2028\u2029]', value | string) -%}
+{%- if rankwh.is_spark() or (breaks and rankwh.is_postgres()) -%}
+{%- set escaped = value | replace("\\", "\\\\") | replace("'", "\\'") -%}
+{{ 'E' if rankwh.is_postgres() }}'{{ rankwh.spell_breaks(escaped, '\\u%04x') if breaks else escaped }}'
+{%- elif breaks -%}
+('{{ rankwh.spell_breaks(value | replace("'", "''"), "' || chr(%d) || '") }}')
 {%- else -%}
 '{{ value | replace("'", "''") }}'
 {%- endif -%}
 {%- endmacro %}
+
+
+{% macro spell_breaks(text, spelling) %}
+{% set table = {} %}
+{% for code in [10, 11, 12, 13, 28, 29, 30, 133, 8232, 8233] %}
+    {% do table.update({code: spelling % code}) %}
+{% endfor %}
+{{ return(text.translate(table)) }}
+{% endmacro %}
 
 
 {% macro identifier(name) -%}

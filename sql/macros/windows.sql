@@ -11,7 +11,7 @@
         seen: 'case when ' ~ rankwh.is_relevant(rel) ~ ' and weight > 0 then ' ~ rankwh.double('weight') ~ ' end',
         decayed: rankwh.decay(list, rel, measure.arguments.get('half_life'))
     })) %}
-    {% do ranks.update(rankwh.only(words, rankwh.counting_windows(list, rel))) %}
+    {% do ranks.update(rankwh.only(words, rankwh.counting_windows(list, rel, measures | selectattr('whole_list') | list))) %}
     {% do ranks.update(rankwh.only(words, rankwh.weight_windows(list, seen))) %}
     {% do ranks.update(rankwh.only(words, rankwh.weight_windows(list, decayed))) %}
 {% endfor %}
@@ -19,13 +19,14 @@
 {% endmacro %}
 
 
-{% macro counting_windows(list, rel) %}
+{# Unless a measure needs the `whole_list`, every row has a grade above 0, and numbering them is faster than counting. #}
+{% macro counting_windows(list, rel, whole_list) %}
 {% set relevant = rankwh.count_if(rankwh.is_relevant(rel)) %}
 {% set irrelevant = rankwh.count_if('grade >= 0 and not ' ~ rankwh.is_relevant(rel)) %}
 {% set so_far = rankwh.running(list, 'position') %}
 {{ return({
     'ideal_position': rankwh.ideal_position(list),
-    rankwh.variant('hits', rel): relevant ~ so_far,
+    rankwh.variant('hits', rel): (relevant if rel or whole_list else 'row_number()') ~ so_far,
     rankwh.variant('misses', rel): irrelevant ~ so_far,
     rankwh.variant('all_relevant', rel): relevant ~ ' over (partition by ' ~ list ~ ')',
     rankwh.variant('all_irrelevant', rel): irrelevant ~ ' over (partition by ' ~ list ~ ')'

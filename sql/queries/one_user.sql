@@ -1,16 +1,12 @@
 {# The staged impressions under every request id of the user who saw one request. #}
-with staged as (
-    {{ staged }}
-),
-
-own as (
-    select request_id, user_id from staged where request_id = {{ rankwh.literal(request_id) }}
+with own as (
+    select request_id, user_id from stg_rankwh__impressions where request_id = {{ rankwh.literal(request_id) }}
 )
 
 select *
-from staged
+from stg_rankwh__impressions
 where request_id in (
     select request_id from own
     union
-    select request_id from staged where user_id in (select user_id from own)
+    select request_id from stg_rankwh__impressions where user_id in (select user_id from own)
 )

@@ -112,7 +112,7 @@ def test_sql_needs_no_settings_and_suggests_a_model(tmp_path, monkeypatch):
 
 
 def test_quotes_and_sql_in_paths_ids_and_segments_stay_text(tmp_path):
-    nasty = 'x\'); drop table runs; -- "{{ 7*7 }}" \\'
+    nasty = 'x\'); drop table runs; -- "{{ 7*7 }}"\n\n\n\n \\'
     project = Project(tmp_path / 'it\'s [a] "model=x" {date} *?' / "dt=2000-01-01")
     rows = shown(nasty, [nasty], model=nasty, user_id=nasty, order=nasty, click=1)
     project.logs(rows, settings='dimensions = ["order"]').build()

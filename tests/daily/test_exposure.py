@@ -1,4 +1,5 @@
 import random
+from hashlib import md5
 from math import log2
 
 from pytest import approx
@@ -48,3 +49,17 @@ def test_the_same_ranker_looks_the_same_in_arms_of_unequal_size(project):
     assert large["items_shown"] > 1.8 * small["items_shown"]
     assert large["coverage"] == approx(1 - (1 - 10 / 2000) ** 150, abs=0.03)
     assert large["gini"] == approx(small["gini"], abs=0.03)
+
+
+def test_the_larger_arm_keeps_its_requests_in_the_order_of_their_md5(project):
+    lengths = {f"r{n}": 1 + n % 3 for n in range(2000)}
+    large = [row for id_, n in lengths.items() for row in shown(id_, [f"{id_}-{i}" for i in range(n)], click=0)]
+    project.logs(large + lists("small", 0, *["ab"] * 600)).build()
+
+    kept, volume = set(), 0
+    for request in sorted(lengths, key=lambda id_: md5(id_.encode()).hexdigest()):
+        if volume < 2 * 600:
+            kept.add(request)
+            volume += lengths[request]
+    sampled = project.query("from daily_item_exposure where model = 'default' and sampled_impressions = 1")
+    assert {row["item_id"].split("-")[0] for row in sampled} == kept

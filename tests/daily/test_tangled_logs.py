@@ -4,13 +4,14 @@ import os
 import random
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
 from pytest import approx
 
 import rankwh
 from rankwh.days import Span
-from support.project import Project, assert_same_tables
+from support.project import Project, assert_same_tables, at
 from support.tangled import EVERY_MEASURE, FIRST_DAY, LAST_DAY, tangled
 
 SETTINGS = 'dimensions = ["category"]\nmax_rejected = 1\n'
@@ -22,6 +23,7 @@ CASES = {
     "a half-hour zone": ({}, 'timezone = "Asia/Kolkata"\n'),
     "a short window": ({"with_event_ids": True}, "attribution_hours = 0.5\n"),
     "a long window": ({}, "attribution_hours = 60\n"),
+    "every event names its request": ({"with_request_ids": True}, ""),
 }
 
 
@@ -32,15 +34,27 @@ def test_sql_equals_the_reference_and_keeps_its_bounds(project, seed, case):
     project.logs(impressions, events, SETTINGS + settings).build("2023-07-13", "2023-07-18")
 
     runs = project.query("select sum(requests) as built, sum(verified_requests) as verified from runs")[0]
-    assert runs["verified"] >= runs["built"] > 300
+    assert runs["verified"] == runs["built"] > 300
     normalised = "metric not like 'dcg%' and metric not like '%norm=none%' and metric <> 'revenue'"
     assert not project.query(f"from daily_segment_metrics where {normalised} and not value between 0 and 1 + 1e-12")
     assert not project.query("from recommendation_metrics where greatest(ndcg, ap) > 1 + 1e-12 or least(ndcg, ap) < 0")
     assert sum(project.quality("impressions").values()) == len(impressions)
 
 
-def test_every_event_is_counted_once_and_revenue_never_twice(project):
-    impressions, events = tangled(10, requests=400)
+def test_positions_are_counted_as_they_were_filled(project):
+    impressions, events = tangled(11, requests=400)
+    impressions = [row | {"ts": at()} for row in impressions]
+    project.logs(impressions, [each | {"ts": at()} for each in events], SETTINGS).build()
+
+    models = {row["request_id"]: row["model"] for row in project.table("recommendation_metrics")}
+    slots = {(row["request_id"], row["position"]) for row in impressions if row["request_id"] in models}
+    counted = {(row["model"], row["position"]): row["impressions"] for row in project.table("daily_positions")}
+    assert counted == Counter((models[request], position) for request, position in slots)
+
+
+@pytest.mark.parametrize("with_request_ids", [False, True])
+def test_every_event_is_counted_once_and_revenue_never_twice(project, with_request_ids):
+    impressions, events = tangled(10, requests=400, with_request_ids=with_request_ids)
     events = [event for event in events if FIRST_DAY <= str(event["ts"].date()) <= LAST_DAY]
     project.logs(impressions, events, SETTINGS).build(FIRST_DAY, "2023-07-18")
 
@@ -55,9 +69,9 @@ def test_every_event_is_counted_once_and_revenue_never_twice(project):
     )
 
 
-@pytest.mark.parametrize("seed", [20, 21])
+@pytest.mark.parametrize("seed", [20, 21, 22, 23])
 def test_day_by_day_in_any_order_equals_one_backfill(tmp_path, seed):
-    logs = tangled(seed, requests=300, with_event_ids=seed % 2)
+    logs = tangled(seed, requests=300, with_event_ids=seed % 2, with_request_ids=seed > 21)
     backfill, daily = (Project(tmp_path / name).logs(*logs, SETTINGS) for name in ("backfill", "daily"))
     backfill.build(FIRST_DAY, LAST_DAY)
     for day in random.Random(seed).sample(list(Span.parse(FIRST_DAY, LAST_DAY)), 4):

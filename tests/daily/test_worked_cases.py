@@ -248,3 +248,12 @@ def test_a_day_of_empty_lists_scores_zero_and_needs_no_events(project):
     lists = [{"request_id": f"r{n}", "ts": at(), "items": "[]"} for n in range(200)]
     figures = project.logs(lists, [event("click", "a", "old", at(-500))]).build()
     assert {(row["requests"], row["value"]) for row in figures if row["metric"] == "ndcg@10"} == {(200, 0)}
+
+
+@pytest.mark.parametrize("request_id", ["feed", None])
+def test_a_repeat_after_midnight_is_no_new_listing_to_a_later_days_build(project, request_id):
+    feed = shown("feed", "a", at(-24.5), user_id="u") + shown("feed", "a", at(-23.5), start=2, user_id="u")
+    events = [event("click", "a", request_id, at(0.25), user_id="u"), event("click", "b", "other", user_id="v")]
+    project.logs(feed + shown("other", "b", user_id="v"), events).build()
+    # The click comes 23.75 hours after the repeat, but 24.75 after the item was first shown.
+    assert project.quality("events") == {"used": 1, "unattributed": 1}

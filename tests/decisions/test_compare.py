@@ -81,6 +81,7 @@ def test_missing_days_and_days_of_one_model_are_named(shop):
         ([A, "neww"], "Did you mean 'new'?"),
         ([B, B], "Name two different ones"),
         ([A, B, "--by", "shelv"], "Did you mean 'shelf'?"),
+        ([A, B, "--by", "Model"], "already split by model"),
         ([A, B, "--split", "10"], "such as 0.1"),
         ([A, B, "--split", "nan"], "such as 0.1"),
         ([A, B, "--retention-days", "0"], "from 1 to 3,700"),

@@ -15,6 +15,7 @@ from rankwh.days import Span
 from support.places import ROOT
 from support.project import DAY, Project, assert_same_tables, event, shown
 from support.tangled import EVERY_MEASURE, tangled, with_the_shop
+from support.texts import AWKWARD_TEXTS, indented_literals
 
 SPARK = 'engine = "spark"\n'
 DAYS = ("2023-07-14", "2023-07-17")
@@ -72,6 +73,10 @@ def test_spark_builds_duckdbs_tables_in_the_warehouse_and_the_catalog(spark, tmp
         approx(row) for row in on_duckdb.query(drilldown)
     ]
     assert spark.sql("show partitions daily_metrics").count() == len(Span.parse(*DAYS))
+
+
+def test_literals_on_spark(spark):
+    assert tuple(spark.sql(indented_literals("spark")).first()) == AWKWARD_TEXTS
 
 
 def test_both_engines_read_a_file_alike(spark, project, tmp_path):

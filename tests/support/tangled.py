@@ -20,7 +20,7 @@ EVERY_MEASURE = [
 DELAYS = [-4000, -5, 0, 0, 5, 60, 60, 3600, 40_000, 86_399, 86_400, 86_401]
 
 
-def tangled(seed, requests=120, with_outcomes=False, with_event_ids=False):
+def tangled(seed, requests=120, with_outcomes=False, with_event_ids=False, with_request_ids=False):
     """Impressions and events, as rows. Some requests are rejected, so set max_rejected = 1."""
     chance = random.Random(seed)
     impressions, events = [], []
@@ -35,7 +35,9 @@ def tangled(seed, requests=120, with_outcomes=False, with_event_ids=False):
             }
         impressions += rows
         for _ in range(chance.randrange(7)):
-            events += _events(chance, chance.choice(rows), f"e{len(events)}" if with_event_ids else None)
+            row = chance.choice(rows)
+            named = {"request_id": row["request_id"]} if with_request_ids else {}
+            events += [each | named for each in _events(chance, row, f"e{len(events)}" if with_event_ids else None)]
     chance.shuffle(impressions)
     chance.shuffle(events)
     return impressions, events

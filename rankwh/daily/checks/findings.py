@@ -14,7 +14,7 @@ TOLERANCE = 1e-9
 
 @dataclass
 class Findings:
-    compared: Counter[date] = field(default_factory=Counter)  # requests
+    compared: Counter[date] = field(default_factory=Counter)  # accepted requests
     differences: list[tuple[date, str]] = field(default_factory=list)
 
     def compare(self, day: date, subject: str, ours: Row | None, reference: Row | None, aside: str = "") -> None:

@@ -38,7 +38,7 @@ def check_requests(logs: Logs, days: Mapping[date, int], findings: Findings, *, 
     # A quiet day among busy ones, or one with few users, may have escaped the sample.
     for day in days:
         start = sampled
-        while not findings.compared[day] and start < BUCKETS:
+        while days[day] and not findings.compared[day] and start < BUCKETS:
             stop = min(BUCKETS, 8 * start)
             _check_buckets(logs, Span(day, day), {day: days[day]}, range(start, stop), findings)
             start = stop
@@ -83,7 +83,7 @@ def _check_buckets(logs: Logs, span: Span, days: Mapping[date, int], buckets: ra
             if reference := request_row(request, context):
                 reference = {name: value for name, value in reference.items() if name not in unpublished}
             findings.compare(request.day, subject, ours, reference, _signals(request))
-            findings.compared[request.day] += 1
+            findings.compared[request.day] += reference is not None
     for (day, request_id), row in published.items():
         if day in days:
             findings.compare(day, f"request {request_id!r}", row, None)

@@ -16,7 +16,7 @@ with needed as (
 
     select event_id, {{ fields }}
     from (
-        select * from {{ events }} where {{ rankwh.is_logged(first ~ ' - ' ~ reach.before, first ~ ' - 1') }}
+        select * from {{ events }} where {{ rankwh.is_logged(first ~ ' - 1', first ~ ' - 1') }}
         union all
         select * from {{ events }} where {{ rankwh.is_logged(last ~ ' + 1', last ~ ' + ' ~ reach.after) }}
     ) as around

@@ -24,20 +24,38 @@ volumes as (
 ),
 
 drawn as (
-    select
-        accepted.dt,
-        accepted.request_id,
-        volumes.volume,
-        sum(shown) over (
-            partition by accepted.dt, accepted.model
-            order by {{ rankwh.bytewise('md5(request_id)') }}
-            rows unbounded preceding
-        ) - shown as shown_before
+    select accepted.*, volumes.volume, md5(request_id) as lot
     from accepted
     inner join models on models.dt = accepted.dt and models.model = accepted.model
     inner join volumes on volumes.dt = accepted.dt and volumes.volume < models.impressions
+),
+
+{# The lots are counted in bins, and the bins that fit whole are never sorted. -#}
+bins as (
+    select
+        dt,
+        model,
+        substr(lot, 1, 2) as bin,
+        sum(sum(shown)) over (partition by dt, model order by {{ rankwh.bytewise('substr(lot, 1, 2)') }}) as shown_so_far
+    from drawn
+    group by dt, model, substr(lot, 1, 2)
+),
+
+overflowing as (
+    select
+        drawn.dt,
+        drawn.request_id,
+        drawn.volume,
+        bins.shown_so_far - sum(drawn.shown) over (
+            partition by drawn.dt, drawn.model, bins.bin
+            order by {{ rankwh.bytewise('lot') }} desc
+            rows unbounded preceding
+        ) as shown_before
+    from drawn
+    inner join bins on bins.dt = drawn.dt and bins.model = drawn.model and bins.bin = substr(drawn.lot, 1, 2)
+    where bins.shown_so_far > drawn.volume
 )
 
 select dt, request_id
-from drawn
+from overflowing
 where shown_before >= volume

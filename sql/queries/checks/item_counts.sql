@@ -17,7 +17,7 @@ earlier as (
     inner join (
         select days.dt, known.dt as earlier_dt
         from days
-        inner join (select distinct dt from daily_item_exposure) as known on known.dt < days.dt and known.dt >= days.dt - 7
+        inner join (select distinct dt from daily_item_exposure) as known on known.dt < days.dt and known.dt >= days.dt - {{ rankwh.history_days() }}
     ) as days on days.earlier_dt = items.dt
     group by days.dt, items.item_id
 )

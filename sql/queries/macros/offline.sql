@@ -48,8 +48,8 @@ coalesce({{ scores }}.{{ rankwh.identifier(measure.column) }}, 0)
 {%- endmacro %}
 
 
-{# Whether two rows of a group have the same number, or numbers a multiple of 32 apart.
-   It clears most groups of repeats for far less than grouping by the number would cost. #}
+{# Whether two rows of a group may have the same number. It clears most groups of up to 62 for far less
+   than grouping by the number would cost. A shift to the right needs no test for overflow. #}
 {% macro is_crowded(number='cast(position as integer)') -%}
-count(*) > bit_count({{ rankwh.set_of('cast(' ~ number ~ ' & 31 as integer)') }})
+count(*) > bit_count(bit_or({{ 2 ** 62 }} >> cast({{ number }} & 63 as bigint)))
 {%- endmacro %}

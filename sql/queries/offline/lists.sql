@@ -9,7 +9,6 @@ select
     {%- endif %}
     count(*) as length
     {%- else %}
-    min(position) as least_position,
     {{ rankwh.is_crowded() }} as is_crowded
     {%- endif %}
 from run

@@ -8,7 +8,6 @@ select
     count(coalesce({{ (rankwh.row_outcomes() + ['null', 'null']) | join(', ') }})) as with_outcome,
     {%- endif %}
     count(*) as row_count,
-    count(problem) as problems,
     max(ts) as latest
-from ({{ staged }}) as staged
+from stg_rankwh__{{ name }}
 group by 1{{ ', 2' if name == 'events' }}
