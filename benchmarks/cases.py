@@ -75,6 +75,12 @@ def day_by_user(bench: Bench) -> Outcome:
     return Outcome("`metrics`: that day with no request ids on events", [ours, usual], [within(ours, 2, usual)])
 
 
+def day_among_others(bench: Bench) -> Outcome:
+    usual = bench.metrics("that day alone", _day(bench))
+    ours = bench.metrics("rankwh", replace(_day(bench), neighbours=2))
+    return Outcome("`metrics`: such a day, with the logs of two more on each side", [ours, usual])
+
+
 def ten_times_the_day(bench: Bench) -> Outcome:
     logs = _day(bench, 10_000_000)
     usual = bench.metrics("a day a tenth the size", _day(bench))
@@ -144,6 +150,7 @@ CASES: dict[str, Callable[[Bench], Outcome]] = {
     "eval-small": small_run,
     "metrics": day,
     "metrics-by-user": day_by_user,
+    "metrics-among-others": day_among_others,
     "metrics-ten-times": ten_times_the_day,
     "backfill": backfill,
     "history": history,

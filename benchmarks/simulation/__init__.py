@@ -79,6 +79,7 @@ class Logs(Input):
 
     requests: int  # a day
     days: int = 1
+    neighbours: int = 0  # days before and after those, which are logged but not built
     layout: Literal["parquet", "folder a day", "csv"] = "parquet"
     event_request_ids: bool = True
     longest_list: int = 20
@@ -87,7 +88,11 @@ class Logs(Input):
 
     @property
     def first_day(self) -> date:
-        return LAST_DAY - timedelta(days=self.days - 1)
+        return LAST_DAY - timedelta(days=self.days - 1 + self.neighbours)
+
+    @property
+    def all_requests(self) -> int:
+        return self.requests * (self.days + 2 * self.neighbours)
 
     def pattern(self, name: str) -> str:
         """The `path` setting of the impressions or the events."""
@@ -95,8 +100,8 @@ class Logs(Input):
 
     def write(self, folder: Path) -> None:
         total = self.requests * self.days
-        numbers = range(total)
-        size = PART_REQUESTS if self.layout == "parquet" else total
+        numbers = range(self.all_requests)
+        size = PART_REQUESTS if self.layout == "parquet" else self.all_requests
         with ThreadPoolExecutor(max_workers=4) as pool:
             sums = list(pool.map(partial(self._write_part, folder), (numbers[n : n + size] for n in numbers[::size])))
         ndcg, revenue = (math.fsum(column) / total for column in zip(*sums, strict=True))
@@ -110,7 +115,6 @@ class Logs(Input):
             first=part.start,
             stop=part.stop,
             first_day=self.first_day,
-            all_requests=self.requests * self.days,
             users=math.ceil(self.requests / 4),
         ) as connection:
             for name in ("impressions", "events"):

@@ -9,7 +9,7 @@ select
     ['v1', 'v2'][1 + person % 2] as model,
     ['books', 'beauty', 'electronics', 'fashion', 'food', 'home', 'sports', 'toys'][1 + pick(n, 4, 8)] as category,
     getvariable('first_day')::timestamp
-        + to_milliseconds(n * getvariable('days') * 86400000 // getvariable('all_requests')) as ts
+        + to_milliseconds(n * 86400000 // getvariable('requests')) as ts
 from range(getvariable('first'), getvariable('stop')) as numbers (n);
 
 create view slots as
@@ -22,6 +22,7 @@ select request_id, user_id, model, category, item_id, position, ts from slots;
 -- 1.6 clicks a request, each with a dwell; with carts and purchases, 3.5 events.
 create table clicks as
 select
+    n,
     request_id,
     user_id,
     item_id,
@@ -48,7 +49,7 @@ select columns(lambda name: name != 'request_id' or getvariable('event_request_i
 from happenings
 order by ts, user_id, item_id, event_type, value;
 
--- Sums over requests, from what was simulated and the default grades. No SQL of rankwh's has a part in them.
+-- Sums over the built days' requests, from what was simulated and the default grades. No SQL of rankwh's has a part in them.
 create view truth as
 with graded as (
     select
@@ -56,6 +57,7 @@ with graded as (
         case when purchased then 3 when carted or seconds > 30 then 2 when seconds >= 5 then 1 else 0 end as grade,
         row_number() over (partition by request_id order by grade desc) as ideal
     from clicks
+    where n // getvariable('requests') - getvariable('neighbours') between 0 and getvariable('days') - 1
 ),
 scored as (
     select
