@@ -133,7 +133,8 @@ class _Build:
         built, week = [day for day in self.runs if day in span], self.package.macros.history_days()
         later = [day for day in self.published if any(0 < (day - new).days <= week for new in built)]
         self.amended.update(later)
-        for days in _batches(dict.fromkeys({*built, *later}, 0), most_days=31):
+        known = self.published | self.runs
+        for days in _batches({day: (week + 1) * runs.rows_read(known[day], "impressions") for day in {*built, *later}}):
             batch = Span(days[0], days[-1])
             history = list(batch.widened(before=week))
             files = self.writer.files("daily_item_exposure", [day for day in history if day in self.runs])
@@ -188,10 +189,10 @@ class _Build:
         return Rows(sorted(figures, key=lambda row: (row["dt"], row["model"], order.index(row["metric"]))), notes=notes)
 
 
-def _batches(rows: Mapping[date, int], most_days: int = BATCH_DAYS) -> Iterator[list[date]]:
+def _batches(rows: Mapping[date, int]) -> Iterator[list[date]]:
     batch: list[date] = []
     for day in sorted(rows):
-        if batch and (sum(rows[each] for each in [*batch, day]) > BATCH_ROWS or (day - batch[0]).days >= most_days):
+        if batch and (sum(rows[each] for each in [*batch, day]) > BATCH_ROWS or (day - batch[0]).days >= BATCH_DAYS):
             yield batch
             batch = []
         batch.append(day)

@@ -35,17 +35,22 @@ def describe(logs: Logs, day: date, requests: int, verified: int) -> Row:
     }
 
 
+def rows_read(run: Row, name: str) -> int:
+    """How many rows of its day a run read from a log."""
+    return int(json.loads(run["inputs"]).get(name, {}).get("rows", 0))
+
+
 def has_lost_rows(run: Row, logs: Logs, day: date) -> bool:
     """Whether a log now holds fewer rows of the day than that run read."""
-    return any(_rows(logs, name, day) < rows for name, rows in _rows_read(run, logs).items())
+    return any(_rows(logs, name, day) < rows_read(run, name) for name in logs.inventory)
 
 
 def changed_inputs(run: Row, logs: Logs, day: date) -> list[str]:
     """A sample may miss a few new rows; a count does not."""
     return [
         f"{day} was built from {rows:,} rows of {name}, and the log now has {_rows(logs, name, day):,}"
-        for name, rows in _rows_read(run, logs).items()
-        if rows != _rows(logs, name, day)
+        for name in logs.inventory
+        if (rows := rows_read(run, name)) != _rows(logs, name, day)
     ]
 
 
@@ -67,12 +72,6 @@ def write_runs(engine: DuckDB, writer: Writer, runs: Mapping[date, Row], started
 
 def _rows(logs: Logs, name: str, day: date) -> int:
     return sum(row["row_count"] for row in logs.inventory.get(name, []) if row["day"] == day)
-
-
-def _rows_read(run: Row, logs: Logs) -> dict[str, int]:
-    """How many rows of its day a run read from each log."""
-    inputs = json.loads(run["inputs"])
-    return {name: inputs.get(name, {}).get("rows", 0) for name in logs.inventory}
 
 
 def _seen_until(logs: Logs) -> dict[str, str]:

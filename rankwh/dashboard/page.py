@@ -14,8 +14,8 @@ from rankwh.days import Day
 from rankwh.decisions.verdict import change
 from rankwh.errors import count_of, listed
 from rankwh.monitoring.checks import check_days
-from rankwh.monitoring.saving import save
 from rankwh.results import readable
+from rankwh.saving import save
 from rankwh.settings import Config, Settings, load_settings
 from rankwh.warehouse.store import Warehouse
 

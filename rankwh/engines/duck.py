@@ -21,8 +21,8 @@ from rankwh.results import Rows
 _UNSAFE_OPTIMIZER = "type_pushdown"
 _JOIN_OPTIMIZERS = "join_order,build_side_probe_side,partial_aggregate_pushdown"
 _ARRAY_SLOTS = 2**22
-# Columns with few values get a dictionary; for ids and scores, trying for one is wasted time.
-_WRITING = "dictionary_size_limit 2048"
+# In the daily tables, trying for a dictionary of ids or scores is wasted time. In logs, ids repeat.
+_FEW_VALUES = ", dictionary_size_limit 2048"
 _KINDS: list[tuple[str, Kind]] = [
     (r".*\]", "list"),
     (r"VARCHAR|JSON|ENUM.*", "text"),
@@ -127,7 +127,7 @@ class DuckDB(Engine):
             self.table(source, sql)
         for day, folder in folders.items():
             folder.mkdir(parents=True)
-            self.copy(f"select * from {source} where dt = date '{day}'", folder / "data.parquet")
+            self.copy(f"select * from {source} where dt = date '{day}'", folder / "data.parquet", _FEW_VALUES)
         self.drop("days_to_write")
 
     def read_parquet(self, name: str, files: Sequence[Path]) -> None:
@@ -166,9 +166,9 @@ class DuckDB(Engine):
         finally:
             self.execute(f"set {name} = {literal(usual)}")
 
-    def copy(self, sql: str, file: Path) -> int:
+    def copy(self, sql: str, file: Path, options: str = "") -> int:
         """Write a query's rows as Parquet, and count them."""
-        return int(self.execute(f"copy ({sql}) to {literal(file)} (format parquet, {_WRITING})")[0][0])
+        return int(self.execute(f"copy ({sql}) to {literal(file)} (format parquet{options})")[0][0])
 
     def scratch_file(self, suffix: str) -> Path:
         return self.scratch / f"{next(self._numbers)}{suffix}"

@@ -17,9 +17,9 @@ from rankwh.days import Span
 from rankwh.monitoring.bounds import BASELINE_DAYS
 from rankwh.monitoring.checks import Status, check_days
 from rankwh.monitoring.same_age import IMPRESSION, reach
-from rankwh.monitoring.saving import save
 from rankwh.monitoring.series import Reader, Series
 from rankwh.results import Row
+from rankwh.saving import save
 from rankwh.settings import Config, load_settings
 from rankwh.warehouse import Warehouse
 from rankwh.warehouse.rules import current_runs, require_same_rules, seen_until

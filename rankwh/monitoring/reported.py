@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from datetime import date
 
 from rankwh.monitoring.series import Series
+from rankwh.saving import replacing
 from rankwh.warehouse import Warehouse
-from rankwh.warehouse.manifest import replacing
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,8 @@ import tempfile
 from pathlib import Path
 
 from rankwh.engines.duck import DuckDB, identifier, literal
-from rankwh.warehouse.manifest import Manifest, replacing, sync
+from rankwh.saving import replacing, sync
+from rankwh.warehouse.manifest import Manifest
 from rankwh.warehouse.tables import table_text
 
 NAME = "rankwh.duckdb"

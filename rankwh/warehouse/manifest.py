@@ -1,14 +1,11 @@
 """warehouse.json: the format version, and every column that any day has had."""
 
 import json
-import os
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from rankwh.errors import InputError
+from rankwh.saving import replacing
 
 FORMAT = 1
 NAME = "warehouse.json"
@@ -41,23 +38,3 @@ class Manifest:
     def write(self, root: Path) -> None:
         with replacing(root / NAME) as draft:
             draft.write_text(json.dumps(asdict(self), indent=1, ensure_ascii=False), encoding="utf-8")
-
-
-@contextmanager
-def replacing(file: Path) -> Iterator[Path]:
-    """Yield a path to write; it then takes the file's place in one step."""
-    with tempfile.TemporaryDirectory(dir=file.parent, prefix=".draft-") as folder:
-        draft = Path(folder) / file.name
-        yield draft
-        sync(draft)
-        draft.replace(file)
-    sync(file.parent)
-
-
-def sync(path: Path) -> None:
-    """Have a file, or a folder's entries, on disk before anything refers to them."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

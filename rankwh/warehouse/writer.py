@@ -13,9 +13,10 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from rankwh.errors import InputError
+from rankwh.saving import sync
 from rankwh.settings import Settings
 from rankwh.warehouse.catalog import write_catalog
-from rankwh.warehouse.manifest import Schema, sync
+from rankwh.warehouse.manifest import Schema
 from rankwh.warehouse.store import Commit, Warehouse, read_commits, run_folder
 
 log = logging.getLogger(__name__)

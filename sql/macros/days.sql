@@ -49,24 +49,40 @@ day between {{ first }} and {{ last }}
 {%- endmacro %}
 
 
-{# In days. The spare hours cover pages after midnight, clock skew and a 23-hour day. #}
+{# In days. The spare hours cover pages after midnight, and clock skew. #}
 {% macro reach() %}
 {% set hours = rankwh.setting('attribution_hours') %}
-{% set short_day = 0 if rankwh.setting('timezone') == 'UTC' else 1 %}
-{{ return({
-    'before': ((hours + short_day + 1) / 24) | round(0, 'ceil') | int,
-    'after': ((hours + short_day + 2) / 24) | round(0, 'ceil') | int
-}) }}
+{{ return({'before': rankwh.whole_days(hours + 1), 'after': rankwh.whole_days(hours + 2)}) }}
 {% endmacro %}
 
 
-{# An impression of a request being built. The other tests let a scan skip what cannot be one. #}
+{# How many days cover so many hours. Outside UTC, one of them may have 23. #}
+{% macro whole_days(hours) %}
+{% set short_day = 1 if hours and rankwh.setting('timezone') != 'UTC' else 0 %}
+{{ return(((hours + short_day) / 24) | round(0, 'ceil') | int) }}
+{% endmacro %}
+
+
+{# A row of the days being built, or of so many hours before and after them. Outside UTC, of whole days. #}
+{% macro is_near(before=0, after=0) -%}
+{%- set first, last = rankwh.first_day(), rankwh.last_day() -%}
+{%- if rankwh.setting('timezone') == 'UTC' -%}
+ts >= cast({{ first }} as timestamp) - {{ rankwh.hours(before) }} and ts < cast({{ last }} + 1 as timestamp) + {{ rankwh.hours(after) }}
+{%- else -%}
+day between {{ first }} - {{ rankwh.whole_days(before) }} and {{ last }} + {{ rankwh.whole_days(after) }}
+{%- endif -%}
+{%- endmacro %}
+
+
+{# An impression of a request being built. The second test lets a scan skip what cannot be one. #}
 {% macro is_built_row() -%}
-{{ rankwh.is_built('dt') }}
-        and {{ rankwh.is_logged(last=rankwh.last_day() ~ ' + 1') }}
-        {%- if rankwh.setting('timezone') == 'UTC' %}
-        and ts < cast({{ rankwh.last_day() }} + 1 as timestamp) + {{ rankwh.hours(1) }}
-        {%- endif %}
+{{ rankwh.is_built('dt') }} and {{ rankwh.is_near(after=1) }}
+{%- endmacro %}
+
+
+{# An event that can credit such an impression by its request id, as clocks may differ by an hour. #}
+{% macro may_credit() -%}
+{{ rankwh.is_near(before=1, after=rankwh.setting('attribution_hours') + 1) }}
 {%- endmacro %}
 
 

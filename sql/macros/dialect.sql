@@ -77,8 +77,10 @@ cast({{ value }} as {{ 'string' if rankwh.is_spark() else 'text' }})
 {% macro shift(bits, operator, places) -%}
 {%- if rankwh.is_spark() -%}
 {{ 'shiftleft' if operator == '<<' else 'shiftright' }}({{ bits }}, cast({{ places }} as int))
+{%- elif rankwh.is_postgres() -%}
+({{ bits }} {{ operator }} cast({{ places }} as int))
 {%- else -%}
-({{ bits }} {{ operator }} {{ 'cast' if rankwh.is_postgres() }}({{ places }}{{ ' as int' if rankwh.is_postgres() }}))
+({{ bits }} {{ operator }} ({{ places }}))
 {%- endif -%}
 {%- endmacro %}
 

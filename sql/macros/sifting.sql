@@ -31,7 +31,17 @@ case when event_id is null then {{ rankwh.hash_of(fields) }} else {{ rankwh.hash
 {%- endmacro %}
 
 
-{# An item's code is two numbers below 32. A request's few items leave most of them unused. #}
+{# An item's code has two halves, each below 32. A request's few items leave most of those numbers unused. #}
 {% macro item_code(item_id) -%}
 cast({{ rankwh.hash_of([item_id]) }} & 1023 as bigint)
+{%- endmacro %}
+
+
+{% macro low_half(code) -%}
+{{ code }} & 31
+{%- endmacro %}
+
+
+{% macro high_half(code) -%}
+{{ rankwh.shift(code, '>>', 5) }}
 {%- endmacro %}

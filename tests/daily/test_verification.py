@@ -9,16 +9,16 @@ import rankwh
 from rankwh import rendering
 from support.project import DAY, at, event, shown
 
-INTERMEDIATE = "models/intermediate/int_rankwh__"
+ATTRIBUTION, REQUESTS = (f"models/intermediate/{folder}/int_rankwh__" for folder in ("attribution", "requests"))
 BREAKAGES = [
     ("macros/gain.sql", "}} + 1))", "}} + 2))", "request '"),
     ("macros/gain.sql", "desc nulls last", "asc nulls last", "request 'graded'"),
     ("macros/grade.sql", ") > {{ scale.long_view_seconds", ") >= {{ scale.long_view_seconds", "request 'bounce'"),
     ("macros/measures/ap.sql", "' / position'", "' / (position + 1)'", "ap: SQL"),
     ("macros/measures/decayed_ap.sql", "* 3600", "* 60", "decayed_ap: SQL"),
-    (INTERMEDIATE + "credits_by_user.sql", "when actions.after_click", "when false", "request 'clicked-first'"),
-    (INTERMEDIATE + "late_pages.sql", "resumed_at <= until", "false", "request 'paged'"),
-    (INTERMEDIATE + "listings.sql", "min(position) as position", "max(position) as position", "request '"),
+    (ATTRIBUTION + "credits_by_user.sql", "when actions.after_click", "when false", "request 'clicked-first'"),
+    (REQUESTS + "late_pages.sql", "resumed_at <= until", "false", "request 'paged'"),
+    (ATTRIBUTION + "listings.sql", "min(position) as position", "max(position) as position", "request '"),
     (
         "models/marts/recommendation_metrics.sql",
         "left join outcomes",

@@ -52,7 +52,7 @@ def test_date_folders_read_only_the_days_needed_and_find_late_rows(project):
     project.write(f"{DAY}/a.csv", shown("on time", "a", click=1))
     project.write("2023-07-16/a.csv", shown("late", "a", click=1))
     project.write(f"{DAY}/_SUCCESS", "")
-    for far in ("2023-07-13", "2023-07-18"):
+    for far in ("2023-07-12", "2023-07-18"):
         project.write(f"{far}/a.csv", b"PAR1 and no more")
     project.settings('[impressions]\npath = "{date}/*"').build()
     assert set(project.column("ndcg")) == {"on time", "late"}

@@ -16,8 +16,9 @@ from rankwh.results import Row
 
 def check_exposure(logs: Logs, package: Package, days: Collection[date], findings: Findings) -> None:
     histograms: dict[tuple[str, date, str | None], list[Row]] = defaultdict(list)
-    for row in logs.engine.rows(package.query("checks/item_counts")):
-        histograms[row["histogram"], row["dt"], row["model"]].append(row)
+    with logs.engine.joins_as_written():
+        for row in logs.engine.rows(package.query("checks/item_counts")):
+            histograms[row["histogram"], row["dt"], row["model"]].append(row)
 
     def column(name: str, *key: Any) -> np.ndarray:
         return np.array([row[name] for row in histograms.get(key, [])], dtype=np.int64)

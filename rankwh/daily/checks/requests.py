@@ -51,9 +51,9 @@ def _check_buckets(logs: Logs, span: Span, days: Mapping[date, int], buckets: ra
     turn = logs.package.variables["first_day"].toordinal()
     package = for_days(logs.package, span).using(sample_turn=turn, buckets=BUCKETS)
 
-    def fetch(name: str, needed: object = True) -> list[Row]:
+    def fetch(name: str, needed: object = True, **values: Row) -> list[Row]:
         with engine.joins_as_written():
-            return engine.rows(package.query(f"checks/sample_{name}", buckets=buckets)) if needed else []
+            return engine.rows(package.query(f"checks/sample_{name}", buckets=buckets, **values)) if needed else []
 
     engine.table("sample_impressions", package.query("checks/sample_impressions", buckets=buckets))
     judgments: dict[str, dict[str, float]] = defaultdict(dict)
@@ -72,10 +72,8 @@ def _check_buckets(logs: Logs, span: Span, days: Mapping[date, int], buckets: ra
             findings.differences.append((row["dt"], f"request {row['request_id']!r} is published twice"))
 
     unpublished = set(settings.dimensions).difference(logs.dimensions)
-    impressions = [
-        *(row | {"is_sampled": True} for row in engine.rows("select * from sample_impressions")),
-        *(row | {"is_sampled": False} for row in fetch("strangers")),
-    ]
+    [times] = fetch("others")
+    impressions = engine.rows("select * from sample_impressions") + fetch("others", times["first"], times=times)
     for request in attribute(impressions, fetch("events", settings.events), settings):
         if request.day in days and _is_sampled(request):
             ours = published.pop((request.day, request.request_id), None)

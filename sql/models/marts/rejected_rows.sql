@@ -10,7 +10,7 @@ select
     impressions.request_id,
     impressions.item_id,
     impressions.detail
-from {{ ref('int_rankwh__impressions') }} as impressions
+from (select * from {{ ref('int_rankwh__impressions') }} where {{ rankwh.is_built_row() }}) as impressions
 inner join {{ ref('int_rankwh__requests') }} as requests
     on requests.request_id = impressions.request_id
     and requests.dt = impressions.dt

@@ -20,6 +20,12 @@ earlier as (
         inner join (select distinct dt from daily_item_exposure) as known on known.dt < days.dt and known.dt >= days.dt - {{ rankwh.history_days() }}
     ) as days on days.earlier_dt = items.dt
     group by days.dt, items.item_id
+),
+
+shown as (
+    select today.*, earlier.times
+    from today
+    left join earlier on earlier.dt = today.dt and earlier.item_id = today.item_id
 )
 
 select 'sampled' as histogram, dt, model, sampled_impressions as times, count(*) as items, cast(0 as bigint) as impressions
@@ -28,10 +34,9 @@ group by dt, model, sampled_impressions
 
 union all
 
-select 'shown', today.dt, model, cast(coalesce(earlier.times, 0) as bigint), count(*), {{ rankwh.whole_sum('impressions') }}
-from today
-left join earlier on earlier.dt = today.dt and earlier.item_id = today.item_id
-group by today.dt, model, earlier.times
+select 'shown', dt, model, cast(coalesce(times, 0) as bigint), count(*), {{ rankwh.whole_sum('impressions') }}
+from shown
+group by dt, model, times
 
 union all
 
@@ -55,7 +60,9 @@ where not exists (
 )
 group by dt
 {%- else -%}
-select 'size', dt, null, 0, count(*), 0
-from (select dt, item_id from today union select dt, item_id from earlier) as items
-group by dt
+select 'size', dt, null, 0, count(*), 0 from earlier group by dt
+
+union all
+
+select 'size', dt, null, 0, count(distinct item_id), 0 from shown where times is null group by dt
 {%- endif %}

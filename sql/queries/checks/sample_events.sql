@@ -7,7 +7,8 @@ with usable as (
 
 sampled as (
     select * from usable
-    where {{ rankwh.is_nearby() }} and request_id in (select request_id from sample_impressions)
+    where {{ rankwh.is_nearby() if rankwh.has_events_by('user_id') else rankwh.may_credit() }}
+        and request_id in (select request_id from sample_impressions)
     {%- if rankwh.has_events_by('user_id') %}
     union all
     select * from usable

@@ -16,6 +16,12 @@ union all
 {%- endmacro %}
 
 
-{% macro sample_columns() -%}
-request_id, user_id, model, item_id, position, ts{% for name in rankwh.attributes() | list + rankwh.row_outcomes() %}, {{ name }}{% endfor %}
+{% macro is_in_sample_range() -%}
+{{ rankwh.is_nearby() if rankwh.has_events_by('user_id') else rankwh.is_near(after=1) }}
+{%- endmacro %}
+
+
+{% macro sample_columns(buckets) -%}
+request_id, user_id, model, item_id, position, ts{% for name in rankwh.attributes() | list + rankwh.row_outcomes() %}, {{ name }}{% endfor %},
+    {{ rankwh.is_sampled(buckets) }} as is_sampled
 {%- endmacro %}

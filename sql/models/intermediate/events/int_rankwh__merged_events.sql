@@ -21,6 +21,7 @@ with needed as (
         select * from {{ events }} where {{ rankwh.is_logged(last ~ ' + 1', last ~ ' + ' ~ reach.after) }}
     ) as around
     where {{ rankwh.is_usable_event() }}
+        and {{ rankwh.may_credit() }}
         and not ({{ rankwh.may_steer() }})
         and {{ id }} in (select {{ id }} from {{ ref('int_rankwh__request_parts') }})
 )

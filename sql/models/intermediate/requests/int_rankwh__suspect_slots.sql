@@ -6,7 +6,7 @@ select
     impressions.position,
     min(impressions.item_id) as item_id,
     min(impressions.item_id) <> max(impressions.item_id) as is_contested
-from {{ ref('int_rankwh__impressions') }} as impressions
+from (select * from {{ ref('int_rankwh__impressions') }} where {{ rankwh.is_built_row() }}) as impressions
 inner join {{ ref('int_rankwh__logged_requests') }} as suspects
     on suspects.request_id = impressions.request_id
     and suspects.dt = impressions.dt
