@@ -16,7 +16,7 @@ BREAKAGES = [
     ("macros/grade.sql", ") > {{ scale.long_view_seconds", ") >= {{ scale.long_view_seconds", "request 'bounce'"),
     ("macros/measures/ap.sql", "' / position'", "' / (position + 1)'", "ap: SQL"),
     ("macros/measures/decayed_ap.sql", "* 3600", "* 60", "decayed_ap: SQL"),
-    (ATTRIBUTION + "credits_by_user.sql", "when actions.after_click", "when false", "request 'clicked-first'"),
+    (ATTRIBUTION + "credits_by_user.sql", "in ('favorite', 'cart', 'purchase')", "= 'none'", "request 'clicked-first'"),
     (REQUESTS + "late_pages.sql", "resumed_at <= until", "false", "request 'paged'"),
     (ATTRIBUTION + "listings.sql", "min(position) as position", "max(position) as position", "request '"),
     (
