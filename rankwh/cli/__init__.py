@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import sys
 from typing import Any
@@ -43,5 +44,7 @@ def main() -> None:
 
     Exits with 0 if all is well, 1 if a check fails, and 2 on bad input.
     """
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A scheduler's locale may be ASCII, and ids need not be.
+        sys.stdout.reconfigure(encoding="utf-8")
     # Python's last search for garbage takes a tenth of a small run, and the process is ending anyway.
     atexit.register(gc.freeze)

@@ -12,6 +12,7 @@ from rankwh.daily.checks import Findings, check_exposure, check_requests, check_
 from rankwh.daily.logs import Logs, open_logs
 from rankwh.daily.missing_events import refuse_missing_events
 from rankwh.daily.models import EXPOSURE, TABLES, daily_package, for_days, run_models
+from rankwh.daily.references import refuse_unmatched_references
 from rankwh.daily.rejections import refuse_rejections
 from rankwh.days import Day, Span, spans_of
 from rankwh.engines import DuckDB
@@ -56,6 +57,7 @@ class _Build:
         self.figures: list[Row] = []
         self.counts: list[Row] = []
         self.findings = Findings()
+        self.lacks_revenue = False
 
     def run(self) -> Rows:
         *earlier, asked = spans_of([*self.provisional, *self.span])
@@ -89,6 +91,8 @@ class _Build:
 
     def _build(self, span: Span) -> None:
         with open_logs(self.settings, span, self.writer.scratch, self.started) as logs:
+            with logs.engine.joins_as_written():
+                refuse_unmatched_references(logs.engine, logs.package)
             rows = {day: count for day, count in logs.days_with_impressions(span).items() if self._is_whole(logs, day)}
             for batch in _batches(rows):
                 self._build_batch(logs, batch)
@@ -127,6 +131,7 @@ class _Build:
                 self.writer.discard(day)
         self.figures += figures
         self.counts += counts
+        self.lacks_revenue |= logs.lacks_revenue
 
     def _build_exposure(self, logs: Logs, span: Span) -> None:
         """A day's long tail rests on the week before it, so later days that are published change too."""
@@ -177,6 +182,8 @@ class _Build:
         asked = [run for day, run in self.runs.items() if day in self.span]
         verified, total = (sum(run[column] for run in asked) for column in ("verified_requests", "requests"))
         notes = quality_notes([row for row in self.counts if row["dt"] in self.span])
+        if self.lacks_revenue:
+            notes.append("Purchases have no value, so revenue is 0. If the log has one, map it under [events.columns].")
         sample = f"a sample of {verified:,} of" if verified < total else "all"
         notes.append(f"The NumPy reference agrees on {sample} {count_of(total, 'request')}.")
         if refreshed := [day for day in self.runs if day not in self.span]:

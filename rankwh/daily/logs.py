@@ -10,7 +10,8 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 
 from rankwh.daily.models import daily_package, for_days
-from rankwh.daily.rejections import refuse_bad_references, refuse_unreadable
+from rankwh.daily.references import refuse_bad_references
+from rankwh.daily.rejections import refuse_unreadable
 from rankwh.days import Span
 from rankwh.engines import DuckDB, Engine, EngineError
 from rankwh.errors import InputError
@@ -39,6 +40,13 @@ class Logs:
     def days_with_impressions(self, span: Span) -> dict[date, int]:
         """Row counts by calendar day."""
         return {row["day"]: row["row_count"] for row in self.inventory["impressions"] if row["day"] in span}
+
+    @property
+    def lacks_revenue(self) -> bool:
+        """There are purchase events, but no column to take their value from."""
+        has_purchases = any(row["event_type"] == "purchase" for row in self.inventory.get("events", []))
+        has = self.package.macros.has_column
+        return has_purchases and not (has("events", "value") or has("impressions", "revenue"))
 
     def extent(self, name: str) -> Row:
         """The first and last day of all that was read of an input; a scan, so it is for messages."""
@@ -97,7 +105,7 @@ def _stage(logs: Logs, name: str, span: Span) -> None:
         _date_rows(logs, name, source.table)
     else:
         logs.engine.spool(f"source_{name}", source.table.sql)
-        refuse_bad_references(logs.engine, logs.package, name)
+        refuse_bad_references(logs.engine, logs.package, name, source)
     logs.engine.view(f"stg_rankwh__{name}", logs.package.model(f"stg_rankwh__{name}").sql)
     if is_log:
         _take_inventory(logs, name)

@@ -15,10 +15,12 @@ from rankwh.settings import Settings
 if TYPE_CHECKING:
     from rankwh.daily.logs import Logs
 
+_MEND = "Mend the log, or raise max_rejected to leave such rows out."
 _REMEDIES = {
     WRONG_ENCODING: 'Save the file as UTF-8, or name its encoding, such as encoding = "gbk" or "cp1252".',
     "unreadable ts": 'Write times as ISO 8601, or set timestamp_format, such as "%d/%m/%Y %H:%M".',
     "unreadable published_at": 'Write times as ISO 8601, or set timestamp_format, such as "%d/%m/%Y".',
+    "no items": "If an empty cell is an empty list, say so: items = \"coalesce(string_split(items, '|'), [])\".",
     "items is not a list": 'Write it as ["a", "b"], or split it: items = "string_split(items, \'|\')".',
     "items holds objects": "Map it to their ids: items = \"json_extract_string(items, '$[*].id')\".",
     "two users in one request": "Map request_id to something that is unique to one list.",
@@ -38,17 +40,8 @@ def refuse_unreadable(engine: Engine, package: Package, settings: Settings, name
             raise InputError(
                 f"{bad['unreadable']:,} of {count_of(bad['lines'], 'line')} in {bad['file']} cannot be read, "
                 f"more than max_rejected ({settings.max_rejected:g}) allows.\n"
-                f"{place(bad['file'], bad['line'])}: {_cause(bad)}\n{_remedy(bad)}"
+                f"{describe_bad_row(bad)}"
             )
-
-
-def refuse_bad_references(engine: Engine, package: Package, name: str) -> None:
-    """The catalogue and the judgments are small and curated, so no row of them may be bad."""
-    for bad in engine.rows(package.query("checks/bad_references", name=name)):
-        remedy = _REMEDIES.get(bad["reason"], "Correct or remove that line.")
-        raise InputError(f"{place(bad['file'], bad['line'])}: {_cause(bad)}\n{remedy}")
-    if not engine.rows(f"select 1 from source_{name} limit 1"):
-        raise InputError(f"the [{name}] input has no rows. Export it again, or remove the section.")
 
 
 def refuse_rejections(logs: "Logs", package: Package, counts: Rows) -> None:
@@ -73,8 +66,13 @@ def refuse_rejections(logs: "Logs", package: Package, counts: Rows) -> None:
                 f"more than max_rejected ({settings.max_rejected:g}) allows.\n"
                 f"{place(commonest['file'], commonest['line'])}{request}: {_cause(commonest)}"
                 + "".join(f"\nAlso {bad['row_count']:,} for: {bad['reason']}." for bad in reasons[1:4])
-                + f"\n{_remedy(commonest)}"
+                + f"\n{_REMEDIES.get(commonest['reason'], _MEND)}"
             )
+
+
+def describe_bad_row(bad: Row, remedy: str = _MEND) -> str:
+    """Where it is, what is wrong, and the remedy for that reason or else the one given."""
+    return f"{place(bad['file'], bad['line'])}: {_cause(bad)}\n{_REMEDIES.get(bad['reason'], remedy)}"
 
 
 def _fatal(bad: Row, settings: Settings) -> str:
@@ -91,7 +89,3 @@ def _fatal(bad: Row, settings: Settings) -> str:
 
 def _cause(bad: Row) -> str:
     return f"{bad['reason']}: {bad['detail']!r}" if bad["detail"] else f"{bad['reason']}."
-
-
-def _remedy(bad: Row) -> str:
-    return _REMEDIES.get(bad["reason"], "Mend the log, or raise max_rejected to leave such rows out.")

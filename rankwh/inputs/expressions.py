@@ -1,7 +1,7 @@
 """Users' SQL, checked and translated with sqlglot. It is written as for DuckDB."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import sqlglot
 from sqlglot import exp
@@ -10,9 +10,12 @@ from sqlglot.time import format_time
 from rankwh import limits
 from rankwh.engines.base import Kind
 from rankwh.errors import InputError
+from rankwh.rendering import Package
 
 _ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.IntDiv, exp.Mod, exp.Pow, exp.Neg, exp.Round, exp.Abs)
 _COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between, exp.In, exp.Coalesce)
+# Tests of membership, and the argument that each one searches.
+_SEARCHED: dict[type[exp.Expr], str] = {exp.ArrayContains: "this", exp.Contains: "this", exp.In: "field"}
 _READS = (exp.Query, exp.Values, exp.Pivot, exp.Describe, exp.Summarize, exp.Show)
 _WRITES = (exp.DML, exp.Create, exp.Drop, exp.Alter, exp.Into, exp.Command)
 
@@ -41,14 +44,14 @@ class Expression:
         """The columns that it reads; of a nested field such as a.b.c, the outermost."""
         return list(dict.fromkeys(column.parts[0].name for column in self.tree.find_all(exp.Column)))
 
-    def sql(
-        self, columns: Mapping[str, tuple[str, Kind] | None], dialect: str, as_number: Callable[[str, bool], str]
-    ) -> str:
+    def sql(self, columns: Mapping[str, tuple[str, Kind] | None], package: Package, decimal: str | None) -> str:
         """For an engine, given each column's real name and kind, or None for one that is absent.
 
-        Text files have only text columns, so one is read `as_number` where the expression treats
-        it as one, and as JSON where it has fields.
+        Text files have only text columns, so one is read as a number or a list where the expression
+        treats it as one, and as JSON where it has fields.
         """
+        dialect, macros = package.dialect, package.macros
+        searches: list[exp.Expr] = []
 
         def resolve(column: exp.Column) -> None:
             outer, *fields = (part.name for part in column.parts)
@@ -69,12 +72,18 @@ class Expression:
                     value = exp.Dot(this=value, expression=exp.to_identifier(field, quoted=True))
             if kind == "text" and _is_number(node):
                 is_tested = node.find_ancestor(exp.Predicate, exp.Greatest, exp.Least) is not None
-                value = exp.Var(this=as_number(value.sql(dialect), is_tested))
+                value = exp.Var(this=macros.in_arithmetic(value.sql(dialect), is_tested, decimal))
+            elif kind == "text" and node.parent and node.arg_key == _SEARCHED.get(type(node.parent)):
+                searches.append(node.parent)
             node.replace(value)
 
         root = exp.paren(self.tree)
         for column in list(root.find_all(exp.Column)):
             resolve(column)
+        for search in searches:
+            text, sought = search.args[_SEARCHED[type(search)]], search.args.get("expression") or search.this
+            is_list = isinstance(search, exp.ArrayContains)
+            search.replace(exp.Var(this=macros.holds(text.sql(dialect), sought.sql(dialect), is_list)))
         try:
             return root.sql(dialect, unsupported_level=sqlglot.ErrorLevel.RAISE)
         except sqlglot.errors.UnsupportedError as error:

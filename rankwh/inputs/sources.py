@@ -6,8 +6,8 @@ from rankwh.days import Span
 from rankwh.engines import Engine
 from rankwh.errors import InputError, suggestion
 from rankwh.inputs.files import find_files, shown_path
-from rankwh.inputs.layout import File
-from rankwh.inputs.scan import scan_files, scan_query
+from rankwh.inputs.layout import File, column_key
+from rankwh.inputs.scan import Part, scan_files, scan_query
 from rankwh.inputs.table import Field, Reading, Table, read_table
 from rankwh.rendering import Package
 from rankwh.settings import AMOUNTS, FLAGS, Settings
@@ -44,6 +44,7 @@ FIELDS = {
 class Source:
     table: Table
     files: list[str]
+    unread: list[str]  # the columns that nothing reads
 
 
 def fields_of(name: str, settings: Settings) -> list[Field]:
@@ -66,7 +67,7 @@ def open_source(engine: Engine, package: Package, settings: Settings, name: str,
         table_name = ".".join(map(package.macros.identifier, place.split(".")))
         sql = read_only(_dated(section.sql or f"select * from {table_name}", days), place, engine.dialect)
         parts = [scan_query(engine, sql, place, settings.folder)]
-        return Source(read_table(engine, package, parts, reading), [place])
+        return _source(engine, package, parts, reading, [place])
 
     paths = find_files(section.path, settings.folder, days)
     if not paths:
@@ -76,8 +77,13 @@ def open_source(engine: Engine, package: Package, settings: Settings, name: str,
             f"Check {'the date and ' if when else ''}the path; it is relative to {settings.file}."
         )
     files = [File(path, shown_path(path, settings.folder), section.encoding) for path in paths]
-    table = read_table(engine, package, scan_files(engine, files, reading.wanted), reading)
-    return Source(table, [file.name for file in files])
+    return _source(engine, package, scan_files(engine, files, reading.wanted), reading, [file.name for file in files])
+
+
+def _source(engine: Engine, package: Package, parts: list[Part], reading: Reading, files: list[str]) -> Source:
+    read = set(map(column_key, reading.wanted))
+    unread = dict.fromkeys(name for part in parts for name in part.offered if column_key(name) not in read)
+    return Source(read_table(engine, package, parts, reading), files, list(unread))
 
 
 def _dated(sql: str, days: Span) -> str:

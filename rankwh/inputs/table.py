@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from rankwh import limits
@@ -200,8 +199,7 @@ class _Mapper:
                     f"{expression.place} reads the column '{name}', which {self.part.origin} does not have.\n"
                     f"{suggestion(name, self.part.offered)} (Text values go in single quotes.)"
                 )
-        as_number = partial(self.package.macros.in_arithmetic, decimal=self.reading.decimal)
-        return expression.sql(columns, self.engine.dialect, as_number)
+        return expression.sql(columns, self.package, self.reading.decimal)
 
     def _kind(self, value: str, source: str, place: str) -> Kind:
         try:

@@ -9,6 +9,7 @@ import itertools
 import json
 from collections import deque
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 from rankwh.inputs.layout import File, Layout, column_names, is_garbled, json_object
@@ -63,6 +64,7 @@ def _records(file: File, layout: Layout) -> Iterator[tuple[int, str, list[str] |
     """The line number, text and fields of each record below the header."""
     lines = itertools.islice(enumerate(file.lines(), 1), layout.header_line, None)
     ahead: deque[tuple[int, str]] = deque()
+    is_well_formed = cache(lambda: _is_well_formed(file, layout))
 
     def split(text: str) -> list[str] | None:
         if '"' not in text:
@@ -73,11 +75,13 @@ def _records(file: File, layout: Layout) -> Iterator[tuple[int, str, list[str] |
             return None
 
     def continued(text: str) -> list[str] | None:
-        """An open quote runs on over the next lines, unless one of them is a record of its own."""
+        """An open quote runs on over the next lines; in a damaged file, not over a record of its own."""
         for index in range(_LINES_IN_A_RECORD):
             if index == len(ahead):
                 ahead.extend(itertools.islice(lines, 1))
-            if index == len(ahead) or len(split(line := ahead[index][1]) or ()) == len(layout.columns):
+            if index == len(ahead):
+                return None
+            if len(split(line := ahead[index][1]) or ()) == len(layout.columns) and not is_well_formed():
                 return None
             text += "\n" + line
             if line.count('"') % 2:
@@ -99,6 +103,15 @@ def _records(file: File, layout: Layout) -> Iterator[tuple[int, str, list[str] |
     while numbered := ahead.popleft() if ahead else next(lines, None):
         number, text = numbered
         yield number, text, split(text) or continued(text) or unquoted(text)
+
+
+def _is_well_formed(file: File, layout: Layout) -> bool:
+    lines = (line + "\n" for line in itertools.islice(file.lines(), layout.header_line, None))
+    try:
+        rows = csv.reader(lines, delimiter=layout.separator, skipinitialspace=True, strict=True)
+        return all(len(row) == len(layout.columns) for row in rows if row)
+    except csv.Error:
+        return False
 
 
 def _excerpt(text: str) -> str:

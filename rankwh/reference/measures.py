@@ -20,6 +20,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from rankwh.errors import InputError
+
 Numbers: TypeAlias = Sequence[float | None] | NDArray[Any]
 Floats: TypeAlias = NDArray[np.float64]
 
@@ -173,7 +175,8 @@ def score(family: str, arguments: Mapping[str, Any], items: Mapping[str, Numbers
 
 @cache
 def _function(family: str) -> tuple[Callable[..., float], frozenset[str]]:
-    function = globals()[family]
+    if not (function := globals().get(family)):
+        raise InputError(f"{family} cannot be verified. Add a function of that name to rankwh/reference/measures.py.")
     return function, frozenset(inspect.signature(function).parameters)
 
 

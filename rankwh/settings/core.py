@@ -237,7 +237,7 @@ def _explain(problem: dict[str, Any]) -> str:
         return f"{place}: {message}{'' if message.endswith(('?', '.')) else '.'}"
     if problem["type"] == "too_long":
         return f"{place} has {len(problem['input']):,} entries; the limit is {problem['ctx']['max_length']}."
-    return f"{place} is {problem['input']!r}, but {problem['msg'].replace('Input', 'it', 1)}."
+    return f"{place} is {problem['input']!r}, but {re.sub('^[A-Z][a-z]+ should', 'it should', problem['msg'])}."
 
 
 def _advice(sections: list[str], key: str) -> str:

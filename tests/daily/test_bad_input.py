@@ -176,6 +176,39 @@ def test_contradictory_judgments_are_refused(project):
     assert "judgments.csv, line 4: a second, different grade" in refusal(project, "--date", DAY)
 
 
+def test_a_grade_under_another_name_is_not_taken_for_all_ones(project):
+    project.write("judgments.csv", "query,item_id,relevance\nq,a,0\nq,b,1\n")
+    project.logs(shown("r", "ab", query="q"), judgments='path = "judgments.csv"')
+    assert 'as grade = "relevance"' in refusal(project, "--date", DAY)
+
+    settings = project.config.read_text()
+    for grade, reciprocal_rank in [("relevance", 1 / 2), ("1", 1)]:
+        project.settings(f'{settings}\n[judgments.columns]\ngrade = "{grade}"').build()
+        assert project.column("rr") == {"r": reciprocal_rank}
+
+
+@pytest.mark.parametrize("name", ["items", "judgments"])
+def test_item_ids_in_another_spelling_are_refused(project, name):
+    project.write("listed.csv", "query,item_id\nq,doc-7\n")
+    project.logs(shown("r", "7", query="q", click=1), **{name: 'path = "listed.csv"'})
+    assert f"in [{name}]: they have '7', and it has 'doc-7'" in refusal(project, "--date", DAY)
+
+
+def test_queries_in_another_spelling_are_named(project):
+    project.write("judgments.csv", "query,item_id\nShoes,a\n")
+    result = project.logs(shown("r", "a", query="shoes"), judgments='path = "judgments.csv"').run(
+        "metrics", "--date", DAY
+    )
+    assert "they have 'shoes', and it has 'Shoes'" in result.stderr
+    assert project.column("ndcg") == {"r": None}
+
+
+@pytest.mark.parametrize(("column", "is_noted"), [("amount", True), ("value", False)])
+def test_purchases_without_a_value_column_are_noted(project, column, is_noted):
+    figures = project.logs(shown("r", "a"), [event("purchase", "a", "r", **{column: 5})]).build()
+    assert any("revenue is 0" in note for note in figures.notes) == is_noted
+
+
 def test_one_chance_match_does_not_hide_an_id_mismatch(project):
     impressions = [row for n in range(200) for row in shown(f"r{n}", "7")]
     events = [event("click", "7.0" if n else "7", f"r{n}") for n in range(200)]

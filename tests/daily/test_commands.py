@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 from math import log2
 
 import duckdb
@@ -109,6 +112,13 @@ def test_sql_needs_no_settings_and_suggests_a_model(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert "row_number()" in CliRunner().invoke(main, ["sql", "recommendation_metrics"]).stdout
     assert "Did you mean 'daily_metrics'?" in CliRunner().invoke(main, ["sql", "daily_metric"]).stderr
+
+
+def test_output_is_utf8_in_any_locale(project):
+    project.logs(shown("书", "a", click=1)).build()
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [sys.executable, "-m", "rankwh", "query", "select request_id from recommendation_metrics"]
+    assert "书" in subprocess.check_output(command, cwd=project.folder, env=os.environ | locale).decode()
 
 
 def test_quotes_and_sql_in_paths_ids_and_segments_stay_text(tmp_path):

@@ -45,6 +45,9 @@ FORMS = {
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "quotes after spaces": "\n".join('"' + line.replace(",", '", "') + '"' for line in CLEAN.splitlines()),
     "a note over two lines": "\n".join([HEADER + ",note", *(row + ',"a, ""b""\nc"' for row in ROWS)]),
+    "a note whose lines look like rows": "\n".join(
+        [HEADER + ",note", *(row + ',"a' + "\nb,b,b,b,b,b,b,b,b,b" * 2 + '"' for row in ROWS)]
+    ),
     "NULL and NA": re.sub(r",(?=\n)", ",NULL", CLEAN.replace(",,", ",NA,")),
     "yes and no": CLEAN.replace("true", "Yes").replace("false", "NO"),
     "counts and whole numbers with a point": CLEAN.replace("true", "1.0").replace("1,false", "1.0,0"),

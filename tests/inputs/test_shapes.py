@@ -17,6 +17,32 @@ def test_one_row_for_each_request_with_a_list(project, suffix):
     assert project.quality("impressions") == {"used": 4}
 
 
+@pytest.mark.parametrize("suffix", ["jsonl", "parquet", "csv"])
+@pytest.mark.parametrize(
+    "test", ["list_contains(clicked, item_id)", "contains(clicked, item_id)", "item_id in clicked"]
+)
+def test_a_list_of_clicked_items_is_searched_as_a_list(project, suffix, test):
+    project.write(f"log.{suffix}", [{"request_id": "r", "ts": at(), "items": ["7", "17", "1"], "clicked": ["17"]}])
+    project.settings(f'[impressions]\npath = "log.{suffix}"\n[impressions.columns]\nclick = "{test}"').build()
+    assert project.column("[clicks, rr]") == {"r": [1, 1 / 2]}
+
+
+def test_plain_text_is_still_searched_as_text(project):
+    rows = [
+        row | {"title": title} for row, title in zip(shown("r", "abc"), ["x", "[new] on sale", "sale"], strict=True)
+    ]
+    project.logs(rows, **{"impressions.columns": "click = \"contains(title, 'sale')\""}).build()
+    assert project.column("[clicks, rr]") == {"r": [2, 1 / 2]}
+
+
+def test_an_empty_cell_may_be_declared_an_empty_list(project):
+    project.write("log.csv", f"request_id,ts,items\nfull,{DAY},a|b\nempty,{DAY},\n")
+    settings = '[impressions]\npath = "log.csv"\n[impressions.columns]\nclick = "position = 1"\n'
+    message = project.settings(settings + "items = \"string_split(items, '|')\"").run("metrics", "--date", DAY).stderr
+    project.settings(settings + message[message.index("items = ") :].rstrip(".\n")).build()
+    assert project.column("shown") == {"full": 2, "empty": 0}
+
+
 @pytest.mark.parametrize("suffix", ["jsonl", "parquet"])
 def test_nested_fields_and_numbers_in_expressions(project, suffix):
     rows = [

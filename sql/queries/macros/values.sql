@@ -152,3 +152,14 @@ case
 end
 {%- endif -%}
 {%- endmacro %}
+
+
+{# Whether a list that is held as text has a value: 7 is not in [17]. Unless it `is_list`, it may be plain text. #}
+{% macro holds(text, value, is_list) -%}
+{%- set in_list = 'array_contains(' ~ rankwh.as_list(text, 'text') ~ ', ' ~ rankwh.text(value) ~ ')' -%}
+{%- if is_list -%}
+{{ in_list }}
+{%- else -%}
+coalesce(case when left({{ text }}, 1) = '[' then {{ in_list }} end, contains({{ text }}, {{ value }}))
+{%- endif -%}
+{%- endmacro %}
