@@ -152,10 +152,10 @@ class DuckDB(Engine):
     def joins_as_written(self) -> AbstractContextManager[None]:
         return self._setting("disabled_optimizers", f"{_UNSAFE_OPTIMIZER},{_JOIN_OPTIMIZERS}")
 
-    def small_groups(self) -> AbstractContextManager[None]:
+    def small_groups(self, relation: str) -> AbstractContextManager[None]:
         """Group by a dense integer in an array for each thread. That cannot spill, so a group is a few numbers."""
-        threads = self.value("select current_setting('threads')")
-        return self._setting("perfect_ht_threshold", max((_ARRAY_SLOTS // threads).bit_length() - 1, 12))
+        [(rows, threads)] = self.execute(f"select count(*), current_setting('threads') from {relation}")
+        return self._setting("perfect_ht_threshold", (min(rows, _ARRAY_SLOTS // threads) // 2).bit_length())
 
     @contextmanager
     def _setting(self, name: str, value: object) -> Iterator[None]:

@@ -22,7 +22,7 @@ def check_judgments(session: Session, rows: Loaded) -> Judgments:
             f"a measure needs the {missing[0]} of each judgment, which {rows.origin} does not hold. "
             f"Give a table with the columns query_id, item_id, grade and {missing[0]}."
         )
-    with engine.small_groups():
+    with engine.small_groups(rows.relation):
         engine.table("judged_queries", session.sql("judged_queries", judgments=rows.relation))
     if session.row("repeated_judgment", judgments=rows.relation):
         _refuse_contradictions(session, rows)

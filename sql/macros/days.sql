@@ -29,14 +29,16 @@ date {{ rankwh.literal(var('last_final_day')) }}
 {%- endmacro %}
 
 
-{# A staged row of the days from `first` to `last`. In UTC the test is on the time itself, which
-   lets a scan skip all other days; a test on the time's day does not. #}
-{% macro is_logged(first=none, last=none) -%}
+{# A staged row of the days being built; or of those from `first` to `last`; and of so many hours `before`
+   and `after` them. In UTC the test is on the time, which lets a scan skip the rest, as a test on the
+   time's day does not. Elsewhere the hours round up to whole days. #}
+{% macro is_logged(first=none, last=none, before=0, after=0) -%}
 {%- set first, last = first or rankwh.first_day(), last or rankwh.last_day() -%}
 {%- if rankwh.setting('timezone') == 'UTC' -%}
-ts >= cast({{ first }} as timestamp) and ts < cast({{ last }} + 1 as timestamp)
+ts >= cast({{ first }} as timestamp){{ ' - ' ~ rankwh.hours(before) if before }}
+{{- ' ' }}and ts < cast({{ last }} + 1 as timestamp){{ ' + ' ~ rankwh.hours(after) if after }}
 {%- else -%}
-day between {{ first }} and {{ last }}
+day between {{ first }} - {{ rankwh.whole_days(before) }} and {{ last }} + {{ rankwh.whole_days(after) }}
 {%- endif -%}
 {%- endmacro %}
 
@@ -49,10 +51,11 @@ day between {{ first }} and {{ last }}
 {%- endmacro %}
 
 
-{# In days. The spare hours cover pages after midnight, and clock skew. #}
+{# In days. One more before tells which of the next day's rows are late pages, and when their items
+   were first shown. Two more hours after cover our own late pages, and clock skew. #}
 {% macro reach() %}
 {% set hours = rankwh.setting('attribution_hours') %}
-{{ return({'before': rankwh.whole_days(hours + 1), 'after': rankwh.whole_days(hours + 2)}) }}
+{{ return({'before': (hours / 24) | round(0, 'ceil') | int + 1, 'after': rankwh.whole_days(hours + 2)}) }}
 {% endmacro %}
 
 
@@ -63,26 +66,15 @@ day between {{ first }} and {{ last }}
 {% endmacro %}
 
 
-{# A row of the days being built, or of so many hours before and after them. Outside UTC, of whole days. #}
-{% macro is_near(before=0, after=0) -%}
-{%- set first, last = rankwh.first_day(), rankwh.last_day() -%}
-{%- if rankwh.setting('timezone') == 'UTC' -%}
-ts >= cast({{ first }} as timestamp) - {{ rankwh.hours(before) }} and ts < cast({{ last }} + 1 as timestamp) + {{ rankwh.hours(after) }}
-{%- else -%}
-day between {{ first }} - {{ rankwh.whole_days(before) }} and {{ last }} + {{ rankwh.whole_days(after) }}
-{%- endif -%}
-{%- endmacro %}
-
-
 {# An impression of a request being built. The second test lets a scan skip what cannot be one. #}
 {% macro is_built_row() -%}
-{{ rankwh.is_built('dt') }} and {{ rankwh.is_near(after=1) }}
+{{ rankwh.is_built('dt') }} and {{ rankwh.is_logged(after=1) }}
 {%- endmacro %}
 
 
 {# An event that can credit such an impression by its request id, as clocks may differ by an hour. #}
 {% macro may_credit() -%}
-{{ rankwh.is_near(before=1, after=rankwh.setting('attribution_hours') + 1) }}
+{{ rankwh.is_logged(before=1, after=rankwh.setting('attribution_hours') + 1) }}
 {%- endmacro %}
 
 

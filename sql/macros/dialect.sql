@@ -24,10 +24,10 @@ cast({{ value }} as {{ 'string' if rankwh.is_spark() else 'text' }})
 
 {# Line breaks are spelled out, or indenting the SQL around them would change the text. #}
 {% macro literal(value) -%}
-{%- set breaks = modules.re.findall('[\n-\r\x1c-\x1e\x85\u2028\u2029]', value | string) -%}
+{%- set breaks = rankwh.spell_breaks(value | string, '%d') != value | string -%}
 {%- if rankwh.is_spark() or (breaks and rankwh.is_postgres()) -%}
 {%- set escaped = value | replace("\\", "\\\\") | replace("'", "\\'") -%}
-{{ 'E' if rankwh.is_postgres() }}'{{ rankwh.spell_breaks(escaped, '\\u%04x') if breaks else escaped }}'
+{{ 'E' if rankwh.is_postgres() }}'{{ rankwh.spell_breaks(escaped, '\\u%04x') }}'
 {%- elif breaks -%}
 ('{{ rankwh.spell_breaks(value | replace("'", "''"), "' || chr(%d) || '") }}')
 {%- else -%}

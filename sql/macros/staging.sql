@@ -13,6 +13,12 @@ when {{ amount }} > 1e15 then 'NaN or infinite {{ name }}'
 {%- endmacro %}
 
 
+{# The value of a request's attribute that its rows agree on: an aggregate. #}
+{% macro agreed(attribute) -%}
+case when min({{ attribute }}) <> max({{ attribute }}) then '(mixed)' else min({{ attribute }}) end
+{%- endmacro %}
+
+
 {% macro is_signal(event_type) -%}
 {{ event_type }} in ('click', 'dwell', 'watch', 'favorite', 'cart', 'purchase')
 {%- endmacro %}

@@ -257,3 +257,22 @@ def test_a_repeat_after_midnight_is_no_new_listing_to_a_later_days_build(project
     project.logs(feed + shown("other", "b", user_id="v"), events).build()
     # The click comes 23.75 hours after the repeat, but 24.75 after the item was first shown.
     assert project.quality("events") == {"used": 1, "unattributed": 1}
+
+
+@pytest.mark.parametrize("hours", [22, 24])
+def test_a_late_page_does_not_hide_the_next_use_of_its_id(project, hours):
+    late = shown("r", "a", at(-24.2), user_id="u") + shown("r", "a", at(-23.8), start=2, user_id="u")
+    reused, today = shown("r", "a", at(-1), user_id="u"), shown("s", "a", at(1), user_id="u")
+    events = [event("click", "a", ts=at(-0.9), user_id="u"), event("purchase", "a", ts=at(2), user_id="u", value=10)]
+    project.logs(late + reused + today, events, f"attribution_hours = {hours}").build()
+    assert project.column("revenue") == {"s": 0}  # It belongs to the clicked list of the day before.
+
+
+def test_a_copy_that_comes_days_later_counts_on_its_own_day(project):
+    clicks = [event("click", "a", "r", at(hours), event_id="e") for hours in (9, 10, 9 + 24 * 5)]
+    project.logs(
+        shown("r", "a") + shown("s", "a", at(24 * 5)), [*clicks, event("click", "a", "s", at(24 * 5), event_id="f")]
+    )
+    project.build()
+    project.build("2023-07-20")
+    assert project.quality("events") == {"used": 2, "repeated": 2}

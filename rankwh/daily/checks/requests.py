@@ -49,7 +49,7 @@ def check_requests(logs: Logs, days: Mapping[date, int], findings: Findings, *, 
 def _check_buckets(logs: Logs, span: Span, days: Mapping[date, int], buckets: range, findings: Findings) -> None:
     engine, settings = logs.engine, logs.settings
     turn = logs.package.variables["first_day"].toordinal()
-    package = for_days(logs.package, span).using(sample_turn=turn, buckets=BUCKETS)
+    package = for_days(logs.package, span).using(sample_turn=turn, bucket_count=BUCKETS)
 
     def fetch(name: str, needed: object = True, **values: Row) -> list[Row]:
         with engine.joins_as_written():
@@ -72,8 +72,10 @@ def _check_buckets(logs: Logs, span: Span, days: Mapping[date, int], buckets: ra
             findings.differences.append((row["dt"], f"request {row['request_id']!r} is published twice"))
 
     unpublished = set(settings.dimensions).difference(logs.dimensions)
-    [times] = fetch("others")
-    impressions = engine.rows("select * from sample_impressions") + fetch("others", times["first"], times=times)
+    impressions: list[Row] = engine.rows("select * from sample_impressions")
+    [times] = fetch("other_times")
+    if times["first"]:
+        impressions += fetch("others", times=times)
     for request in attribute(impressions, fetch("events", settings.events), settings):
         if request.day in days and _is_sampled(request):
             ours = published.pop((request.day, request.request_id), None)

@@ -37,6 +37,7 @@ counts as (
     {%- if rankwh.has_input('events') %}
     union all select dt, 'events', 'used', null, used from events
     union all select dt, 'events', 'repeated', null, repeated from events
+    union all select day, 'events', 'repeated', null, copies from {{ ref('int_rankwh__merged_events') }} where is_late_copy
     union all select dt, 'events', 'unattributed', 'no impression within attribution_hours', unmatched from events
     union all select dt, 'events', 'unattributed', 'request rejected or too long ago', refused from events
 
@@ -51,6 +52,7 @@ counts as (
     {%- endif %}
 )
 
-select dt, input, outcome, reason, cast(row_count as bigint) as row_count
+select dt, input, outcome, reason, {{ rankwh.whole_sum('row_count') }} as row_count
 from counts
-where row_count > 0
+where row_count > 0 and {{ rankwh.is_built('dt') }}
+group by dt, input, outcome, reason

@@ -1,5 +1,6 @@
 {# Each file with undated lines that has rows near the days being built, or no readable row at all.
    A line with a list has many rows, and the rows of a Spark table have no line. #}
+{%- set hours = rankwh.setting('attribution_hours') -%}
 {%- set lines = 'count(distinct line) + count(*) - count(line)' %}
 with bad as (
     select
@@ -16,7 +17,7 @@ files as (
     select
         file,
         {{ lines }} as lines,
-        coalesce(bool_or({{ rankwh.is_logged() if name == 'impressions' else rankwh.is_nearby() }}), true) as matters
+        coalesce(bool_or({{ rankwh.is_logged() if name == 'impressions' else rankwh.is_logged(before=hours, after=hours + 2) }}), true) as matters
     from (select *, {{ rankwh.local_day('ts') }} as day from ({{ source }}) as typed) as dated
     where file in (select file from bad)
     group by file

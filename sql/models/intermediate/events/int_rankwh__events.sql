@@ -11,6 +11,7 @@ select
 from (
     select {{ fields }}, copies
     from {{ ref('int_rankwh__merged_events') }}
+    where not is_late_copy
 
     union all
 

@@ -1,6 +1,7 @@
 {# One row per distinct event, and the number of its copies, of the few that need a closer look: own
    events that may be resent, and events of the days around that name our requests.
-   Copies share an event_id, and the earliest stands for them; lacking one, they are equal in every field. #}
+   Copies share an event_id, and the earliest stands for them; lacking one, they are equal in every field.
+   Copies on a later day get a row of their own, `is_late_copy`: the first one's day may never see them. #}
 {{ config(materialized='table') }}
 {%- set fields = 'request_id, user_id, item_id, event_type, value, ts, day' -%}
 {%- set events = ref('stg_rankwh__events') -%}
@@ -26,7 +27,7 @@ with needed as (
         and {{ id }} in (select {{ id }} from {{ ref('int_rankwh__request_parts') }})
 )
 
-select {{ fields }}, count(*) as copies
+select {{ fields }}, count(*) as copies, false as is_late_copy
 from needed
 where event_id is null
 group by {{ fields }}
@@ -34,13 +35,14 @@ group by {{ fields }}
 
 union all
 
-select {{ fields }}, copies
+select {{ fields }}, copies, day > first_day
 from (
     select
         {{ fields }},
-        count(*) over (partition by event_id) as copies,
+        count(*) over (partition by event_id, day) as copies,
+        min(day) over (partition by event_id) as first_day,
         row_number() over (
-            partition by event_id
+            partition by event_id, day
             order by
                 ts,
                 {%- for field in ['request_id', 'user_id', 'item_id', 'event_type'] %}
