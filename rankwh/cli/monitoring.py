@@ -1,7 +1,6 @@
 """drilldown, alerts, prometheus and serve."""
 
 import logging
-import sys
 
 import click
 
@@ -46,8 +45,7 @@ def prometheus(out: str | None, config: str | None) -> None:
     """Print the latest day as Prometheus gauges."""
     gauges = rankwh.prometheus(out, config=options.settings_from(config))
     if out is None:
-        # The format is UTF-8, whatever the locale.
-        sys.stdout.buffer.write(gauges.encode())
+        print(gauges, end="")
 
 
 @click.command()

@@ -84,3 +84,16 @@ def test_verify_allows_for_a_measure_or_dimension_added_since(project):
     project.logs(shown("r", "ab", click=1, shelf="x")).build()
     project.settings('dimensions = ["shelf"]\nmeasures = ["hit@1"]\n' + project.config.read_text())
     assert rankwh.verify(DAY, config=project.config)[0]["differences"] == 0
+
+
+def test_the_sample_knows_the_items_of_its_requests_anonymous_rows(project):
+    impressions, items = [], [{"item_id": "new", "published_at": at(0)}]
+    for n in range(3000):
+        impressions += shown(f"r{n}", [f"old{n}"], click=1) + shown(f"r{n}", ["new"], start=2, user_id=f"u{n}", click=1)
+        items.append({"item_id": f"old{n}", "published_at": at(-24)})
+    project.write("items.csv", items)
+    project.logs(impressions, items='path = "items.csv"').build()
+
+    # The weights are 1/2 and then 1; the best order has them the other way round.
+    assert project.column("decayed_ap")["r0"] == pytest.approx((0.5 / 1 + 1.5 / 2) / (1 / 1 + 1.5 / 2))
+    assert project.table("runs")[0]["verified_requests"] < 3000

@@ -51,11 +51,15 @@ def _check_buckets(logs: Logs, span: Span, days: Mapping[date, int], buckets: ra
     turn = logs.package.variables["first_day"].toordinal()
     package = for_days(logs.package, span).using(sample_turn=turn, bucket_count=BUCKETS)
 
-    def fetch(name: str, needed: object = True, **values: Row) -> list[Row]:
-        with engine.joins_as_written():
-            return engine.rows(package.query(f"checks/sample_{name}", buckets=buckets, **values)) if needed else []
+    def sql(name: str, **values: Row) -> str:
+        return package.query(f"checks/sample_{name}", buckets=buckets, **values)
 
-    engine.table("sample_impressions", package.query("checks/sample_impressions", buckets=buckets))
+    def fetch(name: str, needed: object = True) -> list[Row]:
+        return engine.rows(sql(name)) if needed else []
+
+    with engine.joins_as_written():
+        engine.table("sample_users", sql("users"))
+        engine.table("sample_impressions", sql("impressions", times=fetch("other_times")[0]))
     judgments: dict[str, dict[str, float]] = defaultdict(dict)
     for row in fetch("judgments", settings.judgments):
         judgments[row["query"]][row["item_id"]] = row["grade"]
@@ -72,10 +76,7 @@ def _check_buckets(logs: Logs, span: Span, days: Mapping[date, int], buckets: ra
             findings.differences.append((row["dt"], f"request {row['request_id']!r} is published twice"))
 
     unpublished = set(settings.dimensions).difference(logs.dimensions)
-    impressions: list[Row] = engine.rows("select * from sample_impressions")
-    [times] = fetch("other_times")
-    if times["first"]:
-        impressions += fetch("others", times=times)
+    impressions = engine.rows("select * from sample_impressions")
     for request in attribute(impressions, fetch("events", settings.events), settings):
         if request.day in days and _is_sampled(request):
             ours = published.pop((request.day, request.request_id), None)

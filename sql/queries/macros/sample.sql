@@ -21,12 +21,12 @@ union all
 {%- endmacro %}
 
 
-{# A row under one of the sample's request ids that the sample lacks: another day's, or another user's,
-   which makes the request a rejected one. #}
+{# A row under one of the sample's request ids that sample_users lacks: another day's, an anonymous one,
+   or another user's, which makes the request a rejected one. #}
 {% macro is_other(buckets) -%}
 {{ rankwh.is_sound('impressions') }} and {{ rankwh.is_nearby() }}
     and not ({{ rankwh.is_sampled(buckets) }} and {{ rankwh.is_in_sample_range() }})
-    and request_id in (select request_id from sample_impressions)
+    and request_id in (select request_id from sample_users)
 {%- endmacro %}
 
 
