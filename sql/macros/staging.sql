@@ -19,6 +19,15 @@ case when min({{ attribute }}) <> max({{ attribute }}) then '(mixed)' else min({
 {%- endmacro %}
 
 
+{# Whether a row of `alias` belongs to a suspect one of the `requests`. Its positions then come from cleaned_slots. #}
+{% macro is_suspect(alias, requests) -%}
+exists (
+    select 1 from {{ requests }} as suspects
+    where suspects.is_suspect and suspects.request_id = {{ alias }}.request_id and suspects.dt = {{ alias }}.dt
+)
+{%- endmacro %}
+
+
 {% macro is_signal(event_type) -%}
 {{ event_type }} in ('click', 'dwell', 'watch', 'favorite', 'cart', 'purchase')
 {%- endmacro %}

@@ -5,11 +5,7 @@
 with patterns as (
     select dt, coalesce(model, 'default') as model, block, positions, count(*) as requests
     from {{ ref('int_rankwh__request_parts') }} as parts
-    where not exists (
-        select 1
-        from {{ ref('int_rankwh__logged_requests') }} as suspects
-        where suspects.is_suspect and suspects.request_id = parts.request_id and suspects.dt = parts.dt
-    )
+    where not {{ rankwh.is_suspect('parts', ref('int_rankwh__logged_requests')) | indent(4) }}
     group by dt, coalesce(model, 'default'), block, positions
 ),
 
@@ -23,10 +19,7 @@ shown as (
 
         union all
 
-        select requests.dt, requests.model, slots.position, 1
-        from {{ ref('int_rankwh__suspect_slots') }} as slots
-        inner join {{ ref('int_rankwh__requests') }} as requests on requests.request_key = slots.request_key
-        where requests.is_suspect and requests.problem is null
+        select dt, model, position, 1 from {{ ref('int_rankwh__cleaned_slots') }}
     ) as filled
     group by dt, model, position
 ),
