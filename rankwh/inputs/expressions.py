@@ -83,9 +83,13 @@ class Expression:
         for search in searches:
             text, sought = search.args[_SEARCHED[type(search)]], search.args.get("expression") or search.this
             is_list = isinstance(search, exp.ArrayContains)
-            search.replace(exp.Var(this=macros.holds(text.sql(dialect), sought.sql(dialect), is_list)))
+            test = macros.holds(text.sql(dialect), self._translated(sought, dialect), is_list)
+            search.replace(exp.Var(this=test))
+        return self._translated(root, dialect)
+
+    def _translated(self, node: exp.Expr, dialect: str) -> str:
         try:
-            return root.sql(dialect, unsupported_level=sqlglot.ErrorLevel.RAISE)
+            return node.sql(dialect, unsupported_level=sqlglot.ErrorLevel.RAISE)
         except sqlglot.errors.UnsupportedError as error:
             raise InputError(f"{self.place} cannot be translated for {dialect}: {error}") from None
 

@@ -1,5 +1,8 @@
 import pytest
 
+from rankwh.errors import InputError
+from rankwh.inputs.expressions import Expression
+from rankwh.rendering import Package
 from support.project import DAY, at, event, shown
 
 EVENTS = '[events]\npath = "events.csv"\n'
@@ -136,3 +139,10 @@ def test_a_partition_folder_is_a_column_and_markers_are_no_data(project):
         project.write(f"logs/{folder}/_started_123", "")
     project.settings('[impressions]\npath = "logs"').build()
     assert project.column("model") == {"model=v1": "v1", "model=a%2Fb+c": "a/b+c"}
+
+
+@pytest.mark.parametrize("around", ["{}", "list_contains(a, {})"])
+def test_what_spark_cannot_compute_is_refused_inside_a_search_too(around):
+    expression = Expression(around.format("regexp_extract(a, 'x', 1, 'i')"), "click")
+    with pytest.raises(InputError, match="cannot be translated for spark"):
+        expression.sql({"a": ("a", "text")}, Package("spark"), None)
