@@ -3,6 +3,7 @@ from .daily.build import metrics as metrics
 from .daily.inspection import explain as explain
 from .daily.inspection import sql as sql
 from .dashboard.page import report as report
+from .dashboard.server import serve as serve
 from .decisions.comparison import compare as compare
 from .decisions.correlation import correlate as correlate
 from .errors import CheckFailed as CheckFailed
@@ -10,7 +11,6 @@ from .errors import InputError as InputError
 from .monitoring.alerting import alerts as alerts
 from .monitoring.gauges import prometheus as prometheus
 from .monitoring.segments import drilldown as drilldown
-from .monitoring.server import serve as serve
 from .offline.scoring import evaluate as evaluate
 from .offline.scoring import scoring_sql as scoring_sql
 from .onboarding.demo_files import demo as demo

@@ -5,7 +5,7 @@ import json
 from rankwh.daily.checks import Findings, check_exposure, check_requests, check_totals
 from rankwh.daily.logs import open_logs, scratch_folder
 from rankwh.daily.models import EXPOSURE, TABLES, for_days
-from rankwh.daily.runs import changed_inputs
+from rankwh.daily.provenance import changed_inputs
 from rankwh.days import Day, Span
 from rankwh.results import Rows
 from rankwh.settings import Config, load_settings

@@ -6,15 +6,16 @@ from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
-from rankwh.daily import runs
+from rankwh.daily import provenance
 from rankwh.daily.accounting import quality_notes
 from rankwh.daily.checks import Findings, check_exposure, check_requests, check_totals
 from rankwh.daily.logs import Logs, open_logs
+from rankwh.daily.lookups import refuse_unmatched_lookups
 from rankwh.daily.missing_events import refuse_missing_events
-from rankwh.daily.models import EXPOSURE, TABLES, daily_package, for_days, run_models
-from rankwh.daily.references import refuse_unmatched_references
+from rankwh.daily.models import EXPOSURE, TABLES, for_days, run_models
 from rankwh.daily.rejections import refuse_rejections
 from rankwh.days import Day, Span, spans_of
+from rankwh.definitions import daily_package
 from rankwh.engines import DuckDB
 from rankwh.errors import CheckFailed, InputError, count_of, listed
 from rankwh.measures import daily_measures
@@ -67,7 +68,7 @@ class _Build:
 
         log.info("Publishing")
         with DuckDB(self.writer.scratch) as engine:
-            runs.write_runs(engine, self.writer, self.runs, self.started)
+            provenance.write_runs(engine, self.writer, self.runs, self.started)
             schema = self._schema(engine)
         amended = sorted(self.amended.difference(self.runs))
         for day in amended:
@@ -92,7 +93,7 @@ class _Build:
     def _build(self, span: Span) -> None:
         with open_logs(self.settings, span, self.writer.scratch, self.started) as logs:
             with logs.engine.joins_as_written():
-                refuse_unmatched_references(logs.engine, logs.package)
+                refuse_unmatched_lookups(logs.engine, logs.package)
             rows = {day: count for day, count in logs.days_with_impressions(span).items() if self._is_whole(logs, day)}
             for batch in _batches(rows):
                 self._build_batch(logs, batch)
@@ -102,7 +103,7 @@ class _Build:
 
     def _is_whole(self, logs: Logs, day: date) -> bool:
         """A refresh that nobody asked for never replaces a day with less of it, as a rolling export would."""
-        return day in self.span or not runs.has_lost_rows(self.published[day], logs, day)
+        return day in self.span or not provenance.has_lost_rows(self.published[day], logs, day)
 
     def _build_batch(self, logs: Logs, days: Sequence[date]) -> None:
         engine, package = logs.engine, for_days(logs.package, Span(days[0], days[-1]))
@@ -126,7 +127,7 @@ class _Build:
             self._stop_if_different()
         for day in days:
             if day in requests:
-                self.runs[day] = runs.describe(logs, day, requests[day], self.findings.compared[day])
+                self.runs[day] = provenance.describe(logs, day, requests[day], self.findings.compared[day])
             else:  # Its only rows are late pages of the day before.
                 self.writer.discard(day)
         self.figures += figures
@@ -139,7 +140,9 @@ class _Build:
         later = [day for day in self.published if any(0 < (day - new).days <= week for new in built)]
         self.amended.update(later)
         known = self.published | self.runs
-        for days in _batches({day: (week + 1) * runs.rows_read(known[day], "impressions") for day in {*built, *later}}):
+        for days in _batches(
+            {day: (week + 1) * provenance.rows_read(known[day], "impressions") for day in {*built, *later}}
+        ):
             batch = Span(days[0], days[-1])
             history = list(batch.widened(before=week))
             files = self.writer.files("daily_item_exposure", [day for day in history if day in self.runs])

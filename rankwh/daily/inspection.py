@@ -4,8 +4,9 @@ import math
 from datetime import UTC, datetime, timedelta
 
 from rankwh.daily.logs import open_logs, scratch_folder
-from rankwh.daily.models import EXPOSURE, TABLES, daily_package, for_days, run_models
+from rankwh.daily.models import EXPOSURE, TABLES, for_days, run_models
 from rankwh.days import Day, Span
+from rankwh.definitions import daily_package
 from rankwh.errors import InputError, listed
 from rankwh.inputs.sources import fields_of
 from rankwh.measures import daily_measures

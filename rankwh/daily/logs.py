@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from pathlib import Path
 
-from rankwh.daily.models import daily_package, for_days
-from rankwh.daily.references import refuse_bad_references
+from rankwh.daily.lookups import refuse_bad_lookup
+from rankwh.daily.models import for_days
 from rankwh.daily.rejections import refuse_unreadable
 from rankwh.days import Span
+from rankwh.definitions import daily_package
 from rankwh.engines import DuckDB, Engine, EngineError
 from rankwh.errors import InputError
 from rankwh.inputs.sources import Source, open_source
@@ -105,7 +106,7 @@ def _stage(logs: Logs, name: str, span: Span) -> None:
         _date_rows(logs, name, source.table)
     else:
         logs.engine.spool(f"source_{name}", source.table.sql)
-        refuse_bad_references(logs.engine, logs.package, name, source)
+        refuse_bad_lookup(logs.engine, logs.package, name, source)
     logs.engine.view(f"stg_rankwh__{name}", logs.package.model(f"stg_rankwh__{name}").sql)
     if is_log:
         _take_inventory(logs, name)

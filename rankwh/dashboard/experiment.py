@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from rankwh.daily.built import not_built
 from rankwh.dashboard import charts
 from rankwh.dashboard.scope import Part, Scope
 from rankwh.days import Span
@@ -12,6 +11,7 @@ from rankwh.decisions.period import Period
 from rankwh.errors import listed
 from rankwh.results import Row
 from rankwh.significance import FEWEST_USERS, Estimate
+from rankwh.warehouse.built import not_built
 
 _SEGMENTS = 12
 # Beside the measures at the cutoff k. The others are a click away.

@@ -7,7 +7,6 @@ from datetime import date
 
 from scipy.special import bdtr
 
-from rankwh.daily.built import not_built
 from rankwh.days import Day, Span, spans_of
 from rankwh.decisions.period import Period, Window
 from rankwh.decisions.verdict import BETTER, THIN, UNCLEAR, WORSE, Verdict, by_segment, judge
@@ -16,6 +15,7 @@ from rankwh.measures import Measure, daily_measures
 from rankwh.results import Row, Rows
 from rankwh.settings import Config, load_settings
 from rankwh.significance import FEWEST_EVENTS, FEWEST_USERS, LEVEL, Estimate, adjust
+from rankwh.warehouse.built import not_built
 from rankwh.warehouse.store import Warehouse
 
 log = logging.getLogger(__name__)

@@ -6,7 +6,6 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from rankwh.daily.built import not_built
 from rankwh.days import Day, Span, spans_of
 from rankwh.decisions.period import Period, Window
 from rankwh.errors import count_of, listed
@@ -14,6 +13,7 @@ from rankwh.measures import Measure
 from rankwh.results import Row, Rows
 from rankwh.settings import Config, load_settings
 from rankwh.significance import FEWEST_EVENTS, FEWEST_USERS, LEVEL, Estimate, holm
+from rankwh.warehouse.built import not_built
 from rankwh.warehouse.rules import require_same_rules
 from rankwh.warehouse.store import Warehouse
 

@@ -6,13 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 from rankwh.errors import InputError
 from rankwh.results import Rows
-
-if TYPE_CHECKING:
-    from rankwh.engines.duck import DuckDB
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -29,8 +26,12 @@ class Engine(ABC):
 
     @property
     @abstractmethod
-    def local(self) -> "DuckDB":
-        """An engine in this process, for small work and scratch files."""
+    def local(self) -> "Engine":
+        """An engine in this process, for small work."""
+
+    @abstractmethod
+    def scratch_file(self, suffix: str) -> Path:
+        """A path that nothing else uses, and that is removed with the scratch folder."""
 
     @abstractmethod
     def rows(self, sql: str) -> Rows:

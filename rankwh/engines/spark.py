@@ -61,6 +61,9 @@ class Spark(Engine):
     def local(self) -> DuckDB:
         return self._local
 
+    def scratch_file(self, suffix: str) -> Path:
+        return self.local.scratch_file(suffix)
+
     def execute(self, sql: str) -> DataFrame:
         with _translated():
             return self.session.sql(sql)
@@ -82,7 +85,7 @@ class Spark(Engine):
             self.execute(sql).localCheckpoint().createOrReplaceTempView(name)
 
     def spool(self, name: str, sql: str) -> None:
-        folder = self.local.scratch_file("")
+        folder = self.scratch_file("")
         with _translated():
             self.execute(sql).write.parquet(str(folder))
             self._read([folder]).createOrReplaceTempView(name)
@@ -91,7 +94,7 @@ class Spark(Engine):
         self.session.catalog.dropTempView(name)
 
     def write_days(self, sql: str, folders: Mapping[date, Path]) -> None:
-        written, empty = self.local.scratch_file(""), self.local.scratch_file("")
+        written, empty = self.scratch_file(""), self.scratch_file("")
         with _translated():
             frame = _retyped(self.execute(sql), "timestamp", "timestamp_ntz")
             by_day = frame.withColumn("rankwh_day", frame["dt"]).hint("rebalance", "rankwh_day")

@@ -82,7 +82,7 @@ def _part(engine: Engine, numbered: str, origin: str) -> Part:
 
 
 def _text_parts(engine: Engine, layouts: dict[File, Layout], keys: dict[str, str]) -> list[Part]:
-    jobs = [Job(file, layout, keys, engine.local.scratch_file(".parquet")) for file, layout in layouts.items()]
+    jobs = [Job(file, layout, keys, engine.scratch_file(".parquet")) for file, layout in layouts.items()]
     groups: dict[tuple[str, ...], list[Job]] = defaultdict(list)
     for job, columns in zip(jobs, engine.each(convert, jobs), strict=True):
         if isinstance(columns, InputError):

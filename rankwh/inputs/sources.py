@@ -61,7 +61,7 @@ def open_source(engine: Engine, package: Package, settings: Settings, name: str,
     section = settings.inputs[name]
     reading = _reading(settings, name, days)
     if section.path is None:
-        from rankwh.inputs.expressions import read_only
+        from rankwh.expressions import read_only
 
         place = section.table or f"sql of [{name}]"
         table_name = ".".join(map(package.macros.identifier, place.split(".")))
@@ -98,7 +98,7 @@ def _reading(settings: Settings, name: str, days: Span) -> Reading:
     mapping, where = {}, None
     if section.columns or section.where:
         # sqlglot is slow to import, and a log with our own column names has no use for it.
-        from rankwh.inputs.expressions import Expression
+        from rankwh.expressions import Expression
 
         for key, text in section.columns.items():
             if key not in names:
@@ -107,7 +107,7 @@ def _reading(settings: Settings, name: str, days: Span) -> Reading:
             mapping[key] = Expression(text, f"{key} under [{name}.columns]")
         where = Expression(_dated(section.where, days), f"where under [{name}]") if section.where else None
     if (timestamp_format := section.timestamp_format) and settings.engine == "spark":
-        from rankwh.inputs.expressions import java_time_format
+        from rankwh.expressions import java_time_format
 
         timestamp_format = java_time_format(timestamp_format)
     needs_outcome = name == "impressions" and not (settings.events or settings.judgments)

@@ -15,7 +15,7 @@ from rankwh.inputs.tidy import LINE
 from rankwh.rendering import Package
 
 if TYPE_CHECKING:
-    from rankwh.inputs.expressions import Expression
+    from rankwh.expressions import Expression
 
 # What an expression can read beside the file's own columns.
 _BUILT_IN: dict[str, tuple[str, Kind]] = {"filename": (FILE, "text"), "line": (LINE, "integer")}

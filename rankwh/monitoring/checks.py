@@ -8,7 +8,6 @@ from enum import StrEnum
 
 import numpy as np
 
-from rankwh.daily.built import not_built
 from rankwh.days import Span, spans_of
 from rankwh.errors import InputError, listed, suggestion
 from rankwh.monitoring.bounds import BASELINE_DAYS, HISTORY_DAYS, WEEK, Bounds, History, calibrated, three_sigma
@@ -17,6 +16,7 @@ from rankwh.monitoring.series import Figures, Reader, Series, by_day
 from rankwh.results import Row, Rows
 from rankwh.settings import Settings
 from rankwh.warehouse import Warehouse
+from rankwh.warehouse.built import not_built
 from rankwh.warehouse.rules import current_runs, other_rules, under_present_rules
 
 log = logging.getLogger(__name__)

@@ -12,7 +12,6 @@ from pathlib import Path
 from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
-from rankwh.daily.built import not_built
 from rankwh.days import Span
 from rankwh.monitoring.bounds import BASELINE_DAYS
 from rankwh.monitoring.checks import Status, check_days
@@ -22,6 +21,7 @@ from rankwh.results import Row
 from rankwh.saving import save
 from rankwh.settings import Config, load_settings
 from rankwh.warehouse import Warehouse
+from rankwh.warehouse.built import not_built
 from rankwh.warehouse.rules import current_runs, require_same_rules, seen_until
 
 log = logging.getLogger(__name__)

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import NamedTuple, TypeAlias
 
-from rankwh.daily.built import Built
 from rankwh.measures import Measure
 from rankwh.results import Row
+from rankwh.warehouse.built import Built
 
 
 class Series(NamedTuple):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from typing import get_args
 
-from rankwh.daily.models import daily_package
+from rankwh.definitions import daily_package
 from rankwh.engines.duck import literal
 from rankwh.errors import InputError
 from rankwh.inputs.layout import column_key

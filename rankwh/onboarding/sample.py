@@ -10,7 +10,7 @@ from typing import Any
 from rankwh.engines import DuckDB
 from rankwh.engines.duck import identifier
 from rankwh.errors import InputError
-from rankwh.inputs.expressions import Expression
+from rankwh.expressions import Expression
 from rankwh.inputs.files import shown_path
 from rankwh.inputs.layout import File, column_key, find_layout
 from rankwh.inputs.scan import scan_files

@@ -4,7 +4,7 @@ import re
 
 from rankwh.engines import EngineError
 from rankwh.errors import InputError
-from rankwh.inputs.expressions import read_only
+from rankwh.expressions import read_only
 from rankwh.results import Rows
 from rankwh.settings import Config, load_settings
 from rankwh.warehouse.store import Warehouse

@@ -1,7 +1,7 @@
 import pytest
 
 from rankwh.errors import InputError
-from rankwh.inputs.expressions import Expression
+from rankwh.expressions import Expression
 from rankwh.rendering import Package
 from support.project import DAY, at, event, shown
 

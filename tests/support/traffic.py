@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from datetime import UTC, date, datetime, timedelta
 
 import rankwh
-from rankwh.monitoring.live import Live
-from rankwh.monitoring.server import Server
+from rankwh.dashboard.live import Live
+from rankwh.dashboard.server import Server
 from support.project import DAY
 
 LAST = date.fromisoformat(DAY)

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime
 
-from rankwh.daily.models import daily_package
 from rankwh.days import spans_of
+from rankwh.definitions import daily_package
 from rankwh.engines import DuckDB
 from rankwh.errors import InputError, listed, suggestion
 from rankwh.measures import Measure, daily_measures, parse_measures

@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 import pytest
 import yaml
 
-from rankwh.monitoring.live import Live
+from rankwh.dashboard.live import Live
 from support.places import ROOT
 from support.postgres import free_port
 from support.traffic import LAST, ago, built, eventually, fetch, lists, noon_zone, serving

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from rankwh.dashboard.live import Live
 from rankwh.errors import InputError
-from rankwh.monitoring.live import Live
 from rankwh.settings import Config, load_settings
 
 _HOST = "127.0.0.1"

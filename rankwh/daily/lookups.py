@@ -11,25 +11,25 @@ from rankwh.rendering import Package
 log = logging.getLogger(__name__)
 
 
-def refuse_bad_references(engine: Engine, package: Package, name: str, source: Source) -> None:
+def refuse_bad_lookup(engine: Engine, package: Package, name: str, source: Source) -> None:
     if name == "judgments" and "grade" not in source.table.columns and source.unread:
         raise InputError(
             f"{source.files[0]} has no column 'grade', but it has: {listed(source.unread)}.\n"
             f'Name the right one under [judgments.columns], as grade = "{source.unread[0]}"; '
             'if every row is relevant, write grade = "1".'
         )
-    for bad in engine.rows(package.query("checks/bad_references", name=name)):
+    for bad in engine.rows(package.query("checks/bad_lookup_row", name=name)):
         raise InputError(describe_bad_row(bad, "Correct or remove that line."))
     if not engine.rows(f"select 1 from source_{name} limit 1"):
         raise InputError(f"the [{name}] input has no rows. Export it again, or remove the section.")
 
 
-def refuse_unmatched_references(engine: Engine, package: Package) -> None:
+def refuse_unmatched_lookups(engine: Engine, package: Package) -> None:
     """Item ids in another spelling would give wrong figures; queries in another spelling give none."""
     for name, column in [("items", "item_id"), ("judgments", "item_id"), ("judgments", "query")]:
         if not package.macros.has_input(name):
             continue
-        if engine.rows(package.query("checks/matching_references", name=name, column=column)):
+        if engine.rows(package.query("checks/matching_lookup", name=name, column=column)):
             continue
         shown, known = (engine.value(f"select min({column}) from stg_rankwh__{each}") for each in ("impressions", name))
         if shown is None:

@@ -10,7 +10,8 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import date
 from typing import Self
 
-import rankwh
+from rankwh.daily.build import metrics
+from rankwh.dashboard.page import render_page
 from rankwh.errors import CheckFailed, InputError
 from rankwh.monitoring.gauges import exposition, gauge, prometheus
 from rankwh.settings import Settings
@@ -71,13 +72,11 @@ class Live:
         return re.sub(r"<body[^>]*>", lambda tag: tag[0] + banner, self._page.text, count=1)
 
     def _render_page(self) -> str:
-        from rankwh.dashboard.page import render_page
-
         return render_page(self.settings)
 
     def _keep_refreshing(self) -> None:
         while not self._stopped.is_set():
-            self._refreshes.make(lambda: rankwh.metrics(self.settings.today(), config=self.settings))
+            self._refreshes.make(lambda: metrics(self.settings.today(), config=self.settings))
             self._gauges.catch_up(None)
             self._stopped.wait(self.refresh)
 
