@@ -1,13 +1,15 @@
 """`rankwh verify`: what is published, against the logs as they are now."""
 
 import json
+from datetime import date
 
-from rankwh.daily.checks import Findings, check_exposure, check_requests, check_totals
-from rankwh.daily.logs import open_logs, scratch_folder
+from rankwh.daily.logs import Logs, open_logs, scratch_folder
 from rankwh.daily.models import EXPOSURE, TABLES, for_days
 from rankwh.daily.provenance import changed_inputs
+from rankwh.daily.verification import Findings, Scope, check_exposure, check_requests, check_totals
 from rankwh.days import Day, Span
-from rankwh.results import Rows
+from rankwh.measures import daily_measures
+from rankwh.results import Row, Rows
 from rankwh.settings import Config, load_settings
 from rankwh.warehouse import Warehouse
 from rankwh.warehouse.rules import require_same_rules
@@ -26,18 +28,11 @@ def verify(date: Day, to: Day | None = None, *, everything: bool = False, config
     with scratch_folder(settings) as scratch, open_logs(settings, span, scratch) as logs:
         staged = logs.package
         for day, run in runs.items():
-            history = Span(day, day).widened(before=staged.macros.history_days())
-            for table in (*TABLES, EXPOSURE):
-                logs.engine.read_parquet(
-                    table, warehouse.files(table, history if table == "daily_item_exposure" else [day])
-                )
-            # A day has the measures and dimensions that it was built with.
-            built = json.loads(run["settings"])
-            logs.dimensions = [name for name in settings.dimensions if name in built["dimensions"]]
-            logs.package = for_days(staged, Span(day, day)).using(measures=built.get("measures"))
+            logs.package = for_days(staged, Span(day, day))
+            scope = _open_day(logs, warehouse, day, run)
             findings.differences += [(day, change) for change in changed_inputs(run, logs, day)]
-            check_requests(logs, {day: run["requests"]}, findings, everything=everything)
-            check_totals(logs, logs.package, findings)
+            check_requests(logs, {day: run["requests"]}, findings, everything=everything, scope=scope)
+            check_totals(logs, logs.package, findings, scope=scope)
             check_exposure(logs, logs.package, [day], findings)
 
     rows = [
@@ -51,3 +46,21 @@ def verify(date: Day, to: Day | None = None, *, everything: bool = False, config
     ]
     advice = f"If the logs have changed, rebuild with `rankwh metrics {span.options}`."
     return Rows(rows, notes=[str(findings), advice] if findings.differences else ["The NumPy reference agrees."])
+
+
+def _open_day(logs: Logs, warehouse: Warehouse, day: date, run: Row) -> Scope:
+    """Make views of a day's tables. It is held to the tables, measures and dimensions that it was built with."""
+    engine, built = logs.engine, json.loads(run["settings"])
+    history = Span(day, day).widened(before=logs.package.macros.history_days())
+    tables = {}
+    for table in (*TABLES, EXPOSURE):
+        if files := warehouse.files(table, history if table == "daily_item_exposure" else [day]):
+            engine.read_parquet(table, files)
+            tables[table] = engine.types(f"select * from {table}").keys()
+    logs.dimensions = [name for name in logs.settings.dimensions if name in built["dimensions"]]
+
+    published = {row["metric"] for row in engine.rows("select distinct metric from daily_metrics")}
+    metrics = logs.settings.model_dump(exclude_none=True)["metrics"]
+    changed = {name for name, metric in metrics.items() if built.get("metrics", {}).get(name) != metric}
+    measures = daily_measures(logs.package.using(measures=built.get("measures")))
+    return Scope([measure for measure in measures if measure.name in published - changed], tables)

@@ -1,9 +1,29 @@
-"""The exposure figures of one model on one day, from a count for each item."""
+"""The exposure figures of one model on one day, from a count for each item; and the volume that they are taken at."""
 
+import hashlib
 import math
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+from rankwh.reference.attribution import Request
+
+
+def common_volume(impressions: Collection[int]) -> int:
+    """The impressions of the smallest model that is large enough to set the volume for all."""
+    return min((each for each in impressions if each >= min(1000, max(impressions) / 100)), default=0)
+
+
+def at_common_volume(requests: Sequence[Request]) -> Iterator[Request]:
+    """Those of a day's requests that each model keeps, in the order of their ids' MD5, until it has that volume."""
+    shown = Counter(request.model for request in requests for _ in request.filled)
+    volume, taken = common_volume(shown.values()), Counter[str]()
+    for request in sorted(requests, key=lambda request: hashlib.md5(request.request_id.encode()).digest()):
+        if taken[request.model] < volume:
+            taken[request.model] += len(request.filled)
+            yield request
 
 
 def gini(counts: ArrayLike, catalogue: int) -> float:

@@ -1,6 +1,9 @@
 """Each measure of one list, written from its definition.
 
-All of them take:
+A measure over a request's counts, such as ctr, takes the request's row of recommendation_metrics, and returns
+its numerator and denominator. If it reads a count that was never logged, both are null.
+
+The ranking measures take:
 
 shown      the items' grades, in the order shown; None or NaN for an unjudged item
 k          the cutoff; None for the whole list
@@ -21,9 +24,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rankwh.errors import InputError
+from rankwh.results import Row
 
 Numbers: TypeAlias = Sequence[float | None] | NDArray[Any]
 Floats: TypeAlias = NDArray[np.float64]
+Fraction: TypeAlias = tuple[float, float]
 
 
 def dcg(shown: Numbers, k: int | None = None, *, gain: str = "linear", positions: Numbers | None = None) -> float:
@@ -167,17 +172,76 @@ def judged(shown: Numbers, k: int | None = None, *, positions: Numbers | None = 
     return _share(np.sum(~np.isnan(grades)), len(grades))
 
 
-def score(family: str, arguments: Mapping[str, Any], items: Mapping[str, Numbers]) -> float:
-    """A measure by its name. `items` has `shown`, and any of `positions`, `judged`, `weights` and `ages`."""
-    function, parameters = _function(family)
-    return function(**{name: values for name, values in items.items() if name in parameters}, **arguments)
+def ctr(row: Row) -> Fraction:
+    """Clicked items, over filled positions."""
+    return row["clicks"], row["shown"]
+
+
+def bounce_rate(row: Row) -> Fraction:
+    """Bounces, over the clicks whose viewing time is known."""
+    return row["bounces"], row["timed_clicks"]
+
+
+def conversion_rate(row: Row) -> Fraction:
+    """The share of requests with a purchase."""
+    return row["purchases"] > 0, 1
+
+
+def cart_rate(row: Row) -> Fraction:
+    """The share of requests with an item put in the cart."""
+    return row["carts"] > 0, 1
+
+
+def engaged_rate(row: Row) -> Fraction:
+    """The share of requests with a relevant item."""
+    return row["relevant"] > 0, 1
+
+
+def zero_result_rate(row: Row) -> Fraction:
+    """The share of requests that showed nothing."""
+    return row["shown"] == 0, 1
+
+
+def revenue(row: Row) -> Fraction:
+    """Revenue per request."""
+    return row["revenue"], 1
+
+
+def score(family: str, arguments: Mapping[str, Any], items: Mapping[str, Numbers | None]) -> float | None:
+    """A ranking measure by its name, or None if it needs one of `items` that is None.
+
+    `items` has `shown`, and any of `positions`, `judged`, `weights` and `ages`.
+    """
+    function = _function(family, "takes a list's grades, as ndcg does, and returns its score")
+    needed = {name: items[name] for name in _parameters(function) if name in items}
+    return None if any(each is None for each in needed.values()) else float(function(**needed, **arguments))
+
+
+def fraction(family: str, arguments: Mapping[str, Any], row: Row) -> Fraction | tuple[None, None]:
+    """A measure over a request's counts, by its name."""
+    function = _function(family, "takes a request's row, as ctr does, and returns (numerator, denominator)")
+    try:
+        numerator, denominator = function({name: each for name, each in row.items() if each is not None}, **arguments)
+    except KeyError as error:
+        if error.args[0] in row:
+            return None, None
+        raise InputError(
+            f"{family} in rankwh/reference/measures.py reads {error}, which a request lacks. It has: {', '.join(row)}."
+        ) from None
+    return float(numerator), float(denominator)
+
+
+def _function(family: str, form: str) -> Any:
+    if not (function := globals().get(family)):
+        raise InputError(
+            f"{family} cannot be verified. Add a function of that name to rankwh/reference/measures.py: it {form}."
+        )
+    return function
 
 
 @cache
-def _function(family: str) -> tuple[Callable[..., float], frozenset[str]]:
-    if not (function := globals().get(family)):
-        raise InputError(f"{family} cannot be verified. Add a function of that name to rankwh/reference/measures.py.")
-    return function, frozenset(inspect.signature(function).parameters)
+def _parameters(function: Callable[..., float]) -> list[str]:
+    return list(inspect.signature(function).parameters)
 
 
 def _floats(values: Numbers, like: Numbers | None = None) -> Floats:

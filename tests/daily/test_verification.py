@@ -1,51 +1,236 @@
 """The reference notices broken SQL, and `verify` notices what changed after publishing."""
 
+import random
 import shutil
+import tarfile
+from dataclasses import replace
 
 import duckdb
 import pytest
 
 import rankwh
 from rankwh import rendering
+from rankwh.daily.verification import requests, totals
+from rankwh.errors import CheckFailed, InputError
+from rankwh.reference import attribution, measures
+from support.places import FIXTURES
 from support.project import DAY, at, event, shown
+from support.tangled import FIRST_DAY, ITEMS, LAST_DAY, tangled
 
 ATTRIBUTION, REQUESTS = (f"models/intermediate/{folder}/int_rankwh__" for folder in ("attribution", "requests"))
+# A reference that reads the product's own staging, and only some of its tables, sees none of these.
+HIDDEN_BREAKAGES = [
+    ("models/staging/stg_rankwh__impressions.sql", "{{ 1 - rankwh.setting(", "{{ 2 - rankwh.setting(", "request '"),
+    (
+        "macros/signals.sql",
+        "is_among(rankwh.signals())",
+        "is_among(rankwh.signals()[:3] + rankwh.signals()[4:])",
+        "purchases",
+    ),
+    ("models/marts/credited_events.sql", "where request_key is not null", "where false", "in credited_events"),
+    ("models/marts/daily_positions.sql", "behaviour_grade > 0", "behaviour_grade > 2", "in daily_positions"),
+]
 BREAKAGES = [
     ("macros/gain.sql", "}} + 1))", "}} + 2))", "request '"),
     ("macros/gain.sql", "desc nulls last", "asc nulls last", "request 'graded'"),
     ("macros/grade.sql", ") > {{ scale.long_view_seconds", ") >= {{ scale.long_view_seconds", "request 'bounce'"),
     ("macros/measures/ap.sql", "' / position'", "' / (position + 1)'", "ap: SQL"),
     ("macros/measures/decayed_ap.sql", "* 3600", "* 60", "decayed_ap: SQL"),
-    (ATTRIBUTION + "credits_by_user.sql", "in ('favorite', 'cart', 'purchase')", "= 'none'", "request 'clicked-first'"),
-    (REQUESTS + "late_pages.sql", "resumed_at <= until", "false", "request 'paged'"),
-    (ATTRIBUTION + "listings.sql", "min(position) as position", "max(position) as position", "request '"),
     (
-        "models/marts/recommendation_metrics.sql",
-        "left join outcomes",
-        "inner join outcomes",
-        "only the reference has it",
+        "macros/measures/ctr.sql",
+        "'clicks', 'denominator': 'shown'",
+        "'2 * clicks', 'denominator': '2 * shown'",
+        "of ctr",
     ),
-    ("models/marts/recommendation_metrics.sql", "where requests.problem is null", "where false", "reference"),
+    (ATTRIBUTION + "credits_by_user.sql", "when choices.was_clicked", "when false", "request 'clicked-first'"),
+    (REQUESTS + "late_pages.sql", "resumed_at <= until", "false", "request 'paged'"),
     ("macros/roll_up.sql", "nullif(denominator, 0)", "requests", "ctr of 'v1'"),
-    ("models/marts/daily_item_exposure.sql", "count(*) as impressions", "1 as impressions", "daily_item_exposure"),
     ("models/marts/daily_exposure.sql", "2 * above", "above", "gini: SQL"),
 ]
+# Each table, with a few rows lost or changed. In a sampled day these requests are not drawn, so only sums can tell.
+DAMAGE = [
+    ("recommendation_metrics", "select * from rows where request_id <> 'r7'"),
+    ("request_items", "select * from rows where request_id <> 'r7'"),
+    ("credited_events", "select * replace (value + (request_id = 'r7')::int as value) from rows"),
+    ("rejected_rows", "select * from rows where false"),
+    ("daily_positions", "select * replace (impressions + position - 2 as impressions) from rows"),
+    ("daily_item_exposure", "select * replace (impressions as sampled_impressions) from rows"),
+    ("daily_attribute_exposure", "select * replace (upper(value) as value) from rows"),
+    ("daily_quality_reasons", "select * from rows where outcome <> 'unattributed'"),
+    ("daily_quality", "select * from rows where outcome <> 'repeated'"),
+    ("daily_metrics", "select * from rows where metric <> 'rr'"),
+    ("daily_segment_metrics", "select * from rows where segment <> 's7'"),
+    ("daily_exposure", "select * replace (sampled_impressions + 1 as sampled_impressions) from rows"),
+]
+TEAM = """
+dimensions = ["category"]
+attributes = ["brand", "duration", "is_new"]
+max_rejected = 1
+measures = ["cart_rate", "zero_result_rate", "revenue", "weighted_ap", "decayed_ap", "bpref"]
+signals = {share = "any", replay = "count", tip = "sum", rating = "max"}
+grades.formula = '''case when is_new and brand > 'a' then 1.5 when share or seconds / duration > 0.5 then 3
+    else default_grade + replay + rating end'''
+metrics.tip_per_click = {numerator = "tip", denominator = "clicks"}
+metrics.good_shares = {numerator = "share > 0 and ndcg > 0.3", denominator = "nullif(shown, 2)"}
+"""
 
 
-@pytest.mark.parametrize(("file", "right", "wrong", "message"), BREAKAGES)
-def test_broken_sql_publishes_nothing_and_shows_the_difference(
-    project, tmp_path, monkeypatch, file, right, wrong, message
-):
-    broken = shutil.copytree(rendering.SQL_FOLDER, tmp_path / "sql")
-    sql = (broken / file).read_text()
-    assert right in sql
-    (broken / file).write_text(sql.replace(right, wrong))
-    monkeypatch.setattr(rendering, "SQL_FOLDER", broken)
+@pytest.fixture
+def sql_folder(tmp_path, monkeypatch):
+    """A copy of the SQL, which rankwh then runs."""
+    folder = shutil.copytree(rendering.SQL_FOLDER, tmp_path / "sql")
+    monkeypatch.setattr(rendering, "SQL_FOLDER", folder)
+    return folder
 
-    result = project.shop().run("metrics", "--date", DAY)
+
+@pytest.fixture
+def small_sample(monkeypatch):
+    monkeypatch.setattr(requests, "SAMPLE_REQUESTS", 20)
+    monkeypatch.setattr(requests, "SAMPLE_REQUESTS_A_DAY", 20)
+    monkeypatch.setattr(totals, "SEGMENT_ROWS", 100)
+
+
+def busy_day(project):
+    """300 requests of two models, with a row of every outcome."""
+    impressions, events = shown(None, "a"), [event("view", "a", "r1")]
+    for n in range(300):
+        impressions += shown(f"r{n}", "abc", user_id=f"u{n // 2}", model=f"v{n % 3 // 2}", shelf=f"s{n}", brand="x")
+        events += [event("click", "a", f"r{n}"), event("purchase", "b", user_id=f"u{n // 2}", value=n)]
+    settings = 'dimensions = ["shelf"]\nattributes = ["brand"]\nmax_rejected = 1'
+    return project.logs([*impressions, impressions[-1]], events, settings)
+
+
+def assert_refused(project, message):
+    result = project.run("metrics", "--date", DAY)
     assert result.exit_code == 1
     assert message in result.stderr
     assert not project.warehouse.exists()
+
+
+def change(file, right, wrong):
+    assert right in file.read_text()
+    file.write_text(file.read_text().replace(right, wrong))
+
+
+@pytest.mark.parametrize(("file", "right", "wrong", "message"), HIDDEN_BREAKAGES + BREAKAGES)
+def test_broken_sql_publishes_nothing_and_shows_the_difference(project, sql_folder, file, right, wrong, message):
+    change(sql_folder / file, right, wrong)
+    assert_refused(project.shop(), message)
+
+
+@pytest.mark.parametrize(("file", "right", "wrong", "message"), HIDDEN_BREAKAGES)
+def test_broken_sql_is_seen_on_a_day_larger_than_the_sample(
+    project, sql_folder, small_sample, file, right, wrong, message
+):
+    change(sql_folder / file, right, wrong)
+    assert_refused(busy_day(project), message)
+
+
+def test_a_sound_day_larger_than_the_sample_is_published(project, small_sample):
+    busy_day(project).build()
+    assert 0 < project.table("runs")[0]["verified_requests"] < 60
+
+
+@pytest.mark.parametrize(("table", "damaged"), DAMAGE)
+def test_damage_to_any_table_is_seen_on_a_day_larger_than_the_sample(
+    project, small_sample, monkeypatch, table, damaged
+):
+    sound = rendering.Package.model
+
+    def model(package, name):
+        found = sound(package, name)
+        return replace(found, sql=f"with rows as (\n{found.sql}\n) {damaged}") if name == table else found
+
+    monkeypatch.setattr(rendering.Package, "model", model)
+    with pytest.raises(CheckFailed, match="between the SQL and the reference"):
+        busy_day(project).build()
+
+
+def with_team_signals(seed, **shape):
+    """Tangled logs that also have the team's signals and attributes, refunds, empty lists and bad rows."""
+    chance = random.Random(seed)
+    impressions, events = tangled(seed, requests=300, **shape)
+    amounts = [None, 0.0, 0.1, 0.2, -2.5, 7.0]
+    for row in impressions:
+        row |= {"brand": chance.choice([None, "a", "é"]), "query": chance.choice(["q", "q", "q", "q", "p", None])}
+        if shape.get("with_outcomes"):
+            row |= {"share": chance.random() < 0.1, "replay": chance.choice([0, 0, 0, 2, None])}
+            row |= {name: chance.choice(amounts) for name in ("tip", "rating", "revenue") if chance.random() < 0.3}
+        if chance.random() < 0.05:
+            row |= chance.choice([{"item_id": None, "position": None}, {"item_id": None}, {"request_id": None}])
+    for each in list(events):
+        if chance.random() < 0.4:
+            kind = chance.choice(["share", "Replay", "tip", "rating", "purchase", "dwell"])
+            events.append(each | {"event_type": kind, "value": chance.choice([*amounts, 1e16])})
+    return impressions, events
+
+
+@pytest.mark.parametrize("is_sampled", [False, True])
+@pytest.mark.parametrize(
+    ("shape", "has_events", "has_judgments"),
+    [
+        ({"with_event_ids": True}, True, False),
+        ({"with_outcomes": True, "with_request_ids": True}, True, True),
+        ({"with_outcomes": True}, False, False),
+    ],
+)
+def test_the_two_sides_agree_on_a_teams_own_rules(project, request, shape, has_events, has_judgments, is_sampled):
+    if is_sampled:
+        request.getfixturevalue("small_sample")
+    impressions, events = with_team_signals(len(shape) + is_sampled, **shape)
+    project.write(
+        "items.csv", [{"item_id": i, "duration": 10 * n, "is_new": n > 5} for n, i in enumerate(ITEMS[1:] * 2)]
+    )
+    project.write("judgments.csv", [{"query": "q", "item_id": i, "grade": n} for n, i in enumerate("abfz")])
+    sections = {"items": 'path = "items.csv"'} | ({"judgments": 'path = "judgments.csv"'} if has_judgments else {})
+    project.logs(impressions, events if has_events else None, TEAM, **sections).build(FIRST_DAY, LAST_DAY)
+
+    [runs] = project.query("select sum(requests) as built, sum(verified_requests) as verified from runs")
+    assert runs["verified"] > 0 and (runs["verified"] < runs["built"]) == is_sampled
+    assert not any(row["differences"] for row in rankwh.verify("2023-07-15", "2023-07-16", config=project.config))
+
+
+def test_a_measure_over_counts_is_one_sql_file_and_one_function(project, sql_folder, monkeypatch):
+    (sql_folder / "macros/measures/buy_through.sql").write_text(
+        "{% macro buy_through() %}{{ return({'numerator': 'purchases', 'denominator': 'clicks'}) }}{% endmacro %}\n"
+        "{% macro about_buy_through() %}{{ return({'text': 'x', 'cutoff': false, 'logs_only': true}) }}{% endmacro %}"
+    )
+    project.logs(shown("r", "ab", click=1, purchase=1) + shown("s", "abc", click=1), None, 'measures = ["buy_through"]')
+    with pytest.raises(InputError, match=r"buy_through cannot be verified. Add .* \(numerator, denominator\)"):
+        project.build()
+
+    monkeypatch.setattr(measures, "buy_through", lambda row: (row["purchases"], row["clicks"]), raising=False)
+    assert {row["metric"]: row["value"] for row in project.build()}["buy_through"] == 2 / 5
+
+
+def one_users_day(project, count):
+    impressions = [row for n in range(count) for row in shown(f"r{n}", "a", at(1, n), user_id="bot")]
+    return project.logs(impressions, [event("cart", "a", ts=at(1, n), user_id="bot") for n in range(count)])
+
+
+def test_the_work_for_one_user_grows_no_faster_than_their_requests(project, monkeypatch):
+    looks = []
+    clicked_at = property(lambda shown: looks.append(1) or at(99), lambda shown, ts: None)
+    monkeypatch.setattr(attribution.Impression, "clicked_at", clicked_at)
+    one_users_day(project, 500).build()
+    assert 500 <= len(looks) <= 2 * 500
+
+
+def test_a_user_with_too_many_rows_does_not_swell_the_sample(project, small_sample, monkeypatch):
+    monkeypatch.setattr(requests, "MOST_ROWS", 100)
+    one_users_day(project, 400).build()
+    assert 0 < project.table("runs")[0]["verified_requests"] < 50
+    assert rankwh.verify(DAY, everything=True, config=project.config)[0]["compared"] == 400
+
+
+def test_a_day_from_before_request_items_is_held_to_what_it_has(project):
+    with tarfile.open(FIXTURES / "warehouse-format-1.tar.gz") as archive:
+        archive.extractall(project.shop().folder, filter="data")
+    [day] = rankwh.verify(DAY, config=project.config)
+    assert (day["differences"], day["compared"]) == (0, day["requests"])
+
+    change(project.folder / "events.csv", "purchase,199", "purchase,200")
+    assert "revenue: SQL 199.0, reference 200.0" in project.run("verify", "--date", DAY).stdout
 
 
 def test_verify_agrees_and_then_sees_a_changed_log(project):
@@ -72,7 +257,7 @@ def test_verify_sees_a_changed_table(project, table, column):
 def test_a_large_day_is_sampled_by_whole_users_and_a_quiet_day_is_not_missed(project):
     impressions = [row for n in range(4000) for row in shown(f"r{n}", "a", user_id=f"u{n // 4}")]
     impressions += shown("quiet", "a", at(33), user_id="v")
-    project.logs(impressions, [event("click", "a", "r0"), event("click", "a", "quiet", at(33))])
+    project.logs(impressions, [event("click", "a", user_id="u0"), event("click", "a", "quiet", at(33))])
     project.build(DAY, "2023-07-16")
 
     busy, quiet = (row["verified_requests"] for row in project.query("from runs order by dt"))
@@ -82,7 +267,9 @@ def test_a_large_day_is_sampled_by_whole_users_and_a_quiet_day_is_not_missed(pro
 
 def test_verify_allows_for_a_measure_or_dimension_added_since(project):
     project.logs(shown("r", "ab", click=1, shelf="x")).build()
-    project.settings('dimensions = ["shelf"]\nmeasures = ["hit@1"]\n' + project.config.read_text())
+    project.settings(
+        'dimensions = ["shelf"]\nmeasures = ["hit@1"]\nmetrics.own.numerator = "clicks"\n' + project.config.read_text()
+    )
     assert rankwh.verify(DAY, config=project.config)[0]["differences"] == 0
 
 

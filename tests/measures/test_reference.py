@@ -7,7 +7,7 @@ from pytest import approx
 
 import rankwh
 from rankwh import reference
-from rankwh.reference.requests import PER_REQUEST, RATIOS
+from rankwh.errors import InputError
 from rankwh.rendering import Package
 
 
@@ -69,4 +69,13 @@ def test_a_wrong_call_is_named(call, message):
 
 def test_every_measure_in_sql_has_its_reference():
     for name in Package().macros.measure_names():
-        assert name in RATIOS | PER_REQUEST or callable(getattr(reference.measures, name))
+        assert callable(getattr(reference.measures, name))
+
+
+def test_a_measure_over_counts_is_unknown_where_a_count_that_it_reads_is():
+    row = {"shown": 4, "clicks": 1, "purchases": None}
+    assert reference.measures.fraction("ctr", {}, row) == (1, 4)
+    assert reference.measures.fraction("zero_result_rate", {}, row) == (0, 1)
+    assert reference.measures.fraction("conversion_rate", {}, row) == (None, None)
+    with pytest.raises(InputError, match="reads 'carts', which a request lacks"):
+        reference.measures.fraction("cart_rate", {}, row)

@@ -1,36 +1,26 @@
-{# Whole users are sampled, by a range of hash buckets; a request without a user stands for itself.
-   `sample_turn` shuffles the buckets, so that each day's build checks other users. #}
-{% macro is_sampled(buckets, id='coalesce(user_id, request_id)') -%}
+{# Whether an id falls in a range of hash buckets. `sample_turn` shuffles them, so that each day's build checks others. #}
+{% macro is_sampled(id, buckets) -%}
 {%- set least, width = -(2 ** 63) if rankwh.is_spark() else 0, 2 ** 64 // var('bucket_count') -%}
 {{ rankwh.hash_of([id, var('sample_turn')]) }} between {{ least + buckets.start * width }} and {{ least + buckets.stop * width - 1 }}
 {%- endmacro %}
 
 
-{# The sampled rows of a query. A test on one column at a time lets a scan leave the others unread. #}
-{% macro sampled(query, buckets) -%}
-{{ query }} and user_id is not null and {{ rankwh.is_sampled(buckets, 'user_id') }}
-
-union all
-
-{{ query }} and user_id is null and {{ rankwh.is_sampled(buckets, 'request_id') }}
+{# The two ids of a row of a log, which may lack a column for either. #}
+{% macro both_ids(columns) -%}
+{{ 'request_id' if 'request_id' in columns else rankwh.text('null') }} as request_id,
+    {{ 'user_id' if 'user_id' in columns else rankwh.text('null') }} as user_id
 {%- endmacro %}
 
 
-{% macro is_in_sample_range() -%}
-{{ rankwh.is_nearby() if rankwh.has_events_by('user_id') else rankwh.is_logged(after=1) }}
-{%- endmacro %}
-
-
-{# A row under one of the sample's request ids that sample_users lacks: another day's, an anonymous one,
-   or another user's, which makes the request a rejected one. #}
-{% macro is_other(buckets) -%}
-{{ rankwh.is_sound('impressions') }} and {{ rankwh.is_nearby() }}
-    and not ({{ rankwh.is_sampled(buckets) }} and {{ rankwh.is_in_sample_range() }})
-    and request_id in (select request_id from sample_users)
-{%- endmacro %}
-
-
-{% macro sample_columns(buckets) -%}
-request_id, user_id, model, item_id, position, ts{% for name in rankwh.attributes() | list + rankwh.row_outcomes() %}, {{ name }}{% endfor %},
-    {{ rankwh.is_sampled(buckets) }} as is_sampled
+{# A request's numerator or denominator of a measure. If either is null, it adds 0 to both sums. #}
+{% macro contribution(measure, part) -%}
+{%- if measure.logs_only -%}
+case
+    when ({{ measure.sql.numerator }}) is null or ({{ measure.sql.denominator }}) is null then 0
+    else {{ rankwh.double(measure.sql[part]) }}
+end
+{%- else -%}
+{%- set column = rankwh.identifier(measure.column) -%}
+case when {{ column }} is null then 0 else {{ column if part == 'numerator' else 1 }} end
+{%- endif -%}
 {%- endmacro %}

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from rankwh.daily.checks.findings import Findings
 from rankwh.daily.logs import Logs
+from rankwh.daily.verification.findings import Findings
+from rankwh.daily.verification.scope import Reader
 from rankwh.reference import exposure
 from rankwh.rendering import Package
 from rankwh.results import Row
@@ -16,9 +17,9 @@ from rankwh.results import Row
 
 def check_exposure(logs: Logs, package: Package, days: Collection[date], findings: Findings) -> None:
     histograms: dict[tuple[str, date, str | None], list[Row]] = defaultdict(list)
-    with logs.engine.joins_as_written():
-        for row in logs.engine.rows(package.query("checks/item_counts")):
-            histograms[row["histogram"], row["dt"], row["model"]].append(row)
+    reader = Reader(logs, package)
+    for row in reader.rows("item_counts"):
+        histograms[row["histogram"], row["dt"], row["model"]].append(row)
 
     def column(name: str, *key: Any) -> np.ndarray:
         return np.array([row[name] for row in histograms.get(key, [])], dtype=np.int64)
@@ -26,8 +27,7 @@ def check_exposure(logs: Logs, package: Package, days: Collection[date], finding
     def counts(*key: Any) -> np.ndarray:
         return np.repeat(column("times", *key), column("items", *key))
 
-    rows = logs.engine.rows(f"select * from daily_exposure where {package.macros.is_built('dt')}")
-    published = {(row["dt"], row["model"]): row for row in rows}
+    published = {(row["dt"], row["model"]): row for row in reader.table("daily_exposure")}
     shown = {(day, model) for name, day, model in histograms if name == "shown" and day in days}
     for day, model in shown | set(published):
         reference = None
@@ -39,6 +39,7 @@ def check_exposure(logs: Logs, package: Package, days: Collection[date], finding
                 "impressions": int(impressions.sum()),
                 "items_shown": len(sampled),
                 "catalogue_items": size,
+                "sampled_impressions": int(sampled.sum()),
                 "coverage": np.count_nonzero(sampled) / size,
                 "gini": exposure.gini(sampled, size),
                 "top_1_percent_share": exposure.top_share(sampled, size),

@@ -22,6 +22,15 @@ earlier as (
     group by days.dt, items.item_id
 ),
 
+{% if 'items' in columns -%}
+listed as (
+    select item_id, {{ rankwh.local_day('min(published_at)') if 'published_at' in columns['items'] else 'cast(null as date)' }} as since
+    from source_items
+    where item_id is not null
+    group by item_id
+),
+
+{% endif -%}
 shown as (
     select today.*, earlier.times
     from today
@@ -34,7 +43,7 @@ group by dt, model, sampled_impressions
 
 union all
 
-select 'shown', dt, model, cast(coalesce(times, 0) as bigint), count(*), {{ rankwh.whole_sum('impressions') }}
+select 'shown', dt, model, cast(coalesce(times, 0) as bigint), count(*), cast(sum(impressions) as bigint)
 from shown
 group by dt, model, times
 
@@ -44,10 +53,10 @@ select 'earlier', dt, null, cast(times as bigint), count(*), 0 from earlier grou
 
 union all
 
-{% if rankwh.has_input('items') -%}
+{% if 'items' in columns -%}
 select 'size', days.dt, null, 0, count(*), 0
 from days
-inner join stg_rankwh__items as items on coalesce({{ rankwh.local_day('published_at') }} <= days.dt, true)
+inner join listed on coalesce(listed.since <= days.dt, true)
 group by days.dt
 
 union all
@@ -55,8 +64,8 @@ union all
 select 'size', dt, null, 0, count(distinct item_id), 0
 from today
 where not exists (
-    select 1 from stg_rankwh__items as items
-    where items.item_id = today.item_id and coalesce({{ rankwh.local_day('published_at') }} <= today.dt, true)
+    select 1 from listed
+    where listed.item_id = today.item_id and coalesce(listed.since <= today.dt, true)
 )
 group by dt
 {%- else -%}

@@ -1,0 +1,130 @@
+"""Draws some requests from the source rows, with all that can decide their figures."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from datetime import date
+from functools import cached_property
+from typing import Any
+
+from rankwh.daily.verification.scope import Reader
+from rankwh.definitions import daily_package
+from rankwh.engines.duck import file_list, literal
+from rankwh.reference.attribution import Ledger, Request, attribute
+from rankwh.reference.items import greatest
+from rankwh.reference.requests import unmeasured
+from rankwh.reference.tables import Context
+from rankwh.results import Row, Rows
+
+_TYPES = {"text": "varchar", "integer": "bigint", "fraction": "double", "boolean": "boolean"}
+
+
+class Sample:
+    """The requests, or `by_user` the users, in some hash buckets; but none with over `most` rows.
+
+    It `is_whole` if it holds every row of the days, and so decides the daily tables by itself.
+    """
+
+    def __init__(self, reader: Reader, buckets: range, *, by_user: bool, is_whole: bool, most: int | None) -> None:
+        self.reader, self.by_user, self.is_whole = reader, by_user, is_whole
+        self._store("sample_keys", buckets=buckets)
+        self._store_logs()
+        self.has_left_some_out = False
+        if most:
+            self._store("sample_oversized", most=most)
+            self.has_left_some_out = bool(reader.engine.rows("select 1 from sample_oversized limit 1"))
+        if self.has_left_some_out:
+            self.is_whole = False
+            reader.engine.table("sample_keys", reader.sql("sample_light_keys"))
+            self._store_logs()
+        if reader.logs.settings.items:
+            self._store("sample_catalogue")
+
+    def _store(self, name: str, **values: Any) -> None:
+        with self.reader.engine.joins_as_written():
+            sql = self.reader.sql(name, by_user=self.by_user, is_whole=self.is_whole, **values)
+            self.reader.engine.table(name, sql)
+
+    def _store_logs(self) -> None:
+        self._store("sample_impressions")
+        if self.reader.logs.settings.events:
+            self._store("sample_events")
+
+    @cached_property
+    def impressions(self) -> Rows:
+        return self.reader.engine.rows("select * from sample_impressions")
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        events: list[Row] = []
+        if self.reader.logs.settings.events:
+            # The engine folds the case, as Python's rules differ for a few letters.
+            events = self.reader.engine.rows("select *, lower(event_type) as folded_type from sample_events")
+        folded = (event | {"event_type": event["folded_type"]} for event in events)
+        return attribute(self.impressions, folded, self.reader.rules)
+
+    def is_drawn(self, request: Request) -> bool:
+        """Others came along because they share an id with a drawn one, and their events may be missing."""
+        users = request.values("user_id") if self.by_user else None
+        return any((request.request_id, user) in self._keys for user in users or [None])
+
+    @cached_property
+    def _keys(self) -> set[tuple[str, str | None]]:
+        return {(row["request_id"], row["user_id"]) for row in self.reader.engine.rows("select * from sample_keys")}
+
+    def published(self, table: str, key: str = "request_id") -> Rows:
+        has_fractions = table == "recommendation_metrics"
+        measures = [measure for measure in self.reader.scope.measures if measure.logs_only and has_fractions]
+        return self.reader.rows("sample_published", table=table, key=key, measures=measures, is_whole=self.is_whole)
+
+    def published_attribute(self, name: str) -> list[Row]:
+        """Its rows of daily_attribute_exposure, with numbers as Python spells them, since engines differ."""
+        is_number = self.reader.engine.kinds("select * from request_items")[name] == "fraction"
+        rows = self.reader.rows("sample_attributes", name=name, is_whole=self.is_whole)
+        return [row | {"value": str(float(row["value"]))} if is_number and row["value"] else row for row in rows]
+
+    def context(self, days: Collection[date]) -> Context:
+        reader = self.reader
+        judgments: dict[str | None, dict[str, float]] = defaultdict(dict)
+        for row in reader.rows("sample_judgments") if reader.logs.settings.judgments else []:
+            judgments[row["query"]][row["item_id"]] = row["grade"]
+        return Context(
+            reader.rules, reader.scope.measures, self._catalogue(), judgments, self._unmeasured(days), self._evaluate
+        )
+
+    def _catalogue(self) -> dict[str, Row]:
+        """An item that is listed more than once has its first publication, and the greatest of each attribute."""
+        settings = self.reader.logs.settings
+        listed: dict[str, list[Row]] = defaultdict(list)
+        for row in self.reader.engine.rows("select * from sample_catalogue") if settings.items else []:
+            listed[row["item_id"]].append(row)
+        return {
+            item: {name: greatest(row.get(name) for row in rows) for name in settings.attributes}
+            | {"published_at": min(filter(None, (row.get("published_at") for row in rows)), default=None)}
+            for item, rows in listed.items()
+        }
+
+    def _unmeasured(self, days: Collection[date]) -> dict[date, set[str]]:
+        is_old = self.reader.scope.is_old
+        facts = {} if is_old else {row.pop("dt"): row for row in self.reader.rows("day_facts")}
+        otherwise = {"has_seconds": is_old, "lacks_revenue": False}
+        return {day: unmeasured(self.reader.rules, **facts.get(day, otherwise)) for day in days}
+
+    def _evaluate(self, table: str, rows: Sequence[Row], texts: Sequence[str]) -> list[tuple[float | None, ...]]:
+        """The team's expressions are settings, so DuckDB computes them, but over the reference's own rows."""
+        if not rows:
+            return []
+        logs, local = self.reader.logs, self.reader.engine.local
+        kinds = logs.engine.kinds(f"select * from {table}")
+        types = {name: _TYPES.get(kind, "timestamp") for name, kind in kinds.items() if name in rows[0]}
+        types |= {"dt": "date", "rankwh_row": "bigint"}
+        file = local.scratch_file(".jsonl")
+        with file.open("w", encoding="utf-8") as stream:
+            for number, row in enumerate(rows):
+                print(json.dumps(row | {"rankwh_row": number}, default=str), file=stream)
+
+        macros = daily_package(logs.settings, logs.now, "duckdb").macros
+        values = ", ".join(f"cast({macros.team_sql(text)} as double)" for text in texts)
+        columns = ", ".join(f"{literal(name)}: '{type_}'" for name, type_ in types.items())
+        source = f"read_ndjson({file_list([file])}, columns = {{{columns}}}, hive_partitioning = false)"
+        return [tuple(row.values()) for row in local.rows(f"select {values} from {source} order by rankwh_row")]

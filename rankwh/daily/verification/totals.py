@@ -1,0 +1,78 @@
+"""daily_metrics and daily_segment_metrics against plain sums over all requests."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from rankwh.daily.logs import Logs
+from rankwh.daily.verification.findings import Findings, Sum
+from rankwh.daily.verification.scope import BUCKETS, Reader, Scope
+from rankwh.daily.verification.ties import check_ties
+from rankwh.rendering import Package
+from rankwh.results import Row
+
+# About how many rows of one dimension are compared one by one. The others are held to the day's totals.
+SEGMENT_ROWS = 20_000
+
+Key = tuple[Any, ...]  # day, model, segment and metric
+
+
+def check_totals(logs: Logs, package: Package, findings: Findings, *, scope: Scope | None = None) -> None:
+    """Every figure of the days that is a sum of other published rows, or of the source rows."""
+    reader = Reader(logs, package, scope)
+    totals = _sums(reader)
+    _compare(reader, findings, None, reader.table("daily_metrics"), totals)
+
+    parts = {name: name for name in ("numerator", "denominator", "requests")}
+    over_segments = reader.sums("daily_segment_metrics", ["dimension", "model", "metric"], parts | {"rows": "1"})
+    sizes = Counter[str]()
+    for (_, dimension, _, _), sums in over_segments.items():
+        sizes[dimension] += int(sums["rows"])
+    for dimension in logs.dimensions:
+        buckets = range(min(BUCKETS, math.ceil(BUCKETS * SEGMENT_ROWS / max(sizes[dimension], 1))))
+        if sizes[dimension]:
+            published = reader.rows("sample_segments", dimension=dimension, buckets=buckets)
+            _compare(reader, findings, dimension, published, _sums(reader, dimension, buckets))
+        for (day, model, _, metric), total in totals.items():
+            subject = f"{metric} of {model!r} over every {dimension}, in daily_segment_metrics"
+            findings.compare(day, subject, over_segments.get((day, dimension, model, metric)), total)
+
+    check_ties(reader, findings)
+
+
+def _sums(reader: Reader, dimension: str | None = None, buckets: range = range(0)) -> dict[Key, Row]:
+    measures = reader.scope.measures
+    return {
+        (sums["dt"], sums["model"], sums["segment"], measure.name): {
+            "numerator": Sum(sums[f"numerator_{nth}"], sums[f"size_{nth}"] + sums["requests"]),
+            "denominator": Sum(sums[f"denominator_{nth}"], sums[f"size_{nth}"] + sums["requests"]),
+            "requests": sums["requests"],
+        }
+        for sums in reader.rows("metric_sums", measures=measures, dimension=dimension, buckets=buckets)
+        for nth, measure in enumerate(measures, 1)
+    }
+
+
+def _compare(
+    reader: Reader, findings: Findings, dimension: str | None, rows: Iterable[Row], reference: Mapping[Key, Row]
+) -> None:
+    verified = {measure.name for measure in reader.scope.measures}
+    published = [
+        ((row["dt"], row["model"], row.get("segment"), row["metric"]), row)
+        for row in rows
+        if row["metric"] in verified or reader.scope.tables is None
+    ]
+    unmet = dict(reference)
+
+    def compare(key: Key, ours: Row | None, expected: Row | None) -> None:
+        day, model, segment, metric = key
+        where = f" where {dimension} is {segment!r}" if dimension else ""
+        findings.compare(day, f"{metric} of {model!r}{where}", ours, expected)
+
+    for key, row in published:
+        if expected := unmet.pop(key, None):
+            expected = expected | {"value": row["numerator"] / row["denominator"] if row["denominator"] else None}
+        compare(key, row, expected)
+    for key, expected in unmet.items():
+        compare(key, None, expected)

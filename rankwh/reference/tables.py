@@ -1,0 +1,126 @@
+"""The rows of each published table that follow from some requests."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import product
+from typing import Any
+
+from rankwh.measures import Measure
+from rankwh.reference.attribution import Request
+from rankwh.reference.exposure import at_common_volume
+from rankwh.reference.items import attribute_of, grade, item_rows
+from rankwh.reference.requests import counts, log_fractions, query_of, scores
+from rankwh.reference.rules import Rules
+from rankwh.results import Row
+
+# Computes the team's own SQL expressions for each of some rows, which are of the named table.
+Evaluate = Callable[[str, Sequence[Row], Sequence[str]], list[tuple[float | None, ...]]]
+
+
+@dataclass(frozen=True)
+class Context:
+    """What is known beyond the logs."""
+
+    rules: Rules
+    measures: Sequence[Measure]
+    catalogue: Mapping[str, Row]  # by item
+    judgments: Mapping[str | None, Mapping[str, float]]  # by query, then item
+    unmeasured: Mapping[date, Collection[str]]
+    evaluate: Evaluate
+
+    def judged(self, request: Request) -> Mapping[str, float]:
+        return self.judgments.get(query_of(request, self.rules), {})
+
+
+def request_items(requests: Sequence[Request], context: Context) -> list[list[Row]]:
+    """The rows of each request."""
+    rules, formula = context.rules, context.rules.settings.grades.formula
+    lists = [item_rows(request, context.judged(request), context.catalogue, rules) for request in requests]
+    credited = [item for items in lists for item in items if item["last_event_at"]]
+    by_formula = iter(context.evaluate("request_items", credited, [formula]) if formula else [])
+    for request, items in zip(requests, lists, strict=True):
+        judged = context.judged(request)
+        for item in items:
+            grade(item, next(by_formula)[0] if formula and item["last_event_at"] else None, judged, rules)
+    return lists
+
+
+def recommendation_metrics(requests: Sequence[Request], lists: Sequence[list[Row]], context: Context) -> list[Row]:
+    """Beside its column, each measure over counts has what the request adds to the day's two sums."""
+    rows = []
+    for request, items in zip(requests, lists, strict=True):
+        unknown = context.unmeasured[request.day]
+        row = counts(request, items, context.rules, unknown)
+        for column, fraction in log_fractions(row, context.measures).items():
+            _add_fraction(row, column, *fraction)
+        rows.append(row | scores(request, items, context.catalogue, context.measures, context.rules, unknown))
+
+    metrics = {m.name: context.rules.settings.metrics[m.name] for m in context.measures if m.family == "team"}
+    if texts := [text for metric in metrics.values() for text in (metric.numerator, metric.denominator)]:
+        for row, values in zip(rows, context.evaluate("recommendation_metrics", rows, texts), strict=True):
+            for name, numerator, denominator in zip(metrics, values[::2], values[1::2], strict=True):
+                _add_fraction(row, name, numerator, denominator)
+    return rows
+
+
+def _add_fraction(row: Row, column: str, numerator: float | None, denominator: float | None) -> None:
+    if numerator is None or denominator is None:
+        numerator = denominator = 0
+    row[column] = numerator / denominator if denominator else None
+    row[f"numerator of {column}"], row[f"denominator of {column}"] = numerator, denominator
+
+
+def credited_events(requests: Sequence[Request]) -> Iterator[Row]:
+    for request in requests:
+        for item, credits in request.credits.items():
+            place = {"item_id": item, "position": request.first_positions.get(item)}
+            for credit in credits:
+                yield {"dt": request.day, "request_id": request.request_id, **place, **credit._asdict()}
+
+
+def daily_positions(requests: Sequence[Request], lists: Sequence[list[Row]], context: Context) -> Iterator[Row]:
+    filled, clicks, relevant = (Counter[tuple[date, str, int]]() for _ in range(3))
+    for request, items in zip(requests, lists, strict=True):
+        day, model = request.day, request.model
+        filled.update((day, model, position) for position, _ in request.filled)
+        clicks.update((day, model, item["position"]) for item in items if item["clicked"])
+        relevant.update((day, model, item["position"]) for item in items if item["behaviour_grade"] > 0)
+    for key, impressions in filled.items():
+        row = dict(zip(("dt", "model", "position"), key, strict=True))
+        row |= {"impressions": impressions, "clicks": clicks[key], "relevant": relevant[key]}
+        yield row | {name: None for name in ("clicks", "relevant") if name in context.unmeasured[key[0]]}
+
+
+def daily_item_exposure(requests: Sequence[Request]) -> Iterator[Row]:
+    by_day: dict[date, list[Request]] = defaultdict(list)
+    for request in requests:
+        by_day[request.day].append(request)
+    for day, own in by_day.items():
+        shown, kept = (
+            Counter((request.model, item) for request in some for _, item in request.filled)
+            for some in (own, at_common_volume(own))
+        )
+        for (model, item), times in shown.items():
+            yield {
+                "dt": day,
+                "model": model,
+                "item_id": item,
+                "impressions": times,
+                "sampled_impressions": kept[model, item],
+            }
+
+
+def daily_attribute_exposure(requests: Sequence[Request], context: Context) -> Iterator[Row]:
+    shown = Counter[tuple[Any, ...]]()
+    for request in requests:
+        filled = defaultdict(list)
+        for row in request.rows:
+            filled[row["position"]].append(row)
+        for (position, item), name in product(request.filled, context.rules.settings.attributes):
+            value = attribute_of(name, filled[position], context.catalogue.get(item, {}))
+            text = value if value is None or isinstance(value, str) else str(value).lower()
+            shown[request.day, request.model, name, text, position] += 1
+    for key, times in shown.items():
+        yield dict(zip(("dt", "model", "attribute", "value", "position"), key, strict=True)) | {"impressions": times}

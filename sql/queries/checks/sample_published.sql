@@ -1,1 +1,0 @@
-{{ rankwh.sampled('select * from recommendation_metrics where ' ~ rankwh.is_built('dt'), buckets) }}

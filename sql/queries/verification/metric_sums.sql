@@ -1,0 +1,17 @@
+{# Each measure's two sums over the requests of a day and model, or of a sample of a dimension's segments.
+   `size` tells how much rounding those sums may have gathered. #}
+{%- set segment = rankwh.identifier(dimension) if dimension else rankwh.text('null') %}
+select
+    dt,
+    model,
+    {{ segment }} as segment,
+    {%- for measure in measures %}
+    {%- set numerator, denominator = rankwh.contribution(measure, 'numerator'), rankwh.contribution(measure, 'denominator') %}
+    {{ rankwh.double('sum(' ~ numerator ~ ')') }} as numerator_{{ loop.index }},
+    {{ rankwh.double('sum(' ~ denominator ~ ')') }} as denominator_{{ loop.index }},
+    {{ rankwh.double('sum(abs(' ~ numerator ~ ') + abs(' ~ denominator ~ '))' if measure.logs_only else 0) }} as size_{{ loop.index }},
+    {%- endfor %}
+    count(*) as requests
+from recommendation_metrics
+where {{ rankwh.is_built('dt') }}{{ ' and ' ~ rankwh.is_sampled(segment, buckets) if dimension }}
+group by recommendation_metrics.dt, recommendation_metrics.model{{ ', recommendation_metrics.' ~ segment if dimension }}

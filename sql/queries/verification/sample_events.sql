@@ -1,0 +1,26 @@
+{# The events that may credit the sample, and any that may be copies of those. #}
+{%- set has_request = 'request_id' in columns.events %}
+with sampled as (
+    select *
+    from source_events
+    where {{ rankwh.is_nearby() }} and (
+        {{ 'request_id in (select request_id from sample_impressions)' if has_request else 'false' }}
+        {%- if by_user %}
+        or ({{ 'request_id is null and ' if has_request }}user_id in (select user_id from sample_keys))
+        {%- endif %}
+        {%- if is_whole %}
+        or {{ rankwh.is_logged() }}
+        {%- endif %}
+    )
+)
+
+select * from sampled
+{%- if 'event_id' in columns.events %}
+where event_id is null or item_id is null
+
+union all
+
+select *
+from source_events as copies
+where exists (select 1 from sampled where sampled.event_id = copies.event_id and sampled.item_id = copies.item_id)
+{%- endif %}

@@ -1,0 +1,12 @@
+{# Plain `sums` of a published table, for each day and each value of some `keys`. #}
+select
+    dt
+    {%- for key in keys %},
+    {{ key }}
+    {%- endfor %}
+    {%- for name, value in sums.items() %},
+    {{ rankwh.double('sum(' ~ value ~ ')') }} as {{ rankwh.identifier(name) }}
+    {%- endfor %}
+from {{ table }}
+where {{ rankwh.is_built('dt') }}
+group by dt{% for key in keys %}, {{ key }}{% endfor %}
