@@ -20,6 +20,11 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     return f"Choose from: {listed(names, most=20)}."
 
 
+def nearest(word: str, choices: Iterable[str]) -> str:
+    """The choice that is most like a word, however little."""
+    return difflib.get_close_matches(word.lower(), list(choices), n=1, cutoff=0)[0]
+
+
 def listed(things: Iterable[object], most: int = 5) -> str:
     """The first few, and how many more there are."""
     names = [str(thing) for thing in things]

@@ -1,7 +1,7 @@
 """Users' SQL, checked and translated with sqlglot. It is written as for DuckDB."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import sqlglot
 from sqlglot import exp
@@ -25,15 +25,7 @@ class Expression:
 
     def __init__(self, text: str, place: str) -> None:
         self.place = place
-        if len(text) > limits.EXPRESSION_LENGTH:
-            raise InputError(f"{place} is longer than the limit of {limits.EXPRESSION_LENGTH:,} characters.")
-        self.tree = _parse(text, place)
-        is_scalar = isinstance(self.tree, exp.Condition | exp.Paren | exp.Interval | exp.AtTimeZone)
-        if not is_scalar or self.tree.find(exp.Query, exp.AggFunc, exp.Window, exp.Star, exp.Explode):
-            raise InputError(
-                f"{place} must be one value of one row, such as a column's name or a CASE; it is: {text}\n"
-                "Put a name with spaces in double quotes. For joins and sums, use sql = in place of path."
-            )
+        self.tree = parse_value(text, place)
 
     @property
     def is_column(self) -> bool:
@@ -83,15 +75,44 @@ class Expression:
         for search in searches:
             text, sought = search.args[_SEARCHED[type(search)]], search.args.get("expression") or search.this
             is_list = isinstance(search, exp.ArrayContains)
-            test = macros.holds(text.sql(dialect), self._translated(sought, dialect), is_list)
+            test = macros.holds(text.sql(dialect), translated(sought, dialect, self.place), is_list)
             search.replace(exp.Var(this=test))
-        return self._translated(root, dialect)
+        return translated(root, dialect, self.place)
 
-    def _translated(self, node: exp.Expr, dialect: str) -> str:
-        try:
-            return node.sql(dialect, unsupported_level=sqlglot.ErrorLevel.RAISE)
-        except sqlglot.errors.UnsupportedError as error:
-            raise InputError(f"{self.place} cannot be translated for {dialect}: {error}") from None
+
+def parse_value(text: str, place: str, names: Collection[str] = ()) -> exp.Expr:
+    """One value of one row. Any of the columns' `names` may be a word of SQL, as `like` is."""
+    if len(text) > limits.EXPRESSION_LENGTH:
+        raise InputError(f"{place} is longer than the limit of {limits.EXPRESSION_LENGTH:,} characters.")
+    try:
+        tree = _parse(text, place)
+    except InputError:
+        if (quoted := _with_quotes(text, names)) == text:
+            raise
+        tree = _parse(quoted, place)
+    is_scalar = isinstance(tree, exp.Condition | exp.Paren | exp.Interval | exp.AtTimeZone)
+    if not is_scalar or tree.find(exp.Query, exp.AggFunc, exp.Window, exp.Star, exp.Explode):
+        advice = "rankwh does the adding up." if names else "For joins and sums, use sql = in place of path."
+        raise InputError(
+            f"{place} must be one value of one row, such as a column's name or a CASE; it is: {text}\n"
+            f"Put a name with spaces in double quotes. {advice}"
+        )
+    return tree
+
+
+def _with_quotes(text: str, names: Collection[str]) -> str:
+    """Those of the names that are words of SQL, in quotes, wherever no text value follows as it does the operator."""
+    keywords = sqlglot.Dialect.get_or_raise("duckdb").tokenizer().KEYWORDS
+    words = "|".join(name for name in names if name.upper() in keywords)
+    pattern = rf"""'[^']*'|"[^"]*"|\b({words})\b(?!\s*')"""
+    return re.sub(pattern, lambda found: f'"{found[1]}"' if found[1] else found[0], text, flags=re.IGNORECASE)
+
+
+def translated(node: exp.Expr, dialect: str, place: str) -> str:
+    try:
+        return node.sql(dialect, unsupported_level=sqlglot.ErrorLevel.RAISE, comments=False)
+    except sqlglot.errors.UnsupportedError as error:
+        raise InputError(f"{place} cannot be translated for {dialect}: {error}") from None
 
 
 def _is_number(node: exp.Expr) -> bool:

@@ -13,12 +13,14 @@ from rankwh.rendering import Package
 class Measure:
     name: str  # canonical, such as ndcg(gain=exp)@5
     column: str  # ndcg_gain_exp_at_5
-    family: str  # ndcg
+    family: str  # ndcg; or team, for a metric of the settings
     arguments: dict[str, Any]  # the cutoff `k`, and the options that are not at their default
     text: str
     logs_only: bool
     whole_list: bool
     lower_is_better: bool
+    windows: list[str]
+    reads: list[str]  # of a graded item, beside its grade and position: weight, ts
     sql: Any  # an aggregate or, if logs_only, a numerator and a denominator
 
 

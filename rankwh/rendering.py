@@ -1,6 +1,7 @@
 """Renders the dbt package in sql/ with plain Jinja, standing in for the little of dbt that it uses."""
 
 import datetime
+import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -44,6 +45,8 @@ class Package:
         self._context: dict[str, Any] = {
             "var": self._var,
             "target": SimpleNamespace(type=dialect),
+            "execute": True,
+            "tojson": json.dumps,
             "return": _return,
             "exceptions": SimpleNamespace(raise_compiler_error=_refuse),
             "modules": SimpleNamespace(re=re, datetime=datetime),

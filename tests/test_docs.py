@@ -62,7 +62,7 @@ def test_the_notebook_examples_give_what_they_show():
 
 def test_the_example_queries_return_rows(project):
     project.shop().build()
-    assert [bool(project.query(sql)) for sql in blocks("docs/tables.md", "sql")] == [True] * 3
+    assert [bool(project.query(sql)) for sql in blocks("docs/tables.md", "sql")] == [True] * 4
 
 
 def test_following_the_guide_adds_a_measure(project, tmp_path):

@@ -1,4 +1,4 @@
-"""What became of the rows, from those of daily_quality_reasons."""
+"""What became of the rows, and what they could not measure."""
 
 from collections import defaultdict
 
@@ -9,9 +9,8 @@ from rankwh.results import Row
 def other_types(counts: list[Row]) -> dict[str, int]:
     found: dict[str, int] = defaultdict(int)
     for row in counts:
-        kind, _, name = (row["reason"] or "").partition(": ")
-        if kind == "other type":
-            found[name] += row["row_count"]
+        if row["code"] == "other_type":
+            found[row["event_type"]] += row["row_count"]
     return dict(sorted(found.items(), key=lambda pair: (-pair[1], pair[0])))
 
 
@@ -33,5 +32,14 @@ def quality_notes(counts: list[Row]) -> list[str]:
             )
     if others := other_types(counts):
         named = listed(f"{name} ({count:,})" for name, count in others.items())
-        notes.append(f"Event types that earn nothing: {named}. To use one, map it under [events.types].")
+        notes.append(f"Event types that earn nothing: {named}. Map them under [events.types], or add [signals].")
     return notes
+
+
+def unmeasured_notes(figures: list[Row]) -> list[str]:
+    """`figures` are rows of daily_metrics."""
+    measured = {row["metric"] for row in figures if row["value"] is not None}
+    if not (empty := list(dict.fromkeys(row["metric"] for row in figures if row["metric"] not in measured))):
+        return []
+    advice = " If purchases have a value, map it as value or revenue." if "revenue" in empty else ""
+    return [f"Left empty, as the logs hold nothing to measure them by: {listed(sorted(empty), most=10)}.{advice}"]

@@ -7,13 +7,15 @@ from functools import partial
 from pathlib import Path
 
 from rankwh.daily import provenance
-from rankwh.daily.accounting import quality_notes
-from rankwh.daily.checks import Findings, check_exposure, check_requests, check_totals
+from rankwh.daily.accounting import quality_notes, unmeasured_notes
+from rankwh.daily.descriptions import team_columns
 from rankwh.daily.logs import Logs, open_logs
 from rankwh.daily.lookups import refuse_unmatched_lookups
 from rankwh.daily.missing_events import refuse_missing_events
 from rankwh.daily.models import EXPOSURE, TABLES, for_days, run_models
 from rankwh.daily.rejections import refuse_rejections
+from rankwh.daily.team_sql import refuse_wild_grades, refuse_wild_metrics
+from rankwh.daily.verification import Findings, check_exposure, check_requests, check_totals
 from rankwh.days import Day, Span, spans_of
 from rankwh.definitions import daily_package
 from rankwh.engines import DuckDB
@@ -23,7 +25,7 @@ from rankwh.results import Row, Rows
 from rankwh.settings import Config, load_settings
 from rankwh.warehouse.manifest import Schema
 from rankwh.warehouse.rules import current_runs, other_rules
-from rankwh.warehouse.tables import DIMENSION_TEXT, described_columns
+from rankwh.warehouse.tables import described_columns
 from rankwh.warehouse.writer import Writer, open_writer
 
 log = logging.getLogger(__name__)
@@ -58,7 +60,6 @@ class _Build:
         self.figures: list[Row] = []
         self.counts: list[Row] = []
         self.findings = Findings()
-        self.lacks_revenue = False
 
     def run(self) -> Rows:
         *earlier, asked = spans_of([*self.provisional, *self.span])
@@ -108,12 +109,16 @@ class _Build:
     def _build_batch(self, logs: Logs, days: Sequence[date]) -> None:
         engine, package = logs.engine, for_days(logs.package, Span(days[0], days[-1]))
         counts = Rows()
-        for name in run_models(engine, package.plan(*TABLES), partial(self._folders, days)):
+        for name in run_models(engine, package.plan(*TABLES), self.settings, partial(self._folders, days)):
             if name == "daily_quality_reasons":
                 counts = engine.rows(f"select * from {name}")
-                refuse_rejections(logs, package, counts)
+                refuse_rejections(engine, package, self.settings, counts, logs.undated)
                 for day in sorted({row["dt"] for row in counts if row["input"] == "impressions"}):
                     refuse_missing_events(logs, package, day, [row for row in counts if row["dt"] == day])
+            elif name == "request_items":
+                refuse_wild_grades(engine, package, self.settings)
+            elif name == "recommendation_metrics":
+                refuse_wild_metrics(engine, package, self.settings)
 
         figures = engine.rows(
             "select dt, model, metric, value, numerator, denominator, requests, is_final from daily_metrics"
@@ -132,7 +137,6 @@ class _Build:
                 self.writer.discard(day)
         self.figures += figures
         self.counts += counts
-        self.lacks_revenue |= logs.lacks_revenue
 
     def _build_exposure(self, logs: Logs, span: Span) -> None:
         """A day's long tail rests on the week before it, so later days that are published change too."""
@@ -150,7 +154,7 @@ class _Build:
             logs.engine.read_parquet("daily_item_exposure", files)
             package = for_days(logs.package, batch)
             plan = package.plan(EXPOSURE, given=("daily_item_exposure",))
-            list(run_models(logs.engine, plan, partial(self._folders, days)))
+            list(run_models(logs.engine, plan, self.settings, partial(self._folders, days)))
             check_exposure(logs, package, days, self.findings)
             self._stop_if_different()
 
@@ -164,12 +168,10 @@ class _Build:
             )
 
     def _schema(self, engine: DuckDB) -> Schema:
-        texts = {measure.column: f"{measure.name}: {measure.text}" for measure in daily_measures(self.package)}
-        texts |= dict.fromkeys(self.settings.dimensions, DIMENSION_TEXT)
         schema: Schema = {}
         for table in (*TABLES, EXPOSURE, "runs"):
             engine.read_parquet(table, self.writer.files(table, [max(self.runs)]))
-            known = texts | described_columns(table)
+            known = team_columns(table, self.package) | described_columns(table)
             schema[table] = {name: {"type": type_, "text": known[name]} for name, type_ in engine.types(table).items()}
         return schema
 
@@ -185,8 +187,8 @@ class _Build:
         asked = [run for day, run in self.runs.items() if day in self.span]
         verified, total = (sum(run[column] for run in asked) for column in ("verified_requests", "requests"))
         notes = quality_notes([row for row in self.counts if row["dt"] in self.span])
-        if self.lacks_revenue:
-            notes.append("Purchases have no value, so revenue is 0. If the log has one, map it under [events.columns].")
+        figures = [row for row in self.figures if row["dt"] in self.span]
+        notes += unmeasured_notes(figures)
         sample = f"a sample of {verified:,} of" if verified < total else "all"
         notes.append(f"The NumPy reference agrees on {sample} {count_of(total, 'request')}.")
         if refreshed := [day for day in self.runs if day not in self.span]:
@@ -195,7 +197,6 @@ class _Build:
             notes.append(f"Provisional, as events may still arrive: {listed(spans_of(provisional))}.")
 
         order = [measure.name for measure in daily_measures(self.package)]
-        figures = [row for row in self.figures if row["dt"] in self.span]
         return Rows(sorted(figures, key=lambda row: (row["dt"], row["model"], order.index(row["metric"]))), notes=notes)
 
 

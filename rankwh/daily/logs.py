@@ -15,12 +15,12 @@ from rankwh.daily.rejections import refuse_unreadable
 from rankwh.days import Span
 from rankwh.definitions import daily_package
 from rankwh.engines import DuckDB, Engine, EngineError
-from rankwh.errors import InputError
-from rankwh.inputs.sources import Source, open_source
+from rankwh.errors import InputError, suggestion
+from rankwh.inputs.sources import Source, fields_of, open_source
 from rankwh.inputs.table import Table, no_outcome
 from rankwh.rendering import Package
 from rankwh.results import Row, Rows
-from rankwh.settings import OUTCOMES, Settings
+from rankwh.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -41,13 +41,6 @@ class Logs:
     def days_with_impressions(self, span: Span) -> dict[date, int]:
         """Row counts by calendar day."""
         return {row["day"]: row["row_count"] for row in self.inventory["impressions"] if row["day"] in span}
-
-    @property
-    def lacks_revenue(self) -> bool:
-        """There are purchase events, but no column to take their value from."""
-        has_purchases = any(row["event_type"] == "purchase" for row in self.inventory.get("events", []))
-        has = self.package.macros.has_column
-        return has_purchases and not (has("events", "value") or has("impressions", "revenue"))
 
     def extent(self, name: str) -> Row:
         """The first and last day of all that was read of an input; a scan, so it is for messages."""
@@ -76,6 +69,7 @@ def open_logs(settings: Settings, span: Span, scratch: Path, now: datetime | Non
                 _stage(logs, name, span)
             except EngineError as error:
                 raise InputError(f"cannot read [{name}]: {error}\nCheck its files and its expressions.") from error
+        _require_attributes(logs)
         yield logs
 
 
@@ -157,11 +151,25 @@ def _require_columns(settings: Settings, name: str, source: Source) -> None:
             f"{source.files[0]} has neither request_id nor user_id, so its events cannot be credited.\n"
             'Name one of them under [events.columns], as request_id = "your_column".'
         )
-    if name == "impressions" and not (settings.events or settings.judgments or set(OUTCOMES) & set(columns)):
+    has_outcomes = any(each.is_outcome and each.name in columns for each in fields_of(name, settings))
+    if name == "impressions" and not (settings.events or settings.judgments or has_outcomes):
         raise InputError(no_outcome(source.files[0]))
     for dimension in settings.dimensions if name == "impressions" else []:
         if dimension not in columns:
             raise InputError(
                 f"{source.files[0]} has no column '{dimension}', which is listed in dimensions.\n"
                 f'Name the right one under [impressions.columns], as {dimension} = "your_column".'
+            )
+
+
+def _require_attributes(logs: Logs) -> None:
+    sources = [source for name, source in logs.sources.items() if name in ("impressions", "items")]
+    for name in logs.settings.attributes:
+        if not any(name in source.table.columns for source in sources):
+            files = " or ".join(source.files[0] for source in sources)
+            unread = [column for source in sources for column in source.unread]
+            raise InputError(
+                f"'{name}' is listed in attributes, but is no column of {files}. "
+                f"{suggestion(name, unread) if unread else ''}\n"
+                f'Name the right one under [impressions.columns] or [items.columns], as {name} = "your_column".'
             )

@@ -7,9 +7,11 @@ from datetime import date
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from rankwh.daily.team_sql import naming_team_sql
 from rankwh.days import Span, start_of
 from rankwh.engines import Engine
 from rankwh.rendering import Model, Package
+from rankwh.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -17,9 +19,11 @@ log = logging.getLogger(__name__)
 TABLES = (
     "rejected_rows",
     "daily_item_exposure",
+    "daily_attribute_exposure",
     "daily_quality_reasons",
     "daily_quality",
     "credited_events",
+    "request_items",
     "daily_positions",
     "recommendation_metrics",
     "daily_metrics",
@@ -38,7 +42,7 @@ def for_days(package: Package, span: Span) -> Package:
 
 
 def run_models(
-    engine: Engine, plan: Sequence[Model], folders: Folders | None = None, *, keep: bool = False
+    engine: Engine, plan: Sequence[Model], settings: Settings, folders: Folders | None = None, *, keep: bool = False
 ) -> Iterator[str]:
     """Build each model, and yield its name. Published tables are written to their `folders`, and then
     read from there; other tables are dropped once nothing needs them, unless they are to be kept."""
@@ -54,7 +58,7 @@ def run_models(
             engine.view(model.name, model.sql)
             continue
         log.info("Building %s", model.name.removeprefix("int_rankwh__").replace("_", " "))
-        with engine.joins_as_written():
+        with engine.joins_as_written(), naming_team_sql(settings, model.name):
             if folders and model.name not in temporary:
                 _publish(engine, model, folders(model.name))
             else:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from datetime import date
-from typing import TYPE_CHECKING
 
 from rankwh import limits
 from rankwh.engines import Engine
@@ -12,25 +11,22 @@ from rankwh.rendering import Package
 from rankwh.results import Row, Rows
 from rankwh.settings import Settings
 
-if TYPE_CHECKING:
-    from rankwh.daily.logs import Logs
-
 _MEND = "Mend the log, or raise max_rejected to leave such rows out."
 _REMEDIES = {
     WRONG_ENCODING: 'Save the file as UTF-8, or name its encoding, such as encoding = "gbk" or "cp1252".',
-    "unreadable ts": 'Write times as ISO 8601, or set timestamp_format, such as "%d/%m/%Y %H:%M".',
-    "unreadable published_at": 'Write times as ISO 8601, or set timestamp_format, such as "%d/%m/%Y".',
-    "no items": "If an empty cell is an empty list, say so: items = \"coalesce(string_split(items, '|'), [])\".",
-    "items is not a list": 'Write it as ["a", "b"], or split it: items = "string_split(items, \'|\')".',
-    "items holds objects": "Map it to their ids: items = \"json_extract_string(items, '$[*].id')\".",
-    "two users in one request": "Map request_id to something that is unique to one list.",
-    "two models in one request": "Map request_id to something that is unique to one list.",
-    "two items in one position": "If each page counts from 1, map position to one that runs across the pages.",
+    "unreadable_ts": 'Write times as ISO 8601, or set timestamp_format, such as "%d/%m/%Y %H:%M".',
+    "unreadable_published_at": 'Write times as ISO 8601, or set timestamp_format, such as "%d/%m/%Y".',
+    "no_items": "If an empty cell is an empty list, say so: items = \"coalesce(string_split(items, '|'), [])\".",
+    "items_not_a_list": 'Write it as ["a", "b"], or split it: items = "string_split(items, \'|\')".',
+    "items_are_objects": "Map it to their ids: items = \"json_extract_string(items, '$[*].id')\".",
+    "two_users": "Map request_id to something that is unique to one list.",
+    "two_models": "Map request_id to something that is unique to one list.",
+    "two_items": "If each page counts from 1, map position to one that runs across the pages.",
 }
 # No share of these is small enough: they tell of a wrong setting, not of a few bad rows.
 _FATAL = {
-    "list too long": f"has a list longer than the limit of {limits.LIST_LENGTH:,} items",
-    "position below first_position": "has a position below first_position",
+    "list_too_long": f"has a list longer than the limit of {limits.LIST_LENGTH:,} items",
+    "position_too_low": "has a position below first_position",
 }
 
 
@@ -44,17 +40,16 @@ def refuse_unreadable(engine: Engine, package: Package, settings: Settings, name
             )
 
 
-def refuse_rejections(logs: "Logs", package: Package, counts: Rows) -> None:
-    """`counts` are the rows of daily_quality_reasons."""
+def refuse_rejections(engine: Engine, package: Package, settings: Settings, counts: Rows, undated: list[str]) -> None:
+    """`counts` are the rows of daily_quality_reasons, and `undated` names the logs that have rows with no time."""
     if not any(row["outcome"] == "rejected" for row in counts):
         return
     read: dict[tuple[date, str], int] = defaultdict(int)
     for row in counts:
         read[row["dt"], row["input"]] += row["row_count"]
-    settings = logs.settings
     groups: dict[tuple[date, str], list[Row]] = defaultdict(list)
-    for bad in logs.engine.rows(package.query("checks/rejections", undated=logs.undated)):
-        if bad["reason"] in _FATAL:
+    for bad in engine.rows(package.query("checks/rejections", undated=undated)):
+        if bad["code"] in _FATAL:
             raise InputError(_fatal(bad, settings))
         groups[bad["dt"], bad["input"]].append(bad)
     for (day, name), reasons in groups.items():
@@ -66,18 +61,18 @@ def refuse_rejections(logs: "Logs", package: Package, counts: Rows) -> None:
                 f"more than max_rejected ({settings.max_rejected:g}) allows.\n"
                 f"{place(commonest['file'], commonest['line'])}{request}: {_cause(commonest)}"
                 + "".join(f"\nAlso {bad['row_count']:,} for: {bad['reason']}." for bad in reasons[1:4])
-                + f"\n{_REMEDIES.get(commonest['reason'], _MEND)}"
+                + f"\n{_REMEDIES.get(commonest['code'], _MEND)}"
             )
 
 
 def describe_bad_row(bad: Row, remedy: str = _MEND) -> str:
     """Where it is, what is wrong, and the remedy for that reason or else the one given."""
-    return f"{place(bad['file'], bad['line'])}: {_cause(bad)}\n{_REMEDIES.get(bad['reason'], remedy)}"
+    return f"{place(bad['file'], bad['line'])}: {_cause(bad)}\n{_REMEDIES.get(bad['code'], remedy)}"
 
 
 def _fatal(bad: Row, settings: Settings) -> str:
-    fault = f"{place(bad['file'], bad['line'])} {_FATAL[bad['reason']]}"
-    if bad["reason"] == "list too long":
+    fault = f"{place(bad['file'], bad['line'])} {_FATAL[bad['code']]}"
+    if bad["code"] == "list_too_long":
         return f"{fault}.\nCut the list to what was shown."
     if settings.impressions.first_position == 0:
         return f"{fault}: a negative one.\nLeave such rows out with `where` under [impressions]."

@@ -2,7 +2,9 @@
 
 from rankwh.dashboard import charts
 from rankwh.dashboard.scope import Part, Scope
-from rankwh.results import Row
+from rankwh.results import Row, Rows
+from rankwh.signals import in_words, signals_of
+from rankwh.warehouse.built import not_built
 
 _TOP, _DEEPEST = 3, 50
 _WORST, _ITEMS = 4, 4
@@ -41,27 +43,27 @@ def _lines(scope: Scope, rows: list[Row], x: str, y: str) -> dict[str, charts.Li
 
 def worst(scope: Scope) -> Part:
     period = scope.period
-    with period.warehouse.connect(["recommendation_metrics", "credited_events"], [scope.day]) as engine:
-        package = period.regrading(engine)
-        requests = engine.rows(package.query("dashboard/worst_lists", most=_WORST))
+    if period.warehouse.days_without("request_items", [scope.day]):
+        return {"lacking": not_built({"request_items": [scope.day]})}
+    with period.warehouse.connect(["recommendation_metrics", "request_items"], [scope.day]) as engine:
+        requests = engine.rows(period.package.query("dashboard/worst_lists", most=_WORST))
         if not requests:
             return {"lacking": f"On {scope.day}, no list with a relevant item could have been ordered better."}
-        if period.settings.judgments:
-            # Their grades are in the judgments, which the warehouse does not hold.
-            return {"lists": [request | {"slots": [], "wanted": []} for request in requests]}
-        behaviour = package.model("int_rankwh__behaviour")
         ids = [request["request_id"] for request in requests]
-        items = engine.rows(package.query("dashboard/graded_events", request_ids=ids, behaviour=behaviour.sql))
+        items = engine.rows(period.package.query("dashboard/list_items", request_ids=ids))
+    signals = signals_of(period.package)
+    items = Rows(item | {"signals": ", ".join(in_words(item, signals))} for item in items)
     return {"lists": [_explained(request, items) for request in requests]}
 
 
 def _explained(request: Row, items: list[Row]) -> Row:
-    touched = {item["position"]: item for item in items if item["request_key"] == request["request_id"]}
-    length = min(_DEEPEST, max(request["shown"], *touched))
-    wanted = sorted((item for item in touched.values() if item["grade"] > 0), key=lambda item: item["ideal_position"])
+    own = [item for item in items if item["request_id"] == request["request_id"]]
+    shown = {item["position"]: item for item in own if item["position"]}
+    length = min(_DEEPEST, max([request["shown"], *shown]))
+    wanted = sorted((item for item in own if (item["grade"] or 0) > 0), key=lambda item: item["ideal_position"])
     return request | {
-        "slots": [touched.get(position) for position in range(1, length + 1)],
+        "positions": [shown.get(position) for position in range(1, length + 1)],
         "wanted": wanted[:_ITEMS],
         "more": len(wanted[_ITEMS:]),
-        "bounces": [position for position, item in touched.items() if item["bounced"]],
+        "bounces": [position for position, item in shown.items() if item["bounced"]],
     }

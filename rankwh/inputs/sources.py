@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 
 from rankwh.days import Span
+from rankwh.definitions import attribute_types
 from rankwh.engines import Engine
 from rankwh.errors import InputError, suggestion
 from rankwh.inputs.files import find_files, shown_path
 from rankwh.inputs.layout import File, column_key
 from rankwh.inputs.scan import Part, scan_files, scan_query
-from rankwh.inputs.table import Field, Reading, Table, read_table
+from rankwh.inputs.table import Field, FieldType, Reading, Table, read_table
 from rankwh.rendering import Package
-from rankwh.settings import AMOUNTS, FLAGS, Settings
+from rankwh.settings import Settings
+from rankwh.signals import outcomes_of
 
 FIELDS = {
     "impressions": [
@@ -21,8 +23,6 @@ FIELDS = {
         Field("items", "list"),
         Field("user_id", "id"),
         Field("model", "name"),
-        *(Field(name, "flag", is_outcome=True) for name in FLAGS),
-        *(Field(name, "number", is_outcome=True) for name in AMOUNTS),
     ],
     "events": [
         Field("ts", "time", required=True),
@@ -38,6 +38,11 @@ FIELDS = {
         Field("grade", "number"),
     ],
 }
+_UNLISTED = {
+    "impressions": " A name of your own must also be in `dimensions`, `attributes` or [signals].",
+    "items": " A name of your own must also be in `attributes`.",
+}
+_OUTCOME_TYPES: dict[str, FieldType] = {"any": "flag", "count": "count"}
 
 
 @dataclass(frozen=True)
@@ -48,12 +53,22 @@ class Source:
 
 
 def fields_of(name: str, settings: Settings) -> list[Field]:
-    if name != "impressions":
-        return FIELDS[name]
-    attributes = {dimension: Field(dimension, "name") for dimension in settings.dimensions}
-    if settings.judgments:
-        attributes["query"] = Field("query", "name", required=True)
-    return [*FIELDS[name], *attributes.values()]
+    """The fields that every such input may have, and those that the settings add."""
+    added: dict[str, Field] = {}
+    if name in ("impressions", "items"):
+        added |= {attribute: Field(attribute, type_) for attribute, type_ in attribute_types(settings).items()}
+    if name == "impressions":
+        for outcome, kind in outcomes_of(Package(variables=settings.variables)).items():
+            added[outcome] = Field(outcome, _OUTCOME_TYPES.get(kind, "number"), is_outcome=True)
+        for dimension in settings.dimensions:
+            if added.setdefault(dimension, Field(dimension, "name")).type != "name":
+                raise InputError(
+                    f"'{dimension}' is a dimension, which is text, and the formula computes with it.\n"
+                    f'List another name in attributes, and map it: {dimension}_number = "{dimension}".'
+                )
+        if settings.judgments or "query" not in map(str.lower, settings.dimensions):
+            added["query"] = Field("query", "name", required=settings.judgments is not None)
+    return [*FIELDS[name], *added.values()]
 
 
 def open_source(engine: Engine, package: Package, settings: Settings, name: str, days: Span) -> Source:
@@ -102,7 +117,7 @@ def _reading(settings: Settings, name: str, days: Span) -> Reading:
 
         for key, text in section.columns.items():
             if key not in names:
-                aside = " A dimension must also be listed in `dimensions`." if name == "impressions" else ""
+                aside = _UNLISTED.get(name, "")
                 raise InputError(f"unknown key '{key}' under [{name}.columns]. {suggestion(key, names)}{aside}")
             mapping[key] = Expression(text, f"{key} under [{name}.columns]")
         where = Expression(_dated(section.where, days), f"where under [{name}]") if section.where else None

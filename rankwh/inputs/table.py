@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _BUILT_IN: dict[str, tuple[str, Kind]] = {"filename": (FILE, "text"), "line": (LINE, "integer")}
 
 # A `name` is text in which NA is a value, as for Namibia; in an `id` it means none.
-FieldType = Literal["id", "name", "number", "whole", "flag", "time", "list"]
+FieldType = Literal["id", "name", "number", "whole", "count", "flag", "time", "list"]
 
 
 @dataclass(frozen=True)
@@ -87,14 +87,14 @@ def read_table(engine: Engine, package: Package, parts: Sequence[Part], reading:
             if is_text and not engine.rows(package.query("reading/missing_words", view=view, field=each)):
                 mapped[view][each.name] = "other"
 
-    has_lists = any("is_empty_list" in kinds for kinds in mapped.values())
-    sql = package.query("reading/typed", parts=mapped, fields=present, spellings=spellings, has_lists=has_lists)
+    has_lists = any("rankwh_is_empty" in kinds for kinds in mapped.values())
+    sql = package.query("reading/typed", parts=mapped, fields=present, spellings=spellings)
     columns = [each.name for each in present] + ["file", "line", "problem", "detail"]
     # An expression may be slow, or give another value each time, as uuid() does.
     computes = reading.where is not None or not all(each.is_column for each in reading.mapping.values())
     return Table(
         sql,
-        columns + (["is_empty_list"] if has_lists else []),
+        columns,
         is_costly=computes or has_lists or bool(spellings),
         is_text=any(part.is_text for part in parts),
     )
@@ -135,7 +135,7 @@ class _Mapper:
         if self.reading.needs_outcome and self.part.has_header and not any(map(self._has_outcome, values)):
             raise InputError(no_outcome(self.part.origin))
         if self.from_list:
-            values["is_empty_list"] = "rankwh_is_empty"
+            values["rankwh_is_empty"] = "rankwh_is_empty"
         for name, value in values.items():
             if name in self.reading.mapping:
                 self._kind(value, source, self.reading.mapping[name].place)

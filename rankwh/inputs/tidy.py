@@ -15,7 +15,7 @@ from pathlib import Path
 from rankwh.inputs.layout import File, Layout, column_names, is_garbled, json_object
 
 LINE, PROBLEM, DETAIL = "rankwh_line", "rankwh_problem", "rankwh_detail"
-WRONG_ENCODING = "wrong encoding"
+WRONG_ENCODING = "wrong_encoding"
 _LINES_IN_A_RECORD = 1000
 _DETAIL_LENGTH = 200
 
@@ -34,13 +34,13 @@ def tidy_csv(file: File, layout: Layout, indexes: Sequence[int], copy: Path) -> 
             if is_garbled(text):
                 problem = WRONG_ENCODING
             elif fields is None:
-                problem = "unclosed or stray quote"
+                problem = "bad_quote"
             elif not "".join(fields).strip() or (header_word in text and column_names(fields) == layout.columns):
                 continue
             elif len(fields) < least:
-                problem = "fewer fields than the header"
+                problem = "too_few_fields"
             elif len(fields) > width and "".join(fields[width:]).strip():
-                problem = "more fields than the header"
+                problem = "too_many_fields"
             else:
                 write([*(fields[index] for index in indexes), number, "", ""])
                 continue
@@ -54,7 +54,7 @@ def tidy_json(file: File, copy: Path) -> None:
                 continue
             row = None if is_garbled(line) else json_object(line)
             if row is None:
-                problem = WRONG_ENCODING if is_garbled(line) else "not a whole JSON object"
+                problem = WRONG_ENCODING if is_garbled(line) else "bad_json"
                 row = {PROBLEM: problem, DETAIL: _excerpt(line)}
             text = json.dumps(row | {LINE: number}, ensure_ascii=False)
             stream.write(text.encode(errors="replace").decode() + "\n")

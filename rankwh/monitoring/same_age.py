@@ -1,6 +1,5 @@
 """Like with like: earlier days as they stood when they were as old as an unfinished one."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime, timedelta
 from functools import cached_property
@@ -105,28 +104,26 @@ class SameAge:
         settings = self.reader.settings
         if measure.logs_only or not self._moves_with_events(measure):
             return True
-        return not (settings.judgments or measure.whole_list or (settings.items and self._reads(measure, "ts")))
+        return not (settings.judgments or measure.whole_list or (settings.items and "ts" in measure.reads))
 
     def _moves_with_events(self, measure: Measure) -> bool:
         if self.seen.keys() == {IMPRESSION}:
             return False
-        return measure.logs_only or not self.reader.settings.judgments or self._reads(measure, "ts|weight")
-
-    def _reads(self, measure: Measure, columns: str) -> bool:
-        return bool(re.search(rf"\b({columns})\b", self.reader.package.macros.score("items", ["list"], [measure])))
+        return measure.logs_only or not self.reader.settings.judgments or bool(measure.reads)
 
     def figures(self, measures: Sequence[Measure], least: int) -> Figures:
         """The earlier days, with only the requests and events that they had by then."""
         moving = [measure for measure in measures if self._moves_with_events(measure) and self.can_compare(measure)]
         fixed = [measure for measure in measures if measure not in moving]
         rows: list[Row] = []
+        tables = [*_TABLES, "request_items"] if self._attributes else _TABLES
         for days in self._batches():
-            with self.reader.warehouse.connect(_TABLES, days) as engine:
+            with self.reader.warehouse.connect(tables, days) as engine:
                 self._cut(engine, days, list(self.seen))
                 if fixed:
                     rows += engine.rows(self.reader.summary_sql("requests_by_then", fixed, least))
                 if moving:
-                    self._rescore(engine, moving)
+                    self._rescore(engine)
                     rows += engine.rows(self.reader.summary_sql("as_it_stood", moving, least))
         return by_day(rows)
 
@@ -145,12 +142,19 @@ class SameAge:
         local = instant.replace(tzinfo=UTC).astimezone(self.reader.settings.zone)
         return (local + (day - self.day)).astimezone(UTC).replace(tzinfo=None)
 
-    def _rescore(self, engine: DuckDB, measures: Sequence[Measure]) -> None:
-        """Run the daily job's own models on the requests that had events still to come."""
-        package = self.reader.regrading(engine).using(measures=[measure.name for measure in measures])
-        engine.table("int_rankwh__requests", package.query("monitoring/unsettled_requests"))
-        engine.view("int_rankwh__credits", package.query("monitoring/credits_by_then"))
-        engine.table("int_rankwh__behaviour", package.model("int_rankwh__behaviour").sql)
-        engine.view("int_rankwh__graded_items", package.query("monitoring/graded_by_then"))
-        rescored = package.model("recommendation_metrics").sql
-        engine.view("as_it_stood", package.query("monitoring/as_it_stood", rescored=rescored))
+    @property
+    def _attributes(self) -> list[str]:
+        """Those that grading needs. Days that were built under a formula have them in request_items."""
+        settings = self.reader.settings
+        built = self.reader.warehouse.manifest.tables.get("request_items", {})
+        return [name for name in settings.attributes if name in built] if settings.grades.formula else []
+
+    def _rescore(self, engine: DuckDB) -> None:
+        """Grade the requests again that had events still to come. A team's metric may read any other measure."""
+        reader = self.reader
+        measures = [each for each in reader.measures if self._moves_with_events(each) and self.can_compare(each)]
+        has_grades = engine.value("select count(*) from credited_events where event_type = 'grade'")
+        package = reader.package.using(impressions_columns=["grade"] if has_grades else [], events_columns=["value"])
+        built = reader.warehouse.manifest.tables["recommendation_metrics"]
+        sql = package.query("monitoring/as_it_stood", measures=measures, attributes=self._attributes, built=built)
+        engine.view("as_it_stood", sql)

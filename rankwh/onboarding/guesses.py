@@ -3,17 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
-from typing import get_args
 
 from rankwh.definitions import daily_package
 from rankwh.engines.duck import literal
 from rankwh.errors import InputError
 from rankwh.inputs.layout import column_key
-from rankwh.inputs.sources import FIELDS
+from rankwh.inputs.sources import fields_of
 from rankwh.inputs.table import Field
 from rankwh.onboarding.sample import Sample
-from rankwh.settings import OUTCOMES, EventType, Impressions, Settings
+from rankwh.rendering import Package
+from rankwh.settings import Impressions, Settings
+from rankwh.signals import outcomes_of, signals_of
 
+_OUTCOMES = list(outcomes_of(Package()))
+_SIGNALS = [signal.name for signal in signals_of(Package())]
 # Other names for each type of event.
 _TYPES = {
     "click": "clicked clicks tap item_click product_click select_item open",
@@ -39,7 +42,7 @@ class Guess:
 
     @property
     def has_outcomes(self) -> bool:
-        return any(name in self.columns for name in OUTCOMES)
+        return any(name in self.columns for name in _OUTCOMES)
 
     def need(self, name: str) -> None:
         """Add a field that another input calls for."""
@@ -52,13 +55,14 @@ class Guess:
 def guess(sample: Sample) -> Guess:
     name = _input(sample)
     columns: dict[str, str] = {}
-    for each in FIELDS[name]:
+    fields = fields_of(name, Settings(impressions=Impressions(path="log")))
+    for each in fields:
         if (found := sample.find(each.name)) and found not in columns.values():
             columns[each.name] = _in_seconds(found) if each.name in ("dwell", "watch") else found
     if name == "impressions":
         _drop_unlikely(columns)
     listed_as = ("item_id", "position") if "items" in columns else ()
-    missing = [each.name for each in FIELDS[name] if each.required and each.name not in (*columns, *listed_as)]
+    missing = [each.name for each in fields if each.required and each.name not in (*columns, *listed_as)]
     if name == "events" and not {"request_id", "user_id"} & set(columns):
         missing.append("request_id")
 
@@ -90,7 +94,7 @@ def _in_seconds(column: str) -> str:
 
 def _drop_unlikely(columns: dict[str, str]) -> None:
     """Beside a list, an outcome is the whole request's. A rating is as likely the product's stars as a grade."""
-    unlikely = ["item_id", *OUTCOMES] if "items" in columns and "position" not in columns else ["items"]
+    unlikely = ["item_id", *_OUTCOMES] if "items" in columns and "position" not in columns else ["items"]
     if column_key(columns.get("grade", "")) != "grade" and (
         "click" in columns or "rating" in columns.get("grade", "").lower()
     ):
@@ -102,7 +106,7 @@ def _drop_unlikely(columns: dict[str, str]) -> None:
 def _look_at_events(guessed: Guess) -> None:
     sample, columns = guessed.sample, guessed.columns
     values = sample.values(columns["event_type"])
-    guessed.types = {value: _type(value) for value in values if value.lower() not in get_args(EventType)}
+    guessed.types = {value: _type(value) for value in values if value.lower() not in _SIGNALS}
     if "value" in columns:
         return
     # Seconds and money in columns of their own must each go to the right events.

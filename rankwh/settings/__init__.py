@@ -1,29 +1,6 @@
 """rankwh.toml, validated."""
 
-from rankwh.settings.core import (
-    AMOUNTS,
-    FLAGS,
-    OUTCOMES,
-    Config,
-    Events,
-    EventType,
-    Grades,
-    Impressions,
-    Input,
-    Settings,
-    load_settings,
-)
+from rankwh.settings.core import Config, Events, Impressions, Input, Settings, load_settings
+from rankwh.settings.grading import Grades
 
-__all__ = [
-    "AMOUNTS",
-    "FLAGS",
-    "OUTCOMES",
-    "Config",
-    "EventType",
-    "Events",
-    "Grades",
-    "Impressions",
-    "Input",
-    "Settings",
-    "load_settings",
-]
+__all__ = ["Config", "Events", "Grades", "Impressions", "Input", "Settings", "load_settings"]

@@ -5,26 +5,24 @@ import json
 import re
 import tomllib
 from datetime import date, datetime, timedelta
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
+from typing import Any, Literal, Self, TypeAlias, get_args
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from pydantic import Field, PrivateAttr, ValidationError, field_validator, model_validator
 
 from rankwh import days, limits
 from rankwh.errors import InputError, suggestion
+from rankwh.rendering import Package
 from rankwh.settings.decisions import Experiment
+from rankwh.settings.grading import Grades, Metric
 from rankwh.settings.monitoring import Alerts, Prometheus
 from rankwh.settings.section import Section
+from rankwh.signals import SignalKind, outcomes_of, signals_of
 
-EventType = Literal["click", "dwell", "watch", "favorite", "cart", "purchase"]
-# What an impression's own row may say of it.
-FLAGS = ("click", "favorite", "cart", "purchase")
-AMOUNTS = ("dwell", "watch", "revenue", "grade")
-OUTCOMES = FLAGS + AMOUNTS
-Grade = Annotated[float, Field(ge=0, le=100)]
-Seconds = Annotated[float, Field(ge=0, le=86_400)]
+_DEFAULTS = Package().macros.default_settings()
 
 
 class Input(Section):
@@ -61,27 +59,11 @@ class Input(Section):
 
 
 class Impressions(Input):
-    first_position: int = Field(default=1, ge=0, le=1)
+    first_position: int = Field(default=_DEFAULTS["first_position"], ge=0, le=1)
 
 
 class Events(Input):
-    types: dict[str, EventType] = {}
-
-
-class Grades(Section):
-    purchase: Grade = 3.0
-    favorite: Grade = 2.0
-    cart: Grade = 2.0
-    long_view: Grade = 2.0
-    click: Grade = 1.0
-    long_view_seconds: Seconds = 30.0
-    bounce_seconds: Seconds = 5.0
-
-    @model_validator(mode="after")
-    def bounce_is_shorter(self) -> Self:
-        if self.bounce_seconds > self.long_view_seconds:
-            raise ValueError("bounce_seconds cannot be above long_view_seconds")
-        return self
+    types: dict[str, str] = {}
 
 
 class Spark(Section):
@@ -92,12 +74,13 @@ class Spark(Section):
 
 class Settings(Section):
     warehouse: str = Field(default="warehouse", min_length=1)
-    timezone: str = "UTC"
+    timezone: str = _DEFAULTS["timezone"]
     dimensions: list[str] = Field(default=[], max_length=limits.DIMENSIONS)
-    k: int = Field(default=10, ge=1, le=limits.LIST_LENGTH)
-    attribution_hours: float = Field(default=24.0, gt=0, le=limits.WINDOW_HOURS)
-    lateness_hours: float = Field(default=24.0, ge=0, le=limits.WINDOW_HOURS)
-    max_rejected: float = Field(default=0.001, ge=0, le=1)
+    attributes: list[str] = Field(default=[], max_length=limits.ATTRIBUTES)
+    k: int = Field(default=_DEFAULTS["k"], ge=1, le=limits.LIST_LENGTH)
+    attribution_hours: float = Field(default=_DEFAULTS["attribution_hours"], gt=0, le=limits.WINDOW_HOURS)
+    lateness_hours: float = Field(default=_DEFAULTS["lateness_hours"], ge=0, le=limits.WINDOW_HOURS)
+    max_rejected: float = Field(default=_DEFAULTS["max_rejected"], ge=0, le=1)
     measures: list[str] | None = Field(default=None, min_length=1, max_length=limits.MEASURES)
     engine: Literal["duckdb", "spark"] = "duckdb"
     memory_limit: str | None = None
@@ -107,7 +90,9 @@ class Settings(Section):
     events: Events | None = None
     items: Input | None = None
     judgments: Input | None = None
+    signals: dict[str, SignalKind] = Field(default={}, max_length=limits.SIGNALS)
     grades: Grades = Grades()
+    metrics: dict[str, Metric] = Field(default={}, max_length=limits.MEASURES)
     spark: Spark = Spark()
     experiment: Experiment = Experiment()
     alerts: Alerts = Alerts()
@@ -125,7 +110,7 @@ class Settings(Section):
             raise ValueError(f"'{name}' is no IANA time zone. {advice}") from None
         return name
 
-    @field_validator("dimensions")
+    @field_validator("dimensions", "attributes")
     @classmethod
     def are_column_names(cls, names: list[str]) -> list[str]:
         for name in names:
@@ -135,7 +120,7 @@ class Settings(Section):
                     "and map the name to your column under [impressions.columns]"
                 )
         if len({name.lower() for name in names}) < len(names):
-            raise ValueError("name each dimension once")
+            raise ValueError("give each name once")
         return names
 
     @field_validator("memory_limit")
@@ -144,6 +129,17 @@ class Settings(Section):
         if size is not None and not re.fullmatch(r"\d+(\.\d+)? ?[MGT]i?B", size, re.IGNORECASE):
             raise ValueError('write a size such as "2GB"')
         return size
+
+    @model_validator(mode="after")
+    def types_are_signals(self) -> Self:
+        names = [signal.name for signal in signals_of(Package(variables={"signals": self.signals}))]
+        for theirs, ours in self.events.types.items() if self.events else ():
+            if ours not in names:
+                raise ValueError(
+                    f"events.types.{theirs} is '{ours}', which is no signal. {suggestion(ours, names)} "
+                    f'To add it, write {ours} = "any" under [signals]'
+                )
+        return self
 
     @property
     def file(self) -> Path:
@@ -167,24 +163,31 @@ class Settings(Section):
         return {name: section for name, section in self if isinstance(section, Input)}
 
     @property
-    def rules(self) -> dict[str, Any]:
-        """The settings that decide what a figure means. Days are comparable only under equal rules."""
-        types = self.events.types if self.events else {}
-        mapped = {name: " ".join(sql.split()) for name, sql in self.impressions.columns.items() if sql != name}
+    def variables(self) -> dict[str, Any]:
+        """The settings as the vars of the SQL package."""
+        grades = self.grades.model_dump(exclude_none=True)
+        outcomes = outcomes_of(Package(variables={"signals": self.signals if self.grades.formula else {}}))
         return {
-            "timezone": self.timezone,
-            "k": self.k,
-            "attribution_hours": self.attribution_hours,
-            "grades": self.grades.model_dump(),
-            "events": self.events is not None,
-            "events.types": {theirs.lower(): ours for theirs, ours in types.items()},
-            "judgments": self.judgments is not None,
+            **self.model_dump(include=set(_DEFAULTS)),
             "first_position": self.impressions.first_position,
-            "impressions.columns": {name: mapped[name] for name in OUTCOMES if name in mapped},
+            "event_types": self.events.types if self.events else {},
+            "grades": {name: int(v) if name != "formula" and v.is_integer() else v for name, v in grades.items()},
+            "mapped_outcomes": {
+                name: " ".join(sql.split())
+                for name, sql in self.impressions.columns.items()
+                if name in outcomes and sql != name
+            },
+            **{name: f"source_{name}" for name in self.inputs},
         }
 
     @property
+    def rules(self) -> dict[str, Any]:
+        """The settings that decide what a figure means. Days are comparable only under equal rules."""
+        return dict(Package(variables=self.variables).macros.rules())
+
+    @cached_property
     def fingerprint(self) -> str:
+        """Of the rules; the daily tables compute the same in SQL."""
         return hashlib.sha256(json.dumps(self.rules, sort_keys=True).encode()).hexdigest()[:12]
 
     def today(self) -> date:
@@ -226,15 +229,21 @@ def load_settings(config: Config = "rankwh.toml") -> Settings:
 
 
 def _explain(problem: dict[str, Any]) -> str:
+    if not problem["loc"]:
+        return f"{problem['ctx']['error']}."
     *sections, key = (str(part) for part in problem["loc"])
     place = ".".join([*sections, key])
     if problem["type"] == "extra_forbidden":
         return f"unknown setting '{place}'. {_advice(sections, key)}"
+    if problem["type"] == "missing" and sections:
+        return f"[{'.'.join(sections)}] has no {key}. Add one."
     if problem["type"] == "missing":
         return f"[{place}] is missing. Add it, with the path of your log."
     if problem["type"] == "value_error":
         message = str(problem["ctx"]["error"])
         return f"{place}: {message}{'' if message.endswith(('?', '.')) else '.'}"
+    if problem["type"] == "model_type" and sections == ["metrics"]:
+        return f'{place} must be a section: write [{place}], and below it numerator = "…".'
     if problem["type"] == "too_long":
         return f"{place} has {len(problem['input']):,} entries; the limit is {problem['ctx']['max_length']}."
     return f"{place} is {problem['input']!r}, but {re.sub('^[A-Z][a-z]+ should', 'it should', problem['msg'])}."
@@ -244,6 +253,8 @@ def _advice(sections: list[str], key: str) -> str:
     if sections and key in Settings.model_fields:
         return "Move it to the top of the file, above the first [section]."
     model: Any = Settings
+    if sections[:1] == ["metrics"]:
+        return suggestion(key, Metric.model_fields)
     for section in sections:
         annotation = model.model_fields[section].annotation
         model = (get_args(annotation) or [annotation])[0]

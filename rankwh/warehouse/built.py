@@ -1,16 +1,17 @@
 """What the warehouse was built with. The settings may have gained measures and dimensions since."""
 
+import json
+import re
 from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime
+from typing import Any
 
 from rankwh.days import spans_of
 from rankwh.definitions import daily_package
-from rankwh.engines import DuckDB
 from rankwh.errors import InputError, listed, suggestion
 from rankwh.measures import Measure, daily_measures, parse_measures
-from rankwh.rendering import Package
 from rankwh.warehouse import Warehouse
-from rankwh.warehouse.rules import rebuild
+from rankwh.warehouse.rules import current_runs, rebuild
 
 
 class Built:
@@ -34,14 +35,26 @@ class Built:
     def measures_named(self, texts: Iterable[str]) -> list[Measure]:
         """Each once. As in the tables, a bare `ndcg` is the one at k."""
         known = {each.name: each for each in self.measures}
-        names = [self.ndcg if m.name == "ndcg" and m.name not in known else m.name for m in parse_measures(texts)]
+        names = [name for text in texts for name in self._canonical(text)]
+        names = [self.ndcg if name == "ndcg" and name not in known else name for name in names]
         for name in names:
             if name not in known:
+                first = "" if name in self.settings.metrics else "Add it to `measures` in the settings. "
                 raise InputError(
                     f"{name} is not in the daily tables, which have {listed(known, most=20)}.\n"
-                    "Add it to `measures` in the settings, and rebuild the days with `rankwh metrics`."
+                    f"{first}Rebuild the days with `rankwh metrics`."
                 )
         return [known[name] for name in dict.fromkeys(names)]
+
+    def _canonical(self, text: str) -> list[str]:
+        if text.lower() in self.settings.metrics:
+            return [text.lower()]
+        try:
+            return [measure.name for measure in parse_measures([text])]
+        except InputError as error:
+            if not self.settings.metrics:
+                raise
+            raise InputError(f"{error}\nYour own are: {listed(self.settings.metrics, most=20)}.") from None
 
     def dimension(self, text: str, days: Sequence[date], also: Sequence[str] = ()) -> str:
         """A dimension that all these days have, or one of `also`, in any case of letters."""
@@ -68,13 +81,34 @@ class Built:
         with self.warehouse.connect({"daily_metrics", table}, days) as engine:
             with_requests = [day for (day,) in engine.execute("select distinct dt from daily_metrics order by dt")]
             built = set(engine.execute(f"select distinct dt, {kind} from {table}"))
+        if kind == "metric":
+            built -= {(day, name) for name, changed in self.redefined(days).items() for day in changed}
         return {name: gaps for name in names if (gaps := [day for day in with_requests if (day, name) not in built])}
 
-    def regrading(self, engine: DuckDB) -> Package:
-        """The package whose int_rankwh__behaviour grades the engine's credited_events as their build did."""
-        has_grades = engine.value("select count(*) from credited_events where event_type = 'grade'")
-        columns = ["grade"] if has_grades else []
-        return self.package.using(dimensions=self.dimensions, impressions_columns=columns, items=None, judgments=None)
+    def redefined(self, days: Sequence[date]) -> dict[str, list[date]]:
+        """The team's metrics that meant something else on some of these days, and those days."""
+        if not self.settings.metrics:
+            return {}
+        now = self.settings.model_dump(include={"metrics", "signals"})
+        then = {day: json.loads(run["settings"]) for day, run in current_runs(self.warehouse, days).items()}
+        return {
+            name: changed
+            for name in self.settings.metrics
+            if (changed := [day for day, old in then.items() if _meaning(name, old) not in (None, _meaning(name, now))])
+        }
+
+    def require_items(self, days: Sequence[date]) -> None:
+        """Days that an earlier release built have no request_items."""
+        if lacking := self.warehouse.days_without("request_items", days):
+            raise InputError(not_built({"request_items": lacking}))
+
+
+def _meaning(name: str, settings: dict[str, Any]) -> list[object] | None:
+    """What a metric's figures depend on: its two expressions, and the kinds of the signals in them."""
+    if not (metric := settings.get("metrics", {}).get(name)):
+        return None
+    words = re.findall(r"\w+|\S", f"{metric['numerator']} / {metric['denominator']}")
+    return [words, [settings["signals"].get(word.lower()) for word in words]]
 
 
 def not_built(lacking: dict[str, list[date]]) -> str:

@@ -51,8 +51,8 @@ day between {{ first }} - {{ rankwh.whole_days(before) }} and {{ last }} + {{ ra
 {%- endmacro %}
 
 
-{# In days. One more before tells which of the next day's rows are late pages, and when their items
-   were first shown. Two more hours after cover our own late pages, and clock skew. #}
+{# How many days before and after that is. A list can run past midnight, so we read one more day back to
+   see where it began. Two more hours at the end cover our own lists that run late, and clocks that differ. #}
 {% macro reach() %}
 {% set hours = rankwh.setting('attribution_hours') %}
 {{ return({'before': (hours / 24) | round(0, 'ceil') | int + 1, 'after': rankwh.whole_days(hours + 2)}) }}
@@ -75,6 +75,12 @@ day between {{ first }} - {{ rankwh.whole_days(before) }} and {{ last }} + {{ ra
 {# An event that can credit such an impression by its request id, as clocks may differ by an hour. #}
 {% macro may_credit() -%}
 {{ rankwh.is_logged(before=1, after=rankwh.setting('attribution_hours') + 1) }}
+{%- endmacro %}
+
+
+{# An impression that such an event may credit instead, so the two compete. It may come an hour after the event. #}
+{% macro may_compete() -%}
+{{ rankwh.is_logged(first=rankwh.first_day() ~ ' - ' ~ rankwh.reach().before, after=rankwh.setting('attribution_hours') + 2) }}
 {%- endmacro %}
 
 

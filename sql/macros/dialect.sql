@@ -17,6 +17,16 @@ cast({{ value }} as {{ 'double precision' if rankwh.is_postgres() else 'double' 
 {%- endmacro %}
 
 
+{# A number from a value that may be a condition, for which true is 1. PostgreSQL has no cast that takes both. #}
+{% macro number(value) -%}
+{%- if rankwh.is_postgres() -%}
+{{ rankwh.double('replace(replace(' ~ rankwh.text(value) ~ ", 'true', '1'), 'false', '0')") }}
+{%- else -%}
+{{ rankwh.double(value) }}
+{%- endif -%}
+{%- endmacro %}
+
+
 {% macro text(value) -%}
 cast({{ value }} as {{ 'string' if rankwh.is_spark() else 'text' }})
 {%- endmacro %}
@@ -73,14 +83,22 @@ cast({{ value }} as {{ 'string' if rankwh.is_spark() else 'text' }})
 {%- endmacro %}
 
 
-{# `operator` is << or >>. #}
-{% macro shift(bits, operator, places) -%}
+{# In a select list, this makes a row for each number from 1 to `last`. #}
+{% macro one_up_to(last) -%}
 {%- if rankwh.is_spark() -%}
-{{ 'shiftleft' if operator == '<<' else 'shiftright' }}({{ bits }}, cast({{ places }} as int))
-{%- elif rankwh.is_postgres() -%}
-({{ bits }} {{ operator }} cast({{ places }} as int))
+explode(sequence(1, {{ last }}))
 {%- else -%}
-({{ bits }} {{ operator }} ({{ places }}))
+{{ 'generate_series(1, ' ~ last ~ ')' if rankwh.is_postgres() else 'unnest(generate_series(1, ' ~ last ~ '))' }}
+{%- endif -%}
+{%- endmacro %}
+
+
+{# A bigint in which only this bit, from 0 to 62, is set. #}
+{% macro bit(nth) -%}
+{%- if rankwh.is_spark() -%}
+shiftleft(cast(1 as bigint), {{ nth }})
+{%- else -%}
+(cast(1 as bigint) << ({{ nth }}))
 {%- endif -%}
 {%- endmacro %}
 
@@ -128,6 +146,16 @@ case when from_utc_timestamp({{ second }}, {{ zone }}) = {{ plain }} then {{ sec
 {%- else -%}
 {%- set instant = 'cast(' ~ ts ~ ' as timestamptz)' if kind == 'instant' else 'timezone(' ~ zone ~ ', ' ~ plain ~ ')' -%}
 {{ "timezone('UTC', " ~ instant ~ ')' if rankwh.is_postgres() else 'make_timestamp(epoch_us(' ~ instant ~ '))' }}
+{%- endif -%}
+{%- endmacro %}
+
+
+{# In lower-case hexadecimal. #}
+{% macro sha256(text) -%}
+{%- if rankwh.is_postgres() -%}
+encode(sha256(convert_to({{ text }}, 'UTF8')), 'hex')
+{%- else -%}
+{{ 'sha2(' ~ text ~ ', 256)' if rankwh.is_spark() else 'sha256(' ~ text ~ ')' }}
 {%- endif -%}
 {%- endmacro %}
 

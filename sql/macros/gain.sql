@@ -15,9 +15,10 @@ case when {{ grade }} > 0 then {{ worth }} else 0 end
 {%- endmacro %}
 
 
-{# An item's position in the best order of its list. Items of equal grade are interchangeable. #}
-{% macro ideal_position(list='query_id', grade='grade') -%}
-row_number() over (partition by {{ list }} order by {{ grade }} desc nulls last)
+{# An item's position in the best order of its list. Items of equal grade are interchangeable, so no
+   figure depends on `then_by`; it makes the order of a list that is shown to people a stable one. #}
+{% macro ideal_position(list='query_id', grade='grade', then_by=none) -%}
+row_number() over (partition by {{ list }} order by {{ grade }} desc nulls last{{ ', ' ~ then_by if then_by }})
 {%- endmacro %}
 
 

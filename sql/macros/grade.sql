@@ -24,10 +24,16 @@ end
 {%- endmacro %}
 
 
+{# The team's own rule, as it was written, if it has one. #}
+{% macro formula() %}
+{{ return(rankwh.setting('grades').get('formula')) }}
+{% endmacro %}
+
+
 {% macro grade_scale(overrides={}) %}
 {% set scale = {'purchase': 3, 'favorite': 2, 'cart': 2, 'long_view': 2, 'click': 1,
                 'long_view_seconds': 30, 'bounce_seconds': 5} %}
-{% for name, value in rankwh.setting('grades').items() | list + overrides.items() | list %}
+{% for name, value in rankwh.setting('grades').items() | list + overrides.items() | list if name != 'formula' %}
     {% if name not in scale or value is not number %}
         {{ exceptions.raise_compiler_error(
             "rankwh: cannot set the grade '" ~ name ~ "' to '" ~ value ~ "'. Give a number for any of: "

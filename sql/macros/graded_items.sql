@@ -45,9 +45,8 @@ where placed.position is null
 
 {# What the measures read of a judgment: its grade, and perhaps its weight and ts. #}
 {% macro judged_columns(measures) %}
-{% set weights = rankwh.windows('query_id', measures).weights.values() | join(' ') %}
-{% set words = modules.re.findall('[a-z0-9_]+', weights) %}
-{{ return(['grade'] + ['weight', 'ts'] | select('in', words) | list) }}
+{% set read = measures | map(attribute='reads') | sum(start=[]) %}
+{{ return(['grade'] + ['weight', 'ts'] | select('in', read) | list) }}
 {% endmacro %}
 
 

@@ -6,6 +6,8 @@
      aliases          other spellings
      cutoff           false if it takes none
      whole_list       'always' or 'uncut' if it needs irrelevant items too
+     windows          the window columns that it reads; windows.sql lists them
+     reads            'weight' and 'ts', if it reads those of a graded item
      lower_is_better  true if so
      logs_only        true if `x` returns a numerator and a denominator over a request's counts #}
 
@@ -70,6 +72,8 @@
     'logs_only': about.get('logs_only', false),
     'lower_is_better': about.get('lower_is_better', false),
     'whole_list': about.get('whole_list') == 'always' or (about.get('whole_list') == 'uncut' and not k),
+    'windows': about.get('windows', []),
+    'reads': about.get('reads', []),
     'sql': rankwh[family](**arguments)
 }) }}
 {% endmacro %}

@@ -13,7 +13,7 @@ with sums as (
         {%- for measure in measures %}
         {%- set fraction = rankwh.fraction(measure) %}
         {{ rankwh.exact_sum(fraction.numerator) }} as numerator_{{ loop.index }},
-        {{ rankwh.double('sum(' ~ fraction.denominator ~ ')') }} as denominator_{{ loop.index }},
+        {{ rankwh.exact_sum(fraction.denominator) if measure.family == 'team' else rankwh.double('sum(' ~ fraction.denominator ~ ')') }} as denominator_{{ loop.index }},
         {%- endfor %}
         count(*) as requests
     from {{ requests }}
@@ -52,7 +52,7 @@ select
     denominator,
     requests,
     dt <= {{ rankwh.last_final_day() }} as is_final,
-    {{ rankwh.text(rankwh.literal(rankwh.rules())) }} as rules
+    {{ rankwh.fingerprint_of_rules() }} as rules
 from fractions
 {%- endmacro %}
 

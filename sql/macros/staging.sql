@@ -1,3 +1,5 @@
+{# Pieces of the staging models, and the tests on their rows that later models share. #}
+
 {# Where a row came from, and the text that could not be read. Only the runner knows these. #}
 {% macro origin(input) -%}
 {{ rankwh.text(rankwh.optional(input, 'file')) }} as file,
@@ -6,30 +8,12 @@
 {%- endmacro %}
 
 
-{# CASE branches for seconds and money. Every engine sorts NaN above all numbers. #}
-{% macro amount_problems(amount, name) -%}
-when {{ amount }} < 0 then 'negative {{ name }}'
-when {{ amount }} > 1e15 then 'NaN or infinite {{ name }}'
-{%- endmacro %}
-
-
-{# The value of a request's attribute that its rows agree on: an aggregate. #}
-{% macro agreed(attribute) -%}
-case when min({{ attribute }}) <> max({{ attribute }}) then '(mixed)' else min({{ attribute }}) end
-{%- endmacro %}
-
-
-{# Whether a row of `alias` belongs to a suspect one of the `requests`. Its positions then come from cleaned_slots. #}
-{% macro is_suspect(alias, requests) -%}
-exists (
-    select 1 from {{ requests }} as suspects
-    where suspects.is_suspect and suspects.request_id = {{ alias }}.request_id and suspects.dt = {{ alias }}.dt
-)
-{%- endmacro %}
-
-
-{% macro is_signal(event_type) -%}
-{{ event_type }} in ('click', 'dwell', 'watch', 'favorite', 'cart', 'purchase')
+{# CASE branches for a number that cannot be used. Every engine sorts NaN above all numbers. #}
+{% macro amount_problems(amount, name, may_be_negative) -%}
+{% if not may_be_negative -%}
+when {{ amount }} < 0 then 'negative_{{ name }}'
+{% endif -%}
+when abs({{ amount }}) > 1e15 then 'infinite_{{ name }}'
 {%- endmacro %}
 
 
@@ -40,20 +24,8 @@ exists (
 
 
 {% macro is_usable_event() -%}
-{{ rankwh.is_sound('events') }} and {{ rankwh.is_signal('event_type') }}
+{{ rankwh.is_sound('events') }} and {{ rankwh.is_signal() }}
 {%- endmacro %}
-
-
-{# An event that can decide where one without a request id goes, whichever request it credits itself. #}
-{% macro may_steer() -%}
-{{ "request_id is null or event_type = 'click'" if rankwh.has_events_by('user_id') else 'false' }}
-{%- endmacro %}
-
-
-{# Whether any event is matched by this id: request_id or, for events without one, user_id. #}
-{% macro has_events_by(id) %}
-{{ return(rankwh.has_column('events', id) and var('events_by_' ~ id, true)) }}
-{% endmacro %}
 
 
 {# The runner has worked out each row's day already, once, as that is slow outside UTC. #}
@@ -73,7 +45,7 @@ exists (
 {%- endmacro %}
 
 
-{# Attribution carries users unless the runner has seen that every event names its request. #}
-{% macro needs_users() %}
-{{ return(var('events_by_user_id', true)) }}
-{% endmacro %}
+{# The value of a fact about a request that its rows agree on: an aggregate. #}
+{% macro agreed(fact) -%}
+case when min({{ fact }}) <> max({{ fact }}) then '(mixed)' else min({{ fact }}) end
+{%- endmacro %}

@@ -1,19 +1,29 @@
-{# The window columns that measures aggregate. Only those that a measure names are computed. #}
+{# The window columns that measures aggregate. A measure lists those that it reads as `windows` in its about_ macro:
+
+     ideal_position   the item's position in the best order of its list
+     hits, misses     the relevant items, and the judged irrelevant ones, down to this position
+     all_relevant     the relevant items of the whole list; all_irrelevant likewise
+     seen_weight      a relevant item's seconds viewed, with the running sums of rankwh.weight_windows
+     decay            likewise, a relevant item's weight by its age
+
+   Returns the `weights`, which are computed first, and the `ranks`, each by its column's name. #}
 {% macro windows(list, measures) %}
-{% set weights = {} %}
-{% set ranks = {} %}
+{% set weights, ranks = {}, {} %}
+{% set whole_list = measures | selectattr('whole_list') | list %}
 {% for measure in measures %}
-    {% set rel = measure.arguments.get('rel') %}
-    {% set seen = rankwh.variant('seen_weight', rel) %}
-    {% set decayed = rankwh.variant('decay', rel, measure.arguments.get('half_life')) %}
-    {% set words = modules.re.findall('[a-z0-9_]+', measure.sql) %}
-    {% do weights.update(rankwh.only(words, {
-        seen: 'case when ' ~ rankwh.is_relevant(rel) ~ ' and weight > 0 then ' ~ rankwh.double('weight') ~ ' end',
-        decayed: rankwh.decay(list, rel, measure.arguments.get('half_life'))
-    })) %}
-    {% do ranks.update(rankwh.only(words, rankwh.counting_windows(list, rel, measures | selectattr('whole_list') | list))) %}
-    {% do ranks.update(rankwh.only(words, rankwh.weight_windows(list, seen))) %}
-    {% do ranks.update(rankwh.only(words, rankwh.weight_windows(list, decayed))) %}
+    {% set rel, half_life = measure.arguments.get('rel'), measure.arguments.get('half_life') %}
+    {% set counts = rankwh.counting_windows(list, rel, whole_list) %}
+    {% for window in measure.windows %}
+        {% set name = rankwh.variant(window, rel, half_life if window == 'decay' else none) %}
+        {% if window == 'ideal_position' %}
+            {% do ranks.update({window: rankwh.ideal_position(list)}) %}
+        {% elif window in counts %}
+            {% do ranks.update({name: counts[window]}) %}
+        {% else %}
+            {% do weights.update({name: rankwh.decay(list, rel, half_life) if window == 'decay' else rankwh.seen_weight(rel)}) %}
+            {% do ranks.update(rankwh.weight_windows(list, name)) %}
+        {% endif %}
+    {% endfor %}
 {% endfor %}
 {{ return({'weights': weights, 'ranks': ranks}) }}
 {% endmacro %}
@@ -25,11 +35,10 @@
 {% set irrelevant = rankwh.count_if('grade >= 0 and not ' ~ rankwh.is_relevant(rel)) %}
 {% set so_far = rankwh.running(list, 'position') %}
 {{ return({
-    'ideal_position': rankwh.ideal_position(list),
-    rankwh.variant('hits', rel): (relevant if rel or whole_list else 'row_number()') ~ so_far,
-    rankwh.variant('misses', rel): irrelevant ~ so_far,
-    rankwh.variant('all_relevant', rel): relevant ~ ' over (partition by ' ~ list ~ ')',
-    rankwh.variant('all_irrelevant', rel): irrelevant ~ ' over (partition by ' ~ list ~ ')'
+    'hits': (relevant if rel or whole_list else 'row_number()') ~ so_far,
+    'misses': irrelevant ~ so_far,
+    'all_relevant': relevant ~ ' over (partition by ' ~ list ~ ')',
+    'all_irrelevant': irrelevant ~ ' over (partition by ' ~ list ~ ')'
 }) }}
 {% endmacro %}
 
@@ -55,12 +64,3 @@
 {% macro variant(name, rel=none, half_life=none) -%}
 {{ (name ~ ('_rel_' ~ rel if rel else '') ~ ('_half_life_' ~ half_life if half_life else '')) | replace('.', '_') }}
 {%- endmacro %}
-
-
-{% macro only(names, columns) %}
-{% set kept = {} %}
-{% for name, sql in columns.items() if name in names %}
-    {% do kept.update({name: sql}) %}
-{% endfor %}
-{{ return(kept) }}
-{% endmacro %}

@@ -1,44 +1,32 @@
-{# One request, slot by slot, from the same models and macros as its published row. #}
-with request as (
-    select * from int_rankwh__requests where request_id = {{ rankwh.literal(request_id) }}
+{# One request, position by position, from the same models and macros as its published row. #}
+with shown as (
+    select position, item_id, position > min(position) over (partition by item_id) as is_repeat
+    from int_rankwh__accepted_impressions
+    where request_id = {{ rankwh.literal(request_id) }}
 ),
 
 items as (
     select
-        graded.*,
-        case when graded.grade > 0 then {{ rankwh.ideal_position('graded.request_key', 'graded.grade') | replace('nulls last', 'nulls last, graded.position nulls last') }} end as ideal_position
-    from int_rankwh__graded_items as graded
-    where graded.request_key in (select request_key from request)
-),
-
-slots as (
-    select position, item_id, position > min(position) over (partition by item_id) as is_repeat
-    from int_rankwh__slots
+        *,
+        case when grade > 0 then {{ rankwh.ideal_position('request_id', then_by='position nulls last, item_id') }} end as rankwh_ideal
+    from request_items
     where request_id = {{ rankwh.literal(request_id) }}
-),
-
-behaviour as (
-    select * from int_rankwh__behaviour where request_key in (select request_key from request)
 )
 
 select
-    slots.position,
-    slots.item_id,
-    slots.is_repeat,
-    behaviour.clicked,
-    behaviour.favorited,
-    behaviour.carted,
-    behaviour.purchased,
-    behaviour.bounced,
-    behaviour.seconds,
-    behaviour.revenue,
+    shown.position,
+    coalesce(shown.item_id, items.item_id) as item_id,
+    shown.is_repeat as rankwh_is_repeat,
+    {%- for column in columns %}
+    items.{{ rankwh.identifier(column) }},
+    {%- endfor %}
     items.grade,
-    {{ rankwh.double(rankwh.gain('items.grade')) }} as gain,
-    {{ rankwh.discount('slots.position') }} as discount,
-    {{ rankwh.gain('items.grade') }} * {{ rankwh.discount('slots.position') }} as discounted_gain,
-    items.ideal_position,
-    {{ rankwh.gain('items.grade') }} * {{ rankwh.discount('items.ideal_position') }} as ideal_gain
-from slots
-left join behaviour on behaviour.position = slots.position
-full join items on items.position = slots.position
-order by slots.position nulls last, items.ideal_position
+    {{ rankwh.double(rankwh.gain('items.grade')) }} as rankwh_gain,
+    {{ rankwh.discount('shown.position') }} as rankwh_discount,
+    {{ rankwh.gain('items.grade') }} * {{ rankwh.discount('shown.position') }} as rankwh_discounted_gain,
+    items.rankwh_ideal as rankwh_ideal_position,
+    {{ rankwh.gain('items.grade') }} * {{ rankwh.discount('items.rankwh_ideal') }} as rankwh_ideal_gain
+from shown
+full join items on items.position = shown.position
+where shown.position is not null or items.grade > 0
+order by shown.position nulls last, items.rankwh_ideal

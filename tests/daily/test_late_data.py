@@ -20,7 +20,7 @@ def test_a_run_refreshes_the_provisional_days_before_it_and_leaves_final_ones(pr
     impressions = shown("old", "a") + shown("yesterday", "a", YESTERDAY) + shown("today", "a", NOW)
     events = [event("click", "a", row["request_id"], row["ts"]) for row in impressions]
     project.logs(impressions, events).build(DAY)
-    assert [row["is_final"] for row in project.build(YESTERDAY.date())] == [False] * 15
+    assert [row["is_final"] for row in project.build(YESTERDAY.date())] == [False] * 16
 
     project.write("events.csv", events + [each | {"event_type": "purchase", "value": 5} for each in events])
     notes = project.build(NOW.date()).notes

@@ -12,7 +12,7 @@ from pytest import approx
 import rankwh
 from rankwh.days import Span
 from support.project import Project, assert_same_tables, at
-from support.tangled import EVERY_MEASURE, FIRST_DAY, LAST_DAY, tangled
+from support.tangled import EVERY_MEASURE, FIRST_DAY, LAST_DAY, own_settings, tangled, with_own_signals
 
 SETTINGS = 'dimensions = ["category"]\nmax_rejected = 1\n'
 CASES = {
@@ -41,15 +41,29 @@ def test_sql_equals_the_reference_and_keeps_its_bounds(project, seed, case):
     assert sum(project.quality("impressions").values()) == len(impressions)
 
 
+@pytest.mark.parametrize("with_judgments", [False, True])
+def test_sql_equals_the_reference_under_a_teams_own_definitions(project, with_judgments):
+    logs = with_own_signals(*tangled(12, requests=400, with_outcomes=True, with_event_ids=True))
+    line, sections = own_settings()
+    project.write("items.csv", "item_id,length,brand\na,10,x\nb,,z\nb,20,y\nunshown,1,x\n")
+    project.write("judgments.csv", "query,item_id,grade\nq,a,2\nq,b,0\nq,unshown,1\n")
+    sections |= {name: f'path = "{name}.csv"' for name in ["items", "judgments"][: 1 + with_judgments]}
+    project.logs(*logs, f"{SETTINGS}{line}measures = {EVERY_MEASURE}", **sections).build("2023-07-13", "2023-07-18")
+
+    runs = project.query("select sum(requests) as built, sum(verified_requests) as verified from runs")[0]
+    assert runs["verified"] == runs["built"] > 300
+    assert {-1, 0, 2.5, 3} <= {row["behaviour_grade"] for row in project.table("request_items")}
+
+
 def test_positions_are_counted_as_they_were_filled(project):
     impressions, events = tangled(11, requests=400)
     impressions = [row | {"ts": at()} for row in impressions]
     project.logs(impressions, [each | {"ts": at()} for each in events], SETTINGS).build()
 
     models = {row["request_id"]: row["model"] for row in project.table("recommendation_metrics")}
-    slots = {(row["request_id"], row["position"]) for row in impressions if row["request_id"] in models}
+    filled = {(row["request_id"], row["position"]) for row in impressions if row["request_id"] in models}
     counted = {(row["model"], row["position"]): row["impressions"] for row in project.table("daily_positions")}
-    assert counted == Counter((models[request], position) for request, position in slots)
+    assert counted == Counter((models[request], position) for request, position in filled)
 
 
 @pytest.mark.parametrize("with_request_ids", [False, True])

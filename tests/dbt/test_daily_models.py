@@ -5,7 +5,16 @@ import pytest
 from support.dbt import Dbt
 from support.places import FIXTURES
 from support.project import DAY, assert_same_tables
-from support.tangled import EVERY_MEASURE, FIRST_DAY, LAST_DAY, tangled, with_the_shop
+from support.tangled import (
+    EVERY_MEASURE,
+    FIRST_DAY,
+    LAST_DAY,
+    OWN,
+    own_settings,
+    tangled,
+    with_own_signals,
+    with_the_shop,
+)
 
 TYPES = {
     "position": "integer",
@@ -14,7 +23,7 @@ TYPES = {
     "ts": "timestamp",
     "published_at": "timestamp",
 }
-TYPES |= dict.fromkeys(["value", "dwell", "revenue", "grade"], "float8")
+TYPES |= dict.fromkeys(["value", "dwell", "revenue", "grade", "length", "replay"], "float8")
 
 
 @pytest.fixture(params=["duckdb", "postgres"])
@@ -36,10 +45,15 @@ def load(dbt, table, rows):
 
 
 def test_dbt_builds_the_runners_tables_and_a_rerun_leaves_nothing_stale(dbt, project):
-    impressions, events = with_the_shop(*tangled(40, requests=200, with_outcomes=True, with_event_ids=True))
+    impressions, events = with_the_shop(
+        *with_own_signals(*tangled(40, requests=200, with_outcomes=True, with_event_ids=True))
+    )
     # dbt also accounts for the events of days without impressions, which the runner skips.
     events = [event for event in events if FIRST_DAY <= str(event["ts"])[:10] <= LAST_DAY]
-    items = [{"item_id": "a", "published_at": "2023-07-01 00:00:00"}, {"item_id": "z", "published_at": None}]
+    items = [
+        {"item_id": "a", "published_at": "2023-07-01 00:00:00", "length": 9},
+        {"item_id": "z", "published_at": None},
+    ]
     for name, rows in {"impressions": impressions, "events": events, "items": items}.items():
         load(dbt, f"raw_{name}", rows)
     # An instant is the same in any zone; the impressions' times, which have none, are in the configured one.
@@ -47,10 +61,13 @@ def test_dbt_builds_the_runners_tables_and_a_rerun_leaves_nothing_stale(dbt, pro
         "models/events.sql",
         f"select {', '.join(set(events[0]) - {'ts'})}, timezone('Asia/Kolkata', ts) as ts from raw_events",
     )
-    variables = {"timezone": "Asia/Kolkata", "measures": EVERY_MEASURE, "max_rejected": 1, "items": "raw_items"}
+    variables = {"timezone": "Asia/Kolkata", "measures": EVERY_MEASURE, "max_rejected": 1, "items": "raw_items"} | OWN
     settings = f'timezone = "Asia/Kolkata"\ndimensions = ["category"]\nmax_rejected = 1\nmeasures = {EVERY_MEASURE}'
     project.write("items.csv", items)
-    project.logs(impressions, events, settings, items='path = "items.csv"').build(FIRST_DAY, LAST_DAY)
+    line, sections = own_settings()
+    project.logs(impressions, events, line + settings, items='path = "items.csv"', **sections).build(
+        FIRST_DAY, LAST_DAY
+    )
 
     dbt.run("build", variables=variables)
     assert sum(status == "pass" for status, _ in dbt.results().values()) >= 12

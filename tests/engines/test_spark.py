@@ -14,7 +14,7 @@ import rankwh
 from rankwh.days import Span
 from support.places import ROOT
 from support.project import DAY, Project, assert_same_tables, event, shown
-from support.tangled import EVERY_MEASURE, tangled, with_the_shop
+from support.tangled import EVERY_MEASURE, own_settings, tangled, with_own_signals, with_the_shop
 from support.texts import AWKWARD_TEXTS, indented_literals
 
 SPARK = 'engine = "spark"\n'
@@ -49,11 +49,15 @@ def spark(tmp_path_factory):
 
 
 def test_spark_builds_duckdbs_tables_in_the_warehouse_and_the_catalog(spark, tmp_path):
-    impressions, events = with_the_shop(*tangled(50, requests=200, with_outcomes=True, with_event_ids=True))
+    impressions, events = with_the_shop(
+        *with_own_signals(*tangled(50, requests=200, with_outcomes=True, with_event_ids=True))
+    )
     items = [{"item_id": "a", "published_at": "2023-07-01 00:00:00"}, {"item_id": "z", "published_at": None}]
     spark.createDataFrame(items).write.saveAsTable("catalogue")
     settings = f'timezone = "Asia/Kolkata"\ndimensions = ["category"]\nmax_rejected = 1\nmeasures = {EVERY_MEASURE}'
-    mapping = {"impressions.columns": "model = \"upper(model) || '-' || (position * 0)::int\""}
+    line, mapping = own_settings()
+    settings = line + settings
+    mapping["impressions.columns"] = "model = \"upper(model) || '-' || (position * 0)::int\""
     on_duckdb, on_spark = Project(tmp_path / "duckdb"), Project(tmp_path / "it's [spark] dt=1")
     on_duckdb.write("items.csv", items)
     on_duckdb.logs(impressions, events, settings, items='path = "items.csv"', **mapping).build(*DAYS)

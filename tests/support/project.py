@@ -119,7 +119,7 @@ def assert_same_tables(project, query):
     """Every daily table that `query` reads has the project's rows, wherever in the files they came from."""
 
     def rows(run, table):
-        columns = [c for c in project.query(f"from {table} limit 0").columns if c not in ("file", "line", "rules")]
+        columns = [c for c in project.query(f"from {table} limit 0").columns if c not in ("file", "line")]
         found = [{column: row[column] for column in columns} for row in run(f"select * from {table}")]
         return sorted(found, key=lambda row: [repr(round(v, 6) if isinstance(v, float) else v) for v in row.values()])
 

@@ -15,7 +15,7 @@ EVERY_MEASURE = [
     *("ndcg", "ndcg(gain=exp)@3", "dcg@5", "ap(norm=min,rel=2)@3", "ap(norm=k)@4", "ap(norm=hits)@4"),
     *("weighted_ap(norm=none)", "weighted_ap(rel=2)@3", "decayed_ap(half_life=0.01)", "decayed_ap(norm=none,rel=2)@5"),
     *("precision", "recall@2", "rr(rel=3)", "hit@1", "rprec", "bpref(rel=2)", "judged@4"),
-    *("ctr", "bounce_rate", "conversion_rate", "engaged_rate", "revenue"),
+    *("ctr", "bounce_rate", "conversion_rate", "engaged_rate", "revenue", "cart_rate", "zero_result_rate"),
 ]
 DELAYS = [-4000, -5, 0, 0, 5, 60, 60, 3600, 40_000, 86_399, 86_400, 86_401]
 
@@ -78,6 +78,45 @@ def _events(chance, row, event_id):
         event["event_id"] = event_id if chance.random() < 0.7 else None
     resent = event | {"ts": event["ts"] + timedelta(hours=chance.choice([0, 2]))} if event.get("event_id") else event
     return [event, resent] if chance.random() < 0.15 else [event]
+
+
+# The same settings for the runner, as TOML sections, and for dbt, as vars.
+OWN = {
+    "attributes": ["length", "brand"],
+    "signals": {"share": "any", "replay": "count", "tip": "sum", "rating": "max"},
+    "grades": {
+        "formula": "case when share and brand <> 'z' then 3 when seconds >= 0.5 * length then 2.5 "
+        "when rating < 0 then -1 else default_grade + least(replay, 1) end"
+    },
+    "metrics": {
+        "share_rate": {"numerator": "share > 0"},
+        "tips_per_click": {"numerator": "tip", "denominator": "clicks", "better": "lower"},
+        "toys_ndcg": {"numerator": "case when category = 'toys' then ndcg end"},
+    },
+}
+
+
+def own_settings():
+    """The top-level line, and the sections."""
+    sections = {name: OWN[name] for name in ("signals", "grades")}
+    sections |= {f"metrics.{name}": metric for name, metric in OWN["metrics"].items()}
+    bodies = {name: "\n".join(f'{key} = "{text}"' for key, text in keys.items()) for name, keys in sections.items()}
+    return f"attributes = {OWN['attributes']}\n", bodies
+
+
+def with_own_signals(impressions, events, seed=0):
+    """The same logs with the signals and attributes of OWN, refunds, orders of two lines, and empty results."""
+    chance = random.Random(seed)
+    facts = {"length": [None, 4.0, 50.0], "brand": [None, "y", "Z", "z"], "replay": [0, 0, 0, 0, 2], "query": ["q"]}
+    impressions = [row | {name: chance.choice(values) for name, values in facts.items()} for row in impressions]
+    impressions += [{"request_id": f"nothing-{n}", "ts": at(24 * n), "user_id": "u1"} for n in range(2)]
+    kinds = {"share": [None], "replay": [None, 7.0], "tip": [0.1, 2.0], "rating": [-1.0, 4.0], "purchase": [-9.99, 5.0]}
+    more = [
+        each | {"event_type": kind, "value": chance.choice(kinds[kind]), "item_id": item}
+        for each in chance.sample(events, len(events) // 3)
+        for kind, item in [(chance.choice(list(kinds)), chance.choice([each["item_id"], chance.choice(ITEMS)]))]
+    ]
+    return impressions, events + more
 
 
 def with_the_shop(impressions, events):

@@ -21,6 +21,7 @@
 {{ return({
     'text': 'Average precision; its mean is MAP.',
     'options': {'rel': none, 'norm': ['r', 'min', 'k', 'hits']},
+    'windows': ['hits'],
     'aliases': ['map', 'map_cut', 'average_precision']
 }) }}
 {% endmacro %}

@@ -15,6 +15,7 @@
 {{ return({
     'text': 'How seldom judged irrelevant items come before relevant ones.',
     'options': {'rel': none},
+    'windows': ['misses', 'all_relevant', 'all_irrelevant'],
     'cutoff': false,
     'whole_list': 'always'
 }) }}

@@ -1,6 +1,6 @@
 {# The share of requests that led to a purchase. #}
 {% macro conversion_rate() %}
-{{ return({'numerator': 'case when purchases > 0 then 1 else 0 end', 'denominator': '1'}) }}
+{{ return({'numerator': 'case when purchases > 0 then 1 when purchases = 0 then 0 end', 'denominator': '1'}) }}
 {% endmacro %}
 
 

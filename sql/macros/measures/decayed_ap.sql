@@ -20,6 +20,8 @@ case when {{ rankwh.is_relevant(rel) }} and ts is not null
 {{ return({
     'text': 'Average precision in which newer items weigh more.',
     'options': {'rel': none, 'norm': ['best', 'none'], 'half_life': 24},
+    'windows': ['decay'],
+    'reads': ['ts'],
     'aliases': ['time_decayed_ap']
 }) }}
 {% endmacro %}

@@ -13,6 +13,7 @@ coalesce(
 {{ return({
     'text': 'DCG over the DCG of the best order, from 0 to 1.',
     'options': {'gain': ['linear', 'exp']},
+    'windows': ['ideal_position'],
     'aliases': ['ndcg_cut']
 }) }}
 {% endmacro %}

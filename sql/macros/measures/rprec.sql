@@ -9,6 +9,7 @@
 {{ return({
     'text': 'Precision at as many positions as there are relevant items.',
     'options': {'rel': none},
+    'windows': ['all_relevant'],
     'aliases': ['r_precision'],
     'cutoff': false
 }) }}

@@ -10,9 +10,16 @@
 {%- endmacro %}
 
 
+{% macro seen_weight(rel=none) -%}
+case when {{ rankwh.is_relevant(rel) }} and weight > 0 then {{ rankwh.double('weight') }} end
+{%- endmacro %}
+
+
 {% macro about_weighted_ap() %}
 {{ return({
     'text': 'Average precision weighted by seconds viewed.',
-    'options': {'rel': none, 'norm': ['best', 'none']}
+    'options': {'rel': none, 'norm': ['best', 'none']},
+    'windows': ['seen_weight'],
+    'reads': ['weight']
 }) }}
 {% endmacro %}

@@ -1,5 +1,5 @@
-{# One row: the first day that dbt has yet to finish. It is never before the first impression, so days
-   whose logs have expired stay as they are. The runner names its days itself. #}
+-- One row: the first day that dbt has yet to finish. It is never before the first impression, so days
+-- whose logs have expired stay as they are. The runner names its days itself.
 {{ config(materialized='table') }}
 {#- It is looked up by name, as a ref() would make a cycle. #}
 {%- set built = adapter.get_relation(this.database, this.schema, 'rankwh_built_days') if execute and not flags.FULL_REFRESH %}

@@ -1,6 +1,6 @@
-{# One row per day that dbt has built. It runs after all the tables, so a run that fails is done again. #}
+-- One row per day that dbt has built. It runs after all the tables, so a run that fails is done again.
 {{ config(materialized='incremental') }}
-{%- for table in ['daily_segment_metrics', 'daily_positions', 'daily_exposure', 'credited_events', 'daily_quality'] %}
+{%- for table in ['daily_segment_metrics', 'daily_positions', 'daily_exposure', 'daily_attribute_exposure', 'credited_events', 'request_items', 'daily_quality'] %}
 -- depends_on: {{ ref('rankwh', table) }}
 {%- endfor %}
 

@@ -1,4 +1,4 @@
-{# One row per event, or outcome in an impression's row, that counts toward a request. #}
+-- One row per event, or outcome in an impression's row, that counts toward a request.
 {{ config(materialized='incremental') }}
 
 select dt, request_id, item_id, position, event_type, value, ts

@@ -1,16 +1,28 @@
-{# One row per day and model: how widely the model spreads its impressions over the catalogue.
-   Coverage, Gini and the top share depend on volume, so they use the equal-volume sample.
-   Items are grouped by their counts before any window, which keeps the sorts tiny. #}
+-- One row per day and model: how widely the model spreads its impressions over the catalogue.
+-- Coverage, Gini and the top share depend on volume, so they use the equal-volume sample.
+-- Items are grouped by their counts before any window, which keeps the sorts tiny.
 {{ config(materialized='incremental') }}
-{%- set history = ref('int_rankwh__item_history') %}
+{%- set exposure = ref('rankwh', 'daily_item_exposure') %}
 
 with items as (
-    select * from {{ ref('rankwh', 'daily_item_exposure') }} where {{ rankwh.is_built('dt') }}
+    select * from {{ exposure }} where {{ rankwh.is_built('dt') }}
+),
+
+-- Each item that any model showed on a day being built, or in the seven days before it.
+history as (
+    select
+        days.dt,
+        exposure.item_id,
+        {{ rankwh.whole_sum('case when exposure.dt < days.dt then exposure.impressions end') }} as earlier,
+        bool_or(exposure.dt = days.dt) as is_shown
+    from {{ exposure }} as exposure
+    inner join ({{ rankwh.weeks_before(exposure) | indent(8) }}) as days on days.earlier_dt = exposure.dt
+    group by days.dt, exposure.item_id
 ),
 
 catalogue as (
     {%- if rankwh.has_input('items') %}
-    {#- What was published by that day, and anything else that was shown on it. #}
+    -- What was published by that day, and anything else that was shown on it.
     with listed as (
         select item_id, {{ rankwh.local_day('published_at') }} as since from {{ ref('stg_rankwh__items') }}
     ),
@@ -25,7 +37,7 @@ catalogue as (
         union all
 
         select history.dt, count(*)
-        from {{ history }} as history
+        from history
         left join listed on listed.item_id = history.item_id
         where history.is_shown and (listed.item_id is null or listed.since > history.dt)
         group by history.dt
@@ -33,18 +45,18 @@ catalogue as (
 
     select dt, {{ rankwh.whole_sum('items') }} as size from parts group by dt
     {%- else %}
-    select dt, count(*) as size from {{ history }} group by dt
+    select dt, count(*) as size from history group by dt
     {%- endif %}
 ),
 
-{# The head is the most shown items that together took 80% of the earlier impressions. -#}
+-- The head is the most shown items that together took 80% of the earlier impressions.
 earlier_counts as (
     select
         dt,
         earlier,
         sum(sum(earlier)) over (partition by dt order by earlier desc) - sum(earlier) as taken_by_larger,
         sum(sum(earlier)) over (partition by dt) as total
-    from {{ history }}
+    from history
     where earlier > 0
     group by dt, earlier
 ),
@@ -59,7 +71,7 @@ head as (
 popularity as (
     select items.dt, items.model, history.earlier, count(*) as items, sum(items.impressions) as impressions
     from items
-    inner join {{ history }} as history on history.dt = items.dt and history.item_id = items.item_id
+    inner join history on history.dt = items.dt and history.item_id = items.item_id
     group by items.dt, items.model, history.earlier
 ),
 

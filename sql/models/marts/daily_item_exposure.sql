@@ -1,14 +1,48 @@
-{# One row per day, model and item shown. #}
+-- One row per day, model and item shown. `sampled_impressions` counts them in a sample that gives the day's
+-- models equal volume: each keeps its requests, in the order of their ids' MD5, until it has shown as many items
+-- as the smallest model. A model with under 1,000 impressions and under 1% of the largest one's sets no volume.
 {{ config(materialized='incremental') }}
 
+with models as (
+    select dt, model, sum(shown) as impressions, max(sum(shown)) over (partition by dt) as largest
+    from {{ ref('int_rankwh__requests') }}
+    where problem is null and shown > 0
+    group by dt, model
+),
+
+volumes as (
+    select dt, min(impressions) as volume
+    from models
+    where impressions >= 1000 or impressions * 100 >= largest
+    group by dt
+),
+
+drawn as (
+    select
+        requests.dt,
+        requests.request_id,
+        volumes.volume,
+        sum(requests.shown) over (
+            partition by requests.dt, requests.model
+            order by {{ rankwh.bytewise('md5(requests.request_id)') }}
+            rows unbounded preceding
+        ) - requests.shown as shown_before
+    from {{ ref('int_rankwh__requests') }} as requests
+    inner join models on models.dt = requests.dt and models.model = requests.model
+    inner join volumes on volumes.dt = requests.dt and volumes.volume < models.impressions
+    where requests.problem is null and requests.shown > 0
+),
+
+surplus as (
+    select dt, request_id from drawn where shown_before >= volume
+)
+
 select
-    slots.dt,
-    slots.model,
-    slots.item_id,
+    shown.dt,
+    shown.model,
+    shown.item_id,
     count(*) as impressions,
     count(*) - count(surplus.request_id) as sampled_impressions
-from {{ ref('int_rankwh__slots') }} as slots
-left join {{ ref('int_rankwh__surplus_requests') }} as surplus
-    on surplus.request_id = slots.request_id
-    and surplus.dt = slots.dt
-group by slots.dt, slots.model, slots.item_id
+from {{ ref('int_rankwh__accepted_impressions') }} as shown
+left join surplus on surplus.request_id = shown.request_id and surplus.dt = shown.dt
+group by shown.dt, shown.model, shown.item_id

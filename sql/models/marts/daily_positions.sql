@@ -1,26 +1,32 @@
-{# One row per day, model and position: how often it was filled, clicked and relevant. #}
+-- One row per day, model and position: how often it was filled, clicked and relevant.
 {{ config(materialized='incremental') }}
+{%- set requests = ref('int_rankwh__requests') %}
 
-{# Most requests fill the same positions, so their sets of bits are counted before they are spelled out. -#}
-with patterns as (
-    select dt, coalesce(model, 'default') as model, block, positions, count(*) as requests
-    from {{ ref('int_rankwh__request_parts') }} as parts
-    where not {{ rankwh.is_suspect('parts', ref('int_rankwh__logged_requests')) | indent(4) }}
-    group by dt, coalesce(model, 'default'), block, positions
+-- A list without gaps fills every position up to its length, so only the others need their impressions read.
+with lengths as (
+    select dt, model, last_position, count(*) as requests
+    from {{ requests }}
+    where problem is null and last_position = shown
+    group by dt, model, last_position
+),
+
+filled as (
+    select dt, model, {{ rankwh.one_up_to('last_position') }} as position, requests
+    from lengths
+
+    union all
+
+    select dt, model, position, 1
+    from {{ ref('int_rankwh__accepted_impressions') }} as impressions
+    where exists (
+        select 1 from {{ requests }} as requests
+        where requests.last_position > requests.shown and requests.request_id = impressions.request_id and requests.dt = impressions.dt
+    )
 ),
 
 shown as (
-    select dt, model, position, {{ rankwh.whole_sum('requests') }} as impressions
-    from (
-        select dt, model, cast(block * 63 + bits.nth as integer) as position, requests
-        from patterns
-        cross join (values {% for nth in range(63) %}({{ nth }}){{ ', ' if not loop.last }}{% endfor %}) as bits (nth)
-        where {{ rankwh.member('bits.nth', 'positions') }} = 1
-
-        union all
-
-        select dt, model, position, 1 from {{ ref('int_rankwh__cleaned_slots') }}
-    ) as filled
+    select dt, model, cast(position as integer) as position, {{ rankwh.whole_sum('requests') }} as impressions
+    from filled
     group by dt, model, position
 ),
 
@@ -30,9 +36,9 @@ engaged as (
         requests.model,
         behaviour.position,
         {{ rankwh.count_if('behaviour.clicked') }} as clicks,
-        {{ rankwh.count_if('behaviour.grade > 0') }} as relevant
+        {{ rankwh.count_if('behaviour.behaviour_grade > 0') }} as relevant
     from {{ ref('int_rankwh__behaviour') }} as behaviour
-    inner join {{ ref('int_rankwh__requests') }} as requests on requests.request_key = behaviour.request_key
+    inner join {{ requests }} as requests on requests.request_key = behaviour.request_key
     group by requests.dt, requests.model, behaviour.position
 )
 
@@ -41,8 +47,8 @@ select
     shown.model,
     shown.position,
     shown.impressions,
-    coalesce(engaged.clicks, 0) as clicks,
-    coalesce(engaged.relevant, 0) as relevant
+    {{ rankwh.zero_or_null('engaged.clicks', [rankwh.can_measure('click')]) }} as clicks,
+    {{ rankwh.zero_or_null('engaged.relevant', [rankwh.can_measure('behaviour')]) }} as relevant
 from shown
 left join engaged
     on engaged.dt = shown.dt

@@ -1,4 +1,4 @@
-{# One row per day, input and outcome: used, repeated, unattributed or rejected. #}
+-- One row per day, input and outcome: used, repeated, unattributed or rejected.
 {{ config(materialized='incremental') }}
 
 select dt, input, outcome, {{ rankwh.whole_sum('row_count') }} as row_count

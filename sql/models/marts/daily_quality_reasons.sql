@@ -1,8 +1,8 @@
-{# One row per day, input, outcome and reason. Every row of the logs is counted exactly once. #}
+-- One row per day, input, outcome and reason. Every row of the logs is counted exactly once.
 {{ config(materialized='incremental') }}
 
+-- The row of a request that showed nothing is used, although it fills no position.
 with accepted as (
-    {#- The row of an empty list is used, although it fills no position. #}
     select
         dt,
         sum(row_count) as row_count,
@@ -12,47 +12,48 @@ with accepted as (
     group by dt
 ),
 
-{% if rankwh.has_input('events') -%}
 events as (
     select
         dt,
         {{ rankwh.count_if('request_key is not null') }} as used,
-        {{ rankwh.count_if('listing_key is null') }} as unmatched,
-        {{ rankwh.count_if('listing_key is not null and request_key is null') }} as refused,
+        {{ rankwh.count_if('item_key is null') }} as unmatched,
+        {{ rankwh.count_if('item_key is not null and request_key is null') }} as refused,
         sum(copies - 1) as repeated
     from {{ ref('int_rankwh__credits') }}
     where copies > 0
     group by dt
 ),
 
-{% endif -%}
 counts as (
-    select dt, input, {{ rankwh.text("'rejected'") }} as outcome, reason, count(*) as row_count
+    select dt, input, {{ rankwh.text("'rejected'") }} as outcome, code, {{ rankwh.text('null') }} as event_type, count(*) as row_count
     from {{ ref('rankwh', 'rejected_rows') }}
     where {{ rankwh.is_built('dt') }}
-    group by dt, input, reason
+    group by dt, input, code
 
-    union all select dt, 'impressions', 'used', null, used from accepted
-    union all select dt, 'impressions', 'repeated', null, row_count - used from accepted
-    {%- if rankwh.has_input('events') %}
-    union all select dt, 'events', 'used', null, used from events
-    union all select dt, 'events', 'repeated', null, repeated from events
-    union all select day, 'events', 'repeated', null, copies from {{ ref('int_rankwh__merged_events') }} where is_late_copy
-    union all select dt, 'events', 'unattributed', 'no impression within attribution_hours', unmatched from events
-    union all select dt, 'events', 'unattributed', 'request rejected or too long ago', refused from events
+    union all select dt, 'impressions', 'used', null, null, used from accepted
+    union all select dt, 'impressions', 'repeated', null, null, row_count - used from accepted
+    union all select dt, 'events', 'used', null, null, used from events
+    union all select dt, 'events', 'repeated', null, null, repeated from events
+    union all select day, 'events', 'repeated', null, null, copies from {{ ref('int_rankwh__events') }} where is_late_copy
+    union all select dt, 'events', 'unattributed', 'no_impression', null, unmatched from events
+    union all select dt, 'events', 'unattributed', 'request_not_credited', null, refused from events
 
     union all
 
-    select day, 'events', 'unattributed', 'other type: ' || event_type, count(*)
+    select day, 'events', 'unattributed', 'other_type', event_type, count(*)
     from {{ ref('stg_rankwh__events') }}
-    where {{ rankwh.is_sound('events') }}
-        and not {{ rankwh.is_signal('event_type') }}
-        and {{ rankwh.is_logged() }}
+    where {{ rankwh.is_sound('events') }} and not {{ rankwh.is_signal() }} and {{ rankwh.is_logged() }}
     group by day, event_type
-    {%- endif %}
 )
 
-select dt, input, outcome, reason, {{ rankwh.whole_sum('row_count') }} as row_count
+select
+    dt,
+    input,
+    outcome,
+    coalesce('other type: ' || event_type, {{ rankwh.reason('code') | indent(4) }}) as reason,
+    {{ rankwh.whole_sum('row_count') }} as row_count,
+    code,
+    event_type
 from counts
 where row_count > 0 and {{ rankwh.is_built('dt') }}
-group by dt, input, outcome, reason
+group by dt, input, outcome, code, event_type

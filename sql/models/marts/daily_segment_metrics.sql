@@ -1,4 +1,4 @@
-{# One row per day, model, dimension, segment and metric. Empty if there are no dimensions. #}
+-- One row per day, model, dimension, segment and metric. Empty if there are no dimensions.
 {{ config(materialized='incremental') }}
 
 {% for dimension in rankwh.setting('dimensions') -%}

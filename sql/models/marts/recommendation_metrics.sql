@@ -1,72 +1,69 @@
-{# One row per accepted request. A request with no relevant item scores 0.
-   Against judgments, a request whose query has none is not scored: all but `judged` are null. #}
+-- One row per accepted request. A request with no relevant item scores 0, and what could not be measured is null.
+-- Against judgments, a request whose query has none is not scored: all its ranking measures but `judged` are null.
 {{ config(materialized='incremental') }}
-{%- set measures = rankwh.daily_measures() -%}
+{%- set measures = rankwh.daily_measures() %}
 {%- set ranking = measures | rejectattr('logs_only') | list %}
+{%- set is_scored = 'judged.query is not null' if rankwh.has_input('judgments') else true %}
 
 with scores as (
     {{ rankwh.score(ref('int_rankwh__graded_items'), ['request_key'], ranking) | indent(4) }}
 ),
 
-outcomes as (
-    select
-        request_key,
-        {{ rankwh.count_if('clicked') }} as clicks,
-        {{ rankwh.count_if('clicked and seconds is not null') }} as timed_clicks,
-        {{ rankwh.count_if('bounced') }} as bounces,
-        {{ rankwh.count_if('purchased') }} as purchases,
-        {{ rankwh.count_if('grade > 0') }} as relevant,
-        {{ rankwh.exact_sum('revenue') }} as revenue
-    from {{ ref('int_rankwh__behaviour') }}
-    group by request_key
+counts as (
+    {{ rankwh.count_behaviour(ref('int_rankwh__behaviour'), ['request_key']) | indent(4) }}
 ),
 
-counted as (
+-- A day may have items of which none has a viewing time, or purchases of which none has a value.
+days as (
     select
-        requests.*,
-        {%- for count in ['clicks', 'timed_clicks', 'bounces', 'purchases', 'relevant', 'revenue'] %}
-        coalesce(outcomes.{{ count }}, 0) as {{ count }},
+        dt,
+        count(seconds) = 0 as lacks_seconds,
+        bool_or(purchased) and not bool_or(((purchased and revenue = 0) or revenue <> 0) is true) as lacks_revenue
+    from {{ ref('int_rankwh__request_items') }}
+    group by dt
+),
+
+scored as (
+    select
+        requests.dt,
+        requests.request_id,
+        requests.user_id,
+        requests.model,
+        {%- for name, column in rankwh.request_facts().items() if name != 'query' or name not in rankwh.setting('dimensions') | map('lower') %}
+        requests.{{ name }} as {{ rankwh.identifier(column) }},
         {%- endfor %}
-        {%- if rankwh.has_input('judgments') %}
-        judged_queries.query is not null as is_scored
-        {%- else %}
-        true as is_scored
-        {%- endif %}
+        requests.ts,
+        requests.shown,
+        {%- for column, _, needs in rankwh.request_counts() %}
+        {{ rankwh.zero_or_null('counts.' ~ rankwh.identifier(column), rankwh.are_known(needs)) }} as {{ rankwh.identifier(column) }},
+        {%- endfor %}
+        {{ rankwh.zero_or_null('scores.ndcg_at_' ~ rankwh.setting('k'), [is_scored]) }} as ndcg
+        {%- for measure in ranking %},
+        {%- set conditions = [measure.family == 'judged' or is_scored] + rankwh.are_known(measure.reads) %}
+        {{ rankwh.zero_or_null('scores.' ~ rankwh.identifier(measure.column), conditions) }} as {{ rankwh.identifier(measure.column) }}
+        {%- endfor %}
     from {{ ref('int_rankwh__requests') }} as requests
-    left join outcomes on outcomes.request_key = requests.request_key
+    left join counts on counts.request_key = requests.request_key
+    left join scores on scores.request_key = requests.request_key
+    left join days on days.dt = requests.dt
     {%- if rankwh.has_input('judgments') %}
-    left join (select distinct query from {{ ref('stg_rankwh__judgments') }}) as judged_queries
-        on judged_queries.query = requests.query
+    left join (select distinct query from {{ ref('stg_rankwh__judgments') }}) as judged on judged.query = requests.query
     {%- endif %}
     where requests.problem is null
+),
+
+rated as (
+    select
+        *
+        {%- for measure in measures if measure.logs_only and measure.family not in ['revenue', 'team'] %},
+        {{ rankwh.request_ratio(measure) }} as {{ rankwh.identifier(measure.column) }}
+        {%- endfor %}
+    from scored
 )
 
 select
-    dt,
-    request_id,
-    user_id,
-    model,
-    {%- for dimension in rankwh.setting('dimensions') %}
-    dimension_{{ loop.index }} as {{ rankwh.identifier(dimension) }},
+    *
+    {%- for measure in measures if measure.family == 'team' %},
+    {{ rankwh.request_ratio(measure) }} as {{ rankwh.identifier(measure.column) }}
     {%- endfor %}
-    ts,
-    shown,
-    clicks,
-    timed_clicks,
-    bounces,
-    purchases,
-    relevant,
-    revenue,
-    case when is_scored then coalesce(scores.ndcg_at_{{ rankwh.setting('k') }}, 0) end as ndcg
-    {%- for measure in measures if measure.column != 'revenue' %},
-    {%- set column = rankwh.identifier(measure.column) %}
-    {%- if measure.logs_only %}
-    {{ rankwh.double(measure.sql.numerator) }} / nullif({{ measure.sql.denominator }}, 0) as {{ column }}
-    {%- elif measure.family == 'judged' %}
-    coalesce(scores.{{ column }}, 0) as {{ column }}
-    {%- else %}
-    case when is_scored then coalesce(scores.{{ column }}, 0) end as {{ column }}
-    {%- endif %}
-    {%- endfor %}
-from counted
-left join scores on scores.request_key = counted.request_key
+from rated

@@ -22,12 +22,18 @@ models:
       - &model
         name: model
         description: The model that ranked the list.
+      - name: query
+        description: What was searched for, if the log says; (mixed) if it varies within the request.
       - name: ts
         description: The first impression, in UTC.
       - name: shown
         description: Filled positions.
       - name: clicks
-        description: Clicked items, bounces too.
+        description: Clicked items, bounces too. Like each count, it is null if the inputs cannot measure it.
+      - name: favorites
+        description: Favorited items.
+      - name: carts
+        description: Carted items.
       - name: timed_clicks
         description: Clicked items whose viewing time is known.
       - name: bounces
@@ -36,8 +42,10 @@ models:
         description: Purchased items.
       - name: relevant
         description: Items that behaviour grades above 0.
+      - name: seconds
+        description: Seconds viewed, over all items; null on a day with no viewing time.
       - name: revenue
-        description: The value of the purchases credited to the request.
+        description: The value of the purchases credited to the request, less refunds; null if they have no values.
       - name: ndcg
         description: NDCG at the configured k; 0 if nothing is relevant.
 
@@ -145,6 +153,56 @@ models:
       - *impressions
       - *sampled_impressions
 
+  - name: daily_attribute_exposure
+    description: One row per day, model, attribute, value and position. Each attribute covers all impressions.
+    columns:
+      - *dt
+      - *model
+      - name: attribute
+        description: The fact about items that splits the impressions.
+      - name: value
+        description: Its value, as text; null if the item has none.
+      - name: position
+        description: The position in the list, from 1.
+      - *impressions
+
+  - name: request_items
+    description: One row per request and item that has a signal or a grade, with a column for each signal and attribute.
+    data_tests:
+      - rankwh.one_row_per:
+          arguments: {columns: [dt, request_id, item_id]}
+      - rankwh.holds:
+          name: rankwh_grades_are_within_500
+          arguments: {condition: "abs(behaviour_grade) <= 500"}
+    columns:
+      - *dt
+      - *request_id
+      - *item_id
+      - name: position
+        description: The item's first position in the list, from 1; null for a judged item that was not shown.
+      - name: clicked
+        description: Whether it was clicked.
+      - name: favorited
+        description: Whether it was favorited.
+      - name: carted
+        description: Whether it went into a cart.
+      - name: purchased
+        description: Whether it was purchased. A refund is no purchase.
+      - name: seconds
+        description: The greater of the longest dwell and the total watch time; null if there is neither.
+      - name: revenue
+        description: The value of its purchases, less refunds; null if that is not known.
+      - name: last_event_at
+        description: Its latest event, in UTC. The team's own signals count only where it has no other.
+      - name: bounced
+        description: Whether it was clicked and left within bounce_seconds, with no favorite, cart or purchase.
+      - name: default_grade
+        description: Its grade by the built-in rule, or the ready grade of its row.
+      - name: behaviour_grade
+        description: Its grade by the team's formula if there is one, and otherwise default_grade.
+      - name: grade
+        description: What the ranking measures score. It is behaviour_grade or, with judgments, the judgment if there is one.
+
   - name: credited_events
     description: One row per event, or outcome in an impression's row, that counts toward a request.
     columns:
@@ -154,9 +212,9 @@ models:
       - name: position
         description: The item's first position in the list, from 1.
       - name: event_type
-        description: click, dwell, watch, favorite, cart or purchase; from an impression's row, also revenue or grade.
+        description: The signal's name; from an impression's row, also revenue or grade.
       - name: value
-        description: Seconds, revenue or the grade.
+        description: Seconds, revenue (negative for a refund), the grade, or the value of one of the team's signals.
       - name: ts
         description: When it happened, in UTC.
 
@@ -188,13 +246,18 @@ models:
       - name: reason
         description: Why the rows were unattributed or rejected; otherwise null.
       - *row_count
+      - &code
+        name: code
+        description: The reason as a code, such as two_users, for programs to test.
+      - name: event_type
+        description: For the code other_type, the type that is no signal.
 
   - name: rejected_rows
     description: One row per rejected row of the logs.
     data_tests:
       - rankwh.holds:
           name: rankwh_positions_start_at_first_position
-          arguments: {condition: "reason <> 'position below first_position'"}
+          arguments: {condition: "code <> 'position_too_low' or code is null"}
     columns:
       - *dt
       - *input
@@ -208,3 +271,4 @@ models:
       - *item_id
       - name: detail
         description: The text that could not be read, if that was the reason.
+      - *code

@@ -1,7 +1,8 @@
-{# One row per logged event, under our name for its type. `problem` says why a row cannot be used.
-   Events of other types are only counted, so they need no more than a time. #}
-{%- set types = rankwh.setting('event_types') -%}
-{%- set has_value = "event_type in ('dwell', 'watch', 'purchase')" -%}
+-- One row per logged event, under our name for its type. `problem` is the code of why a row cannot be used.
+-- An event whose type is no signal is only counted, so it needs no more than a time.
+{%- set types, signals = rankwh.setting('event_types'), rankwh.signals() %}
+{%- set amounts = signals | selectattr('kind', 'in', ['sum', 'max']) | list %}
+{%- set has_value = rankwh.is_among(amounts + [{'name': 'purchase'}]) %}
 
 with named as (
     select
@@ -40,18 +41,17 @@ select
     ts,
     day,
     case
-        when reading_problem <> 'unreadable value' or (reading_problem is not null and {{ has_value }})
+        when reading_problem <> 'unreadable_value' or (reading_problem is not null and {{ has_value }})
             then reading_problem
-        when event_type is null then 'no event_type'
-        when not {{ rankwh.is_signal('event_type') }} then null
-        when item_id is null then 'no item_id'
-        when request_id is null and user_id is null then 'no request_id or user_id'
+        when event_type is null then 'no_event_type'
+        when not {{ rankwh.is_signal() }} then null
+        when item_id is null then 'no_item_id'
+        when request_id is null and user_id is null then 'no_ids'
         when event_type in ('dwell', 'watch') then case
-            when value is null then 'no value for seconds'
-            {{ rankwh.amount_problems('value', 'seconds') | indent(12) }}
+            when value is null then 'no_seconds'
+            {{ rankwh.amount_problems('value', 'seconds', false) | indent(12) }}
         end
-        when event_type = 'purchase' then case
-            {{ rankwh.amount_problems('value', 'revenue') | indent(12) }}
-        end
+        when event_type = 'purchase' then case {{ rankwh.amount_problems('value', 'revenue', true) }} end
+        when {{ has_value }} then case when value is null then 'no_value' {{ rankwh.amount_problems('value', 'value', true) }} end
     end as problem
 from named

@@ -1,19 +1,24 @@
-{# One row per logged impression. Positions count from 1; `problem` says why a row cannot be used.
-   A request that showed nothing has one row, with neither item nor position. #}
-{%- set outcomes = rankwh.row_outcomes() -%}
+-- One row per logged impression. Positions count from 1, and `problem` is the code of why a row cannot be used.
+-- A row with neither item nor position is a request that showed nothing.
+{%- do rankwh.check_names() %}
+{%- set outcomes = rankwh.row_outcomes() %}
 
 select
     {{ rankwh.origin('impressions') }},
     {{ rankwh.text('request_id') }} as request_id,
     {{ rankwh.text(rankwh.optional('impressions', 'user_id')) }} as user_id,
     {{ rankwh.text(rankwh.optional('impressions', 'model')) }} as model,
-    {%- for name, source in rankwh.attributes().items() %}
+    {%- for name, source in rankwh.request_facts().items() %}
     {{ rankwh.text(rankwh.identifier(source)) }} as {{ name }},
     {%- endfor %}
     {{ rankwh.text('item_id') }} as item_id,
     cast(position as integer) + {{ 1 - rankwh.setting('first_position') }} as position,
+    {%- for name, source in rankwh.attributes_in('impressions').items() %}
+    {{ rankwh.identifier(source) }} as {{ name }},
+    {%- endfor %}
     {%- for outcome in outcomes %}
-    {{ rankwh.double('cast(' ~ outcome ~ ' as integer)' if outcome in ['click', 'favorite', 'cart', 'purchase'] else outcome) }} as {{ outcome }},
+    {%- set column = rankwh.identifier(outcome.name) %}
+    {{ rankwh.double('cast(' ~ column ~ ' as integer)' if outcome.kind == 'any' else column) }} as {{ column }},
     {%- endfor %}
     {{ rankwh.utc_column('impressions', 'ts') }} as ts,
     {{ rankwh.row_day('impressions') }} as day,
@@ -21,18 +26,17 @@ select
         {%- if rankwh.has_column('impressions', 'problem') %}
         when problem is not null then problem
         {%- endif %}
-        when request_id is null then 'no request_id'
-        {%- if rankwh.has_column('impressions', 'is_empty_list') %}
-        when is_empty_list then null
-        {%- endif %}
-        when item_id is null then 'no item_id'
-        when position is null then 'no position'
-        when position < {{ rankwh.setting('first_position') }} then 'position below first_position'
-        {%- for amount in outcomes if amount in ['dwell', 'watch', 'revenue'] %}
-        {{ rankwh.amount_problems(amount, amount) | indent(8) }}
+        when request_id is null then 'no_request_id'
+        when item_id is null and position is null then null
+        when item_id is null then 'no_item_id'
+        when position is null then 'no_position'
+        when position < {{ rankwh.setting('first_position') }} then 'position_too_low'
+        {%- for outcome in outcomes if outcome.kind != 'any' and outcome.name != 'grade' %}
+        {%- set may_be_negative = outcome.kind != 'count' and outcome.name not in ['dwell', 'watch'] %}
+        {{ rankwh.amount_problems(rankwh.identifier(outcome.name), outcome.name, may_be_negative) | indent(8) }}
         {%- endfor %}
-        {%- if 'grade' in outcomes %}
-        when not abs(grade) <= 500 then 'grade is NaN or beyond 500'
+        {%- if rankwh.has_column('impressions', 'grade') %}
+        when not abs(grade) <= 500 then 'grade_out_of_range'
         {%- endif %}
     end as problem
 from {{ rankwh.input('impressions') }}

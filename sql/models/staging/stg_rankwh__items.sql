@@ -1,8 +1,21 @@
-{# One row per item of the catalogue. An item listed more than once keeps its first publication. #}
+-- One row per item of the catalogue. An item that is listed more than once keeps its first publication.
+
+with listed as (
+    select
+        {{ rankwh.text('item_id') }} as item_id,
+        {%- for name, source in rankwh.attributes_in('items').items() %}
+        {{ rankwh.identifier(source) }} as {{ name }},
+        {%- endfor %}
+        {{ rankwh.utc_column('items', 'published_at') }} as published_at
+    from {{ rankwh.input('items') }}
+    where item_id is not null
+)
 
 select
-    {{ rankwh.text('item_id') }} as item_id,
-    min({{ rankwh.utc_column('items', 'published_at') }}) as published_at
-from {{ rankwh.input('items') }}
-where item_id is not null
-group by {{ rankwh.text('item_id') }}
+    item_id,
+    {%- for name in rankwh.attributes_in('items') %}
+    {{ rankwh.greatest_attribute('items', name) }} as {{ name }},
+    {%- endfor %}
+    min(published_at) as published_at
+from listed
+group by item_id

@@ -1,4 +1,4 @@
-{# One row per query and judged item. Without a grade column, every judged item has grade 1. #}
+-- One row per query and judged item. Without a grade column, every judged item has grade 1.
 
 select
     {{ rankwh.text('query') }} as query,

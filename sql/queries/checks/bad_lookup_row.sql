@@ -1,5 +1,5 @@
 {# The first row of a catalogue or of judgments that cannot be used. #}
-select file, line, reason, detail
+select file, line, code, {{ rankwh.reason('code') }} as reason, detail
 from (
     select
         file,
@@ -7,19 +7,19 @@ from (
         detail,
         case
             when problem is not null then problem
-            when item_id is null then 'no item_id'
+            when item_id is null then 'no_item_id'
             {%- if name == 'judgments' %}
-            when query is null then 'no query'
+            when query is null then 'no_query'
             {%- if rankwh.has_column(name, 'grade') %}
-            when grade is null then 'no grade'
-            when not abs(grade) <= 500 then 'grade is NaN or beyond 500'
+            when grade is null then 'no_grade'
+            when not abs(grade) <= 500 then 'grade_out_of_range'
             when grade <> first_value(grade) over (partition by query, item_id order by file, line)
-                then 'a second, different grade for its query and item'
+                then 'two_grades'
             {%- endif %}
             {%- endif %}
-        end as reason
+        end as code
     from {{ var(name) }}
 ) as checked
-where reason is not null
+where code is not null
 order by file, line
 limit 1

@@ -2,6 +2,6 @@
 select request_id, user_id, item_id, ts
 from stg_rankwh__{{ name }}
 where day = date '{{ day }}' and problem is null
-    {%- if name == 'events' %} and {{ rankwh.is_signal('event_type') }}{% endif %}
+    {%- if name == 'events' %} and {{ rankwh.is_signal() }}{% endif %}
 order by ts, request_id, item_id
 limit 2

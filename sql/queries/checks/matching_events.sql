@@ -2,7 +2,7 @@
 {%- for id in ['request_id', 'user_id'] %}
 select 1 as found
 from stg_rankwh__events as events
-where {{ rankwh.is_signal('event_type') }}
+where {{ rankwh.is_signal() }}
     and {{ 'request_id is null' if id == 'user_id' else 'true' }}
     and exists (
         select 1 from stg_rankwh__impressions as shown

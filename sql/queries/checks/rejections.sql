@@ -3,6 +3,7 @@
 select
     dt,
     input,
+    code,
     reason,
     count(*) as row_count,
     {%- for column in ['file', 'request_id', 'detail'] %}
@@ -17,5 +18,5 @@ where true
         where rejected.input = '{{ name }}' and undated.file = rejected.file and undated.line = rejected.line
     )
     {%- endfor %}
-group by dt, input, reason
+group by dt, input, code, reason
 order by dt, input, row_count desc, reason

@@ -7,7 +7,7 @@ with bad as (
         file,
         {{ lines }} as unreadable,
         min(line) as line,
-        min_by(coalesce(problem, 'no ts'), coalesce(line, 0)) as reason,
+        min_by(coalesce(problem, 'no_ts'), coalesce(line, 0)) as code,
         min_by(detail, coalesce(line, 0)) as detail
     from undated_{{ name }}
     group by file
@@ -23,7 +23,7 @@ files as (
     group by file
 )
 
-select bad.*, files.lines
+select bad.*, {{ rankwh.reason('bad.code') }} as reason, files.lines
 from bad
 inner join files on files.file = bad.file
 where files.matters

@@ -7,6 +7,6 @@ select
     ndcg,
     [{% for name in rankwh.setting('dimensions') %}{{ rankwh.literal(name ~ ': ') }} || {{ rankwh.identifier(name) }}{{ ', ' if not loop.last }}{% endfor %}] as segments
 from recommendation_metrics
-where ndcg < 1 - 1e-9 {{- ' and relevant > 0' if not rankwh.has_input('judgments') }}
+where ndcg < 1 - 1e-9 and request_id in (select request_id from request_items where grade > 0)
 order by ndcg, purchases desc, relevant desc, request_id
 limit {{ most }}

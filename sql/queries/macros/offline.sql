@@ -24,7 +24,7 @@ coalesce({{ value }}, cast({{ rankwh.as_flag('grade', kind) }} as double))
 
 {# What can be wrong with a row: each condition, and its message. A weight or a ts may be missing. #}
 {% macro row_faults(fields, kinds) %}
-{% set faults = {'rankwh_problem is not null': 'rankwh_problem'} %}
+{% set faults = {'rankwh_problem is not null': rankwh.reason('rankwh_problem')} %}
 {% for field in fields %}
     {% set value = 'value_' ~ loop.index %}
     {% set is_missing = rankwh.is_missing(field.name, kinds[field.name], field.type) %}

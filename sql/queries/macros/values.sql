@@ -8,6 +8,8 @@
 {{ rankwh.as_number(value, kind, spelling) }}
 {%- elif field.type == 'whole' -%}
 {{ rankwh.as_whole(value, kind) }}
+{%- elif field.type == 'count' -%}
+coalesce({{ rankwh.as_whole(value, kind) }}, cast({{ rankwh.as_flag(value, kind) }} as integer))
 {%- elif field.type == 'flag' -%}
 {{ rankwh.as_flag(value, kind) }}
 {%- else -%}
@@ -22,7 +24,7 @@
 {%- if field.type not in ['id', 'name'] and field.name in kinds %}
 {%- set raw = rankwh.identifier(field.name) %}
         when value_{{ loop.index }} is null and not {{ rankwh.is_missing(raw, kinds[field.name], field.type) }}
-            then {{ rankwh.literal('unreadable ' ~ field.name) if output == 'problem' else 'left(' ~ rankwh.text(raw) ~ ', 200)' }}
+            then {{ rankwh.literal('unreadable_' ~ field.name) if output == 'problem' else 'left(' ~ rankwh.text(raw) ~ ', 200)' }}
 {%- endif -%}
 {%- endfor -%}
 {%- endmacro %}

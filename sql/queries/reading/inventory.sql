@@ -2,10 +2,10 @@
 select
     day,
     {%- if name == 'events' %}
-    case when {{ rankwh.is_signal('event_type') }} then event_type end as event_type,
+    case when {{ rankwh.is_signal() }} then event_type end as event_type,
     count(request_id) as with_request_id,
     {%- else %}
-    count(coalesce({{ (rankwh.row_outcomes() + ['null', 'null']) | join(', ') }})) as with_outcome,
+    count(coalesce({% for outcome in rankwh.row_outcomes() %}{{ rankwh.identifier(outcome.name) }}, {% endfor %}null, null)) as with_outcome,
     {%- endif %}
     count(*) as row_count,
     max(ts) as latest

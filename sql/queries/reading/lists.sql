@@ -14,10 +14,10 @@ checked as (
         * {{ without }} (rankwh_problem, rankwh_detail),
         case
             when rankwh_problem is not null then rankwh_problem
-            when rankwh_list is null and rankwh_text is null then 'no items'
-            when rankwh_list is null then 'items is not a list'
-            when left({{ rankwh.text('get(rankwh_list, 0)' if rankwh.is_spark() else 'rankwh_list[1]') }}, 1) = '{' then 'items holds objects'
-            when {{ length }} > {{ longest }} then 'list too long'
+            when rankwh_list is null and rankwh_text is null then 'no_items'
+            when rankwh_list is null then 'items_not_a_list'
+            when left({{ rankwh.text('get(rankwh_list, 0)' if rankwh.is_spark() else 'rankwh_list[1]') }}, 1) = '{' then 'items_are_objects'
+            when {{ length }} > {{ longest }} then 'list_too_long'
         end as rankwh_problem,
         coalesce(rankwh_detail, case when rankwh_list is null then left(rankwh_text, 200) end) as rankwh_detail,
         {{ length }} = 0 as rankwh_is_empty

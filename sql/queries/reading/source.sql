@@ -8,7 +8,7 @@ union all
 
 select
     {%- for column in columns %}
-    {{ {'ts': 'borrowed_ts', 'problem': "coalesce(problem, 'no ts')"}.get(column) or rankwh.identifier(column) }},
+    {{ {'ts': 'borrowed_ts', 'problem': "coalesce(problem, 'no_ts')"}.get(column) or rankwh.identifier(column) }},
     {%- endfor %}
     {{ rankwh.local_day('borrowed_ts') }}
 from undated_{{ name }}

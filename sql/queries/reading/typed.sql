@@ -1,13 +1,13 @@
 {# Every part of an input in our types. A value that cannot be read becomes the row's `problem`. #}
-{%- set parsed = fields | rejectattr('type', 'in', ['id', 'name']) | list %}
 {%- for view, kinds in parts.items() %}
 select
     {%- for field in fields %}
+    {%- if field.name in ['item_id', 'position'] and 'rankwh_is_empty' in kinds %}
+    case when rankwh_is_empty is not true then value_{{ loop.index }} end as {{ field.name }},
+    {%- else %}
     value_{{ loop.index }} as {{ rankwh.identifier(field.name) }},
-    {%- endfor %}
-    {%- if has_lists %}
-    {{ 'is_empty_list' if 'is_empty_list' in kinds else 'false' }} as is_empty_list,
     {%- endif %}
+    {%- endfor %}
     rankwh_file as file,
     rankwh_line as line,
     {%- for output in ['problem', 'detail'] %}

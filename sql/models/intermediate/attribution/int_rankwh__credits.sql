@@ -1,36 +1,31 @@
-{# One row per distinct event, and per outcome in an impression's row, of the days being built.
-   An event counts on the day of the listing that it matches, or else on its own day.
-   It is unattributed if `request_key` is null. Outcomes are not rows of their own: `copies` is 0. #}
+-- One row per distinct event, and per outcome in an impression's row, of the days being built.
+-- An event counts on the day of the item that it matches, or else on its own day. It is unattributed if
+-- `request_key` is null. An outcome is no row of the events, so its `copies` is 0.
+{%- set item = 'item_key, request_key, dt, request_id, item_id, position' %}
 
-select
-    {{ rankwh.text('null') }} as event_type,
-    {{ rankwh.double('null') }} as value,
-    ts,
-    cast(0 as bigint) as copies,
-    listing_key,
-    request_key,
-    dt,
-    request_id,
-    item_id,
-    position
-from {{ ref('int_rankwh__listings') }}
-where false
-{%- for id in ['request', 'user'] if rankwh.has_events_by(id ~ '_id') %}
-
-union all
-
-select event_type, value, ts, copies, listing_key, request_key, dt, request_id, item_id, position
-from {{ ref('int_rankwh__credits_by_' ~ id) }}
+select event_type, value, ts, copies, {{ item }}
+from {{ ref('int_rankwh__credits_by_request') }}
 where {{ rankwh.is_built('dt') }}
-{%- endfor %}
-{%- for outcome in rankwh.row_outcomes() %}
-{%- set is_flag = outcome in ['click', 'favorite', 'cart', 'purchase'] %}
+{%- if rankwh.has_events_by('user_id') %}
 
 union all
 
-select '{{ outcome }}', {{ 'null' if is_flag else outcome }}, ts, 0, listing_key, request_key, dt, request_id, item_id, position
-from {{ ref('int_rankwh__listings') }}
+select event_type, value, ts, copies, {{ item }}
+from {{ ref('int_rankwh__credits_by_user') }}
+where {{ rankwh.is_built('dt') }}
+{%- endif %}
+{%- for outcome in rankwh.row_outcomes() %}
+{%- set column = rankwh.identifier(outcome.name) %}
+{#- Logs fill in 0 for items that nobody opened. It is an amount only after a click or, for revenue, a purchase. #}
+{%- set after = {'revenue': 'purchase', 'grade': none}.get(outcome.name, 'click' if outcome.kind in ['sum', 'max'] else none) %}
+
+union all
+
+select {{ rankwh.literal(outcome.name) }}, {{ 'null' if outcome.kind == 'any' else column }}, ts, 0, {{ item }}
+from {{ ref('int_rankwh__touched_items') }}
 where request_key is not null
-    {#- Logs fill in 0 seconds for items that nobody opened; it is a viewing time only after a click. #}
-    and ({{ outcome }} <> 0{{ ' or (' ~ outcome ~ ' = 0 and click <> 0)' if outcome in ['dwell', 'watch'] and 'click' in rankwh.row_outcomes() }})
+    and ({{ column }} <> 0{{ ' or (' ~ column ~ ' = 0 and ' ~ after ~ ' <> 0)' if after and rankwh.has_column('impressions', after) }})
+    {%- if outcome.name == 'purchase' and rankwh.has_column('impressions', 'revenue') %}
+    and (revenue < 0) is not true
+    {%- endif %}
 {%- endfor %}

@@ -1,36 +1,40 @@
-{# One row per event that names a request, and the listing that it credits, if any.
-   It may come up to an hour before the impression, as clocks differ. #}
+-- One row per event that names a request, and the touched item that it credits, if any.
+-- An event may come up to an hour before its impression, as clocks differ.
 {{ config(materialized='table') }}
-{%- set window = rankwh.attribution_window() -%}
-{%- set events = ref('int_rankwh__events') -%}
-{%- set listings = ref('int_rankwh__listings') -%}
-{%- set pair = rankwh.hash_of(['request_id', 'item_id']) -%}
+{%- set window = rankwh.attribution_window() %}
+{%- set events, items = ref('int_rankwh__events'), ref('int_rankwh__touched_items') %}
 {%- set matches -%}
-listings.request_id = events.request_id
-    and listings.item_id = events.item_id
-    and events.ts between listings.ts - {{ rankwh.hours(1) }} and listings.ts + {{ window }}
+items.request_id = events.request_id
+    and items.item_id = events.item_id
+    and events.ts between items.ts - {{ rankwh.hours(1) }} and items.ts + {{ window }}
 {%- endset %}
 
+-- Where a request id is used again with the same item, the impression nearest in time wins the event.
 with reused as (
-    select * from {{ listings }} where {{ pair }} in ({{ rankwh.repeated(pair, listings) }})
+    select request_id, item_id from {{ items }} group by request_id, item_id having count(*) > 1
 ),
 
-{# Where an id is used again on another day, the nearer listing wins. -#}
+rivals as (
+    select items.*
+    from {{ items }} as items
+    inner join reused on reused.request_id = items.request_id and reused.item_id = items.item_id
+),
+
 contested as (
     select
-        events.ts,
-        listings.listing_key,
-        dense_rank() over (
-            partition by events.request_id, events.item_id, events.ts
+        events.event_key,
+        items.item_key,
+        row_number() over (
+            partition by events.event_key
             order by
-                abs({{ rankwh.epoch_seconds('events.ts') }} - {{ rankwh.epoch_seconds('listings.ts') }}),
-                listings.ts
+                abs({{ rankwh.epoch_seconds('events.ts') }} - {{ rankwh.epoch_seconds('items.ts') }}),
+                items.ts
                 {%- if rankwh.has_events_by('user_id') %},
-                {{ rankwh.bytewise('listings.user_id') }} nulls last
+                {{ rankwh.bytewise('items.user_id') }} nulls last
                 {%- endif %}
         ) as nearness
     from {{ events }} as events
-    inner join reused as listings
+    inner join rivals as items
         on {{ matches | indent(4) }}
 )
 
@@ -39,19 +43,18 @@ select
     events.value,
     events.ts,
     events.copies,
-    listings.listing_key,
-    case when events.ts <= listings.request_ts + {{ window }} then listings.request_key end as request_key,
-    coalesce(listings.dt, events.day) as dt,
+    items.item_key,
+    case when events.ts <= items.request_ts + {{ window }} then items.request_key end as request_key,
+    coalesce(items.dt, events.day) as dt,
     events.request_id,
     events.item_id,
-    listings.position
+    items.position
 from {{ events }} as events
-left join {{ listings }} as listings
+left join {{ items }} as items
     on {{ matches }}
 where events.request_id is not null
+    and not events.is_late_copy
     and not exists (
         select 1 from contested
-        where contested.nearness > 1
-            and contested.ts = events.ts
-            and contested.listing_key = listings.listing_key
+        where contested.nearness > 1 and contested.event_key = events.event_key and contested.item_key = items.item_key
     )

@@ -1,34 +1,33 @@
-{# One row per event that names no request, and the listing that it credits, if any: the user's
-   latest listing of the item, or for a favorite, cart or purchase the latest clicked one.
-   Listings and events go on one timeline per user and item, because joining them would be
-   quadratic for a heavy user. #}
+-- One row per event that names no request, and the touched item that it credits, if any: the user's latest
+-- impression of the item or, for a signal that follows a click, the latest one that was clicked.
 {{ config(materialized='table') }}
-{%- set window = rankwh.attribution_window() -%}
-{%- set listings = ref('int_rankwh__listings') -%}
-{%- set events = ref('int_rankwh__events') %}
+{%- set window = rankwh.attribution_window() %}
+{%- set events, items = ref('int_rankwh__events'), ref('int_rankwh__touched_items') %}
+{%- if rankwh.has_events_by('user_id') %}
 
+-- Impressions and events go on one timeline per user and item, as joining them is quadratic for a heavy user.
 with timeline as (
-    select user_id, item_id, ts, request_id, listing_key, cast(null as bigint) as event_key, {{ rankwh.text('null') }} as event_type
-    from {{ listings }}
+    select user_id, item_id, ts, request_id, item_key, cast(null as bigint) as event_key, {{ rankwh.text('null') }} as event_type
+    from {{ items }}
     where user_id is not null
 
     union all
 
     select user_id, item_id, ts, request_id, cast(null as bigint), event_key, event_type
     from {{ events }}
-    where request_id is null
+    where request_id is null and not is_late_copy
 ),
 
-{# A listing gets its own number; an event gets that of the latest listing. -#}
+-- An impression gets its own number, and an event gets that of the latest impression.
 numbered as (
     select
         user_id,
         item_id,
         ts,
-        listing_key,
+        item_key,
         event_key,
         event_type,
-        count(listing_key) over (
+        count(item_key) over (
             partition by user_id, item_id
             order by ts, {{ rankwh.bytewise('request_id') }} nulls last
             rows unbounded preceding
@@ -46,48 +45,50 @@ clicks as (
 
     select numbered.user_id, numbered.item_id, greatest(numbered.ts, credits.ts), numbered.nth
     from {{ ref('int_rankwh__credits_by_request') }} as credits
-    inner join numbered on numbered.listing_key = credits.listing_key
+    inner join numbered on numbered.item_key = credits.item_key
     where credits.event_type = 'click'
     {%- endif %}
-    {%- if 'click' in rankwh.row_outcomes() %}
+    {%- if rankwh.has_column('impressions', 'click') %}
 
     union all
 
     select numbered.user_id, numbered.item_id, numbered.ts, numbered.nth
-    from {{ listings }} as listings
-    inner join numbered on numbered.listing_key = listings.listing_key
-    where listings.click <> 0
+    from {{ items }} as items
+    inner join numbered on numbered.item_key = items.item_key
+    where items.click <> 0
     {%- endif %}
 ),
 
-after_clicks as (
-    select user_id, item_id, ts, event_key, max(nth) over (partition by user_id, item_id order by ts) as nth
-    from (
-        select user_id, item_id, ts, cast(null as bigint) as event_key, nth from clicks
-        union all
-        select user_id, item_id, ts, event_key, cast(null as bigint) from numbered
-        where event_type in ('favorite', 'cart', 'purchase')
-    ) as actions
+clicks_and_followers as (
+    select user_id, item_id, ts, cast(null as bigint) as event_key, nth from clicks
+    union all
+    select user_id, item_id, ts, event_key, cast(null as bigint) from numbered
+    where {{ rankwh.is_among(rankwh.signals() | selectattr('follows_click')) }}
 ),
 
+-- Each event has up to two choices: the latest impression, and the latest clicked one.
 choices as (
+    select user_id, item_id, ts, event_key, nth, false as was_clicked
+    from numbered
+    where event_key is not null
+
+    union all
+
+    select user_id, item_id, ts, event_key, max(nth) over (partition by user_id, item_id order by ts), true
+    from clicks_and_followers
+),
+
+chosen as (
     select
-        actions.event_key,
-        coalesce(
-            max(case when actions.after_click then shown.listing_key end),
-            max(shown.listing_key)
-        ) as listing_key
-    from (
-        select user_id, item_id, ts, event_key, nth, false as after_click from numbered where event_key is not null
-        union all
-        select user_id, item_id, ts, event_key, nth, true from after_clicks where event_key is not null
-    ) as actions
+        choices.event_key,
+        coalesce(max(case when choices.was_clicked then shown.item_key end), max(shown.item_key)) as item_key
+    from choices
     inner join numbered as shown
-        on shown.user_id = actions.user_id
-        and shown.item_id = actions.item_id
-        and shown.nth = actions.nth
-    where shown.listing_key is not null and actions.ts <= shown.ts + {{ window }}
-    group by actions.event_key
+        on shown.user_id = choices.user_id
+        and shown.item_id = choices.item_id
+        and shown.nth = choices.nth
+    where choices.event_key is not null and shown.item_key is not null and choices.ts <= shown.ts + {{ window }}
+    group by choices.event_key
 )
 
 select
@@ -95,13 +96,18 @@ select
     events.value,
     events.ts,
     events.copies,
-    listings.listing_key,
-    listings.request_key,
-    coalesce(listings.dt, events.day) as dt,
-    listings.request_id,
+    items.item_key,
+    items.request_key,
+    coalesce(items.dt, events.day) as dt,
+    items.request_id,
     events.item_id,
-    listings.position
+    items.position
 from {{ events }} as events
-left join choices on choices.event_key = events.event_key
-left join {{ listings }} as listings on listings.listing_key = choices.listing_key
-where events.request_id is null
+left join chosen on chosen.event_key = events.event_key
+left join {{ items }} as items on items.item_key = chosen.item_key
+where events.request_id is null and not events.is_late_copy
+{%- else %}
+
+-- These events name no user, and dbt builds every model.
+select * from {{ ref('int_rankwh__credits_by_request') }} where false
+{%- endif %}

@@ -1,37 +1,30 @@
-{# One row per item of an accepted request that something happened to, with its grade. #}
+-- One row per item of an accepted request that something happened to: what happened, and the grade that it earns.
 {{ config(materialized='table') }}
 
-with signals as (
+with credits as (
+    select * from {{ ref('int_rankwh__credits') }} where request_key is not null
+),
+
+behaviour as (
+    {{ rankwh.behaviour('credits', ['item_key']) | indent(4) }}
+),
+
+described as (
     select
-        request_key,
-        position,
-        {%- for name, type in [('clicked', 'click'), ('favorited', 'favorite'), ('carted', 'cart'), ('purchased', 'purchase')] %}
-        bool_or(event_type = '{{ type }}') as {{ name }},
+        shown.request_key,
+        shown.dt,
+        shown.request_id,
+        shown.item_id,
+        shown.position,
+        {%- for name in rankwh.setting('attributes') %}
+        {{ rankwh.attribute(loop.index, 'shown', 'catalogue') }} as {{ rankwh.identifier(name) }},
         {%- endfor %}
-        greatest(
-            max(case when event_type = 'dwell' then value end),
-            {{ rankwh.exact_sum("case when event_type = 'watch' then value end") }}
-        ) as seconds,
-        {{ rankwh.exact_sum("case when event_type in ('purchase', 'revenue') then value end") }} as revenue,
-        {%- if 'grade' in rankwh.row_outcomes() %}
-        max(case when event_type = 'grade' then value end) as ready_grade,
-        {%- endif %}
-        max(ts) as last_event_at
-    from {{ ref('int_rankwh__credits') }}
-    where request_key is not null
-    group by request_key, position
+        behaviour.*
+    from behaviour
+    inner join {{ ref('int_rankwh__touched_items') }} as shown on shown.item_key = behaviour.item_key
+    {%- if rankwh.attributes_in('items') %}
+    left join {{ ref('stg_rankwh__items') }} as catalogue on catalogue.item_id = shown.item_id
+    {%- endif %}
 )
 
-select
-    request_key,
-    position,
-    clicked,
-    favorited,
-    carted,
-    purchased,
-    seconds,
-    revenue,
-    last_event_at,
-    (clicked and {{ rankwh.is_glance() }}) is true as bounced,
-    {{ rankwh.double('coalesce(ready_grade, 0)' if 'grade' in rankwh.row_outcomes() else rankwh.grade()) | indent(4) }} as grade
-from signals
+{{ rankwh.with_grades('described') }}

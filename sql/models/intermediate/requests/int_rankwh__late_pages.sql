@@ -1,5 +1,5 @@
-{# One row per request id and midnight that the request runs across: its rows up to `until`, an hour
-   after its last row before midnight, belong to the day before. Later rows reuse the id. #}
+-- One row per request id and midnight that the request runs across. Its rows up to `until`, which is an hour
+-- after its last row before midnight, belong to the day before. Later rows are a new request with the same id.
 {{ config(materialized='table') }}
 {%- set hour = rankwh.hours(1) %}
 

@@ -1,14 +1,51 @@
-{# One row per request of the days being built, as logged. Only a suspect one needs a closer look. #}
-{%- set merged = ref('int_rankwh__merged_requests') -%}
-{%- set columns -%}
-dt, request_id, user_id, model, {% for name in rankwh.attributes() %}{{ name }}, {% endfor %}ts, row_count, item_rows
-{%- endset %}
+-- One row per request of the days being built, as it was logged. A request is suspect if its rows disagree on
+-- the user or the model, or fill a position twice. Only those are looked at impression by impression.
+{{ config(materialized='table', meta={'row_key': 'request_key'}) }}
+{%- set facts = rankwh.request_facts() %}
+{%- set block = rankwh.quotient('position', 63) %}
 
-select request_key, {{ columns }}, problem, is_suspect
-from {{ merged }}
+-- Counting a request's distinct positions would take as much memory as the log. Each position sets one bit
+-- of an integer instead, so a list of over 62 items is in several parts, as is a request whose rows disagree.
+with parts as (
+    select
+        dt,
+        request_id,
+        user_id,
+        model,
+        {%- for name in facts %}
+        {{ rankwh.agreed(name) }} as {{ name }},
+        {%- endfor %}
+        min(ts) as ts,
+        count(*) as row_count,
+        count(position) as item_rows,
+        max(position) as last_position,
+        {{ rankwh.bit_count('bit_or(' ~ rankwh.bit('position % 63') ~ ')') }} as positions
+    from {{ ref('int_rankwh__impressions') }}
+    where {{ rankwh.is_built_row() }}
+    group by dt, request_id, user_id, model, {{ block }}
+)
 
-union all
-
-select part_key, {{ columns }}, null, ({{ rankwh.bit_count('positions') }} < item_rows) is true
-from {{ ref('int_rankwh__request_parts') }} as parts
-where not exists (select 1 from {{ merged }} as merged where merged.request_id = parts.request_id and merged.dt = parts.dt)
+select
+    {{ rankwh.row_key('request_key') }}
+    dt,
+    request_id,
+    min(user_id) as user_id,
+    min(model) as model,
+    {%- for name in facts %}
+    {{ rankwh.agreed(name) }} as {{ name }},
+    {%- endfor %}
+    min(ts) as ts,
+    {{ rankwh.whole_sum('row_count') }} as row_count,
+    {{ rankwh.whole_sum('item_rows') }} as item_rows,
+    max(last_position) as last_position,
+    case
+        when min(user_id) <> max(user_id) then 'two_users'
+        when min(model) <> max(model) then 'two_models'
+    end as problem,
+    (
+        sum(positions) < sum(item_rows)
+        or min(user_id) <> max(user_id) or count(user_id) not in (0, count(*))
+        or min(model) <> max(model) or count(model) not in (0, count(*))
+    ) is true as is_suspect
+from parts
+group by dt, request_id

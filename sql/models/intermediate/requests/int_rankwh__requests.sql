@@ -1,11 +1,8 @@
-{# One row per request of the days being built. Those with a `problem` are rejected. #}
+-- One row per request of the days being built. A request with a `problem` is rejected, and the others are accepted.
 
 with cleaned as (
-    select
-        request_key,
-        count(*) as shown,
-        {{ rankwh.count_if('is_contested') }} as contested
-    from {{ ref('int_rankwh__suspect_slots') }}
+    select request_key, count(*) as shown, bool_or(has_two_items) as has_two_items
+    from {{ ref('int_rankwh__suspect_impressions') }}
     group by request_key
 )
 
@@ -15,14 +12,14 @@ select
     logged.request_id,
     logged.user_id,
     coalesce(logged.model, 'default') as model,
-    {%- for name in rankwh.attributes() %}
-    coalesce(logged.{{ name }}, '(none)') as {{ name }},
+    {%- for name in rankwh.request_facts() %}
+    {{ 'logged.query' if name == 'query' else 'coalesce(logged.' ~ name ~ ", '(none)') as " ~ name }},
     {%- endfor %}
     logged.ts,
     logged.row_count,
     logged.item_rows,
-    logged.is_suspect,
+    logged.last_position,
     coalesce(cleaned.shown, logged.item_rows) as shown,
-    coalesce(logged.problem, case when cleaned.contested > 0 then 'two items in one position' end) as problem
+    coalesce(logged.problem, case when cleaned.has_two_items then 'two_items' end) as problem
 from {{ ref('int_rankwh__logged_requests') }} as logged
 left join cleaned on cleaned.request_key = logged.request_key

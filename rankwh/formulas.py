@@ -1,0 +1,156 @@
+"""A team's own SQL over rankwh's columns: the formula for a grade, and the two parts of each metric.
+
+It is written as for DuckDB. On every engine, true is 1, a count is true unless it is 0, and division by 0 is null.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Literal
+
+import duckdb
+from sqlglot import exp
+
+from rankwh.errors import InputError, listed, nearest
+from rankwh.expressions import parse_value, translated
+from rankwh.measures import daily_measures
+from rankwh.rendering import Package
+from rankwh.settings import Settings
+from rankwh.signals import signals_of
+
+Type = Literal["name", "number", "flag", "time"]
+_SQL_TYPES = {"name": "text", "number": "double", "flag": "boolean", "time": "timestamp"}
+_FORMULA = "formula under [grades]"
+_DIVISIONS = (exp.Div, exp.IntDiv, exp.Mod)
+_ARITHMETIC = (
+    *_DIVISIONS,
+    *(exp.Add, exp.Sub, exp.Mul, exp.Pow, exp.Neg, exp.Abs, exp.Sign, exp.Round, exp.Floor, exp.Ceil),
+    *(exp.Ln, exp.Log, exp.Exp, exp.Sqrt, exp.Greatest, exp.Least),
+)
+_ORDERINGS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
+_EQUALITIES = (exp.EQ, exp.NEQ, exp.In, exp.NullSafeEQ, exp.NullSafeNEQ, exp.Is)
+# These give back one of their arguments, which is therefore used as they are.
+_CHOICES = (exp.Paren, exp.Coalesce, exp.Nullif, exp.If, exp.Case)
+
+
+def translations(settings: Settings, package: Package) -> dict[str, str]:
+    """Each of the team's expressions, as it was written and in the package's dialect."""
+    return {text: _Formula(text, place, types).sql(package) for text, place, types in _expressions(settings, package)}
+
+
+def attribute_uses(settings: Settings, package: Package) -> dict[str, Literal["number", "flag"]]:
+    """The attributes that the formula uses as numbers or as conditions."""
+    formula = _Formula(settings.grades.formula or "0", _FORMULA, _behaviour_types(package) | _texts(settings))
+    uses = [(column.name, formula.use_of(column)) for column in formula.tree.find_all(exp.Column)]
+    return {name: use for name, use in uses if name in settings.attributes and (use == "number" or use == "flag")}
+
+
+def _expressions(settings: Settings, package: Package) -> Iterator[tuple[str, str, Mapping[str, Type]]]:
+    """The text of each, its place in the settings, and the columns on offer."""
+    if settings.grades.formula:
+        types = _behaviour_types(package) | _texts(settings) | attribute_uses(settings, package)
+        yield settings.grades.formula, _FORMULA, types
+    types = _request_types(settings, package)
+    for name, metric in settings.metrics.items():
+        yield metric.numerator, f"numerator under [metrics.{name}]", types
+        yield metric.denominator, f"denominator under [metrics.{name}]", types
+
+
+def _texts(settings: Settings) -> dict[str, Type]:
+    return dict.fromkeys(settings.attributes, "name")
+
+
+def _behaviour_types(package: Package) -> dict[str, Type]:
+    types: dict[str, Type] = {
+        signal.item_column: "flag" if signal.kind == "any" else "number"
+        for signal in signals_of(package)
+        if signal.item_column
+    }
+    return types | dict.fromkeys(["seconds", "revenue", "default_grade"], "number")
+
+
+def _request_types(settings: Settings, package: Package) -> dict[str, Type]:
+    counts = [column for column, *_ in package.macros.request_counts()]
+    measures = [measure.column for measure in daily_measures(package) if measure.family != "team"]
+    types: dict[str, Type] = dict.fromkeys(["shown", *counts, "ndcg", *measures], "number")
+    types |= dict.fromkeys([*settings.dimensions, "model", "query", "user_id", "request_id"], "name")
+    return types | {"ts": "time", "dt": "time"}
+
+
+class _Formula:
+    def __init__(self, text: str, place: str, types: Mapping[str, Type]) -> None:
+        self.text, self.place, self.types = text, place, types
+        self.tree = exp.paren(parse_value(text, place, names=types))
+        spellings = {name.lower(): name for name in types}
+        for column in list(self.tree.find_all(exp.Column)):
+            written = ".".join(part.name for part in column.parts)
+            if written.lower() not in spellings:
+                raise InputError(
+                    f"{place} reads '{written}', which is no column. Did you mean '{nearest(written, types)}'? "
+                    f"It is: {text}\nIt may read: {listed(types, most=80)}. (Text values go in single quotes.)"
+                )
+            column.replace(exp.column(spellings[written.lower()], quoted=True))
+
+    def use_of(self, node: exp.Expr) -> Type:
+        """What the expression around a value takes it for."""
+        parent = node.parent
+        if parent is None or isinstance(parent, _ARITHMETIC):
+            return "number"
+        if isinstance(parent, exp.Connector | exp.Not):
+            return "flag"
+        if node.arg_key == "this" and isinstance(parent, exp.Case):
+            return self._like([branch.this for branch in parent.args["ifs"]]) or "name"
+        if node.arg_key == "this" and isinstance(parent, exp.If):
+            return "name" if isinstance(parent.parent, exp.Case) and parent.parent.this else "flag"
+        if isinstance(parent, _CHOICES):
+            return self.use_of(parent)
+        if isinstance(parent, _ORDERINGS + _EQUALITIES):
+            others = [side for side in parent.iter_expressions() if side is not node]
+            return self._like(others) or ("number" if isinstance(parent, _ORDERINGS) else "name")
+        return "name"
+
+    def _like(self, values: Iterable[exp.Expr]) -> Type | None:
+        """The type of the values that another is compared with, if they show it."""
+        for value in (each.unnest() for each in values):
+            if value.is_string:
+                return "name"
+            if isinstance(value, exp.Boolean):
+                return "flag"
+            if value.is_number or isinstance(value, _ARITHMETIC):
+                return "number"
+            if isinstance(value, exp.Column) and self.types[value.name] != "name":
+                return self.types[value.name]
+        return None
+
+    def sql(self, package: Package) -> str:
+        conditions = self.tree.find_all(exp.Predicate, exp.Connector, exp.Not)
+        as_numbers = [each for each in conditions if self.use_of(each) == "number"]
+        columns = [(each, self.types[each.name], self.use_of(each)) for each in self.tree.find_all(exp.Column)]
+        for column, type_, use in columns:
+            if (type_, use) == ("flag", "number"):
+                as_numbers.append(column)
+            elif (type_, use) == ("number", "flag"):
+                column.replace(exp.paren(column.copy().neq(0)))
+            elif (type_, use) == ("name", "number"):
+                column.replace(exp.TryCast(this=column.copy(), to=exp.DataType.build("double")))
+        for value in as_numbers:
+            number = value.replace(exp.Cast(to=exp.DataType.build("integer")))
+            number.set("this", value)
+        for division in list(self.tree.find_all(*_DIVISIONS)):
+            divisor = division.expression
+            divisor.replace(exp.Nullif(expression=exp.Literal.number(0))).set("this", divisor)
+        self._refuse_if_no_number()
+        return translated(self.tree.this, package.dialect, self.place)
+
+    def _refuse_if_no_number(self) -> None:
+        """DuckDB is asked for the result's type, which also finds unknown functions and mismatched values."""
+        row = ", ".join(
+            f"null::{_SQL_TYPES[type_]} as {exp.column(name, quoted=True).sql()}" for name, type_ in self.types.items()
+        )
+        try:
+            with duckdb.connect(config={"autoinstall_known_extensions": False, "threads": 1}) as connection:
+                connection.execute(f"create table one_row as select {row}")
+                [result] = connection.sql(f"select {self.tree.sql('duckdb')} from one_row").types
+        except duckdb.Error as error:
+            cause = str(error).split("\n")[0].partition(": ")[2]
+            raise InputError(f"{self.place} cannot be computed: {cause}\nIt is: {self.text}") from None
+        if not any(word in result.id for word in ("int", "double", "float", "decimal", "boolean")):
+            raise InputError(f"{self.place} must give a number or a condition, but gives {result}. It is: {self.text}")

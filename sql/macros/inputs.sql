@@ -1,0 +1,93 @@
+{# The inputs of the daily models, and the columns that they turn out to have. #}
+
+{# Whether an optional input is configured: events, items or judgments. #}
+{% macro has_input(input) %}
+{{ return(true if var(input, none) else false) }}
+{% endmacro %}
+
+
+{# An input's relation. dbt builds every model, so one that is not configured stands in with no rows. #}
+{% macro input(name) -%}
+{%- if rankwh.has_input(name) -%}
+{{ var(name) }}
+{%- elif name == 'impressions' and execute -%}
+{{ exceptions.raise_compiler_error("rankwh: set the var `impressions` to the model that holds your impressions.") }}
+{%- else -%}
+(select '' as item_id, '' as event_type, '' as query where false) as nothing
+{%- endif -%}
+{%- endmacro %}
+
+
+{# An input's columns, each with its type. The runner names them; in dbt the database is asked.
+   While dbt only parses, both kinds of event are assumed, so that it sees every ref(). #}
+{% macro input_columns(input) %}
+{% set columns = {} %}
+{% if var(input ~ '_columns', none) is not none %}
+    {% do columns.update({}.fromkeys(var(input ~ '_columns'))) %}
+{% elif rankwh.has_input(input) and not execute %}
+    {% do columns.update({'request_id': none, 'user_id': none}) %}
+{% elif rankwh.has_input(input) %}
+    {% for column in get_column_schema_from_query('select * from ' ~ var(input)) %}
+        {#- In a user's table, the columns that the runner's reader adds mean something else. #}
+        {% if column.name | lower not in rankwh.reader_columns() %}
+            {% do columns.update({column.name | lower: column.dtype | lower}) %}
+        {% endif %}
+    {% endfor %}
+{% endif %}
+{{ return(columns) }}
+{% endmacro %}
+
+
+{% macro has_column(input, name) %}
+{% set columns = rankwh.input_columns(input) %}
+{{ return(name in columns or name | lower in columns) }}
+{% endmacro %}
+
+
+{# An input's column, or null if the input lacks it. #}
+{% macro optional(input, name) -%}
+{{ name if rankwh.has_column(input, name) else 'null' }}
+{%- endmacro %}
+
+
+{# Whether any event is matched by this id: request_id or, for events without one, user_id.
+   The runner has looked, and so spares the models a kind of matching that no event needs. #}
+{% macro has_events_by(id) %}
+{{ return(rankwh.has_column('events', id) and var('events_by_' ~ id, true)) }}
+{% endmacro %}
+
+
+{# The attributes that an input has, each with its column there. Like dimensions, they go by number. #}
+{% macro attributes_in(input) %}
+{% set attributes = {} %}
+{% for name in rankwh.setting('attributes') %}
+    {% do attributes.update({'attribute_' ~ loop.index: name} if rankwh.has_column(input, name) else {}) %}
+{% endfor %}
+{{ return(attributes) }}
+{% endmacro %}
+
+
+{# An item's nth attribute: that of its row in `shown`, or else that of its row in `catalogue`. #}
+{% macro attribute(nth, shown, catalogue) -%}
+{%- set column, values = 'attribute_' ~ nth, [] -%}
+{%- for input, alias in [('impressions', shown), ('items', catalogue)] if column in rankwh.attributes_in(input) -%}
+{%- do values.append(alias ~ '.' ~ column) -%}
+{%- endfor -%}
+{%- if not values and execute -%}
+{{ exceptions.raise_compiler_error(
+    "rankwh: neither the impressions nor the items have a column '" ~ rankwh.setting('attributes')[nth - 1]
+    ~ "', which is listed in attributes. Add it to one of them, or take it off the list.") }}
+{%- endif -%}
+{{ values[0] if values | length == 1 else 'coalesce(' ~ values | join(', ') ~ ')' }}
+{%- endmacro %}
+
+
+{# The greatest of an attribute's values, where an item's rows disagree: an aggregate. #}
+{% macro greatest_attribute(input, column) -%}
+{%- set type = rankwh.input_columns(input).get(rankwh.attributes_in(input)[column] | lower) or '' -%}
+{%- if 'bool' in type -%}
+bool_or({{ column }})
+{%- else -%}
+max({{ rankwh.bytewise(column) if 'text' in type or 'char' in type else column }})
+{%- endif -%}
+{%- endmacro %}

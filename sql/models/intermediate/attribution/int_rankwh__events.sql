@@ -1,0 +1,83 @@
+-- One row per distinct event that bears on the days being built, with the number of its copies.
+-- Copies share an event_id, item and type, and the earliest stands for them. With no event_id, they are equal
+-- in every field. Copies on a later day get a row of their own, `is_late_copy`, to be counted on that day.
+{{ config(materialized='table', meta={'row_key': 'event_key'}) }}
+{%- set events, has_ids = ref('stg_rankwh__events'), rankwh.has_column('events', 'event_id') %}
+{%- set fields = 'request_id, user_id, item_id, event_type, value, ts, day' %}
+{%- set first, last, reach = rankwh.first_day(), rankwh.last_day(), rankwh.reach() %}
+
+with around as (
+    select * from {{ events }} where {{ rankwh.is_logged(first ~ ' - ' ~ reach.before, first ~ ' - 1') }}
+    union all
+    select * from {{ events }} where {{ rankwh.is_logged(last ~ ' + 1', last ~ ' + ' ~ reach.after) }}
+),
+
+-- Of the days around, we need the events that name our requests
+{{- ', those that name none, and the clicks that steer those' if rankwh.has_events_by('user_id') }}.
+needed as (
+    select event_id, {{ fields }}
+    from {{ events }}
+    where {{ rankwh.is_usable_event() }} and {{ rankwh.is_logged() }}
+
+    union all
+
+    select event_id, {{ fields }}
+    from around
+    where {{ rankwh.is_usable_event() }}
+        and (
+            {%- if rankwh.has_events_by('user_id') %}
+            request_id is null or event_type = 'click' or
+            {%- endif %}
+            ({{ rankwh.may_credit() }} and request_id in (select request_id from {{ ref('int_rankwh__logged_requests') }}))
+        )
+)
+{%- if has_ids %}
+{%- set same_event = 'event_id, item_id, event_type, ' ~ rankwh.is_refund() %},
+
+-- Few ids come twice, so only their rows are sorted.
+reused_ids as (
+    select event_id
+    from {{ events }}
+    where {{ rankwh.is_usable_event() }} and event_id in (select event_id from needed)
+    group by event_id
+    having count(*) > 1
+),
+
+numbered as (
+    select
+        {{ fields }},
+        count(*) over (partition by {{ same_event }}, day) as copies,
+        min(day) over (partition by {{ same_event }}) as first_day,
+        row_number() over (
+            partition by {{ same_event }}, day
+            order by ts, {{ rankwh.bytewise('request_id') }} nulls last, {{ rankwh.bytewise('user_id') }} nulls last, value nulls last
+        ) as nth
+    from {{ events }}
+    where {{ rankwh.is_usable_event() }} and event_id in (select event_id from reused_ids)
+)
+{%- endif %},
+
+distinct_events as (
+    select {{ fields }}, count(*) as copies, false as is_late_copy
+    from needed
+    {%- if has_ids %}
+    where not exists (select 1 from reused_ids where reused_ids.event_id = needed.event_id)
+    group by event_id, {{ fields }}
+
+    union all
+
+    select {{ fields }}, copies, day > first_day
+    from numbered
+    where nth = 1 and {{ rankwh.is_nearby() }}
+    {%- else %}
+    group by {{ fields }}
+    {%- endif %}
+)
+
+select
+    {{ rankwh.row_key('event_key') }}
+    {#- Where every event names its request, its user has done its job of telling copies apart. #}
+    {{ fields if rankwh.has_events_by('user_id') else fields | replace('user_id, ', '') }},
+    copies,
+    is_late_copy
+from distinct_events

@@ -1,0 +1,81 @@
+-- One row per request and item that an event may credit, or that has an outcome in its own row: when it was
+-- first shown, and its first position. Most impressions are neither, and stop here.
+-- `request_key` is null for a rejected request, and for one outside the days being built.
+{{ config(materialized='table', meta={'row_key': 'item_key'}) }}
+{%- set impressions, events = ref('int_rankwh__impressions'), ref('int_rankwh__events') %}
+{%- set outcomes, by_user = rankwh.row_outcomes(), rankwh.has_events_by('user_id') %}
+
+with named as (
+    select request_id, item_id from {{ events }} where request_id is not null
+    {%- if outcomes %}
+    union all
+    select request_id, item_id from {{ impressions }}
+    where {% for outcome in outcomes %}{{ rankwh.identifier(outcome.name) }} <> 0{{ ' or ' if not loop.last }}{% endfor %}
+    {%- endif %}
+),
+{%- if by_user %}
+
+-- A request may name its user on some of its rows only, as when someone signs in between pages.
+partly_anonymous as (
+    select dt, request_id, min(user_id) as user_id
+    from {{ impressions }}
+    where user_id is not null and request_id in (select distinct request_id from {{ impressions }} where user_id is null)
+    group by dt, request_id
+    having min(user_id) = max(user_id)
+),
+{%- endif %}
+
+touched as (
+    select * from {{ impressions }} as shown
+    where {{ rankwh.may_compete() if outcomes or rankwh.has_events_by('request_id') else 'false' }}
+        and exists (select 1 from named where named.request_id = shown.request_id and named.item_id = shown.item_id)
+    {%- if by_user %}
+
+    union all
+
+    select * from {{ impressions }} as shown
+    where exists (
+        select 1 from {{ events }} as events
+        where events.request_id is null and events.user_id = shown.user_id and events.item_id = shown.item_id
+    )
+
+    union all
+
+    select * from {{ impressions }}
+    where user_id is null and item_id is not null and request_id in (select request_id from partly_anonymous)
+    {%- endif %}
+),
+
+{% set user = 'coalesce(touched.user_id, known.user_id)' -%}
+items as (
+    select
+        touched.dt,
+        touched.request_id,
+        touched.item_id,
+        {%- if by_user %}
+        {{ user }} as user_id,
+        {%- endif %}
+        {%- for outcome in outcomes %}
+        max({{ rankwh.identifier(outcome.name) }}) as {{ rankwh.identifier(outcome.name) }},
+        {%- endfor %}
+        {%- for name in rankwh.attributes_in('impressions') %}
+        {{ rankwh.greatest_attribute('impressions', name) }} as {{ name }},
+        {%- endfor %}
+        min(position) as position,
+        min(ts) as ts
+    from touched
+    {%- if by_user %}
+    left join partly_anonymous as known on known.request_id = touched.request_id and known.dt = touched.dt
+    {%- endif %}
+    group by touched.dt, touched.request_id, touched.item_id{{ ', ' ~ user if by_user }}
+)
+
+select
+    {{ rankwh.row_key('item_key') }}
+    case when requests.problem is null then requests.request_key end as request_key,
+    items.*,
+    coalesce(requests.ts, items.ts) as request_ts
+from items
+left join {{ ref('int_rankwh__requests') }} as requests
+    on requests.request_id = items.request_id
+    and requests.dt = items.dt

@@ -1,0 +1,18 @@
+-- One row per filled position of an accepted request.
+{%- set columns = (['item_id', 'position'] + rankwh.attributes_in('impressions') | list) | join(', ') %}
+
+select dt, request_id, coalesce(model, 'default') as model, {{ columns }}
+from {{ ref('int_rankwh__impressions') }} as impressions
+where {{ rankwh.is_built_row() }}
+    and position is not null
+    and not exists (
+        select 1 from {{ ref('int_rankwh__logged_requests') }} as requests
+        where requests.is_suspect and requests.request_id = impressions.request_id and requests.dt = impressions.dt
+    )
+
+union all
+
+select dt, request_id, model, {{ columns }}
+from {{ ref('int_rankwh__requests') }} as requests
+inner join {{ ref('int_rankwh__suspect_impressions') }} as cleaned on cleaned.request_key = requests.request_key
+where requests.problem is null

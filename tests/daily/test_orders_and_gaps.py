@@ -1,0 +1,83 @@
+"""Refunds, orders of several lines, searches with no results, and what the logs cannot measure."""
+
+import pytest
+
+from support.project import at, event, shown
+
+
+def figures(project):
+    return {row["metric"]: row["value"] for row in project.build()}
+
+
+def test_the_lines_of_an_order_share_an_id_and_each_counts_once(project):
+    lines = [event("purchase", item, event_id="e", user_id="u", value=value) for item, value in [("a", 10), ("b", 30)]]
+    resent = [line | {"ts": at(10)} for line in lines]
+    project.logs(shown("r", "abc", user_id="u"), [*lines, *resent, lines[0] | {"event_type": "cart"}])
+    assert figures(project)["revenue"] == 40
+    assert project.quality("events") == {"used": 3, "repeated": 2}
+
+
+@pytest.mark.parametrize("order", [{}, {"event_id": "order-1"}])
+def test_a_refund_lowers_revenue_and_is_no_purchase(project, order):
+    events = [event("purchase", "b", "r", value=40, **order), event("purchase", "b", "r", at(12), value=-40, **order)]
+    events.append(event("purchase", "a", "only a refund", value=-5))
+    project.logs(shown("r", "abc") + shown("only a refund", "a"), events).build()
+    assert project.column("[revenue, purchases, sign(dcg_at_10)]") == {"r": [0, 1, 1], "only a refund": [-5, 0, 0]}
+
+
+def test_a_refund_in_an_impressions_row_is_no_purchase_either(project):
+    rows = shown("bought", "a", purchase=1, revenue=9) + shown("returned", "a", purchase=1, revenue=-4)
+    project.logs(rows).build()
+    assert project.column("[revenue, purchases]") == {"bought": [9, 1], "returned": [-4, 0]}
+
+
+@pytest.mark.parametrize("name", ["log.csv", "log.jsonl", "log.parquet"])
+def test_a_row_with_neither_item_nor_position_is_a_request_that_showed_nothing(project, name):
+    project.write(name, [*shown("r", "ab", click=1, query="lamp"), {"request_id": "s", "ts": at(), "query": "lmap"}])
+    built = figures(project.settings(f'[impressions]\npath = "{name}"'))
+    assert (built["zero_result_rate"], built["ndcg@10"], built["ctr"]) == (0.5, 0.5, 1)
+    assert project.column("query || shown") == {"r": "lamp2", "s": "lmap0"}
+    assert project.quality("impressions") == {"used": 3}
+
+
+def test_the_cart_rate_is_the_share_of_requests_with_a_cart(project):
+    events = [event("cart", "a", "r"), event("cart", "b", "r"), event("favorite", "a", "s")]
+    project.logs(shown("r", "ab") + shown("s", "a"), events, 'measures = ["cart_rate"]')
+    assert figures(project)["cart_rate"] == 0.5
+    assert project.column("[carts, favorites]") == {"r": [2, 0], "s": [0, 1]}
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "events", "unmeasured"),
+    [
+        ({"grade": 2}, None, {"ctr", "conversion_rate", "revenue", "weighted_ap", "bounce_rate"}),
+        ({"click": 1}, None, {"conversion_rate", "revenue", "weighted_ap", "bounce_rate"}),
+        ({"click": 1, "dwell": 9, "purchase": 1}, None, {"revenue"}),
+        ({"click": 1, "dwell": 9, "purchase": 1, "revenue": 0}, None, set()),
+        ({}, [event("purchase", "a", "r")], {"revenue", "weighted_ap", "bounce_rate"}),
+        ({}, [event("purchase", "a", "r"), event("dwell", "a", "r", value=9)], {"revenue", "bounce_rate"}),
+        ({}, [event("click", "a", "r"), event("dwell", "a", "r", value=9)], set()),  # Nobody bought, so it is 0.
+    ],
+)
+def test_what_was_never_logged_is_null(project, outcomes, events, unmeasured):
+    built = figures(project.logs(shown("r", "a", **outcomes), events))
+    assert {name for name, value in built.items() if value is None} == unmeasured
+    request = project.table("recommendation_metrics")[0]
+    assert {name for name in ("ctr", "conversion_rate", "revenue", "weighted_ap") if request[name] is None} == (
+        unmeasured - {"bounce_rate"}
+    )
+
+
+def test_judgments_alone_measure_no_behaviour(project):
+    project.write("judgments.csv", "query,item_id,grade\nq,a,1\nq,unshown,2\n")
+    built = figures(project.logs(shown("r", "ba", query="q"), judgments='path = "judgments.csv"'))
+    assert [built[name] for name in ("rr", "engaged_rate", "decayed_ap", "ctr")] == [0.5, None, None, None]
+    graded = project.query("select item_id, position, grade from request_items order by item_id")
+    assert [tuple(row.values()) for row in graded] == [("a", 2, 1), ("unshown", None, 2)]
+
+
+def test_a_signal_that_no_input_can_carry_is_null_and_named(project):
+    metric = {"signals": 'share = "any"', "metrics.share_rate": 'numerator = "share > 0"'}
+    built = project.logs(shown("r", "a", click=1), **metric).build()
+    assert [row["value"] for row in built if row["metric"] == "share_rate"] == [None]
+    assert any("Left empty" in note and "share_rate" in note for note in built.notes)
