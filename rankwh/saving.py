@@ -22,9 +22,9 @@ def save(file: Path, text: str) -> None:
 
 
 @contextmanager
-def replacing(file: Path) -> Iterator[Path]:
-    """Yield a path to write; it then takes the file's place in one step."""
-    with tempfile.TemporaryDirectory(dir=file.parent, prefix=".draft-") as folder:
+def replacing(file: Path, drafts: Path | None = None) -> Iterator[Path]:
+    """Yield a path to write, under `drafts` or beside the file. It then takes the file's place in one step."""
+    with tempfile.TemporaryDirectory(dir=drafts or file.parent, prefix=".draft-") as folder:
         draft = Path(folder) / file.name
         yield draft
         sync(draft)

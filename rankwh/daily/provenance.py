@@ -10,6 +10,7 @@ from rankwh.daily.logs import Logs
 from rankwh.engines.duck import DuckDB, literal
 from rankwh.results import Row
 from rankwh.settings import Settings
+from rankwh.warehouse.mending import is_recovered
 from rankwh.warehouse.tables import RUNS_COLUMNS
 from rankwh.warehouse.writer import Writer
 
@@ -50,7 +51,7 @@ def changed_inputs(run: Row, logs: Logs, day: date) -> list[str]:
     return [
         f"{day} was built from {rows:,} rows of {name}, and the log now has {_rows(logs, name, day):,}"
         for name in logs.inventory
-        if (rows := rows_read(run, name)) != _rows(logs, name, day)
+        if (rows := rows_read(run, name)) != _rows(logs, name, day) and not is_recovered(run)
     ]
 
 

@@ -14,6 +14,7 @@ from rankwh.results import Row
 
 try:
     import psycopg
+    from psycopg import DataError as DataError
     from psycopg.conninfo import conninfo_to_dict
     from psycopg.rows import dict_row
 except ImportError:

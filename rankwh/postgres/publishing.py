@@ -13,6 +13,7 @@ from rankwh.postgres.connection import Session, open_session
 from rankwh.postgres.copying import NUL_SIGN, Copier
 from rankwh.results import Row, Rows
 from rankwh.settings import Config, load_settings
+from rankwh.warehouse.mending import is_recovered
 from rankwh.warehouse.rules import other_rules
 from rankwh.warehouse.store import Warehouse
 
@@ -43,17 +44,14 @@ class _Publication:
         self.warehouse, self.engine, self.session = warehouse, engine, session
         self.tables = tables.tables_of(warehouse.manifest)
         self.copier = Copier(engine, session)
-        self.builds = engine.rows("select dt, built_at, is_current, rules, settings from runs order by dt")
+        self.builds = engine.rows("select dt, built_at, is_current, rules, settings, version from runs order by dt")
         self.current = {build["dt"]: build for build in self.builds if build["is_current"]}
 
     def run(self, replace: bool) -> Rows:
         there = self._prepare(replace)
         days = [day for day, run in self.warehouse.runs.items() if there.get(day) != run]
-        # Files are named now, so one that a later build removes is an error and not an empty table.
-        selects = {day: [self.warehouse.select(table.name, [day]) for table in self.tables] for day in days}
         copied = [
-            {"dt": day, "change": "replaced" if day in there else "new", "rows": self._copy_day(day, selects[day])}
-            for day in days
+            {"dt": day, "change": "replaced" if day in there else "new", "rows": self._copy_day(day)} for day in days
         ]
         if copied:
             self.session.run("analyze", tables=self.tables)
@@ -77,7 +75,10 @@ class _Publication:
     def _require_same_warehouse(self, there: list[Row]) -> None:
         """A warehouse remembers its builds wherever it is moved. Another one, or an old backup, lacks some."""
         known = {(build["dt"], build["built_at"]) for build in self.builds}
-        if foreign := [day["dt"] for day in there if (day["dt"], day["built_at"]) not in known]:
+        recovered = {build["dt"] for build in self.builds if is_recovered(build)}
+        if foreign := [
+            day["dt"] for day in there if (day["dt"], day["built_at"]) not in known and day["dt"] not in recovered
+        ]:
             raise InputError(
                 f"{self.session.place} has days that were not built in {self.warehouse.root}, or were deleted from it: "
                 f"{listed(spans_of(foreign))}.\n"
@@ -85,17 +86,17 @@ class _Publication:
             )
 
     def _mark_for_refill(self, table: str, columns: list[Column], days: list[date]) -> None:
-        """A table or column that someone dropped comes back with its values."""
+        """A table or column that someone dropped, or whose type has changed, gets its values again."""
         select = self.warehouse.select(table, days)
         sql = self.session.package.query("postgres/days_with_values", select=select, columns=columns)
         if stale := [day for (day,) in self.engine.execute(sql)]:
             self.session.run("mark_days", days=stale)
 
-    def _copy_day(self, day: date, selects: list[str]) -> int:
+    def _copy_day(self, day: date) -> int:
         log.info("Copying %s", day)
         with self.session.connection.transaction():
             self.session.run("delete_day", tables=[tables.LEDGER, *self.tables], day=day)
-            rows = sum(self.copier.copy(select, table) for select, table in zip(selects, self.tables, strict=True))
+            rows = sum(self.copier.copy(self.warehouse.select(table.name, [day]), table) for table in self.tables)
             self.session.run("add_day", day=day, run=self.warehouse.runs[day], built_at=self.current[day]["built_at"])
         return rows
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from rankwh.errors import InputError, listed
 from rankwh.postgres.columns import Column, columns_of
-from rankwh.postgres.connection import Session
+from rankwh.postgres.connection import DataError, Session
 from rankwh.results import Row
 from rankwh.warehouse.manifest import Manifest
 from rankwh.warehouse.tables import table_text
@@ -47,7 +47,7 @@ def tables_of(manifest: Manifest) -> list[Table]:
 
 
 def prepare(session: Session, tables: list[Table]) -> dict[str, list[Column]]:
-    """Create what is missing, and return the columns that were, by table."""
+    """Create what is missing, and return the columns that were added or retyped, by table."""
     if not session.run("find_schema"):
         session.run("create_schema")
     present = _describe(session)
@@ -86,12 +86,23 @@ def _prepare_table(session: Session, table: Table, present: Mapping[str, Row]) -
     ]
     if not present:
         session.run("create_table", table=table)
-    elif added or retyped:
-        session.run("alter_table", table=table, added=added, retyped=retyped)
+    elif added:
+        session.run("add_columns", table=table, columns=added)
+    for column in retyped:
+        _retype(session, table, column)
     comments = {(row["relation_text"], name, row["text"]) for name, row in present.items()}
     if any((table.text, column.name, column.text) not in comments for column in table.columns):
         session.run("comment", table=table)
-    return added
+    return added + retyped
+
+
+def _retype(session: Session, table: Table, column: Column) -> None:
+    """Values that the new type cannot hold belong to days that are about to be replaced."""
+    try:
+        with session.connection.transaction():
+            session.run("retype_column", table=table, column=column, keeps_values=True)
+    except DataError:
+        session.run("retype_column", table=table, column=column, keeps_values=False)
 
 
 def _prepare_percentile(session: Session) -> None:

@@ -2,81 +2,91 @@
 
 import glob
 import hashlib
+import json
 import shutil
 import tempfile
+from dataclasses import asdict
 from pathlib import Path
 
 from rankwh.engines.duck import DuckDB, identifier, literal
-from rankwh.saving import replacing, sync
-from rankwh.warehouse.manifest import Manifest
+from rankwh.rendering import SQL_FOLDER, Package
+from rankwh.saving import replacing
+from rankwh.warehouse.columns import empty_select, names_of, typed_scan
+from rankwh.warehouse.commits import are_whole
+from rankwh.warehouse.manifest import Columns, Manifest
 from rankwh.warehouse.tables import table_text
 
 NAME = "rankwh.duckdb"
 PERCENTILE = "create macro percentile(x, p) as quantile_cont(x, p)"
 
-
-def empty_select(columns: dict[str, dict[str, str]]) -> str:
-    nulls = (f"cast(null as {column['type']}) as {identifier(name)}" for name, column in columns.items())
-    return f"select {', '.join(nulls)} where false"
+_CHECKSUM = "rankwh.duckdb.checksum"
+# If a view's folder is gone, all that DuckDB says is the pattern that matched nothing. As a choice of
+# letters, this still matches the last one of ".parquet", and it puts the remedy into that message.
+_T_OR_REMEDY = "[t: the warehouse was moved or has lost a folder. Run `rankwh repair` on it, then reconnect]"
 
 
 def write_catalog(root: Path, manifest: Manifest) -> None:
     """Replace the catalog, then record it. A client that holds the old one open keeps working."""
+    package = Package("duckdb")
     # It is made elsewhere, because DuckDB cannot write a database whose path has a question mark.
     with replacing(root / NAME) as draft, tempfile.TemporaryDirectory() as aside, DuckDB(draft.parent) as engine:
         for table, columns in manifest.tables.items():
-            _write_empty_file(engine, root / "data" / table, empty_select(columns))
+            if not _has_empty_file(root, table):
+                _empty_file(root, table).parent.mkdir(parents=True, exist_ok=True)
+                engine.copy(empty_select({"dt": columns["dt"]}), empty := engine.scratch_file(".parquet"))
+                empty.replace(_empty_file(root, table))
         # Clients of DuckDB 1, which Superset is, cannot open the default storage format.
         engine.execute(f"attach {literal(Path(aside, NAME))} as rankwh (storage_version 'v1.0.0'); use rankwh; begin")
         engine.execute(PERCENTILE)
         label = "Simulated data. " if manifest.simulated else ""
         for table, columns in manifest.tables.items():
-            engine.view(table, _view(root, table, list(columns)))
+            engine.view(table, _view(package, root, table, columns))
             engine.execute(f"comment on view {table} is {literal(label + table_text(table))}")
             for name, column in columns.items():
                 engine.execute(f"comment on column {table}.{identifier(name)} is {literal(column['text'])}")
         engine.execute("commit; use memory; detach rankwh")
         shutil.copyfile(Path(aside, NAME), draft)
+        # A client that opened the old file for writing may have left a log, which DuckDB would replay on this one.
+        (root / f"{NAME}.wal").unlink(missing_ok=True)
     manifest.write(root)
+    (root / _CHECKSUM).write_bytes(_checksum(root, manifest))
 
 
-def _write_empty_file(engine: DuckDB, table: Path, sql: str) -> None:
-    """A file with every column and no row, so that a view binds before any day has the column."""
-    folder = table / "dt=none" / "run=0"
-    file = folder / f"{hashlib.sha256(sql.encode()).hexdigest()[:12]}.parquet"
-    if not file.exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        draft = engine.scratch_file(".parquet")
-        engine.copy(sql, draft)
-        sync(draft)
-        draft.replace(file)
+def is_sound(root: Path, manifest: Manifest) -> bool:
+    """Whether the catalog is undamaged, and was written in this place, for these tables, with today's views."""
+    try:
+        is_unchanged = (root / _CHECKSUM).read_bytes() == _checksum(root, manifest)
+    except OSError:
+        return False
+    return is_unchanged and all(_has_empty_file(root, table) for table in manifest.tables)
 
 
-def _view(root: Path, table: str, columns: list[str]) -> str:
-    """Each day's latest committed run.
+def _checksum(root: Path, manifest: Manifest) -> bytes:
+    view = (SQL_FOLDER / "queries" / "warehouse" / "view.sql").read_text(encoding="utf-8")
+    purpose = json.dumps([str(root), asdict(manifest), view]).encode()
+    return hashlib.sha256(purpose + (root / NAME).read_bytes()).hexdigest().encode()
 
-    A query lists the data files first and the markers later. Markers from after its start, `now()`,
-    are ignored, because it may not have listed their files.
-    """
+
+def _empty_file(root: Path, table: str) -> Path:
+    """A file with no rows, which a view opens first. So it binds even if no day has the table, or one is damaged."""
+    return root / "data" / table / "dt=none" / "run=0" / "empty.parquet"
+
+
+def _has_empty_file(root: Path, table: str) -> bool:
+    file = _empty_file(root, table)
+    return file.exists() and are_whole(file.parent, {file.name: file.stat().st_size})
+
+
+def _view(package: Package, root: Path, table: str, columns: Columns) -> str:
     folder = glob.escape(str(root))
-    return f"""
-        select {", ".join(map(identifier, columns))}
-        from read_parquet(
-            {literal(f"{folder}/data/{table}/dt=*/run=*/*.parquet")},
-            union_by_name = true, hive_partitioning = false, filename = 'rankwh_file'
-        )
-        where regexp_extract(rankwh_file, '(dt=[^/]+/run=[0-9]+)/[^/]+$', 1) in (
-            select 'dt=' || day || '/run=' || max(run)
-            from (
-                select
-                    split_part(marker, '_', 1) as day,
-                    cast(split_part(marker, '_', 2) as bigint) as run,
-                    cast(split_part(marker, '_', 3) as bigint) as visible
-                from (
-                    select regexp_extract(file, '([^/]+)[.]ok$', 1) as marker
-                    from glob({literal(f"{folder}/commits/*_*_*.ok")})
-                )
-            )
-            where visible <= epoch_ms(now())
-            group by day
-        )"""
+    files = f"{folder}/data/{table}/dt=*/run=*/*.parquet"
+    first = glob.escape(str(_empty_file(root, table))).removesuffix("t") + _T_OR_REMEDY
+    return package.query(
+        "warehouse/view",
+        table=table,
+        columns=names_of(columns),
+        scan=typed_scan(f"[{literal(first)}, {literal(files)}]", columns, ", filename = 'rankwh_file'"),
+        files=files,
+        folder=folder,
+        catalog=str(root / NAME),
+    )

@@ -10,8 +10,9 @@ from rankwh.saving import replacing
 FORMAT = 1
 NAME = "warehouse.json"
 
-# For each table and column: its "type" and its "text".
-Schema = dict[str, dict[str, dict[str, str]]]
+# For each column of a table: its "type" and its "text".
+Columns = dict[str, dict[str, str]]
+Schema = dict[str, Columns]
 
 
 @dataclass(frozen=True)

@@ -23,4 +23,5 @@ def query(sql: str, *, config: Config = "rankwh.toml") -> Rows:
         try:
             return engine.rows(statement)
         except EngineError as error:
+            warehouse.blame_damage(error)
             raise InputError(f"the query failed: {error}\nThe tables are: {', '.join(tables)}.") from error

@@ -1,7 +1,7 @@
 """Days that were built under other grading or attribution settings are never silently compared."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 from typing import Any
 
@@ -9,6 +9,7 @@ from rankwh.days import Span, spans_of
 from rankwh.errors import InputError, listed
 from rankwh.results import Row
 from rankwh.warehouse.store import Warehouse
+from rankwh.warehouse.store import rebuild as rebuild
 
 
 def current_runs(warehouse: Warehouse, days: Iterable[date]) -> dict[date, Row]:
@@ -36,17 +37,14 @@ def under_present_rules(warehouse: Warehouse, runs: dict[date, Row]) -> dict[dat
     return {day: run for day, run in runs.items() if run["rules"] == warehouse.settings.fingerprint}
 
 
-def rebuild(days: Collection[date]) -> str:
-    return f"Rebuild with `rankwh metrics {Span(min(days), max(days)).options}`."
-
-
 def other_rules(warehouse: Warehouse, runs: Iterable[Row]) -> str | None:
     """What to tell the user if some of these runs differ from the present settings."""
     by_day = {run["dt"]: run for run in runs}
     days = sorted(by_day.keys() - under_present_rules(warehouse, by_day).keys())
     if not days:
         return None
-    changes = _changes(json.loads(by_day[days[-1]]["settings"])["rules"], warehouse.settings.rules)
+    recorded = json.loads(by_day[days[-1]]["settings"]).get("rules")
+    changes = _changes(recorded, warehouse.settings.rules) if recorded else ["their record is lost"]
     return (
         f"{listed(spans_of(days))} {'was' if len(days) == 1 else 'were'} built under other settings "
         f"({listed(changes)}).\n{rebuild(days)}"

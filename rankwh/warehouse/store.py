@@ -1,47 +1,28 @@
-"""Reading the warehouse. No reader takes a lock or opens the catalog.
-
-warehouse.json                       format version and columns
-rankwh.duckdb                        views for BI tools
-data/TABLE/dt=DAY/run=RUN/*.parquet  never overwritten
-commits/DAY_RUN_VISIBLE.ok           an empty file that commits all tables of a day
-reported/RULE/DAY.json               the alerts that have been reported for a day
-"""
+"""Reading the warehouse. No reader waits for a lock or opens the catalog. docs/warehouse.md shows the files."""
 
 import contextlib
 import re
 import tempfile
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Iterator
 from datetime import date
 from pathlib import Path
 
 from rankwh.days import Span, spans_of
-from rankwh.engines.duck import DuckDB, identifier, parquet
+from rankwh.engines import EngineError
+from rankwh.engines.duck import DuckDB, file_list
 from rankwh.errors import InputError, listed
 from rankwh.settings import Settings
-from rankwh.warehouse import catalog
+from rankwh.warehouse.catalog import PERCENTILE
+from rankwh.warehouse.columns import empty_select, typed_scan
+from rankwh.warehouse.commits import Listing, are_whole, current_commits
 from rankwh.warehouse.manifest import Manifest
+from rankwh.warehouse.mending import mend, needs_mending
+
+LOCK = "writer.lock"
 
 
-@dataclass(frozen=True, order=True)
-class Commit:
-    day: date
-    run: int
-    visible_ms: int
-
-    @property
-    def marker(self) -> str:
-        return f"{self.day}_{self.run}_{self.visible_ms}.ok"
-
-
-def read_commits(root: Path) -> list[Commit]:
-    """Every commit, superseded ones too, by day and run."""
-    names = (re.fullmatch(r"([\d-]{10})_(\d+)_(\d+)\.ok", file.name) for file in (root / "commits").glob("*.ok"))
-    return sorted(Commit(date.fromisoformat(name[1]), int(name[2]), int(name[3])) for name in names if name)
-
-
-def run_folder(root: Path, table: str, day: date, run: int) -> Path:
-    return root / "data" / table / f"dt={day}" / f"run={run}"
+def rebuild(days: Collection[date]) -> str:
+    return f"Rebuild with `rankwh metrics {Span(min(days), max(days)).options}`."
 
 
 class Warehouse:
@@ -51,32 +32,27 @@ class Warehouse:
         self.settings = settings
         self.root = settings.warehouse_path
         # Commits first: the manifest is written before them, so it then describes them all.
-        self.runs = {commit.day: commit.run for commit in read_commits(self.root)}
+        self.commits = current_commits(self.root)
+        self.runs = {day: commit.run for day, commit in self.commits.items()}
         self.manifest = Manifest.read(self.root) or Manifest(str(self.root), settings.simulated)
+        self._listings: dict[date, Listing] = {}
+        if self.runs and not self.manifest.tables:
+            raise InputError(f"{self.root} has days, but no warehouse.json. Restore that file from a backup.")
 
     @classmethod
-    def open(cls, settings: Settings) -> "Warehouse":
-        """A warehouse that has days. If it was moved or copied, its catalog is pointed at its own data."""
+    def open(cls, settings: Settings, *, may_be_empty: bool = False) -> "Warehouse":
+        """A warehouse that has days, mended if it was moved, copied or damaged."""
         warehouse = cls(settings)
-        if not warehouse.runs or not warehouse.manifest.tables:
+        if not warehouse.manifest.tables or not (warehouse.runs or may_be_empty):
             raise InputError(f"{warehouse.root} has no days yet. Build one with `rankwh metrics --date DAY`.")
-        if warehouse.has_stale_catalog:
+        if needs_mending(warehouse.root, warehouse.manifest):
             from filelock import FileLock
 
             # A writer that holds the lock does the same, and we need no catalog to read a read-only copy.
-            with contextlib.suppress(OSError), FileLock(warehouse.root / "writer.lock", timeout=0):
-                cls(settings).mend_catalog()
+            with contextlib.suppress(OSError), FileLock(warehouse.root / LOCK, timeout=0):
+                mend(warehouse.root)
+                return cls(settings)
         return warehouse
-
-    @property
-    def has_stale_catalog(self) -> bool:
-        return self.manifest.root != str(self.root) or not (self.root / catalog.NAME).exists()
-
-    def mend_catalog(self) -> None:
-        """Only for the holder of the lock."""
-        if self.manifest.tables and self.has_stale_catalog:
-            self.manifest = replace(self.manifest, root=str(self.root))
-            catalog.write_catalog(self.root, self.manifest)
 
     @property
     def days(self) -> list[date]:
@@ -91,18 +67,34 @@ class Warehouse:
             f"Build it with `rankwh metrics {span.options}`."
         )
 
+    def days_without(self, table: str, days: Iterable[date]) -> list[date]:
+        """The published days, among those given, that were built before this table existed."""
+        return [day for day in days if day in self.runs and table not in self.listing(day)]
+
+    def listing(self, day: date) -> Listing:
+        if day not in self._listings:
+            self._listings[day] = self.commits[day].listing(self.root)
+        return self._listings[day]
+
+    def is_whole(self, table: str, day: date) -> bool:
+        return are_whole(self.commits[day].folder(self.root, table), self.listing(day).get(table, {}))
+
     def files(self, table: str, days: Iterable[date]) -> list[Path]:
-        folders = (run_folder(self.root, table, day, self.runs[day]) for day in days if day in self.runs)
-        return [file for folder in folders for file in sorted(folder.glob("*.parquet"))]
+        """A table's files on some days. One that is missing or cut short is an error, never a day without rows."""
+        days = [day for day in days if day in self.runs]
+        if damaged := [day for day in days if not self.is_whole(table, day)]:
+            raise self._damage(table, damaged)
+        folders = {day: self.commits[day].folder(self.root, table) for day in days}
+        return [folders[day] / name for day in days for name in sorted(self.listing(day).get(table, {}))]
 
     def select(self, table: str, days: Iterable[date]) -> str:
         """A table's rows on some days, with every column that the table has ever had."""
+        if table not in self.manifest.tables:
+            days = self.days_without(table, days) or self.days
+            raise InputError(f"{listed(spans_of(days))} lacks {table}, which is newer than its build.\n{rebuild(days)}")
         columns = self.manifest.tables[table]
-        nothing = catalog.empty_select(columns)
-        if not (files := self.files(table, days)):
-            return nothing
-        names = ", ".join(map(identifier, columns))
-        return f"select {names} from (({nothing}) union all by name select * from {parquet(files)})"
+        files = self.files(table, days)
+        return f"select * from {typed_scan(file_list(files), columns)}" if files else empty_select(columns)
 
     @contextlib.contextmanager
     def connect(self, tables: Iterable[str], days: Iterable[date]) -> Iterator[DuckDB]:
@@ -113,7 +105,25 @@ class Warehouse:
             tempfile.TemporaryDirectory(prefix="rankwh-") as scratch,
             DuckDB(Path(scratch), timezone=settings.timezone, memory_limit=settings.memory_limit) as engine,
         ):
-            engine.execute(catalog.PERCENTILE)
-            for table in tables:
-                engine.view(table, self.select(table, days))
-            yield engine
+            engine.execute(PERCENTILE)
+            try:
+                for table in tables:
+                    engine.view(table, self.select(table, days))
+                yield engine
+            except EngineError as error:
+                self.blame_damage(error)
+                raise
+
+    def blame_damage(self, error: EngineError) -> None:
+        """If the engine complains of one of our files, raise an error that names the remedy."""
+        if file := re.search(r"/data/(\w+)/dt=([\d-]{10})/run=\d+/", str(error)):
+            raise self._damage(file[1], [date.fromisoformat(file[2])]) from error
+
+    def _damage(self, table: str, days: list[date]) -> InputError:
+        now = current_commits(self.root)
+        if any(now.get(day) != self.commits.get(day) for day in days):
+            return InputError(f"{listed(spans_of(days))} was replaced or deleted while it was being read. Run again.")
+        return InputError(
+            f"files of {table} are missing or damaged on {listed(spans_of(days))}, in {self.root}.\n"
+            f"{rebuild(days)} If the logs are gone, restore the files from a backup."
+        )

@@ -1,7 +1,6 @@
 """Writing the warehouse: one writer, and each day's tables all old or all new, whatever happens."""
 
 import contextlib
-import itertools
 import logging
 import shutil
 import time
@@ -12,31 +11,63 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from rankwh.errors import InputError
+from rankwh.days import spans_of
+from rankwh.engines.duck import DuckDB
+from rankwh.errors import InputError, listed
 from rankwh.saving import sync
 from rankwh.settings import Settings
 from rankwh.warehouse.catalog import write_catalog
-from rankwh.warehouse.manifest import Schema
-from rankwh.warehouse.store import Commit, Warehouse, read_commits, run_folder
+from rankwh.warehouse.columns import common_type, types_in
+from rankwh.warehouse.commits import (
+    MARKER_DELAY_MS,
+    Commit,
+    are_whole,
+    as_text,
+    list_files,
+    now_ms,
+    read_commits,
+    run_folder,
+)
+from rankwh.warehouse.deleting import STAGING, delete_leftovers, delete_replaced
+from rankwh.warehouse.manifest import Columns, Schema
+from rankwh.warehouse.mending import RUNS_COPY, mend
+from rankwh.warehouse.store import LOCK, Warehouse, rebuild
 
 log = logging.getLogger(__name__)
 
-# A query that began before a day was replaced may still be reading the old files.
-GRACE_SECONDS = 3600
 LOCK_WAIT_SECONDS = 3600
-# A marker takes effect this long after its time is chosen, so it exists by then for every reader.
-MARKER_DELAY_MS = 50
-_STAGING = ".staging"
+
+
+class SoundPart(Warehouse):
+    """The warehouse as a writer reads it. A damaged day counts as not built, so it holds up no build, nor its own."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self.damaged = {
+            day: tables
+            for day in self.runs
+            if (tables := [name for name in self.listing(day) if name != RUNS_COPY and not self.is_whole(name, day)])
+        }
+
+    @property
+    def days(self) -> list[date]:
+        return [day for day in self.runs if day not in self.damaged]
+
+    def files(self, table: str, days: Iterable[date]) -> list[Path]:
+        return super().files(table, [day for day in days if table not in self.damaged.get(day, ())])
+
+    def damage_report(self) -> str:
+        return f"files are missing or damaged on {listed(spans_of(self.damaged))}. {rebuild(self.damaged)}"
 
 
 class Writer:
     """Tables are written under `folder`, out of every reader's sight, until `commit`."""
 
-    def __init__(self, warehouse: Warehouse) -> None:
-        self.warehouse = warehouse
-        self.root = warehouse.root
-        self.run = max([_now_ms(), *(run + 1 for run in warehouse.runs.values())])
-        self._staging = self.root / _STAGING / str(self.run)
+    def __init__(self, settings: Settings) -> None:
+        self.warehouse = SoundPart(settings)
+        self.root = self.warehouse.root
+        self.run = max([now_ms(), *(run + 1 for run in self.warehouse.runs.values())])
+        self._staging = self.root / STAGING / str(self.run)
         self.scratch = self._staging / "scratch"
 
     def folder(self, table: str, day: date) -> Path:
@@ -55,7 +86,9 @@ class Writer:
 
     def carry_over(self, day: date) -> None:
         """Complete a published day's new run with the tables that were not written again."""
-        for table in self.warehouse.manifest.tables:
+        if day in self.warehouse.damaged:
+            raise InputError(self.warehouse.damage_report())
+        for table in self.warehouse.listing(day).keys() - {RUNS_COPY}:
             if not (folder := self.folder(table, day)).exists():
                 folder.mkdir(parents=True)
                 for file in self.warehouse.files(table, [day]):
@@ -65,26 +98,52 @@ class Writer:
                         shutil.copyfile(file, folder / file.name)
 
     def commit(self, days: Iterable[date], schema: Schema) -> None:
-        self._add_columns(schema)
         days = list(days)
+        self._add_columns(schema, days)
         for day in days:
-            for staged in (self._staging / str(day)).iterdir():
+            if self.folder("runs", day).exists():
+                shutil.copytree(self.folder("runs", day), self.new_folder(RUNS_COPY, day))
+            for staged in list((self._staging / str(day)).iterdir()):
                 _move(staged, run_folder(self.root, staged.name, day, self.run))
+            (draft := self._staging / f"{day}.marker").write_text(as_text(list_files(self.root, day, self.run)))
+            sync(draft)
         (self.root / "commits").mkdir(exist_ok=True)
         for day in days:
-            (self.root / "commits" / Commit(day, self.run, _now_ms() + MARKER_DELAY_MS).marker).touch()
+            (self._staging / f"{day}.marker").rename(
+                Commit(day, self.run, now_ms() + MARKER_DELAY_MS).marker(self.root)
+            )
+            self.warehouse.damaged.pop(day, None)
         sync(self.root / "commits")
         time.sleep(MARKER_DELAY_MS / 1000)
 
-    def _add_columns(self, schema: Schema) -> None:
+    def _add_columns(self, schema: Schema, days: list[date]) -> None:
         """A column stays once it has been published; days without it read null."""
         old = self.warehouse.manifest
-        tables = dict(old.tables)
-        for table, columns in schema.items():
-            spelled = {name.lower(): name for name in tables.get(table, {})}
-            tables[table] = tables.get(table, {}) | {spelled.get(n.lower(), n): c for n, c in columns.items()}
+        with DuckDB(self.scratch) as engine:
+            tables = old.tables | {table: self._columns(engine, table, new, days) for table, new in schema.items()}
         if tables != old.tables:
-            write_catalog(self.root, replace(old, tables=tables))
+            write_catalog(self.root, replace(old, root=str(self.root), tables=tables))
+
+    def _columns(self, engine: DuckDB, table: str, new: Columns, days: list[date]) -> Columns:
+        """Each column takes a type that holds its values in every stored file, since a view may open any."""
+        columns = dict(self.warehouse.manifest.tables.get(table, {}))
+        spelled = {name.lower(): name for name in columns}
+        staged = types_in(engine, self.files(table, days))
+        stored = None
+        for given, column in new.items():
+            name = spelled.get(given.lower(), given)
+            types = staged[name.lower()] | {column["type"]}
+            if name in columns and types != {columns[name]["type"]}:
+                stored = stored or types_in(engine, self._stored_files(table))
+                types |= stored[name.lower()]
+            columns[name] = column | {"type": common_type(types)}
+        return columns
+
+    def _stored_files(self, table: str) -> list[Path]:
+        runs = {
+            each.folder(self.root, table): each.listing(self.root).get(table, {}) for each in read_commits(self.root)
+        }
+        return [folder / name for folder, sizes in runs.items() if are_whole(folder, sizes) for name in sizes]
 
 
 @contextlib.contextmanager
@@ -95,19 +154,21 @@ def open_writer(settings: Settings, *, wait: bool = True) -> Iterator[Writer]:
     try:
         root.mkdir(parents=True, exist_ok=True)
         with _lock(root, wait):
-            warehouse = Warehouse(settings)
-            if warehouse.runs and warehouse.manifest.simulated != settings.simulated:
+            found = Warehouse(settings)
+            if found.runs and found.manifest.simulated != settings.simulated:
                 raise InputError(f"simulated and real data cannot share {root}. Name another warehouse.")
-            warehouse.mend_catalog()
-            _remove_uncommitted(root)
-            writer = Writer(warehouse)
-            writer.scratch.mkdir(parents=True)
             try:
+                delete_leftovers(root)
+                mend(root)
+                writer = Writer(settings)
+                writer.scratch.mkdir(parents=True)
                 yield writer
-                _remove_superseded(root)
+                delete_replaced(root)
+                if writer.warehouse.damaged:
+                    log.warning("In %s, %s", root, writer.warehouse.damage_report())
             finally:
-                _remove_uncommitted(root)
-                if is_new and [path.name for path in root.iterdir()] in ([], ["writer.lock"]):
+                delete_leftovers(root)
+                if is_new and [path.name for path in root.iterdir()] in ([], [LOCK]):
                     shutil.rmtree(root)
     except OSError as error:
         raise InputError(
@@ -118,7 +179,7 @@ def open_writer(settings: Settings, *, wait: bool = True) -> Iterator[Writer]:
 
 @contextlib.contextmanager
 def _lock(root: Path, wait: bool) -> Iterator[None]:
-    lock = FileLock(root / "writer.lock")
+    lock = FileLock(root / LOCK)
     try:
         lock.acquire(timeout=0)
     except Timeout:
@@ -141,30 +202,3 @@ def _move(staged: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     staged.rename(target)
     sync(target.parent)
-
-
-def _remove_uncommitted(root: Path) -> None:
-    """A staging folder names the days of a run that may have stopped between moving and committing."""
-    committed = {(str(commit.day), str(commit.run)) for commit in read_commits(root)}
-    for staged in (root / _STAGING).glob("*/????-??-??"):
-        if (staged.name, staged.parent.name) not in committed:
-            _remove_run(root, staged.name, staged.parent.name)
-    for leftover in [root / _STAGING, *root.glob(".draft-*")]:
-        shutil.rmtree(leftover, ignore_errors=True)
-
-
-def _remove_superseded(root: Path) -> None:
-    commits = read_commits(root)
-    for old, new in itertools.pairwise(commits):
-        if old.day == new.day and new.visible_ms <= _now_ms() - GRACE_SECONDS * 1000:
-            _remove_run(root, str(old.day), str(old.run))
-            (root / "commits" / old.marker).unlink()
-
-
-def _remove_run(root: Path, day: str, run: str) -> None:
-    for folder in (root / "data").glob(f"*/dt={day}/run={run}"):
-        shutil.rmtree(folder)
-
-
-def _now_ms() -> int:
-    return time.time_ns() // 1_000_000

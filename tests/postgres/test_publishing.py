@@ -15,7 +15,9 @@ from pytest import approx
 
 import rankwh
 from rankwh.postgres import copying
+from rankwh.warehouse import deleting
 from support.project import Project, at, event, shown
+from support.storage import add_column
 
 DAYS = ["2023-07-13", "2023-07-14", "2023-07-15"]
 
@@ -244,13 +246,29 @@ def test_what_was_dropped_or_retyped_comes_back(built_shop, postgres, damage):
     assert_same_rows(built_shop, postgres)
 
 
+def test_a_column_may_change_its_type_between_days(shop, postgres, monkeypatch):
+    def published():
+        publish(shop, postgres)
+        return [value for (value,) in ask(postgres, "select size from daily_exposure order by dt")]
+
+    add_column(shop, DAYS[0], "daily_exposure", "'long' as size")
+    assert published() == ["long", None, None]
+    add_column(shop, DAYS[1], "daily_exposure", "2.5::double as size")
+    assert published() == ["long", "2.5", None]
+
+    monkeypatch.setattr(deleting, "GRACE_SECONDS", 0)
+    shop.build(DAYS[0])
+    add_column(shop, DAYS[0], "daily_exposure", "7::double as size")
+    assert published() == [7, None, None]
+
+
 def test_a_damaged_file_stops_at_a_whole_day(shop, postgres):
     shop.query("select 1")  # The copy's catalog is rewritten while its files are sound.
     next(shop.warehouse.glob(f"data/daily_metrics/dt={DAYS[1]}/*/*.parquet")).write_bytes(b"cut short")
 
     result = shop.run("publish", postgres.url)
 
-    assert result.exit_code == 2 and "rebuild its day" in result.stderr
+    assert result.exit_code == 2 and f"rankwh metrics --date {DAYS[1]}" in result.stderr
     assert ask(postgres, "select distinct dt::text from recommendation_metrics") == [(DAYS[0],)]
 
 

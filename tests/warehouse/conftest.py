@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-# A BI tool: it opens the catalog once, then answers a line of SQL with a line of JSON.
+# A BI tool: it opens the catalog once, then answers a line of SQL with a line of JSON: rows, or an error.
 CLIENT = """
 import json, sys
 sys.path.insert(0, sys.argv[1])
@@ -13,7 +13,11 @@ import duckdb
 assert duckdb.__version__.startswith("1.4."), duckdb.__version__
 connection = duckdb.connect(sys.argv[2], read_only=sys.argv[3] == "True")
 for line in sys.stdin:
-    print(json.dumps(connection.execute(json.loads(line)).fetchall(), default=str), flush=True)
+    try:
+        answer = connection.execute(json.loads(line)).fetchall()
+    except duckdb.Error as error:
+        answer = str(error)
+    print(json.dumps(answer, default=str), flush=True)
 """
 
 

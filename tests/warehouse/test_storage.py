@@ -16,7 +16,7 @@ from pytest import approx
 
 import rankwh
 from rankwh.daily.models import EXPOSURE, TABLES
-from rankwh.warehouse import writer
+from rankwh.warehouse import commits, deleting
 from support.places import FIXTURES
 from support.project import DAY, Project, at, shown
 
@@ -38,8 +38,8 @@ select dt::text, list(size order by size) from (
 DOOMED = """
 import os, sys
 from rankwh.cli import main
-from rankwh.warehouse import writer
-writer.GRACE_SECONDS = 0
+from rankwh.warehouse import deleting
+deleting.GRACE_SECONDS = 0
 event, part, nth = sys.argv[1], sys.argv[2], [int(sys.argv[3])]
 def watch(name, arguments):
     if name == event and any(part in str(argument) for argument in arguments[:2]):
@@ -114,8 +114,8 @@ def test_queries_that_race_with_builds_see_whole_days(project, old_client):
         ("os.rename", "warehouse.json", 1, [1, 1]),
         ("os.rename", "/dt=2023", 1, [1, 1]),
         ("os.rename", "/dt=2023", 15, [1, 1]),
-        ("open", ".ok", 1, [1, 1]),
-        ("open", ".ok", 2, [2, 1]),
+        ("os.rename", ".ok", 1, [1, 1]),
+        ("os.rename", ".ok", 2, [2, 1]),
         ("shutil.rmtree", "/data/", 4, [2, 2]),
     ],
 )
@@ -123,7 +123,7 @@ def test_a_kill_leaves_each_day_all_old_or_all_new(project, event, part, nth, af
     logs_of(project, 1).build(DAY, NEXT_DAY)
     logs_of(project, 2, 'measures = ["hit@1"]')
     assert finish(start(project, "-c", DOOMED, event, part, str(nth), *BUILD))[1] == -signal.SIGKILL
-    time.sleep(writer.MARKER_DELAY_MS / 1000)
+    time.sleep(commits.MARKER_DELAY_MS / 1000)
     assert sizes(project) == after
 
     project.build(DAY, NEXT_DAY)
@@ -171,7 +171,7 @@ def test_replaced_runs_are_removed_only_after_the_grace_period(project, monkeypa
     logs_of(project, 1).build()
     project.build()
     assert stored() == 2
-    monkeypatch.setattr(writer, "GRACE_SECONDS", 0)
+    monkeypatch.setattr(deleting, "GRACE_SECONDS", 0)
     project.build(NEXT_DAY)
     assert stored() == 1 and sizes(project) == [1, 1]
 

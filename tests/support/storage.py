@@ -1,0 +1,38 @@
+"""Warehouses in states that no build of today leaves them in."""
+
+import tarfile
+
+import duckdb
+
+import rankwh
+from rankwh.days import parse_day
+from rankwh.engines.duck import DuckDB
+from rankwh.warehouse.writer import open_writer
+from support.places import FIXTURES
+
+
+def add_column(project, day, table, expression):
+    """Commit a day again, with one more column in a table."""
+    day = parse_day(day)
+    with open_writer(rankwh.load_settings(project.config)) as writer, DuckDB(writer.scratch) as engine:
+        engine.read_parquet("old", writer.warehouse.files(table, [day]))
+        sql = f"select *, {expression} from old"
+        engine.write_days(sql, {day: writer.new_folder(table, day)})
+        writer.carry_over(day)
+        writer.commit([day], {table: {name: {"type": t, "text": name} for name, t in engine.types(sql).items()}})
+
+
+def first_release(project):
+    """The shop of fixtures/shop, with its first day as release 0.1.0 wrote it."""
+    with tarfile.open(FIXTURES / "warehouse-format-1.tar.gz") as archive:
+        archive.extractall(project.shop().folder, filter="data")
+    return project
+
+
+def ask_catalog(warehouse, sql):
+    """What a BI tool gets: rows, or the text of an error."""
+    with duckdb.connect(warehouse / "rankwh.duckdb", read_only=True) as client:
+        try:
+            return [list(row) for row in client.execute(sql).fetchall()]
+        except duckdb.Error as error:
+            return str(error)

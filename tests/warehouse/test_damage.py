@@ -1,0 +1,170 @@
+"""A damaged, moved or copied warehouse mends itself, or names the remedy. It never shows part of its data."""
+
+import os
+import shutil
+from datetime import date
+from functools import partial
+
+import pytest
+
+import rankwh
+from rankwh.warehouse import Warehouse
+from support.project import DAY, Project, at, shown
+from support.storage import add_column, ask_catalog, first_release
+
+NEXT_DAY = "2023-07-16"
+COUNT = "select count(*) from recommendation_metrics"
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("built"))
+    project.logs([row for hour in (9, 10, 33) for row in shown(f"r{hour}", "ab", at(hour), click=1)])
+    project.build(DAY, NEXT_DAY)
+    return project
+
+
+@pytest.fixture
+def shop(built, project):
+    """Two requests on one day, and one on the next."""
+    shutil.copytree(built.folder, project.folder, dirs_exist_ok=True)
+    project.query("select 1")
+    return project
+
+
+@pytest.fixture(params=["1.4", "2"])
+def bi_tool(request):
+    """Gives a function that connects anew to a warehouse, and asks it."""
+    if request.param == "2":
+        return lambda warehouse: partial(ask_catalog, warehouse)
+    return request.getfixturevalue("old_client")
+
+
+def file_of(project, table, day=DAY):
+    return max(project.warehouse.glob(f"data/{table}/dt={day}/*/*.parquet"))
+
+
+def cut_short(file):
+    os.truncate(file, file.stat().st_size // 2)
+
+
+def scramble(file):
+    content = file.read_bytes()
+    file.write_bytes(content[:4] + b"\xff" * (len(content) - 8) + content[-4:])
+
+
+def lose_folder(file):
+    shutil.rmtree(file.parents[1])
+
+
+@pytest.mark.parametrize("damage", [cut_short, lose_folder])
+def test_a_damaged_runs_file_comes_back_as_it_was(shop, damage):
+    before = shop.table("runs")
+    damage(file_of(shop, "runs"))
+    assert shop.table("runs") == before
+
+
+def test_a_scrambled_runs_file_holds_up_no_build(shop):
+    scramble(file_of(shop, "runs"))
+    shop.build(DAY)
+    assert ask_catalog(shop.warehouse, f"select count(*) from runs where dt = '{DAY}'") == [[2]]
+
+
+def test_runs_without_a_copy_are_drawn_up_from_the_tables(project):
+    file = file_of(first_release(project), "runs")
+    [before] = project.query("select is_final, rules, requests from runs where is_current")
+    cut_short(file)
+
+    assert project.query("select is_final, rules, requests from runs") == [before]
+    assert rankwh.verify(DAY, everything=True, config=project.config)[0]["differences"] == 0
+    project.build(DAY, NEXT_DAY)
+    assert ask_catalog(project.warehouse, "select count(*) from runs") == [[3]]
+
+
+@pytest.mark.parametrize("damage", [cut_short, scramble, os.remove])
+def test_any_command_mends_the_catalog(shop, damage):
+    damage(shop.warehouse / "rankwh.duckdb")
+    shop.query("select 1")
+    assert ask_catalog(shop.warehouse, COUNT) == [[3]]
+
+
+@pytest.mark.parametrize("damage", [cut_short, lose_folder])
+def test_a_damaged_day_is_an_error_until_it_is_rebuilt(shop, bi_tool, damage):
+    damage(file_of(shop, "recommendation_metrics"))
+    remedy, ask = f"rankwh metrics --date {DAY}`", bi_tool(shop.warehouse)
+
+    for sql in (COUNT, f"{COUNT} where dt = '{DAY}'", "from recommendation_metrics limit 1"):
+        assert remedy in ask(sql)
+    with pytest.raises(rankwh.InputError, match=remedy):
+        shop.query(COUNT)
+    assert ask("select sum(requests) from runs") == [[3]]
+
+    shop.build(DAY)
+    assert ask(COUNT) == [[3]]
+
+
+def test_damage_holds_up_no_other_day_and_is_not_hidden_by_its_build(shop):
+    shutil.rmtree(shop.warehouse / "data" / "daily_item_exposure")
+    result = shop.run("metrics", "--date", DAY)
+
+    assert result.exit_code == 0 and f"rankwh metrics --date {NEXT_DAY}`" in result.stderr
+    assert f"--date {NEXT_DAY}`" in ask_catalog(shop.warehouse, "from daily_item_exposure")
+    shop.build(NEXT_DAY)
+    assert ask_catalog(shop.warehouse, "select sum(impressions) from daily_item_exposure") == [[6]]
+
+
+def test_a_day_that_lost_every_file_can_be_rebuilt(shop):
+    for folder in shop.warehouse.glob(f"data/*/dt={DAY}"):
+        shutil.rmtree(folder)
+    shop.build(DAY)
+    assert ask_catalog(shop.warehouse, COUNT) == [[3]]
+
+
+def test_a_folder_lost_from_the_first_release_is_noticed_until_it_is_restored(project, tmp_path):
+    folder = file_of(first_release(project), "daily_metrics").parent
+    folder.rename(tmp_path / "backup")
+    with pytest.raises(rankwh.InputError, match=f"--date {DAY}"):
+        project.query("from daily_metrics")
+    assert f"--date {DAY}" in ask_catalog(project.warehouse, "from daily_metrics")
+
+    (tmp_path / "backup").rename(folder)
+    assert len(project.query("from daily_metrics")) == len(ask_catalog(project.warehouse, "from daily_metrics")) > 0
+
+
+@pytest.mark.parametrize("relocate", [shutil.move, shutil.copytree])
+def test_a_moved_or_copied_catalog_names_the_remedy(shop, tmp_path, bi_tool, relocate):
+    elsewhere = Project(relocate(shop.folder, tmp_path / "it's [else]where"))
+    assert "Run `rankwh repair`" in bi_tool(elsewhere.warehouse)(COUNT)
+
+    elsewhere.query("select 1")
+    assert bi_tool(elsewhere.warehouse)(COUNT) == [[3]]
+
+
+def test_the_catalog_opens_by_a_relative_path(shop, bi_tool, monkeypatch):
+    monkeypatch.chdir(shop.folder)
+    assert bi_tool(shop.warehouse.relative_to(shop.folder))(COUNT) == [[3]]
+    assert bi_tool(shop.warehouse.relative_to(shop.folder) / ".." / "warehouse")(COUNT) == [[3]]
+
+
+def test_a_day_from_before_a_table_existed_is_not_damaged(shop):
+    days = [date(2023, 7, 15), date(2023, 7, 16), date(2023, 7, 17)]
+    warehouse = Warehouse.open(rankwh.load_settings(shop.config))
+    with pytest.raises(rankwh.InputError, match=f"--date {DAY} --to {NEXT_DAY}"):
+        warehouse.select("daily_alerts", days)
+
+    rankwh.alerts(DAY, config=shop.config)
+    warehouse = Warehouse.open(rankwh.load_settings(shop.config))
+    assert warehouse.days_without("daily_alerts", days) == days[1:2]
+    assert ask_catalog(shop.warehouse, "select distinct dt::text from daily_alerts") == [[DAY]]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [("'long'", "2.5::double", ["long", "2.5"]), ("1", "2.5::double", [1, 2.5]), ("true", "2", ["true", "2"])],
+)
+def test_a_column_whose_type_changes_keeps_every_value(shop, bi_tool, first, second, expected):
+    add_column(shop, DAY, "daily_exposure", f"{first} as size")
+    add_column(shop, NEXT_DAY, "daily_exposure", f"{second} as size")
+
+    sql = "select size from daily_exposure order by dt"
+    assert [row["size"] for row in shop.query(sql)] == [size for [size] in bi_tool(shop.warehouse)(sql)] == expected
