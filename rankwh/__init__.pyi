@@ -2,6 +2,10 @@ from .daily.audit import verify as verify
 from .daily.build import metrics as metrics
 from .daily.inspection import explain as explain
 from .daily.inspection import sql as sql
+from .daily.upkeep import forget as forget
+from .daily.upkeep import prune as prune
+from .daily.upkeep import repair as repair
+from .daily.upkeep import scrub as scrub
 from .dashboard.page import report as report
 from .dashboard.server import serve as serve
 from .decisions.comparison import compare as compare

@@ -10,11 +10,14 @@ from typing import Any
 import click
 
 import rankwh
-from rankwh.cli import daily, decisions, monitoring, offline, onboarding, postgres
+from rankwh.cli import daily, decisions, monitoring, offline, onboarding, postgres, upkeep
 from rankwh.cli.output import progress, say
+from rankwh.cli.stopping import stopping_cleanly
 from rankwh.errors import CheckFailed, InputError
 
-_COMMANDS = [each for group in (onboarding, daily, offline, decisions, monitoring, postgres) for each in group.COMMANDS]
+_COMMANDS = [
+    each for group in (onboarding, daily, offline, decisions, monitoring, postgres, upkeep) for each in group.COMMANDS
+]
 
 
 class _Program(click.Group):
@@ -23,7 +26,7 @@ class _Program(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with progress():
+            with stopping_cleanly(), progress():
                 return super().invoke(ctx)
         except BrokenPipeError:
             # The reader, such as `head`, has what it wanted.
@@ -42,7 +45,7 @@ class _Program(click.Group):
 def main() -> None:
     """Verified NDCG and MAP from search and recommendation logs, computed in SQL.
 
-    Exits with 0 if all is well, 1 if a check fails, and 2 on bad input.
+    Exits with 0 if all is well, 1 if a check fails, 2 on bad input, 130 on Ctrl-C and 143 on SIGTERM.
     """
     if isinstance(sys.stdout, io.TextIOWrapper):  # A scheduler's locale may be ASCII, and ids need not be.
         sys.stdout.reconfigure(encoding="utf-8")

@@ -1,9 +1,8 @@
 """The `runs` table: what each build of a day read, and under which settings."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime
-from typing import Any
 
 import rankwh
 from rankwh.daily.logs import Logs
@@ -11,6 +10,7 @@ from rankwh.engines.duck import DuckDB, literal
 from rankwh.results import Row
 from rankwh.settings import Settings
 from rankwh.warehouse.mending import is_recovered
+from rankwh.warehouse.stored_settings import reads_alike, to_store, without_sql
 from rankwh.warehouse.tables import RUNS_COLUMNS
 from rankwh.warehouse.writer import Writer
 
@@ -28,7 +28,7 @@ def describe(logs: Logs, day: date, requests: int, verified: int) -> Row:
         "engine": settings.engine,
         "version": rankwh.__version__,
         "inputs": json.dumps(inputs, ensure_ascii=False),
-        "settings": json.dumps(_without_secrets(settings), ensure_ascii=False),
+        "settings": json.dumps(to_store(settings), ensure_ascii=False),
         "rules": settings.fingerprint,
         "seen_until": json.dumps(_seen_until(logs)),
         "requests": requests,
@@ -39,6 +39,11 @@ def describe(logs: Logs, day: date, requests: int, verified: int) -> Row:
 def rows_read(run: Row, name: str) -> int:
     """How many rows of its day a run read from a log."""
     return int(json.loads(run["inputs"]).get(name, {}).get("rows", 0))
+
+
+def has_same_inputs(run: Row, settings: Settings, logs: Iterable[str] = ("impressions", "events")) -> bool:
+    """Whether these logs are read under the same settings, and in the same time zone, as in that run."""
+    return all(reads_alike(json.loads(run["settings"]), settings, name) for name in logs)
 
 
 def has_lost_rows(run: Row, logs: Logs, day: date) -> bool:
@@ -66,9 +71,18 @@ def write_runs(engine: DuckDB, writer: Writer, runs: Mapping[date, Row], started
         row = run | shared
         sql = "select " + ", ".join(f"{literal(row[n])}::{type_} as {n}" for n, (type_, _) in RUNS_COLUMNS.items())
         if day in writer.warehouse.runs:
-            earlier = writer.warehouse.select("runs", [day])
+            earlier = without_sql_text(engine, writer.warehouse.select("runs", [day]))
             sql += f" union all by name select * replace (false as is_current) from ({earlier})"
         engine.write_days(sql, {day: writer.new_folder("runs", day)})
+
+
+def without_sql_text(engine: DuckDB, runs: str) -> str:
+    """A query of the same rows of `runs`, without the users' SQL that release 0.1.0 stored in them."""
+    cases = "".join(
+        f"when {literal(text)} then {literal(json.dumps(without_sql(json.loads(text)), ensure_ascii=False))} "
+        for (text,) in engine.execute(f"select distinct settings from ({runs})")
+    )
+    return f"select * replace (case settings {cases}end as settings) from ({runs})" if cases else runs
 
 
 def _rows(logs: Logs, name: str, day: date) -> int:
@@ -83,10 +97,3 @@ def _seen_until(logs: Logs) -> dict[str, str]:
                 latest[kind] = max(row["latest"], latest.get(kind, datetime.min))
     now = logs.now.replace(tzinfo=None)
     return {kind: min(ts, now).isoformat(" ") for kind, ts in sorted(latest.items())}
-
-
-def _without_secrets(settings: Settings) -> Row:
-    """A user's SQL and Spark's options may hold credentials, and a webhook's address is one."""
-    secret: dict[str, Any] = {name: {"sql"} for name in settings.inputs} | {"alerts": True, "spark": True}
-    kept = settings.model_dump(exclude=secret, exclude_none=True)
-    return kept | {"rules": settings.rules}

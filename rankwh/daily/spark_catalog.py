@@ -17,8 +17,9 @@ _MARK = "rankwh.table"
 
 def write_catalog_tables(writer: Writer, days: Sequence[date], schema: Schema) -> None:
     """Each day replaces its partition of each table. A table that rankwh did not create is left alone."""
-    settings, macros = writer.warehouse.settings, Package("spark").macros
-    database = ".".join(map(macros.identifier, (settings.spark.database or "").split(".")))
+    settings, macros, database = writer.warehouse.settings, Package("spark").macros, _database(writer)
+    for day in days:
+        writer.anonymise(day)
     with Spark(writer.scratch, settings) as spark:
         spark.execute(f"create database if not exists {database}")
         for table in schema:
@@ -26,11 +27,20 @@ def write_catalog_tables(writer: Writer, days: Sequence[date], schema: Schema) -
         for table, columns in schema.items():
             log.info("Writing %s.%s", settings.spark.database, table)
             target = f"{database}.{table}"
-            spark.read_parquet("built", writer.files(table, days))
-            types = spark.types("select * from built")
+            # A day that is carried over may be older than the table, or than some of its columns.
+            staged = {day: files for day in days if (files := writer.files(table, [day]))}
+            if not staged:
+                continue
+            types: dict[str, str] = {}
+            names = {}
+            for day, files in staged.items():
+                spark.read_parquet(view := f"built_{day:%Y%m%d}", files)
+                names[day] = {name.lower(): type_ for name, type_ in spark.types(f"select * from {view}").items()}
+                types |= names[day]
             declared = {
-                name: f"{macros.identifier(name)} {types[name]} comment {macros.literal(column['text'])}"
+                name: f"{macros.identifier(name)} {types[name.lower()]} comment {macros.literal(column['text'])}"
                 for name, column in columns.items()
+                if name.lower() in types
             }
             spark.execute(
                 f"create table if not exists {target} ({', '.join(declared.values())}) using parquet "
@@ -39,13 +49,34 @@ def write_catalog_tables(writer: Writer, days: Sequence[date], schema: Schema) -
             present = {name.lower() for name in spark.kinds(f"select * from {target}")}
             if new := [declaration for name, declaration in declared.items() if name.lower() not in present]:
                 spark.execute(f"alter table {target} add columns ({', '.join(new)})")
-            values = ", ".join(macros.identifier(name) for name in columns if name != "dt")
             # One statement a day: a day that now has no rows must lose its old ones too.
-            for day in days:
+            for day in staged:
+                values = ", ".join(macros.identifier(n) for n in columns if n != "dt" and n.lower() in names[day])
                 spark.execute(
                     f"insert overwrite table {target} partition (dt = date '{day}') ({values}) "
-                    f"select {values} from built where dt = date '{day}'"
+                    f"select {values} from built_{day:%Y%m%d}"
                 )
+
+
+def rewrite_catalog_days(writer: Writer, days: Sequence[date]) -> None:
+    """Follow a change to days that are published. Builds do not copy daily_alerts, so neither does this."""
+    tables = writer.warehouse.manifest.tables
+    write_catalog_tables(writer, days, {name: columns for name, columns in tables.items() if name != "daily_alerts"})
+
+
+def drop_catalog_days(writer: Writer, before: date) -> None:
+    with Spark(writer.scratch, writer.warehouse.settings) as spark:
+        for table in (f"{_database(writer)}.{name}" for name in writer.warehouse.manifest.tables):
+            if spark.session.catalog.tableExists(table):
+                _refuse_foreign(spark, table)
+                days = [row["partition"].removeprefix("dt=") for row in spark.rows(f"show partitions {table}")]
+                if old := [f"partition (dt = date '{day}')" for day in days if date.fromisoformat(day) < before]:
+                    spark.execute(f"alter table {table} drop if exists {', '.join(old)}")
+
+
+def _database(writer: Writer) -> str:
+    parts = (writer.warehouse.settings.spark.database or "").split(".")
+    return ".".join(map(Package("spark").macros.identifier, parts))
 
 
 def _refuse_foreign(spark: Spark, table: str) -> None:

@@ -4,9 +4,10 @@ import glob
 import itertools
 import os
 import re
+import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,16 @@ _KINDS: list[tuple[str, Kind]] = [
     (r"TIMESTAMP.*WITH TIME ZONE|TIMESTAMPTZ.*", "instant"),
     (r"TIMESTAMP.*|DATE", "local time"),
 ]
+
+_open_engines: "weakref.WeakValueDictionary[int, DuckDB]" = weakref.WeakValueDictionary()
+
+
+def interrupt_all() -> None:
+    """End the statements that are running, in whichever thread."""
+    for reference in _open_engines.valuerefs():
+        if engine := reference():
+            with suppress(duckdb.Error):  # It has just been closed.
+                engine.connection.interrupt()
 
 
 def literal(text: object) -> str:
@@ -69,6 +80,7 @@ class DuckDB(Engine):
                 **({"memory_limit": memory_limit} if memory_limit else {}),
             }
         )
+        _open_engines[id(self)] = self
         self.execute(f"set global TimeZone = {literal(timezone)}")
         self.execute("set enable_progress_bar = false")
 
@@ -89,6 +101,10 @@ class DuckDB(Engine):
             if re.search(r"Could not write|No space left|Failed to write", str(error)):
                 raise InputError(f"{_gist(error)}\nFree some disk space, then run again.") from error
             raise EngineError(_gist(error)) from error
+        except RuntimeError as error:
+            if str(error) == "Query interrupted":
+                raise KeyboardInterrupt from None
+            raise
 
     def rows(self, sql: str) -> Rows:
         records = self.execute(sql)
@@ -174,6 +190,7 @@ class DuckDB(Engine):
         return self.scratch / f"{next(self._numbers)}{suffix}"
 
     def close(self) -> None:
+        _open_engines.pop(id(self), None)
         self.connection.close()
 
 

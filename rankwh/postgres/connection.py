@@ -36,10 +36,11 @@ _REMEDIES: dict[type, str] = {
 
 
 class Session:
-    """Names without a schema mean the one that is published to."""
+    """In a transaction, names without a schema mean the one that is published to."""
 
     def __init__(self, connection: psycopg.Connection[Row], schema: str | None) -> None:
         self.connection = connection
+        self._has_waited = False
         self.package = Package("postgres")
         self.schema = schema or connection.execute("select current_schema()").fetchall()[0]["current_schema"]
         if not self.schema:
@@ -55,12 +56,17 @@ class Session:
         cursor = self.connection.execute(self.package.query(f"postgres/{query}", schema=self.schema, **values))
         return cursor.fetchall() if cursor.description else []
 
-    def enter(self) -> None:
-        """Wait for any other publisher to this schema. The server frees the lock when a session ends."""
-        if not self.run("lock", wait=False)[0]["locked"]:
-            log.warning("Another publish is writing to %s; waiting for it.", self.place)
-            self.run("lock", wait=True, seconds=PUBLISHER_WAIT_SECONDS)
-        self.run("set_up_session", seconds=TABLE_WAIT_SECONDS)
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Wait for any other publisher to this schema. No lock or setting outlives it, as a pooler needs."""
+        with self.connection.transaction():
+            if not self.run("lock", wait=False)[0]["locked"]:
+                if not self._has_waited:
+                    log.warning("Another publish is writing to %s; taking turns with it.", self.place)
+                self._has_waited = True
+                self.run("lock", wait=True, seconds=PUBLISHER_WAIT_SECONDS)
+            self.run("set_up_transaction", seconds=TABLE_WAIT_SECONDS)
+            yield
 
 
 @contextmanager
@@ -69,9 +75,7 @@ def open_session(url: str, schema: str | None) -> Iterator[Session]:
         raise InputError(f"a schema's name has 1 to {NAME_BYTES} bytes. Give another --schema.")
     try:
         with _connect(url) as connection:
-            session = Session(connection, schema)
-            session.enter()
-            yield session
+            yield Session(connection, schema)
     except psycopg.Error as error:
         remedy = _REMEDIES.get(type(error), "Run again to publish the rest.")
         raise InputError(f"PostgreSQL: {_gist(error)}.\n{remedy} Every day there is whole.") from None
@@ -84,7 +88,7 @@ def _connect(url: str) -> psycopg.Connection[Row]:
     }
     parameters: dict[str, Any] = defaults | _parse(url) | {"client_encoding": "utf8"}
     try:
-        return psycopg.Connection.connect(autocommit=True, row_factory=dict_row, **parameters)
+        return psycopg.Connection.connect(autocommit=True, prepare_threshold=None, row_factory=dict_row, **parameters)
     except psycopg.Error as error:
         raise InputError(
             f"cannot connect to PostgreSQL: {_gist(error).removeprefix('connection failed: ')}.\n"

@@ -1,6 +1,8 @@
 """`rankwh publish`: copy the new and changed days to PostgreSQL, each in one transaction."""
 
 import logging
+import math
+from contextlib import ExitStack
 from datetime import date
 
 from rankwh.days import spans_of
@@ -13,7 +15,9 @@ from rankwh.postgres.connection import Session, open_session
 from rankwh.postgres.copying import NUL_SIGN, Copier
 from rankwh.results import Row, Rows
 from rankwh.settings import Config, load_settings
+from rankwh.warehouse.forgotten import UNFINISHED, Forgotten
 from rankwh.warehouse.mending import is_recovered
+from rankwh.warehouse.pruned import pruned_builds
 from rankwh.warehouse.rules import other_rules
 from rankwh.warehouse.store import Warehouse
 
@@ -23,62 +27,97 @@ log = logging.getLogger(__name__)
 def publish(url: str, *, schema: str | None = None, replace: bool = False, config: Config = "rankwh.toml") -> Rows:
     """Bring the tables in a PostgreSQL schema (default: the connection's) up to date with the warehouse.
 
-    A schema holds one warehouse; `replace` first removes the days of another. Returns a row per day copied.
+    A schema holds one warehouse; `replace` first removes the days of another. Returns a row per day changed.
     """
     settings = load_settings(config)
+    changes: list[Row] = []
     with open_session(url, schema) as session:
-        # Opened only now: after waiting for another publisher, an earlier view of it would be out of date.
-        warehouse = Warehouse.open(settings)
         try:
-            with warehouse.connect(["runs"], warehouse.days) as engine:
-                return _Publication(warehouse, engine, session).run(replace)
+            while True:
+                with ExitStack() as stack:
+                    with session.transaction():
+                        # Opened only now: after waiting for another publisher, an earlier view would be out of date.
+                        warehouse = Warehouse.open(settings, may_be_empty=True)
+                        engine = stack.enter_context(warehouse.connect(["runs"], warehouse.days))
+                        publication = _Publication(warehouse, engine, session, changes)
+                        publication.prepare(replace)
+                    if publication.copy_days():
+                        return publication.finish()
+                    replace = False
         except EngineError as error:
             raise InputError(
-                f"cannot copy from {warehouse.root}: {error}\n"
+                f"cannot copy from {settings.warehouse_path}: {error}\n"
                 "Run again; if a file is damaged, rebuild its day first. Every day in PostgreSQL is whole."
             ) from error
 
 
 class _Publication:
-    def __init__(self, warehouse: Warehouse, engine: DuckDB, session: Session) -> None:
-        self.warehouse, self.engine, self.session = warehouse, engine, session
+    def __init__(self, warehouse: Warehouse, engine: DuckDB, session: Session, changes: list[Row]) -> None:
+        self.warehouse, self.engine, self.session, self.changes = warehouse, engine, session, changes
         self.tables = tables.tables_of(warehouse.manifest)
         self.copier = Copier(engine, session)
         self.builds = engine.rows("select dt, built_at, is_current, rules, settings, version from runs order by dt")
         self.current = {build["dt"]: build for build in self.builds if build["is_current"]}
+        self.there: dict[date, int | None] = {}
 
-    def run(self, replace: bool) -> Rows:
-        there = self._prepare(replace)
-        days = [day for day, run in self.warehouse.runs.items() if there.get(day) != run]
-        copied = [
-            {"dt": day, "change": "replaced" if day in there else "new", "rows": self._copy_day(day)} for day in days
-        ]
-        if copied:
-            self.session.run("analyze", tables=self.tables)
+    def prepare(self, replace: bool) -> None:
+        """Ready the tables, and delete the days that were pruned."""
+        added = tables.prepare(self.session, self.tables)
+        if replace:
+            tables.empty(self.session)
+        if there := self.session.run("days"):
+            self._require_same_warehouse(there)
+            days = sorted(day["dt"] for day in there)
+            for table, columns in added.items():
+                self._mark_for_refill(table, columns, days)
+            for day in days:
+                if day not in self.warehouse.runs:
+                    self._delete_day(day)
+                    self.changes.append({"dt": day, "change": "deleted", "rows": None})
+        self.there = self._versions()
+
+    def copy_days(self) -> bool:
+        """False if another publisher has changed a day meanwhile. It may know newer days, so we must look again."""
+        for day, run in self.warehouse.runs.items():
+            if self.there.get(day) == run:
+                continue
+            log.info("Copying %s", day)
+            with self.session.transaction():
+                if self._versions() != self.there:
+                    return False
+                self._delete_day(day)
+                rows = sum(self.copier.copy(self.warehouse.select(table.name, [day]), table) for table in self.tables)
+                self.session.run("add_day", day=day, run=run, built_at=self.current[day]["built_at"])
+            self.changes.append({"dt": day, "change": "replaced" if day in self.there else "new", "rows": rows})
+            self.there[day] = run
+        return True
+
+    def finish(self) -> Rows:
+        if self.changes:
+            with self.session.transaction():
+                self.session.run("analyze", tables=self.tables)
         self._warn()
-        unchanged = len(self.warehouse.runs) - len(days)
-        note = f"Copied {count_of(len(days), 'day')} to {self.session.place}; {unchanged:,} had not changed."
-        return Rows(copied, ["dt", "change", "rows"], [note])
+        copied = {change["dt"] for change in self.changes} & self.warehouse.runs.keys()
+        unchanged = len(self.warehouse.runs) - len(copied)
+        notes = [f"Copied {count_of(len(copied), 'day')} to {self.session.place}; {unchanged:,} had not changed."]
+        if deleted := sum(change["change"] == "deleted" for change in self.changes):
+            notes.append(f"Deleted the {count_of(deleted, 'pruned day')} there too.")
+        return Rows(self.changes, ["dt", "change", "rows"], notes)
 
-    def _prepare(self, replace: bool) -> dict[date, int | None]:
-        """Ready the tables, or change nothing. Returns the version of each day that is there."""
-        with self.session.connection.transaction():
-            added = tables.prepare(self.session, self.tables)
-            if replace:
-                tables.empty(self.session)
-            if there := self.session.run("days"):
-                self._require_same_warehouse(there)
-                for table, columns in added.items():
-                    self._mark_for_refill(table, columns, [day["dt"] for day in there])
-            return {day["dt"]: day["run"] for day in self.session.run("days")}
+    def _versions(self) -> dict[date, int | None]:
+        return {day["dt"]: day["run"] for day in self.session.run("days")}
 
     def _require_same_warehouse(self, there: list[Row]) -> None:
         """A warehouse remembers its builds wherever it is moved. Another one, or an old backup, lacks some."""
-        known = {(build["dt"], build["built_at"]) for build in self.builds}
-        recovered = {build["dt"] for build in self.builds if is_recovered(build)}
-        if foreign := [
-            day["dt"] for day in there if (day["dt"], day["built_at"]) not in known and day["dt"] not in recovered
-        ]:
+        known = pruned_builds(self.warehouse.root)
+        known |= {(build["dt"], None if is_recovered(build) else build["built_at"]) for build in self.builds}
+
+        def is_ours(day: Row) -> bool:
+            # A backup from before a `forget` has the same builds, but an earlier version of the day.
+            is_later = (day["run"] or 0) > self.warehouse.runs.get(day["dt"], math.inf)
+            return not is_later and not known.isdisjoint({(day["dt"], day["built_at"]), (day["dt"], None)})
+
+        if foreign := [day["dt"] for day in there if not is_ours(day)]:
             raise InputError(
                 f"{self.session.place} has days that were not built in {self.warehouse.root}, or were deleted from it: "
                 f"{listed(spans_of(foreign))}.\n"
@@ -92,16 +131,13 @@ class _Publication:
         if stale := [day for (day,) in self.engine.execute(sql)]:
             self.session.run("mark_days", days=stale)
 
-    def _copy_day(self, day: date) -> int:
-        log.info("Copying %s", day)
-        with self.session.connection.transaction():
-            self.session.run("delete_day", tables=[tables.LEDGER, *self.tables], day=day)
-            rows = sum(self.copier.copy(self.warehouse.select(table.name, [day]), table) for table in self.tables)
-            self.session.run("add_day", day=day, run=self.warehouse.runs[day], built_at=self.current[day]["built_at"])
-        return rows
+    def _delete_day(self, day: date) -> None:
+        self.session.run("delete_day", tables=[tables.LEDGER, *self.tables], day=day)
 
     def _warn(self) -> None:
         if names := sorted(self.copier.tables_with_nul):
             log.warning("PostgreSQL cannot store the NUL character; in %s it became %s.", listed(names), NUL_SIGN)
         if message := other_rules(self.warehouse, self.current.values()):
             log.warning("%s Until then, do not compare those days with the others.", message)
+        if Forgotten(self.warehouse.root).is_unfinished:
+            log.warning("%s Then publish again.", UNFINISHED)

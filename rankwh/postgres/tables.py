@@ -58,7 +58,10 @@ def prepare(session: Session, tables: list[Table]) -> dict[str, list[Column]]:
         )
     _prepare_table(session, LEDGER, present[LEDGER.name])
     _prepare_percentile(session)
-    return {table.name: added for table in tables if (added := _prepare_table(session, table, present[table.name]))}
+    added = {table.name: new for table in tables if (new := _prepare_table(session, table, present[table.name]))}
+    for name in {row["name"] for row in session.run("find_replicated")} & {table.name for table in (LEDGER, *tables)}:
+        session.run("identify_rows", name=name)
+    return added
 
 
 def empty(session: Session) -> None:

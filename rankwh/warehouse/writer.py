@@ -16,6 +16,7 @@ from rankwh.engines.duck import DuckDB
 from rankwh.errors import InputError, listed
 from rankwh.saving import sync
 from rankwh.settings import Settings
+from rankwh.warehouse.anonymising import Anonymiser
 from rankwh.warehouse.catalog import write_catalog
 from rankwh.warehouse.columns import common_type, types_in
 from rankwh.warehouse.commits import (
@@ -29,6 +30,7 @@ from rankwh.warehouse.commits import (
     run_folder,
 )
 from rankwh.warehouse.deleting import STAGING, delete_leftovers, delete_replaced
+from rankwh.warehouse.forgotten import UNFINISHED, Forgotten
 from rankwh.warehouse.manifest import Columns, Schema
 from rankwh.warehouse.mending import RUNS_COPY, mend
 from rankwh.warehouse.store import LOCK, Warehouse, rebuild
@@ -69,12 +71,16 @@ class Writer:
         self.run = max([now_ms(), *(run + 1 for run in self.warehouse.runs.values())])
         self._staging = self.root / STAGING / str(self.run)
         self.scratch = self._staging / "scratch"
+        self.scratch.mkdir(parents=True)
+        self.forgotten = Forgotten(self.root)
+        self._anonymous: set[date] = set()
 
     def folder(self, table: str, day: date) -> Path:
         return self._staging / str(day) / table
 
     def new_folder(self, table: str, day: date) -> Path:
         """Where to write a table's day; the folder does not exist yet."""
+        self._anonymous.discard(day)
         shutil.rmtree(folder := self.folder(table, day), ignore_errors=True)
         return folder
 
@@ -97,8 +103,20 @@ class Writer:
                     except OSError:  # Not every file system has links.
                         shutil.copyfile(file, folder / file.name)
 
+    def anonymise(self, day: date) -> bool:
+        """Take the forgotten users out of a staged day, and tell whether it had any."""
+        if not self.forgotten or day in self._anonymous:
+            return False
+        with DuckDB(self.scratch / "anonymising", memory_limit=self.warehouse.settings.memory_limit) as engine:
+            engine.scratch.mkdir(exist_ok=True)
+            changed = Anonymiser(engine, self.forgotten).anonymise(self._staging / str(day))
+        self._anonymous.add(day)
+        return bool(changed)
+
     def commit(self, days: Iterable[date], schema: Schema) -> None:
         days = list(days)
+        for day in days:
+            self.anonymise(day)
         self._add_columns(schema, days)
         for day in days:
             if self.folder("runs", day).exists():
@@ -161,11 +179,12 @@ def open_writer(settings: Settings, *, wait: bool = True) -> Iterator[Writer]:
                 delete_leftovers(root)
                 mend(root)
                 writer = Writer(settings)
-                writer.scratch.mkdir(parents=True)
                 yield writer
                 delete_replaced(root)
                 if writer.warehouse.damaged:
                     log.warning("In %s, %s", root, writer.warehouse.damage_report())
+                if writer.forgotten.is_unfinished:
+                    log.warning(UNFINISHED)
             finally:
                 delete_leftovers(root)
                 if is_new and [path.name for path in root.iterdir()] in ([], [LOCK]):

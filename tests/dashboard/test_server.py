@@ -127,4 +127,4 @@ def test_a_real_prometheus_scrapes_the_command_and_answers_the_grafana_dashboard
             gauge, label = re.findall(r"\w+", dashboard["templating"]["list"][1]["query"])[1:]
             assert ask(f"label/{label}/values", **{"match[]": gauge}) == ["v1", "v2"]
         server.send_signal(signal.SIGINT)
-        assert server.wait(30) == 0
+        assert server.wait(30) == 130

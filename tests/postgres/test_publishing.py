@@ -7,6 +7,7 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +16,7 @@ from pytest import approx
 
 import rankwh
 from rankwh.postgres import copying
+from rankwh.postgres.connection import Session
 from rankwh.warehouse import deleting
 from support.project import Project, at, event, shown
 from support.storage import add_column
@@ -27,7 +29,9 @@ def three_days(project, clicked="b"):
     impressions, events = [], []
     for day, hours in zip(DAYS, (-39, -15, 9), strict=True):
         for nth, category in enumerate(["books", "books", "toys"]):
-            impressions += shown(f"{day}/{nth}", "abc", at(hours), category=category, region="north")
+            impressions += shown(
+                f"{day}/{nth}", "abc", at(hours), category=category, region="north", user_id=f"user-{nth}"
+            )
         events.append(event("click", clicked, f"{day}/0", at(hours, 60)))
     return project.logs(impressions, events, 'dimensions = ["category"]')
 
@@ -165,7 +169,7 @@ def test_two_publishers_at_once_copy_each_day_once(built_shop, postgres):
         return publish(built_shop, postgres)
 
     with ThreadPoolExecutor() as pool:
-        assert sorted(pool.map(race, range(2))) == [[], DAYS]
+        assert sorted(day for days in pool.map(race, range(2)) for day in days) == DAYS
     assert_same_rows(built_shop, postgres)
 
 
@@ -202,6 +206,55 @@ def test_a_day_deleted_from_the_warehouse_leaves_only_with_replace(shop, postgre
         publish(shop, postgres)
     assert publish(shop, postgres, replace=True) == DAYS[1:]
     assert_same_rows(shop, postgres)
+
+
+def test_publish_follows_forget_and_prune_and_an_old_copy_cannot_undo_them(built_shop, shop, postgres):
+    publish(shop, postgres)
+    rankwh.forget("user-0", config=shop.config)
+    assert publish(shop, postgres) == DAYS
+    assert ask(postgres, "select count(*), min(user_id), count(user_id) from recommendation_metrics") == [
+        (9, "user-1", 6)
+    ]
+    with pytest.raises(rankwh.InputError, match="not built in"):
+        publish(built_shop, postgres)
+
+    rankwh.prune(DAYS[2], config=shop.config)
+    shop.build(DAYS[0])
+    changes = rankwh.publish(postgres.url, config=shop.config)
+    assert {str(row["dt"]): row["change"] for row in changes} == dict(
+        zip(DAYS, ["replaced", "deleted", "replaced"], strict=True)
+    )
+    assert_same_rows(shop, postgres)
+
+    rankwh.prune("2024-01-01", config=shop.config)
+    publish(shop, postgres)
+    assert ask(postgres, "select count(*) from recommendation_metrics") == [(0,)]
+
+
+def test_a_database_whose_tables_are_all_replicated_takes_new_and_changed_days(shop, postgres):
+    ask(postgres, "create publication everything for all tables")
+    publish(shop, postgres)
+    shop.build(DAYS[-1])
+
+    assert publish(shop, postgres) == DAYS[-1:]
+    assert_same_rows(shop, postgres)
+
+
+def test_nothing_outlives_a_transaction_so_a_pooler_may_lend_the_session_to_others(built_shop, postgres, monkeypatch):
+    state = """select current_setting('search_path') as path, current_setting('lock_timeout') as timeout,
+        (select count(*) from pg_locks where locktype = 'advisory' and pid = pg_backend_pid()) as locks,
+        (select count(*) from pg_prepared_statements) as prepared"""
+    seen, transaction = [], Session.transaction
+
+    @contextmanager
+    def watched(session):
+        with transaction(session):
+            yield
+        seen.extend(tuple(row.values()) for row in session.connection.execute(state))
+
+    monkeypatch.setattr(Session, "transaction", watched)
+    publish(built_shop, postgres, schema="elsewhere")
+    assert set(seen) == set(ask(postgres, state))
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """Warehouses in states that no build of today leaves them in."""
 
+import subprocess
+import sys
 import tarfile
 
 import duckdb
@@ -9,6 +11,28 @@ from rankwh.days import parse_day
 from rankwh.engines.duck import DuckDB
 from rankwh.warehouse.writer import open_writer
 from support.places import FIXTURES
+
+# Dies, as by kill -9, just before its nth file operation of some kind.
+DOOMED = """
+import os, sys
+from rankwh.cli import main
+from rankwh.warehouse import deleting
+deleting.GRACE_SECONDS = 0
+event, part, nth = sys.argv[1], sys.argv[2], [int(sys.argv[3])]
+def watch(name, arguments):
+    if name == event and any(part in str(argument) for argument in arguments[:2]):
+        nth[0] -= 1
+        if not nth[0]:
+            os.kill(os.getpid(), 9)
+sys.addaudithook(watch)
+main(sys.argv[4:])
+"""
+
+
+def killed_at(project, event, part, nth, *words):
+    """Run a command until that operation, and give its exit code."""
+    command = [sys.executable, "-c", DOOMED, event, part, str(nth), *words]
+    return subprocess.run(command, cwd=project.folder, capture_output=True).returncode
 
 
 def add_column(project, day, table, expression):

@@ -6,7 +6,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import tarfile
 import time
 from math import log2
 
@@ -17,8 +16,8 @@ from pytest import approx
 import rankwh
 from rankwh.daily.models import EXPOSURE, TABLES
 from rankwh.warehouse import commits, deleting
-from support.places import FIXTURES
 from support.project import DAY, Project, at, shown
+from support.storage import first_release, killed_at
 
 NEXT_DAY = "2023-07-16"
 BUILD = ["metrics", "--date", DAY, "--to", NEXT_DAY]
@@ -34,21 +33,6 @@ select dt::text, list(size order by size) from (
     union all select dt, row_count from daily_quality
     union all select dt, requests from runs where is_current
 ) group by dt order by dt"""
-# Dies, as by kill -9, just before its nth file operation of some kind.
-DOOMED = """
-import os, sys
-from rankwh.cli import main
-from rankwh.warehouse import deleting
-deleting.GRACE_SECONDS = 0
-event, part, nth = sys.argv[1], sys.argv[2], [int(sys.argv[3])]
-def watch(name, arguments):
-    if name == event and any(part in str(argument) for argument in arguments[:2]):
-        nth[0] -= 1
-        if not nth[0]:
-            os.kill(os.getpid(), 9)
-sys.addaudithook(watch)
-main(sys.argv[4:])
-"""
 
 
 def logs_of(project, size, settings=""):
@@ -56,8 +40,8 @@ def logs_of(project, size, settings=""):
     return project.logs(rows, settings=settings)
 
 
-def start(project, *arguments, **options):
-    command = [sys.executable, *(arguments or ["-m", "rankwh", *BUILD])]
+def start(project, **options):
+    command = [sys.executable, "-m", "rankwh", *BUILD]
     return subprocess.Popen(command, cwd=project.folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, **options)
 
 
@@ -122,7 +106,7 @@ def test_queries_that_race_with_builds_see_whole_days(project, old_client):
 def test_a_kill_leaves_each_day_all_old_or_all_new(project, event, part, nth, after):
     logs_of(project, 1).build(DAY, NEXT_DAY)
     logs_of(project, 2, 'measures = ["hit@1"]')
-    assert finish(start(project, "-c", DOOMED, event, part, str(nth), *BUILD))[1] == -signal.SIGKILL
+    assert killed_at(project, event, part, nth, *BUILD) == -signal.SIGKILL
     time.sleep(commits.MARKER_DELAY_MS / 1000)
     assert sizes(project) == after
 
@@ -212,8 +196,7 @@ def test_a_later_format_is_refused_and_simulated_data_is_kept_apart(project):
 
 
 def test_a_warehouse_of_format_1_opens_whole_and_takes_new_days(project):
-    with tarfile.open(FIXTURES / "warehouse-format-1.tar.gz") as archive:
-        archive.extractall(project.shop().folder, filter="data")
+    first_release(project)
     assert project.column("revenue")["graded"] == 199
     assert rankwh.verify(DAY, everything=True, config=project.config)[0]["differences"] == 0
 

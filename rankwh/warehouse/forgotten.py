@@ -1,0 +1,61 @@
+"""forgotten.json: the users who were forgotten, as salted digests, so that no rebuild brings them back."""
+
+import hashlib
+import json
+import secrets
+from collections.abc import Iterable
+from pathlib import Path
+
+from rankwh.errors import InputError
+from rankwh.saving import replacing
+
+NAME = "forgotten.json"
+# What stands in the place of a text that was removed, and before the new id of a request whose own named its user.
+BLANK = "(forgotten)"
+NEW_ID_PREFIX = "forgotten-"
+UNFINISHED = "`rankwh forget` did not finish, so some days may still have its users. Run `rankwh repair`."
+
+
+class Forgotten:
+    def __init__(self, root: Path) -> None:
+        self._file = root / NAME
+        try:
+            content = json.loads(self._file.read_bytes())
+            self.salt: str = content["salt"]
+            # For each digest, the number of words in its id, which tells how to look for the id in a text.
+            self.words: dict[str, int] = dict(content["words"])
+            self.is_unfinished: bool = content["is_unfinished"]
+        except (FileNotFoundError, NotADirectoryError):
+            self.salt, self.words, self.is_unfinished = secrets.token_hex(16), {}, False
+        except (ValueError, KeyError, TypeError):
+            raise InputError(
+                f"{self._file} is damaged, so a build could bring forgotten users back.\n"
+                "Restore it from a backup, or delete it and run `rankwh forget` again with all of their ids."
+            ) from None
+
+    def __bool__(self) -> bool:
+        return bool(self.words)
+
+    def holds(self, user_id: str | None) -> bool:
+        return user_id is not None and self.digest(user_id) in self.words
+
+    def new_request_id(self, request_id: str) -> str:
+        """What a request is published as if its own id mentions a forgotten user."""
+        return NEW_ID_PREFIX + self.digest(f"request {request_id}")[:24]
+
+    def digest(self, text: str) -> str:
+        return hashlib.sha256((self.salt + text).encode()).hexdigest()
+
+    def add(self, words_by_id: Iterable[tuple[str, int]]) -> None:
+        """Record these ids, and that the stored days may still have them."""
+        self.words |= {self.digest(user_id): words for user_id, words in words_by_id}
+        self._save(is_unfinished=True)
+
+    def finish(self) -> None:
+        self._save(is_unfinished=False)
+
+    def _save(self, *, is_unfinished: bool) -> None:
+        self.is_unfinished = is_unfinished
+        with replacing(self._file) as draft:
+            content = {"is_unfinished": is_unfinished, "salt": self.salt, "words": self.words}
+            draft.write_text(json.dumps(content, indent=1, sort_keys=True), encoding="utf-8")

@@ -1,0 +1,77 @@
+"""The settings as `runs` keeps them. Users' SQL may hold a salt or a token, so only digests of it are stored.
+
+A digest has 16 bits. That tells that a setting has changed, but it cannot confirm a guess at a secret, because one
+guess in 65,536 fits by chance. Salts are often short, so a column's expression is digested without its quoted text.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from rankwh.settings import Events, Impressions, Input, Settings
+
+Stored = dict[str, Any]
+
+_SECTIONS: dict[str, type[Input]] = {"impressions": Impressions, "events": Events, "items": Input, "judgments": Input}
+# All that is kept of an input's section. A path may be an address with a password.
+_HARMLESS = ("table", "encoding", "timestamp_format", "decimal", "first_position", "types")
+_HIDDEN = "SQL with digest "
+
+
+def to_store(settings: Settings) -> Stored:
+    """Spark's options may hold credentials too, and a webhook's address is one."""
+    plain = settings.model_dump(mode="json", exclude={"alerts", "spark"}, exclude_none=True)
+    stored = without_sql(plain | {"rules": settings.rules})
+    for name, section in settings.inputs.items():
+        stored["digests"][name]["sql"] = _digest(" ".join((section.sql or "").split()))
+    return stored
+
+
+def is_in_the_clear(stored: Stored) -> bool:
+    """Release 0.1.0 stored every setting but an input's `sql`."""
+    return "digests" not in stored
+
+
+def without_sql(stored: Stored) -> Stored:
+    if not is_in_the_clear(stored):
+        return stored
+    inputs = {name: stored[name] for name in _SECTIONS if name in stored}
+    return (
+        stored
+        | {name: {key: section[key] for key in _HARMLESS if key in section} for name, section in inputs.items()}
+        | {"rules": rules_without_sql(stored["rules"])}
+        | {"digests": {name: {"section": _section_digest(name, section)} for name, section in inputs.items()}}
+    )
+
+
+def rules_without_sql(rules: Mapping[str, Any]) -> dict[str, Any]:
+    """An outcome that is just the name of a column stays readable."""
+    outcomes = {
+        name: sql if re.fullmatch(r"[^\W\d][\w.]*", sql) else _HIDDEN + _digest(sql)
+        for name, sql in rules.get("impressions.columns", {}).items()
+    }
+    return {**rules, "impressions.columns": outcomes}
+
+
+def reads_alike(stored: Stored, settings: Settings, name: str) -> bool:
+    """Whether an input is read as it was then. What was not recorded counts as unchanged."""
+    if "timezone" not in stored:
+        return True
+    then, now = (each["digests"].get(name, {}) for each in (without_sql(stored), to_store(settings)))
+    return stored["timezone"] == settings.timezone and bool(then) == bool(now) and then.items() <= now.items()
+
+
+def _section_digest(name: str, section: Mapping[str, Any]) -> str:
+    """Defaults are left out, so that a setting that a later release adds changes no digest."""
+    defaults = {
+        key: field.get_default(call_default_factory=True) for key, field in _SECTIONS[name].model_fields.items()
+    }
+    given = {key: value for key, value in section.items() if key != "sql" and value != defaults.get(key)}
+    columns = {column: re.sub(r"'[^']*'|\s+", "", sql) for column, sql in given.pop("columns", {}).items()}
+    return _digest([given, columns, " ".join(given.pop("where", "").split())])
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:4]
