@@ -154,7 +154,9 @@ def _credit(events: Sequence[tuple[Row, int]], rules: Rules, ledger: Ledger) -> 
     window = timedelta(seconds=round(rules.settings.attribution_hours * 3600))
     by_request: dict[tuple[str, str], list[Impression]] = defaultdict(list)
     by_user: dict[tuple[str | None, str], _Timeline] = defaultdict(_Timeline)
-    for shown in sorted(_impressions(ledger.requests, rules), key=lambda each: (each.ts, each.request.request_id)):
+    touched = {event["item_id"] for event, _ in events}
+    impressions = (each for each in _impressions(ledger.requests, rules) if rules.outcomes or each.item_id in touched)
+    for shown in sorted(impressions, key=lambda each: (each.ts, each.request.request_id)):
         _credit_own_outcomes(shown, rules)
         by_request[shown.request.request_id, shown.item_id].append(shown)
         by_user[shown.user_id, shown.item_id].shown.append(shown)

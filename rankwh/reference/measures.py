@@ -262,7 +262,9 @@ def _top(values: Numbers, positions: Numbers | None, k: int | None) -> tuple[Flo
     if k is not None and k < 1:
         raise ValueError(f"k must be 1 or more, not {k}")
     array = _floats(values)
-    at = np.arange(1.0, len(array) + 1) if positions is None else _floats(positions, like=array)
+    if positions is None:
+        return array[:k], np.arange(1.0, len(array) + 1)[:k]
+    at = _floats(positions, like=array)
     order = at.argsort()
     order = order[at[order] <= k if k else np.isfinite(at[order])]
     return array[order], at[order]

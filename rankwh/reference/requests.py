@@ -13,9 +13,10 @@ from rankwh.reference.rules import Rules
 from rankwh.results import Row
 
 
-def unmeasured(rules: Rules, *, has_seconds: bool, lacks_revenue: bool) -> set[str]:
+def unmeasured(rules: Rules, *, lacks_seconds: bool, lacks_revenue: bool) -> set[str]:
     """The counts, and the facts about items, that a day's inputs cannot tell. All that reads them is null."""
-    names = set() if has_seconds else {"seconds", "item weights"}
+    can_time = rules.has("events", "value") or "dwell" in rules.outcomes or "watch" in rules.outcomes
+    names = set() if can_time and not lacks_seconds else {"seconds", "item weights"}
     if lacks_revenue or not rules.has_values:
         names.add("revenue")
     if not rules.settings.events:

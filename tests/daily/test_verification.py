@@ -47,7 +47,7 @@ BREAKAGES = [
     ("macros/roll_up.sql", "nullif(denominator, 0)", "requests", "ctr of 'v1'"),
     ("models/marts/daily_exposure.sql", "2 * above", "above", "gini: SQL"),
 ]
-# Each table, with a few rows lost or changed. In a sampled day these requests are not drawn, so only sums can tell.
+# Each table, with a few rows lost or changed. A sample seldom has those rows, so the sums must tell.
 DAMAGE = [
     ("recommendation_metrics", "select * from rows where request_id <> 'r7'"),
     ("request_items", "select * from rows where request_id <> 'r7'"),
@@ -201,6 +201,13 @@ def test_a_measure_over_counts_is_one_sql_file_and_one_function(project, sql_fol
 
     monkeypatch.setattr(measures, "buy_through", lambda row: (row["purchases"], row["clicks"]), raising=False)
     assert {row["metric"]: row["value"] for row in project.build()}["buy_through"] == 2 / 5
+
+
+def test_a_threshold_in_a_teams_metric_does_not_magnify_rounding(project, monkeypatch):
+    exact = measures.rr
+    monkeypatch.setattr(measures, "rr", lambda shown, positions: exact(shown, positions=positions) - 1e-15)
+    project.logs(shown("r", "ab"), [event("click", "b", "r")], 'metrics.top_two.numerator = "rr >= 0.5"').build()
+    assert project.column("top_two") == {"r": 1}
 
 
 def one_users_day(project, count):

@@ -32,6 +32,9 @@ class Sum:
     value: float
     size: float
 
+    def __add__(self, other: "Sum") -> "Sum":
+        return Sum(self.value + other.value, self.size + other.size)
+
     def __repr__(self) -> str:
         return repr(self.value)
 
@@ -41,17 +44,8 @@ class Findings:
     compared: Counter[date] = field(default_factory=Counter)  # accepted requests
     differences: list[tuple[date, str]] = field(default_factory=list)
 
-    def compare(self, day: date, subject: str, ours: Row | None, reference: Row | None, aside: str = "") -> None:
-        """Keys count as well as values: a row that only one side has is a difference."""
-        if ours is None or reference is None:
-            problems = [] if ours is reference else [f"only {'the reference' if ours is None else 'the SQL'} has it"]
-        else:
-            problems = [
-                f"{column}: SQL {ours[column]!r}, reference {value!r}" if column in ours else f"the SQL has no {column}"
-                for column, value in reference.items()
-                if column not in ours or not _agree(ours[column], value)
-            ]
-        self.note(day, subject, problems, aside)
+    def compare(self, day: date, subject: str, ours: Row | None, reference: Row | None) -> None:
+        self.note(day, subject, differences(ours, reference))
 
     def note(self, day: date, subject: str, problems: list[str], aside: str = "") -> None:
         if problems:
@@ -62,9 +56,18 @@ class Findings:
         return f"{count_of(len(self.differences), 'difference')} between the SQL and the reference:\n{shown}"
 
 
+def differences(ours: Row | None, reference: Row | None) -> list[str]:
+    """Keys count as well as values: a row that only one side has is a difference."""
+    if ours is None or reference is None:
+        return [] if ours is reference else [f"only {'the reference' if ours is None else 'the SQL'} has it"]
+    return [
+        f"{column}: SQL {ours[column]!r}, reference {value!r}" if column in ours else f"the SQL has no {column}"
+        for column, value in reference.items()
+        if column not in ours or not (ours[column] == value or _agree(ours[column], value))
+    ]
+
+
 def _agree(ours: Any, reference: Any) -> bool:
-    if ours == reference:
-        return True
     if not isinstance(ours, int | float):
         return False
     if isinstance(reference, Between):

@@ -10,7 +10,7 @@ from typing import Any
 
 from rankwh.daily.logs import Logs
 from rankwh.daily.models import for_days
-from rankwh.daily.verification.findings import Between, Findings
+from rankwh.daily.verification.findings import Between, Findings, differences
 from rankwh.daily.verification.sample import Sample
 from rankwh.daily.verification.scope import BUCKETS, Reader, Scope
 from rankwh.days import Span
@@ -101,10 +101,7 @@ class _Comparison:
         self._rejected()
         positions = tables.daily_positions(requests, lists, context)
         self._daily("daily_positions", ["position"], self.sample.reader.table("daily_positions"), positions)
-        exposure = tables.daily_item_exposure(requests)
-        self._daily(
-            "daily_item_exposure", ["item_id"], self.sample.published("daily_item_exposure", "item_id"), exposure
-        )
+        self._exposure(tables.daily_item_exposure(requests))
         self._attributes(tables.daily_attribute_exposure(requests, context))
         if self.sample.is_whole:
             self._quality()
@@ -129,6 +126,12 @@ class _Comparison:
         ids = {row["request_id"] for row in self.sample.impressions} - {None}
         reference = [row for row in self.sample.ledger.rejected if self.sample.is_whole or row["request_id"] in ids]
         self._unkeyed("rejected_rows", _REJECTED, self.sample.published("rejected_rows"), reference)
+
+    def _exposure(self, reference: Iterable[Row]) -> None:
+        if not self.sample.is_whole:
+            items = self.sample.draw_items()
+            reference = (row for row in reference if row["item_id"] in items)
+        self._daily("daily_item_exposure", ["item_id"], self.sample.published("daily_item_exposure"), reference)
 
     def _attributes(self, reference: Iterable[Row]) -> None:
         if names := self.sample.reader.attributes:
@@ -163,13 +166,12 @@ class _Comparison:
         published, expected = self._grouped(key, ours), self._grouped(key, reference)
         for values in published | expected if is_complete else expected:
             day, (row, *copies), [wanted] = values[0], published.get(values, [None]), expected.get(values, [None])
-            subject = _subject(table, key, values[1:])
-            if copies:
-                self.findings.note(day, subject, ["it is published more than once"])
-            if row != wanted:
+            problems = ["it is published more than once"] if copies else []
+            if problems := problems + differences(row, wanted and self.scope.expected(wanted, row)):
                 request = self.requests.get(values[:2]) if key[0] == "request_id" else None
-                wanted = wanted and self.scope.expected(wanted, row)
-                self.findings.compare(day, subject, row, wanted, _signals(request) if request else "")
+                self.findings.note(
+                    day, _subject(table, key, values[1:]), problems, _signals(request) if request else ""
+                )
 
     def _unkeyed(self, table: str, columns: Sequence[str], ours: Iterable[Row], reference: Iterable[Row]) -> None:
         """Compare each request's rows as a set in which a row may come twice."""

@@ -1,12 +1,14 @@
 """Draws some requests from the source rows, with all that can decide their figures."""
 
 import json
+import math
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import date
 from functools import cached_property
 from typing import Any
 
+from rankwh.daily.verification.findings import TOLERANCE
 from rankwh.daily.verification.scope import Reader
 from rankwh.definitions import daily_package
 from rankwh.engines.duck import file_list, literal
@@ -27,6 +29,9 @@ class Sample:
 
     def __init__(self, reader: Reader, buckets: range, *, by_user: bool, is_whole: bool, most: int | None) -> None:
         self.reader, self.by_user, self.is_whole = reader, by_user, is_whole
+        self._published: dict[str, Rows] = {}
+        # A scan can apply this test as it reads, and so leaves most rows unread; a join to the drawn ids cannot.
+        self._may_be_drawn = "true" if by_user or is_whole else reader.package.macros.is_sampled("request_id", buckets)
         self._store("sample_keys", buckets=buckets)
         self._store_logs()
         self.has_left_some_out = False
@@ -42,8 +47,11 @@ class Sample:
 
     def _store(self, name: str, **values: Any) -> None:
         with self.reader.engine.joins_as_written():
-            sql = self.reader.sql(name, by_user=self.by_user, is_whole=self.is_whole, **values)
-            self.reader.engine.table(name, sql)
+            self.reader.engine.table(name, self.reader.sql(name, **self._values, **values))
+
+    @property
+    def _values(self) -> Row:
+        return {"by_user": self.by_user, "is_whole": self.is_whole, "may_be_drawn": self._may_be_drawn}
 
     def _store_logs(self) -> None:
         self._store("sample_impressions")
@@ -72,10 +80,18 @@ class Sample:
     def _keys(self) -> set[tuple[str, str | None]]:
         return {(row["request_id"], row["user_id"]) for row in self.reader.engine.rows("select * from sample_keys")}
 
-    def published(self, table: str, key: str = "request_id") -> Rows:
+    def published(self, table: str) -> Rows:
         has_fractions = table == "recommendation_metrics"
         measures = [measure for measure in self.reader.scope.measures if measure.logs_only and has_fractions]
-        return self.reader.rows("sample_published", table=table, key=key, measures=measures, is_whole=self.is_whole)
+        if table not in self._published:
+            self._published[table] = self.reader.rows(
+                "sample_published", table=table, measures=measures, **self._values
+            )
+        return self._published[table]
+
+    def draw_items(self) -> set[str]:
+        self._store("sample_items")
+        return {row["item_id"] for row in self.reader.engine.rows("select item_id from sample_items")}
 
     def published_attribute(self, name: str) -> list[Row]:
         """Its rows of daily_attribute_exposure, with numbers as Python spells them, since engines differ."""
@@ -105,9 +121,10 @@ class Sample:
         }
 
     def _unmeasured(self, days: Collection[date]) -> dict[date, set[str]]:
-        is_old = self.reader.scope.is_old
-        facts = {} if is_old else {row.pop("dt"): row for row in self.reader.rows("day_facts")}
-        otherwise = {"has_seconds": is_old, "lacks_revenue": False}
+        if self.reader.scope.is_old:
+            return {day: set() for day in days}
+        facts = {row.pop("dt"): row for row in self.reader.rows("day_facts")}
+        otherwise = {"lacks_seconds": False, "lacks_revenue": False}
         return {day: unmeasured(self.reader.rules, **facts.get(day, otherwise)) for day in days}
 
     def _evaluate(self, table: str, rows: Sequence[Row], texts: Sequence[str]) -> list[tuple[float | None, ...]]:
@@ -120,7 +137,7 @@ class Sample:
         types |= {"dt": "date", "rankwh_row": "bigint"}
         file = local.scratch_file(".jsonl")
         with file.open("w", encoding="utf-8") as stream:
-            for number, row in enumerate(rows):
+            for number, row in enumerate(self._with_published_rounding(table, rows)):
                 print(json.dumps(row | {"rankwh_row": number}, default=str), file=stream)
 
         macros = daily_package(logs.settings, logs.now, "duckdb").macros
@@ -128,3 +145,16 @@ class Sample:
         columns = ", ".join(f"{literal(name)}: '{type_}'" for name, type_ in types.items())
         source = f"read_ndjson({file_list([file])}, columns = {{{columns}}}, hive_partitioning = false)"
         return [tuple(row.values()) for row in local.rows(f"select {values} from {source} order by rankwh_row")]
+
+    def _with_published_rounding(self, table: str, rows: Sequence[Row]) -> Iterator[Row]:
+        """Fractions that agree may still differ in their last bit, which a test such as ndcg >= 0.5 would magnify."""
+        published = {(row["dt"], row["request_id"], row.get("item_id")): row for row in self.published(table)}
+        for row in rows:
+            ours = published.get((row["dt"], row["request_id"], row.get("item_id")), {})
+            yield row | {
+                name: value
+                for name, value in ours.items()
+                if isinstance(value, float)
+                and isinstance(row.get(name), float)
+                and math.isclose(value, row[name], rel_tol=TOLERANCE, abs_tol=TOLERANCE)
+            }

@@ -34,11 +34,7 @@ class Scope:
         """As much of the reference's row as the day can be held to."""
         if self.tables is None or ours is None:
             return reference
-        return {
-            column: value
-            for column, value in reference.items()
-            if column in ours and not (self.is_old and value is None and ours[column] == 0)
-        }
+        return {column: value for column, value in reference.items() if column in ours}
 
 
 class Reader:

@@ -21,19 +21,25 @@ Key = tuple[Any, ...]  # day, model, segment and metric
 def check_totals(logs: Logs, package: Package, findings: Findings, *, scope: Scope | None = None) -> None:
     """Every figure of the days that is a sum of other published rows, or of the source rows."""
     reader = Reader(logs, package, scope)
-    totals = _sums(reader)
-    _compare(reader, findings, None, reader.table("daily_metrics"), totals)
-
     parts = {name: name for name in ("numerator", "denominator", "requests")}
     over_segments = reader.sums("daily_segment_metrics", ["dimension", "model", "metric"], parts | {"rows": "1"})
     sizes = Counter[str]()
     for (_, dimension, _, _), sums in over_segments.items():
         sizes[dimension] += int(sums["rows"])
+
+    totals = None
+    for dimension in filter(sizes.get, logs.dimensions):
+        buckets = range(min(BUCKETS, math.ceil(BUCKETS * SEGMENT_ROWS / sizes[dimension])))
+        segments = _sums(reader, dimension, buckets)
+        _compare(
+            reader, findings, dimension, reader.rows("sample_segments", dimension=dimension, buckets=buckets), segments
+        )
+        if len(buckets) == BUCKETS:
+            totals = _over_all_segments(segments)
+
+    totals = totals or _sums(reader)
+    _compare(reader, findings, None, reader.table("daily_metrics"), totals)
     for dimension in logs.dimensions:
-        buckets = range(min(BUCKETS, math.ceil(BUCKETS * SEGMENT_ROWS / max(sizes[dimension], 1))))
-        if sizes[dimension]:
-            published = reader.rows("sample_segments", dimension=dimension, buckets=buckets)
-            _compare(reader, findings, dimension, published, _sums(reader, dimension, buckets))
         for (day, model, _, metric), total in totals.items():
             subject = f"{metric} of {model!r} over every {dimension}, in daily_segment_metrics"
             findings.compare(day, subject, over_segments.get((day, dimension, model, metric)), total)
@@ -52,6 +58,15 @@ def _sums(reader: Reader, dimension: str | None = None, buckets: range = range(0
         for sums in reader.rows("metric_sums", measures=measures, dimension=dimension, buckets=buckets)
         for nth, measure in enumerate(measures, 1)
     }
+
+
+def _over_all_segments(segments: Mapping[Key, Row]) -> dict[Key, Row]:
+    """The sums of each day and model, with no second pass over the requests."""
+    totals: dict[Key, Row] = {}
+    for (day, model, _, metric), row in segments.items():
+        known = totals.get(key := (day, model, None, metric))
+        totals[key] = {name: known[name] + value for name, value in row.items()} if known else row
+    return totals
 
 
 def _compare(

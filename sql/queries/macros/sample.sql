@@ -12,15 +12,10 @@
 {%- endmacro %}
 
 
-{# A request's numerator or denominator of a measure. If either is null, it adds 0 to both sums. #}
+{# A request's numerator or denominator of a measure over its counts. If either is null, it adds 0 to both sums. #}
 {% macro contribution(measure, part) -%}
-{%- if measure.logs_only -%}
 case
     when ({{ measure.sql.numerator }}) is null or ({{ measure.sql.denominator }}) is null then 0
     else {{ rankwh.double(measure.sql[part]) }}
 end
-{%- else -%}
-{%- set column = rankwh.identifier(measure.column) -%}
-case when {{ column }} is null then 0 else {{ column if part == 'numerator' else 1 }} end
-{%- endif -%}
 {%- endmacro %}

@@ -1,7 +1,7 @@
-{# Whether a day knows any viewing time, and whether it has purchases but nothing of their value. #}
+{# Whether a day's items have no viewing time, and whether it has purchases but nothing of their value. #}
 select
     dt,
-    count(seconds) > 0 as has_seconds,
+    count(seconds) = 0 as lacks_seconds,
     count(case when purchased then 1 end) > 0
         and count(case when revenue <> 0 or (purchased and revenue is not null) then 1 end) = 0 as lacks_revenue
 from request_items

@@ -6,10 +6,16 @@ select
     model,
     {{ segment }} as segment,
     {%- for measure in measures %}
+    {%- if measure.logs_only %}
     {%- set numerator, denominator = rankwh.contribution(measure, 'numerator'), rankwh.contribution(measure, 'denominator') %}
     {{ rankwh.double('sum(' ~ numerator ~ ')') }} as numerator_{{ loop.index }},
     {{ rankwh.double('sum(' ~ denominator ~ ')') }} as denominator_{{ loop.index }},
-    {{ rankwh.double('sum(abs(' ~ numerator ~ ') + abs(' ~ denominator ~ '))' if measure.logs_only else 0) }} as size_{{ loop.index }},
+    {{ rankwh.double('sum(abs(' ~ numerator ~ ') + abs(' ~ denominator ~ '))') }} as size_{{ loop.index }},
+    {%- else %}
+    coalesce(sum({{ rankwh.identifier(measure.column) }}), 0) as numerator_{{ loop.index }},
+    count({{ rankwh.identifier(measure.column) }}) as denominator_{{ loop.index }},
+    0 as size_{{ loop.index }},
+    {%- endif %}
     {%- endfor %}
     count(*) as requests
 from recommendation_metrics

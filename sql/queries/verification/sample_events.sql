@@ -3,7 +3,7 @@
 with sampled as (
     select *
     from source_events
-    where {{ rankwh.is_nearby() }} and (
+    where {{ rankwh.is_nearby() }} and {{ may_be_drawn if has_request else 'true' }} and (
         {{ 'request_id in (select request_id from sample_impressions)' if has_request else 'false' }}
         {%- if by_user %}
         or ({{ 'request_id is null and ' if has_request }}user_id in (select user_id from sample_keys))

@@ -10,5 +10,5 @@ with ids as (
 
 select *
 from source_impressions
-where {{ rankwh.is_nearby() }}
+where {{ rankwh.is_nearby() }} and {{ may_be_drawn }}
     and (request_id in (select request_id from ids){{ ' or ' ~ rankwh.is_logged() if is_whole }})

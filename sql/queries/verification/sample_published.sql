@@ -1,4 +1,4 @@
-{# A published table's rows that share a `key` with the sample's impressions, and what each adds to some `measures`. #}
+{# A published table's rows for the sample's requests or items, and what each adds to some `measures`. #}
 select
     *
     {%- for measure in measures %},
@@ -7,6 +7,8 @@ select
     {%- endfor %}
 from {{ table }}
 where {{ rankwh.is_built('dt') }}
-    {%- if not is_whole %}
-    and {{ key }} in (select {{ key }} from sample_impressions)
+    {%- if table == 'daily_item_exposure' and not is_whole %}
+    and item_id in (select item_id from sample_items)
+    {%- elif not is_whole %}
+    and {{ may_be_drawn }} and request_id in (select request_id from sample_impressions)
     {%- endif %}
