@@ -12,6 +12,8 @@ from rankwh.measures import daily_measures
 from rankwh.results import Row, Rows
 from rankwh.settings import Config, load_settings
 from rankwh.warehouse import Warehouse
+from rankwh.warehouse.forgotten import BLANK, Forgotten
+from rankwh.warehouse.pruned import pruned_builds
 from rankwh.warehouse.rules import require_same_rules
 
 
@@ -24,6 +26,7 @@ def verify(date: Day, to: Day | None = None, *, everything: bool = False, config
     warehouse = Warehouse.open(settings)
     runs = require_same_rules(warehouse, warehouse.days_in(Span.parse(date, to)))
     findings = Findings()
+    pruned = {day for day, _ in pruned_builds(warehouse.root)} - warehouse.runs.keys()
     span = Span(min(runs), max(runs))
     with scratch_folder(settings) as scratch, open_logs(settings, span, scratch) as logs:
         staged = logs.package
@@ -33,7 +36,9 @@ def verify(date: Day, to: Day | None = None, *, everything: bool = False, config
             findings.differences += [(day, change) for change in changed_inputs(run, logs, day)]
             check_requests(logs, {day: run["requests"]}, findings, everything=everything, scope=scope)
             check_totals(logs, logs.package, findings, scope=scope)
-            check_exposure(logs, logs.package, [day], findings)
+            # A day's long tail rests on the week before it, which may since have been pruned.
+            if not any(0 < (day - gone).days <= staged.macros.history_days() for gone in pruned):
+                check_exposure(logs, logs.package, [day], findings)
 
     rows = [
         {
@@ -57,10 +62,18 @@ def _open_day(logs: Logs, warehouse: Warehouse, day: date, run: Row) -> Scope:
         if files := warehouse.files(table, history if table == "daily_item_exposure" else [day]):
             engine.read_parquet(table, files)
             tables[table] = engine.types(f"select * from {table}").keys()
-    logs.dimensions = [name for name in logs.settings.dimensions if name in built["dimensions"]]
+    forgotten, macros = Forgotten(warehouse.root), logs.package.macros
+
+    def has_forgotten_segments(name: str) -> bool:
+        """Such requests have lost their segment, although one that others share keeps its figures."""
+        blank = f"select 1 from recommendation_metrics where {macros.identifier(name)} = '{BLANK}' limit 1"
+        return bool(forgotten and engine.rows(blank))
+
+    dimensions = (name for name in logs.settings.dimensions if name in built["dimensions"])
+    logs.dimensions = [name for name in dimensions if not has_forgotten_segments(name)]
 
     published = {row["metric"] for row in engine.rows("select distinct metric from daily_metrics")}
     metrics = logs.settings.model_dump(exclude_none=True)["metrics"]
     changed = {name for name, metric in metrics.items() if built.get("metrics", {}).get(name) != metric}
     measures = daily_measures(logs.package.using(measures=built.get("measures")))
-    return Scope([measure for measure in measures if measure.name in published - changed], tables)
+    return Scope([measure for measure in measures if measure.name in published - changed], tables, forgotten)

@@ -13,6 +13,7 @@ from rankwh import rendering
 from rankwh.daily.verification import requests, totals
 from rankwh.errors import CheckFailed, InputError
 from rankwh.reference import attribution, measures
+from rankwh.warehouse import Warehouse
 from support.places import FIXTURES
 from support.project import DAY, at, event, shown
 from support.tangled import FIRST_DAY, ITEMS, LAST_DAY, tangled
@@ -252,12 +253,14 @@ def test_verify_agrees_and_then_sees_a_changed_log(project):
 
 
 @pytest.mark.parametrize(("table", "column"), [("recommendation_metrics", "ndcg"), ("daily_metrics", "numerator")])
-def test_verify_sees_a_changed_table(project, table, column):
+def test_verify_sees_a_changed_table(project, monkeypatch, table, column):
     project.shop().build()
     [file] = project.warehouse.glob(f"data/{table}/dt={DAY}/*/*.parquet")
+    changed, files = project.folder / "changed.parquet", Warehouse.files
+    monkeypatch.setattr(Warehouse, "files", lambda *which: [changed if f == file else f for f in files(*which)])
     with duckdb.connect() as connection:
         connection.execute(f"create table t as from read_parquet('{file}', hive_partitioning = false)")
-        connection.execute(f"update t set {column} = {column} + 1e-6; copy t to '{file}'")
+        connection.execute(f"update t set {column} = {column} + 1e-6; copy t to '{changed}'")
     assert rankwh.verify(DAY, config=project.config)[0]["differences"] > 0
 
 
@@ -291,3 +294,16 @@ def test_the_sample_knows_the_items_of_its_requests_anonymous_rows(project):
     # The weights are 1/2 and then 1; the best order has them the other way round.
     assert project.column("decayed_ap")["r0"] == pytest.approx((0.5 / 1 + 1.5 / 2) / (1 / 1 + 1.5 / 2))
     assert project.table("runs")[0]["verified_requests"] < 3000
+
+
+def test_verify_allows_for_forgotten_users_and_pruned_days(project):
+    impressions = shown("early", "ab", at(-5), user_id="bob", query="hat", click=1)
+    for user, query in [("anna42", "shoes"), ("anna42", "my name"), ("bob", "shoes")]:
+        impressions += shown(f"{user} {query}", "ac", user_id=user, query=query, click=1)
+    project.logs(impressions, None, 'dimensions = ["query"]').build("2023-07-14", DAY)
+    rankwh.forget("anna42", config=project.config)
+    rankwh.prune(DAY, config=project.config)
+    assert rankwh.verify(DAY, config=project.config).notes == ["The NumPy reference agrees."]
+
+    change(project.folder / "impressions.csv", "bob shoes,c", "bob shoes,d")
+    assert "request 'bob shoes'" in project.run("verify", "--date", DAY).stdout

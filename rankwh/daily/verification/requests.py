@@ -29,7 +29,7 @@ _SHARD_REQUESTS = 25_000
 _WHOLE_ROWS = 300_000
 
 _CREDIT = ("item_id", "position", "event_type", "value", "ts")
-_REJECTED = ("input", "file", "line", "item_id", "detail")
+_REJECTED = ("input", "file", "line", "item_id")
 
 
 def check_requests(
@@ -85,6 +85,11 @@ class _Comparison:
         accepted = [each for each in sample.ledger.requests if each.day in days and not each.is_rejected]
         self.requests = {(each.day, each.request_id): each for each in accepted if sample.is_drawn(each)}
         self.not_drawn = {(each.day, each.request_id) for each in accepted} - self.requests.keys()
+        # The rows of a forgotten user's requests were rewritten, so those count only toward the daily tables.
+        self.rewritten: set[str] = set()
+        if forgotten := self.scope.forgotten:
+            ids = {each.request_id for each in accepted if any(map(forgotten.holds, each.values("user_id")))}
+            self.rewritten = ids | set(map(forgotten.new_request_id, ids))
 
     def run(self, takes_credits: bool = False) -> None:
         requests, context = list(self.requests.values()), self.sample.context(self.days)
@@ -98,7 +103,8 @@ class _Comparison:
             items = [item for items in lists for item in items]
             self._keyed("request_items", ["request_id", "item_id"], self._published("request_items"), items)
         self._credits(credits, tables.credited_events(requests))
-        self._rejected()
+        if not self.scope.forgotten:  # Any rejected row may have been rewritten; their number still counts.
+            self._rejected()
         positions = tables.daily_positions(requests, lists, context)
         self._daily("daily_positions", ["position"], self.sample.reader.table("daily_positions"), positions)
         self._exposure(tables.daily_item_exposure(requests))
@@ -125,7 +131,8 @@ class _Comparison:
     def _rejected(self) -> None:
         ids = {row["request_id"] for row in self.sample.impressions} - {None}
         reference = [row for row in self.sample.ledger.rejected if self.sample.is_whole or row["request_id"] in ids]
-        self._unkeyed("rejected_rows", _REJECTED, self.sample.published("rejected_rows"), reference)
+        columns = _REJECTED if self.scope.is_old else (*_REJECTED, "detail")  # `rankwh scrub` clears an old day's.
+        self._unkeyed("rejected_rows", columns, self.sample.published("rejected_rows"), reference)
 
     def _exposure(self, reference: Iterable[Row]) -> None:
         if not self.sample.is_whole:
@@ -191,7 +198,7 @@ class _Comparison:
     def _grouped(self, key: Sequence[str], rows: Iterable[Row]) -> dict[tuple[Any, ...], list[Any]]:
         groups = defaultdict(list)
         for row in rows:
-            if row["dt"] in self.days:
+            if row["dt"] in self.days and row.get("request_id") not in self.rewritten:
                 groups[row["dt"], *(row[name] for name in key)].append(row)
         return groups
 

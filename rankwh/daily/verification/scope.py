@@ -11,16 +11,19 @@ from rankwh.reference.rules import Rules
 from rankwh.rendering import Package
 from rankwh.results import Row, Rows
 from rankwh.signals import signals_of
+from rankwh.warehouse.forgotten import BLANK, Forgotten
 
 BUCKETS = 2**20
 
 
 @dataclass(frozen=True)
 class Scope:
-    """A day being built must have everything. A published one has the `tables`, and their columns, of its time."""
+    """A day being built must have everything. A published one has the `tables`, and their columns, of its time,
+    and is without its `forgotten` users."""
 
     measures: Sequence[Measure]
     tables: Mapping[str, Collection[str]] | None = None
+    forgotten: Forgotten | None = None
 
     def has(self, table: str, column: str = "dt") -> bool:
         return self.tables is None or column in self.tables.get(table, ())
@@ -34,7 +37,7 @@ class Scope:
         """As much of the reference's row as the day can be held to."""
         if self.tables is None or ours is None:
             return reference
-        return {column: value for column, value in reference.items() if column in ours}
+        return {column: value for column, value in reference.items() if ours.get(column, BLANK) != BLANK}
 
 
 class Reader:
