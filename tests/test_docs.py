@@ -68,10 +68,11 @@ def test_the_example_queries_return_rows(project):
 def test_following_the_guide_adds_a_measure(project, tmp_path):
     for folder in ("rankwh", "sql"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
-    [sql], [function], [case] = (blocks("docs/architecture.md", language) for language in ("sql", "python", "json"))
-    (tmp_path / "sql/macros/measures/f_score.sql").write_text(sql)
+    macros, functions, [case] = (blocks("docs/architecture.md", language) for language in ("sql", "python", "json"))
+    for name, sql in zip(("f_score", "buy_through"), macros, strict=True):
+        (tmp_path / f"sql/macros/measures/{name}.sql").write_text(sql)
     with (tmp_path / "rankwh/reference/measures.py").open("a") as reference:
-        reference.write(f"\n\n{function}")
+        reference.write("\n\n".join(["", *functions]))
 
     def run(*arguments):
         command = [sys.executable, "-m", "rankwh", *arguments, "--format", "json"]
@@ -84,11 +85,12 @@ def test_following_the_guide_adds_a_measure(project, tmp_path):
         case["expected"]
     )
 
-    project.shop().settings('measures = ["f_score", "f_score(rel=2)@3"]\n' + project.config.read_text())
+    project.shop().settings('measures = ["f_score", "f_score(rel=2)@3", "buy_through"]\n' + project.config.read_text())
     daily = {
         (row["model"], row["metric"]): row["value"] for row in run("metrics", "--config", project.config, "--date", DAY)
     }
     assert daily["v1", "f_score"] == approx((2 * 3 / (4 + 3) + 0 + 2 * 1 / (2 + 1)) / 3)
+    assert daily["v1", "buy_through"] == 2 / 4
 
 
 def test_the_readme_shows_real_output(project, monkeypatch):

@@ -50,8 +50,8 @@ def test_postgres_gets_it_and_the_items(feed, postgres):
     rankwh.publish(postgres.url, config=feed.config)
     with postgres.connect() as connection:
         queries = [
-            "select sum(numerator) from rankwh.daily_metrics where metric = 'dislike_rate'",
-            "select count(*) from rankwh.request_items where dislike",
+            "select sum(numerator) from daily_metrics where metric = 'dislike_rate'",
+            "select count(*) from request_items where dislike",
         ]
         counts = {connection.execute(sql).fetchone()[0] for sql in queries}
     assert counts == {sum(line.split(",")[-1] == "1" for line in (feed.folder / "impressions.csv").read_text().split())}

@@ -19,13 +19,13 @@
 
 
 {# An input's columns, each with its type. The runner names them; in dbt the database is asked.
-   While dbt only parses, both kinds of event are assumed, so that it sees every ref(). #}
+   While dbt only parses, the columns that bring other models in are assumed, so that it sees every ref(). #}
 {% macro input_columns(input) %}
 {% set columns = {} %}
 {% if var(input ~ '_columns', none) is not none %}
     {% do columns.update({}.fromkeys(var(input ~ '_columns'))) %}
 {% elif rankwh.has_input(input) and not execute %}
-    {% do columns.update({'request_id': none, 'user_id': none}) %}
+    {% do columns.update({}.fromkeys(['request_id', 'user_id', 'click', 'published_at'] + rankwh.setting('attributes'))) %}
 {% elif rankwh.has_input(input) %}
     {% for column in get_column_schema_from_query('select * from ' ~ var(input)) %}
         {#- In a user's table, the columns that the runner's reader adds mean something else. #}

@@ -206,7 +206,7 @@ def test_queries_in_another_spelling_are_named(project):
 @pytest.mark.parametrize(("column", "is_noted"), [("amount", True), ("value", False)])
 def test_purchases_without_a_value_column_are_noted(project, column, is_noted):
     figures = project.logs(shown("r", "a"), [event("purchase", "a", "r", **{column: 5})]).build()
-    assert any("revenue is 0" in note for note in figures.notes) == is_noted
+    assert any("If purchases have a value" in note for note in figures.notes) == is_noted
 
 
 def test_one_chance_match_does_not_hide_an_id_mismatch(project):

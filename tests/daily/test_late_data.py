@@ -24,7 +24,7 @@ def test_a_run_refreshes_the_provisional_days_before_it_and_leaves_final_ones(pr
 
     project.write("events.csv", events + [each | {"event_type": "purchase", "value": 5} for each in events])
     notes = project.build(NOW.date()).notes
-    assert project.column("revenue") == {"old": 0, "yesterday": 5, "today": 5}
+    assert project.column("revenue") == {"old": None, "yesterday": 5, "today": 5}
     assert f"Also refreshed: {YESTERDAY.date()}." in notes
 
 
