@@ -61,6 +61,12 @@ cast({{ value }} as {{ 'string' if rankwh.is_spark() else 'text' }})
 {%- endmacro %}
 
 
+{# The text without any match of a regular expression. #}
+{% macro without(text, pattern) -%}
+regexp_replace({{ text }}, {{ rankwh.literal(pattern) }}, ''{{ ", 'g'" if not rankwh.is_spark() }})
+{%- endmacro %}
+
+
 {# Text that sorts by its bytes, whatever the database's collation. #}
 {% macro bytewise(value) -%}
 {{ value }}{{ ' collate "C"' if rankwh.is_postgres() }}

@@ -65,11 +65,6 @@ end
 {%- endmacro %}
 
 
-{% macro without(text, pattern) -%}
-regexp_replace({{ text }}, {{ rankwh.literal(pattern) }}, ''{{ ", 'g'" if not rankwh.is_spark() }})
-{%- endmacro %}
-
-
 {% macro as_number(value, kind, decimal='.') -%}
 {%- set gap = "[ \u00a0\u202f']" -%}
 {%- if kind != 'text' -%}
