@@ -18,52 +18,10 @@ from rankwh.errors import InputError, suggestion
 from rankwh.rendering import Package
 from rankwh.settings.decisions import Experiment
 from rankwh.settings.grading import Grades, Metric
+from rankwh.settings.inputs import Events, Impressions, Input
 from rankwh.settings.monitoring import Alerts, Prometheus
-from rankwh.settings.section import Section
+from rankwh.settings.section import DEFAULTS, Section
 from rankwh.signals import SignalKind, outcomes_of, signals_of
-
-_DEFAULTS = Package().macros.default_settings()
-
-
-class Input(Section):
-    path: str | None = Field(default=None, min_length=1)
-    sql: str | None = Field(default=None, min_length=1)
-    table: str | None = Field(default=None, min_length=1)
-    where: str | None = None
-    columns: dict[str, str] = {}
-    encoding: str = "utf-8"
-    timestamp_format: str | None = None
-    decimal: Literal[".", ","] | None = None
-
-    @model_validator(mode="after")
-    def has_one_source(self) -> Self:
-        if [self.path, self.sql, self.table].count(None) != 2:
-            raise ValueError("give one of path, sql or, on Spark, table")
-        return self
-
-    @field_validator("timestamp_format")
-    @classmethod
-    def is_strptime_format(cls, text: str | None) -> str | None:
-        if text is not None and "%" not in text:
-            raise ValueError('write it as for strptime, such as "%d/%m/%Y %H:%M"')
-        return text
-
-    @field_validator("encoding")
-    @classmethod
-    def is_encoding(cls, name: str) -> str:
-        try:
-            "a".encode(name)
-        except LookupError:
-            raise ValueError(f"'{name}' is no encoding; try utf-8, utf-16, gbk or cp1252") from None
-        return name
-
-
-class Impressions(Input):
-    first_position: int = Field(default=_DEFAULTS["first_position"], ge=0, le=1)
-
-
-class Events(Input):
-    types: dict[str, str] = {}
 
 
 class Spark(Section):
@@ -74,13 +32,13 @@ class Spark(Section):
 
 class Settings(Section):
     warehouse: str = Field(default="warehouse", min_length=1)
-    timezone: str = _DEFAULTS["timezone"]
+    timezone: str = DEFAULTS["timezone"]
     dimensions: list[str] = Field(default=[], max_length=limits.DIMENSIONS)
     attributes: list[str] = Field(default=[], max_length=limits.ATTRIBUTES)
-    k: int = Field(default=_DEFAULTS["k"], ge=1, le=limits.LIST_LENGTH)
-    attribution_hours: float = Field(default=_DEFAULTS["attribution_hours"], gt=0, le=limits.WINDOW_HOURS)
-    lateness_hours: float = Field(default=_DEFAULTS["lateness_hours"], ge=0, le=limits.WINDOW_HOURS)
-    max_rejected: float = Field(default=_DEFAULTS["max_rejected"], ge=0, le=1)
+    k: int = Field(default=DEFAULTS["k"], ge=1, le=limits.LIST_LENGTH)
+    attribution_hours: float = Field(default=DEFAULTS["attribution_hours"], gt=0, le=limits.WINDOW_HOURS)
+    lateness_hours: float = Field(default=DEFAULTS["lateness_hours"], ge=0, le=limits.WINDOW_HOURS)
+    max_rejected: float = Field(default=DEFAULTS["max_rejected"], ge=0, le=1)
     measures: list[str] | None = Field(default=None, min_length=1, max_length=limits.MEASURES)
     engine: Literal["duckdb", "spark"] = "duckdb"
     memory_limit: str | None = None
@@ -168,7 +126,7 @@ class Settings(Section):
         grades = self.grades.model_dump(exclude_none=True)
         outcomes = outcomes_of(Package(variables={"signals": self.signals if self.grades.formula else {}}))
         return {
-            **self.model_dump(include=set(_DEFAULTS)),
+            **self.model_dump(include=set(DEFAULTS)),
             "first_position": self.impressions.first_position,
             "event_types": self.events.types if self.events else {},
             "grades": {name: int(v) if name != "formula" and v.is_integer() else v for name, v in grades.items()},

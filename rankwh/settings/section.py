@@ -1,5 +1,10 @@
 from pydantic import BaseModel, ConfigDict
 
+from rankwh.rendering import Package
+
+# The SQL package has them, so that dbt and the runner cannot differ.
+DEFAULTS = Package().macros.default_settings()
+
 
 class Section(BaseModel):
     """A [section] of the settings: no unknown key, and no value taken for another type."""

@@ -1,0 +1,48 @@
+"""[impressions], [events], [items] and [judgments]."""
+
+from typing import Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from rankwh.settings.section import DEFAULTS, Section
+
+
+class Input(Section):
+    path: str | None = Field(default=None, min_length=1)
+    sql: str | None = Field(default=None, min_length=1)
+    table: str | None = Field(default=None, min_length=1)
+    where: str | None = None
+    columns: dict[str, str] = {}
+    encoding: str = "utf-8"
+    timestamp_format: str | None = None
+    decimal: Literal[".", ","] | None = None
+
+    @model_validator(mode="after")
+    def has_one_source(self) -> Self:
+        if [self.path, self.sql, self.table].count(None) != 2:
+            raise ValueError("give one of path, sql or, on Spark, table")
+        return self
+
+    @field_validator("timestamp_format")
+    @classmethod
+    def is_strptime_format(cls, text: str | None) -> str | None:
+        if text is not None and "%" not in text:
+            raise ValueError('write it as for strptime, such as "%d/%m/%Y %H:%M"')
+        return text
+
+    @field_validator("encoding")
+    @classmethod
+    def is_encoding(cls, name: str) -> str:
+        try:
+            "a".encode(name)
+        except LookupError:
+            raise ValueError(f"'{name}' is no encoding; try utf-8, utf-16, gbk or cp1252") from None
+        return name
+
+
+class Impressions(Input):
+    first_position: int = Field(default=DEFAULTS["first_position"], ge=0, le=1)
+
+
+class Events(Input):
+    types: dict[str, str] = {}
