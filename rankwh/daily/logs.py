@@ -37,6 +37,15 @@ class Logs:
     # Of impressions and events: a row for each day and, for events, each type.
     inventory: dict[str, Rows] = field(default_factory=dict)
     undated: list[str] = field(default_factory=list)  # the logs that have rows without a readable time
+    # The days of the span that a damaged file bears on, each with the cause and the remedy. They must be refused.
+    faults: dict[date, str] = field(default_factory=dict)
+    # The days that must stay provisional, because a later file within their attribution window could not be read.
+    unfinished: dict[date, str] = field(default_factory=dict)
+
+    def changed_files(self) -> list[str]:
+        """The files that are read in place, and have been replaced, written to or removed since they were opened."""
+        stamps = (pair for source in self.sources.values() for pair in source.stamps.items())
+        return [file.name for file, stamp in stamps if file.stamp() != stamp]
 
     def days_with_impressions(self, span: Span) -> dict[date, int]:
         """Row counts by calendar day."""

@@ -21,6 +21,9 @@ SEPARATORS = ",\t;|"
 _TITLE_LINES = 50
 _SAMPLE_LINES = 1000
 
+# What changes when a file is replaced or written to: its inode, size and time. A file that is gone has none.
+Stamp = tuple[int, int, int] | None
+
 csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
 
 
@@ -38,6 +41,13 @@ class File:
     def is_gzip(self) -> bool:
         with self.path.open("rb") as stream:
             return stream.read(2) == b"\x1f\x8b"
+
+    def stamp(self) -> Stamp:
+        try:
+            status = self.path.stat()
+        except OSError:
+            return None
+        return status.st_ino, status.st_size, status.st_mtime_ns
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:

@@ -29,6 +29,7 @@ class Part:
     offered: tuple[str, ...]  # every column that the file has, wanted or not
     is_text: bool = False
     has_header: bool = True  # JSON has none: a key that it lacks may just not have come up
+    in_place: tuple[File, ...] = ()  # the files that each query of the part reads anew
 
 
 def scan_files(engine: Engine, files: Sequence[File], wanted: Collection[str]) -> list[Part]:
@@ -66,13 +67,16 @@ def scan_query(engine: Engine, sql: str, origin: str, folder: Path) -> Part:
 
 def _parquet_parts(engine: Engine, files: list[File]) -> list[Part]:
     """Across a glob the first file's types would win, so each schema is read on its own."""
-    schemas: dict[tuple[tuple[str, str], ...], dict[Path, str]] = defaultdict(dict)
+    schemas: dict[tuple[tuple[str, str], ...], list[File]] = defaultdict(list)
     for file in files:
         try:
-            schemas[tuple(engine.local.types(f"from {parquet([file.path])}").items())][file.path] = file.name
+            schemas[tuple(engine.local.types(f"from {parquet([file.path])}").items())].append(file)
         except EngineError as error:
             raise InputError(f"{file.name} is a truncated or damaged Parquet file. Export it again.") from error
-    return [_part(engine, engine.scan_parquet(names), next(iter(names.values()))) for names in schemas.values()]
+    return [
+        replace(_part(engine, engine.scan_parquet({f.path: f.name for f in alike}), alike[0].name), in_place=(*alike,))
+        for alike in schemas.values()
+    ]
 
 
 def _part(engine: Engine, numbered: str, origin: str) -> Part:

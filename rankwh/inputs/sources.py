@@ -1,13 +1,13 @@
 """The four inputs of the daily job: their fields, and where each one's rows are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from rankwh.days import Span
 from rankwh.definitions import attribute_types
 from rankwh.engines import Engine
 from rankwh.errors import InputError, suggestion
 from rankwh.inputs.files import find_files, shown_path
-from rankwh.inputs.layout import File, column_key
+from rankwh.inputs.layout import File, Stamp, column_key
 from rankwh.inputs.scan import Part, scan_files, scan_query
 from rankwh.inputs.table import Field, FieldType, Reading, Table, read_table
 from rankwh.rendering import Package
@@ -50,6 +50,7 @@ class Source:
     table: Table
     files: list[str]
     unread: list[str]  # the columns that nothing reads
+    stamps: dict[File, Stamp] = field(default_factory=dict)  # of the files that are read in place, again and again
 
 
 def fields_of(name: str, settings: Settings) -> list[Field]:
@@ -92,7 +93,10 @@ def open_source(engine: Engine, package: Package, settings: Settings, name: str,
             f"Check {'the date and ' if when else ''}the path; it is relative to {settings.file}."
         )
     files = [File(path, shown_path(path, settings.folder), section.encoding) for path in paths]
-    return _source(engine, package, scan_files(engine, files, reading.wanted), reading, [file.name for file in files])
+    stamps = {file: file.stamp() for file in files}
+    parts = scan_files(engine, files, reading.wanted)
+    source = _source(engine, package, parts, reading, [file.name for file in files])
+    return replace(source, stamps={file: stamps[file] for part in parts for file in part.in_place})
 
 
 def _source(engine: Engine, package: Package, parts: list[Part], reading: Reading, files: list[str]) -> Source:
@@ -109,7 +113,7 @@ def _dated(sql: str, days: Span) -> str:
 def _reading(settings: Settings, name: str, days: Span) -> Reading:
     section = settings.inputs[name]
     fields = fields_of(name, settings)
-    names = [field.name for field in fields]
+    names = [each.name for each in fields]
     mapping, where = {}, None
     if section.columns or section.where:
         # sqlglot is slow to import, and a log with our own column names has no use for it.
