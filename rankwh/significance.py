@@ -1,4 +1,4 @@
-"""Student's intervals and p-values, and the correction for testing several things at once.
+"""Intervals and p-values, for one look or for any number, and the correction for testing several things at once.
 
 SciPy is slow to load, so it waits until it is needed.
 """
@@ -12,6 +12,8 @@ from rankwh.results import Row
 LEVEL = 0.05
 # Under these, sums are too far from normal for an interval to be trusted.
 FEWEST_USERS, FEWEST_EVENTS = 30, 10
+# With this constant, an always-valid 95% interval is at its narrowest when the test has run as long as planned.
+TUNING = 8.2
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,37 @@ class Estimate:
         if self.variance <= 0:
             return float(self.value == 0)
         return 2 * float(stdtr(self.freedom, -abs(self.value) / math.sqrt(self.variance)))
+
+
+@dataclass(frozen=True)
+class AlwaysValid(Estimate):
+    """An estimate whose interval and p-value hold however often one looks: Robbins's normal mixture.
+
+    `progress` is how long the test has run, as a share of its planned length. The mixture assumes a known
+    variance, so we pass between the normal and Student's distribution at equal tail probabilities.
+    """
+
+    progress: float
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        from scipy.special import ndtr, stdtrit
+
+        margin = -float(stdtrit(self.freedom, ndtr(-boundary(self.progress)))) * math.sqrt(self.variance)
+        return self.value - margin, self.value + margin
+
+    @property
+    def p_value(self) -> float:
+        from scipy.special import ndtri
+
+        z, r = float(ndtri(super().p_value / 2)), TUNING * self.progress
+        return min(1.0, math.sqrt(1 + r) * math.exp(-z * z * r / (2 * (1 + r))))
+
+
+def boundary(progress: float, level: float = LEVEL) -> float:
+    """How many standard errors an always-valid interval reaches to either side, where a single look takes 1.96."""
+    r = TUNING * progress
+    return math.sqrt((1 + 1 / r) * math.log((1 + r) / level**2))
 
 
 def adjust(family: Iterable[Row]) -> None:

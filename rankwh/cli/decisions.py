@@ -16,22 +16,31 @@ retention_days = click.option(
 
 @click.command()
 @click.argument("a")
-@click.argument("b")
+@click.argument("others", metavar="B [C]...", nargs=-1, required=True)
 @options.date
 @options.to
 @click.option("--by", metavar="DIM", help="Also compare within each segment of this dimension.")
+@click.option("--arms", metavar="DIM", help="The dimension whose values are the arms.  [default: planned, or model]")
+@click.option("--one-look", is_flag=True, help="Give narrower intervals, for a test that ended as planned.")
 @click.option(
     "--split", metavar="SHARE", type=float, help="The share of users meant for B.  [default: planned, or 0.5]"
+)
+@click.option(
+    "--detect", metavar="CHANGE", type=float, help="If unclear, count the days to show this change.  [default: 0.05]"
 )
 @retention_days
 @options.config
 @options.output_format
-def compare(a: str, b: str, config: str | None, form: str, **choices: Any) -> None:
-    """Say whether model B is better than model A."""
-    rows = rankwh.compare(a, b, **choices, config=options.settings_from(config))
+def compare(a: str, others: tuple[str, ...], config: str | None, form: str, **choices: Any) -> None:
+    """Say whether B, and each further arm, is better than A."""
+    rows = rankwh.compare(a, others, **choices, config=options.settings_from(config))
     if form == "table":
-        rows = Rows(map(_for_people, rows), notes=rows.notes)
-    show(rows, form, title=f"a = {a}, b = {b}; 95% intervals, clustered by user")
+        # The notes give the verdicts, and the title names a single arm.
+        columns = ["arm"] * (len(others) > 1) + [name for name in rows.columns if name not in ("arm", "verdict")]
+        rows = Rows((_for_people(row) | {"decides": "yes" * row["decides"]} for row in rows), columns, rows.notes)
+    b = others[0] if len(others) == 1 else "each arm"
+    looks = "for one look" if choices["one_look"] else "that hold however often you look"
+    show(rows, form, title=f"a = {a}, b = {b}; 95% intervals {looks}, clustered by user")
 
 
 def _for_people(row: Row) -> Row:

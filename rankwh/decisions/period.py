@@ -58,9 +58,13 @@ class Period(Built):
     def __init__(self, warehouse: Warehouse, span: Span) -> None:
         super().__init__(warehouse)
         self.span = span
-        self.days = warehouse.days_in(span)
+        self.days = self._usable(warehouse.days_in(span))
         self.runs = require_same_rules(warehouse, self.days)
         self.package = for_days(self.package, span)
+
+    def _usable(self, days: list[date]) -> list[date]:
+        """Those of these published days that a conclusion may rest on."""
+        return days
 
     def connect(self, *tables: str, also: Iterable[date] = ()) -> AbstractContextManager[DuckDB]:
         return self.warehouse.connect(tables, sorted({*self.days, *also}))
@@ -73,7 +77,7 @@ class Period(Built):
         end = baseline - 1 + length
         reach = self.span.widened(after=end)
         runs = under_present_rules(self.warehouse, current_runs(self.warehouse, reach))
-        settled = {day for day, run in runs.items() if run["is_final"]}
+        settled = set(self._usable([day for day, run in runs.items() if run["is_final"]]))
         stretches = spans_of(settled)
         closed = [day for day in self.days if any(day in each and day + timedelta(end) in each for each in stretches)]
         earliest = Span(self.days[0], self.days[0]).widened(after=end)

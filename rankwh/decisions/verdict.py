@@ -1,82 +1,163 @@
-"""A comparison in plain words. It rests on NDCG for quality, then on clicks, revenue and retention."""
+"""From findings to a verdict: which of them decide, what they add up to, and how to say it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
+from rankwh.decisions.findings import BETTER, THIN, UNCLEAR, WORSE, Finding, correct
+from rankwh.decisions.metrics import CAPPED_REVENUE, CLICKS, PURCHASES, REQUESTS, REVENUE, Roles
 from rankwh.errors import listed
 from rankwh.results import Row
+from rankwh.significance import LEVEL
 
-BETTER, WORSE, UNCLEAR, THIN = "better", "worse", "unclear", "too little data"
+TRADE_OFF, INVALID = "trade-off", "invalid"
+# An arm's findings, by metric.
+Findings = Mapping[str, Finding]
+# These word the verdict, so they too are corrected apart from however many measures are configured.
+_WORDING = ("ctr", CLICKS, REQUESTS)
 
 
 @dataclass(frozen=True)
 class Verdict:
     result: str
     headline: str
-    reasons: str
-    rows: list[Row]  # those that it rests on
+    remarks: list[str]  # sentences that explain it
+    rows: list[Row] = field(default_factory=list)  # those that it rests on
+    figures: str = ""  # the rows in words
 
     def __str__(self) -> str:
-        return f"{self.headline} {self.reasons}"
+        return " ".join(filter(None, [self.headline, self.figures, *self.remarks]))
 
 
-def judge(a: str, b: str, rows: Sequence[Row], ndcg: str, *, is_suspect: bool = False) -> Verdict:
-    """`is_suspect` says that the models may not have had the same kind of traffic."""
-    clicks = [row for row in rows if row["metric"] == "ctr"]
-    quality = [row for row in rows if row["metric"] == ndcg]
-    business = [row for row in rows if row["metric"].partition("@")[0] in ("revenue", "retention")]
-    grounds = [row for row in clicks + quality + business if row["result"] != THIN]
-    if not grounds:
-        return Verdict(THIN, "Too little data for a verdict.", "Compare more days, or wait for more users.", [])
-
-    on_clicks, on_quality, on_business = ({row["result"] for row in part} for part in (clicks, quality, business))
-    result, headline = _headline(a, b, on_clicks, on_quality, on_business)
-    reasons = f"Against {a}: {'; '.join(map(_finding, grounds))}."
-    if on_clicks | on_quality >= {BETTER, WORSE}:
-        reasons = f"Clicks and quality disagree. {reasons}"
-    if is_suspect:
-        return Verdict(
-            UNCLEAR, f"The models' traffic may not be comparable. As it stands: {headline}", reasons, grounds
-        )
-    return Verdict(result, headline, reasons, grounds)
+def weigh(arms: Sequence[Findings], roles: Roles) -> None:
+    """Mark the findings that decide, and correct them over all the arms together, apart from the others."""
+    for findings in arms:
+        for name in _deciding(findings, roles):
+            findings[name].decides = True
+    everything = [each for findings in arms for each in findings.values()]
+    correct(each for each in everything if each.decides)
+    correct(each for each in everything if not each.decides and each.metric in _WORDING)
+    correct(each for each in everything if not each.decides and each.metric not in _WORDING)
+    for findings in arms:
+        if not roles.chosen and _misleads(findings[roles.ndcg], findings[roles.gain], findings[REQUESTS]):
+            findings[roles.ndcg].decides = False
 
 
-def by_segment(dimension: str, rows: Sequence[Row], ndcg: str) -> str:
+def _deciding(findings: Findings, roles: Roles) -> list[str]:
+    if roles.chosen:
+        return list(roles.chosen)
+    sales = [REVENUE, CAPPED_REVENUE] if findings[REVENUE].has_data else [PURCHASES]
+    names = [roles.ndcg, roles.gain, *sales, roles.retention]
+    return [name for name in names if name in findings and findings[name].has_data]
+
+
+def _misleads(ndcg: Finding, gain: Finding, requests: Finding) -> bool:
+    """NDCG is a mean per request, so it moves with how much people browse. It also rises when a list loses all but
+    its top click. At a sign of either, it counts only if DCG per user bears it out."""
+    is_opposed = gain.seems_to_differ and gain.change * ndcg.change < 0
+    return ndcg.is_clear and gain.result != ndcg.result and (is_opposed or requests.seems_to_differ)
+
+
+def outcome(findings: Findings) -> str:
+    results = {each.result for each in findings.values() if each.decides}
+    if results >= {BETTER, WORSE}:
+        return TRADE_OFF
+    return BETTER if BETTER in results else WORSE if WORSE in results else UNCLEAR
+
+
+def judge(a: str, b: str, findings: Findings, roles: Roles, fault: str | None = None) -> Verdict:
+    """`fault` says why the arms may not have had the same kind of traffic."""
+    if fault:
+        return invalid(a, b, fault)
+    if not (rows := grounds(findings)):
+        return too_little_data()
+    result = outcome(findings)
+    clicks = [each.row for each in findings.values() if each.metric in ("ctr", CLICKS) and not each.decides]
+    figures = against(a, [*rows, *(row for row in clicks if row["result"] in (BETTER, WORSE))])
+    return Verdict(result, _headline(a, b, result, findings), list(_disagreements(b, findings, roles)), rows, figures)
+
+
+def invalid(a: str, b: str, fault: str) -> Verdict:
+    return Verdict(INVALID, f"The test of {b} against {a} is invalid: their traffic may not be comparable.", [fault])
+
+
+def too_little_data() -> Verdict:
+    return Verdict(UNCLEAR, "Too little data for a verdict.", ["Compare more days, or wait for more users."])
+
+
+def grounds(findings: Findings) -> list[Row]:
+    return [each.row for each in findings.values() if each.decides and each.result != THIN]
+
+
+def against(a: str, rows: Sequence[Row]) -> str:
+    """Each difference or, if it is unclear, the range that is still open."""
+    changes = [
+        f"{row['metric']} unclear ({change(row, 'ci_low')} to {change(row, 'ci_high')})"
+        if row["result"] == UNCLEAR
+        else f"{row['metric']} {change(row, 'difference')}"
+        for row in rows
+    ]
+    return f"Against {a}: {'; '.join(changes)}."
+
+
+def by_segment(dimension: str, findings: Sequence[Finding], ndcg: str) -> str:
     """Where quality differs, which need not be the same way everywhere."""
-    findings = [
+    places = [
         f"{result} in {listed(segments)}"
         for result in (BETTER, WORSE)
-        if (segments := [row["segment"] for row in rows if (row["metric"], row["result"]) == (ndcg, result)])
+        if (segments := [each.segment for each in findings if (each.metric, each.result) == (ndcg, result)])
     ]
-    return f"By {dimension}, {ndcg} is {'; '.join(findings) or 'not clearly different in any segment'}."
+    return f"By {dimension}, {ndcg} is {'; '.join(places) or 'not clearly different in any segment'}."
 
 
-def _headline(a: str, b: str, clicks: set[str], quality: set[str], business: set[str]) -> tuple[str, str]:
-    """Clicks alone never make a model the better one."""
-    if quality | business >= {BETTER, WORSE}:
-        return UNCLEAR, f"{b} is a trade-off: better in one way, worse in another."
-    if WORSE in quality | business:
-        return (
-            WORSE,
-            f"{b} wins more clicks, but it is the worse model." if BETTER in clicks else f"{b} is worse than {a}.",
+def _headline(a: str, b: str, result: str, findings: Findings) -> str:
+    if result == TRADE_OFF:
+        return f"{b} is a trade-off: better in one way, worse in another."
+    # "More clicks" is said of clicks per user. A click rate also rises when lists get shorter.
+    wordings = {
+        (CLICKS, BETTER): "wins more clicks",
+        (CLICKS, WORSE): "gets fewer clicks",
+        ("ctr", BETTER): "has a higher click rate",
+        ("ctr", WORSE): "has a lower click rate",
+    }
+    for (name, way), words in wordings.items():
+        if name in findings and findings[name].result == way != result:
+            if result == UNCLEAR:
+                return f"No clear difference between {a} and {b} in the metrics that decide, though {b} {words}."
+            return f"{b} {words}, but it is the {result} model."
+    return f"No clear difference between {a} and {b}." if result == UNCLEAR else f"{b} is {result} than {a}."
+
+
+def _disagreements(b: str, findings: Findings, roles: Roles) -> Iterator[str]:
+    """Where a mean per request tells another story than its figure per user, and why."""
+
+    def moves(name: str) -> str:
+        return f"{name} {change(findings[name].row, 'difference')}"
+
+    ndcg, requests = findings[roles.ndcg], findings[REQUESTS]
+    twins = {roles.ndcg: roles.gain, "revenue": REVENUE, "ctr": CLICKS}
+    is_set_aside = ndcg.is_clear and not ndcg.decides and not roles.chosen
+    if opposed := [
+        f"{moves(mean)} but {moves(total)}"
+        for mean, total in twins.items()
+        if mean in findings and _are_opposed(findings[mean], findings[total])
+    ]:
+        yield f"Means per request disagree with the figures per user: {'; '.join(opposed)}."
+    if (opposed or is_set_aside) and requests.seems_to_differ:
+        yield (
+            f"The users of {b} make {'more' if requests.change > 0 else 'fewer'} requests ({moves(REQUESTS)}), "
+            "which moves a mean per request even if no list changes."
         )
-    if BETTER in quality | business:
-        return (
-            BETTER,
-            f"{b} gets fewer clicks, but it is the better model." if WORSE in clicks else f"{b} is better than {a}.",
-        )
-    if clicks & {BETTER, WORSE}:
-        return UNCLEAR, f"{b} gets {'more' if BETTER in clicks else 'fewer'} clicks, with no clear change in quality."
-    return UNCLEAR, f"No clear difference between {a} and {b}."
+    elif is_set_aside:
+        yield "NDCG scores only the order of what people chose, and not how much they found."
+    if is_set_aside:
+        yield f"So {roles.ndcg} is set aside."
 
 
-def _finding(row: Row) -> str:
-    """A difference or, if it is unclear, the range that is still open."""
-    if row["result"] == UNCLEAR:
-        return f"{row['metric']} unclear ({change(row, 'ci_low')} to {change(row, 'ci_high')})"
-    return f"{row['metric']} {change(row, 'difference')}"
+def _are_opposed(mean: Finding, total: Finding) -> bool:
+    is_sure = mean.estimate is not None and mean.estimate.p_value < LEVEL
+    return is_sure and total.seems_to_differ and mean.change * total.change < 0
 
 
 def change(row: Row, column: str) -> str:
-    """A difference, or an end of its interval, as a share of model a's value if that is not 0."""
+    """A difference, or an end of its interval, as a share of arm a's value if that is not 0."""
     return f"{row[column] / abs(row['a']):+.1%}" if row["a"] else f"{row[column]:+.3g}"

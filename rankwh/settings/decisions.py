@@ -9,11 +9,17 @@ from rankwh.settings.section import Section
 
 
 class Experiment(Section):
-    # Each model's planned part of the users, in any unit. The report compares the first two.
+    # The dimension whose values are the arms, if they are not the models.
+    arms: str | None = Field(default=None, min_length=1)
+    # Each arm's planned part of the users, in any unit. The report compares the others with the first.
     shares: dict[str, Annotated[float, Field(gt=0, le=1e9)]] = {}
+    decide: list[str] | None = Field(default=None, min_length=1, max_length=limits.MEASURES)
+    planned_days: int = Field(default=14, ge=1, le=limits.DAYS)
+    # The relative change for which an unclear verdict says how many more days it would take.
+    detect: float = Field(default=0.05, gt=0, lt=1)
     retention_days: int = Field(default=30, ge=1, le=limits.DAYS)
 
     def split(self, a: str, b: str) -> float:
-        """The share of the two models' users that is meant for b."""
+        """The share of the two arms' users that is meant for b."""
         shares = self.shares
         return shares[b] / (shares[a] + shares[b]) if a in shares and b in shares else 0.5

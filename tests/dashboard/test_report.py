@@ -98,6 +98,16 @@ def test_the_settings_choose_the_pair(shop, project):
     assert "Planned under [experiment], but without requests: v11." in whole
 
 
+def test_every_arm_has_a_verdict_and_no_user_is_named(project):
+    rows = [row for model, hits in [("v1", 50), ("v2", 50), ("v3", 90)] for row in lists(DAY, hits, model=model)]
+    rows = [row | {"user_id": row["request_id"]} for row in rows]
+    rows += [row | {"user_id": "the scraper"} for row in lists(DAY, 0, hour=1)]
+    whole = page(built(project, rows, settings="", experiment="shares = { v1 = 1, v2 = 1, v3 = 1 }"))
+    assert re.search("No clear difference between v1 and v2.* v3 is better than v1", text(whole, "verdicts"))
+    assert "Far beyond the rest: 1 user with 100 requests" in whole
+    assert "the scraper" not in whole
+
+
 def test_each_section_that_lacks_data_says_why(shop):
     first_day = page(shop, "2023-07-14")
     reasons = {

@@ -10,7 +10,9 @@ import pytest
 from support.project import Project, at, shown
 
 FIRST, DAYS = date(2023, 7, 15), 12
-SETTINGS = 'dimensions = ["trial"]\nmeasures = ["ndcg@5", "ndcg@10", "ndcg@20", "ctr", "bounce_rate", "revenue"]'
+SETTINGS = """dimensions = ["trial"]
+measures = ["ndcg@5", "ndcg@10", "ndcg@20", "dcg@10", "ctr", "bounce_rate", "revenue"]"""
+OUTCOMES = {"click": 1, "dwell": 9, "revenue": 1}
 
 
 @pytest.fixture(scope="session")
@@ -19,7 +21,7 @@ def built_days(tmp_path_factory):
         row
         for day in range(DAYS)
         for model in "ab"
-        for row in shown(f"{model}{day}", "x", at(24 * day + 9), model=model, user_id=model, trial="t", click=1)
+        for row in shown(f"{model}{day}", "x", at(24 * day + 9), model=model, user_id=model, trial="t", **OUTCOMES)
     ]
     project = Project(tmp_path_factory.mktemp("days")).logs(rows, settings=SETTINGS)
     project.build(FIRST, FIRST + timedelta(DAYS - 1))
@@ -37,8 +39,8 @@ def plant(built_days, project):
     def plant(**columns):
         count = len(columns["user_id"])
         usual = {"request_id": np.arange(count), "model": "a", "trial": "t", "shown": 10}
-        usual |= dict.fromkeys(["day", "clicks", "timed_clicks", "bounces", "revenue"], 0)
-        usual |= dict.fromkeys(["ndcg_at_5", "ndcg_at_10", "ndcg_at_20", "ap"], columns.pop("ndcg", 0.5))
+        usual |= dict.fromkeys(["day", "clicks", "timed_clicks", "bounces", "purchases", "revenue"], 0)
+        usual |= dict.fromkeys(["ndcg_at_5", "ndcg_at_10", "ndcg_at_20", "dcg_at_10", "ap"], columns.pop("ndcg", 0.5))
         columns = usual | columns
         table = pyarrow.table({name: np.broadcast_to(values, count) for name, values in columns.items()})
         for day, file in enumerate(sorted(project.warehouse.glob("data/recommendation_metrics/*/*/*.parquet"))):
@@ -51,6 +53,9 @@ def plant(built_days, project):
                 for field in pyarrow.parquet.read_schema(file)
             }
             pyarrow.parquet.write_table(pyarrow.table(typed), file)
+        # An empty marker lists no sizes, so the files are taken as they are.
+        for marker in project.warehouse.glob("commits/*.ok"):
+            marker.write_text("")
         return project
 
     return plant

@@ -10,7 +10,7 @@ from pytest import approx
 
 import rankwh
 from support.places import public_data
-from support.project import DAY, Project, at, shown
+from support.project import DAY, Project, at, nearly, shown
 
 A, B = "旧's", "new"
 
@@ -48,6 +48,11 @@ def test_json_has_every_daily_metric_with_its_published_value(shop):
     assert set(rows["ctr"]) >= {"metric", "a", "b", "difference", "ci_low", "ci_high", "p_value", "p_adjusted"}
     assert rows.pop("retention@30")["a"] is None
 
+    per_user = {name: rows.pop(name) for name in list(rows) if name.endswith("_per_user")}
+    assert (per_user["requests_per_user"]["a"], per_user["clicks_per_user"]["b"]) == (3 / 2, 2 / 2)
+    assert per_user["dcg@10_per_user"]["a"] == approx((1 + 1 / log2(3)) / 2)
+    assert {(row["arm"], row["verdict"]) for row in rows.values()} == {(B, "unclear")}
+
     published = shop.query(f"select * from daily_metrics where dt = '{DAY}'")
     for arm, model in (("a", A), ("b", B)):
         expected = {row["metric"]: row["value"] for row in published if row["model"] == model}
@@ -84,6 +89,11 @@ def test_missing_days_and_days_of_one_model_are_named(shop):
         ([A, B, "--by", "Model"], "already split by model"),
         ([A, B, "--split", "10"], "such as 0.1"),
         ([A, B, "--split", "nan"], "such as 0.1"),
+        ([A, B, "c", "--split", "0.1"], "shares under [experiment]"),
+        ([A, B, "--detect", "2"], "such as 0.02"),
+        ([A, B, "--arms", "shelv"], "Did you mean 'shelf'?"),
+        ([A, B, "--arms", "shelf"], "To compare models, give --arms model"),
+        (["toys", "图书", "--arms", "shelf", "--by", "shelf"], "already come from shelf"),
         ([A, B, "--retention-days", "0"], "from 1 to 3,700"),
     ],
 )
@@ -110,7 +120,7 @@ def test_a_dimension_added_since_the_build_asks_for_a_rebuild(copy):
 def test_a_measure_that_some_days_lack_is_flagged(copy):
     copy.settings('measures = ["ndcg@3", "hit@1"]\n' + copy.config.read_text())
     rows = rankwh.compare(A, B, DAY, config=copy.config)
-    assert [row["metric"] for row in rows] == ["ndcg@10", "ap", "retention@30"]
+    assert not {"ndcg@3", "hit@1"} & {row["metric"] for row in rows}
     assert "Not built: ndcg@3, hit@1 on 2023-07-15. Rebuild with" in " ".join(rows.notes)
 
 
@@ -133,9 +143,13 @@ def test_open_bandit_click_rates(project):
         model = "regexp_extract(filename, '(bts|random)_men', 1)"
         ts = "timestamp"
     """).build("2019-11-24", "2019-11-30")
-    rows = rankwh.compare("random", "bts", "2019-11-24", "2019-11-30", config=project.config)
+    rows = rankwh.compare("random", "bts", "2019-11-24", "2019-11-30", one_look=True, config=project.config)
     ctr = next(row for row in rows if row["metric"] == "ctr")
     assert (ctr["a"], ctr["b"]) == approx((0.0046, 0.0069))
     margin = 1.96 * ((0.0046 * 0.9954 + 0.0069 * 0.9931) / 10_000) ** 0.5
     assert (ctr["ci_low"], ctr["ci_high"]) == approx((0.0023 - margin, 0.0023 + margin), abs=1e-6)
     assert "Retention is unavailable: the requests have no user_id." in rows.notes
+
+    project.settings('measures = ["dcg@10"]\n' + project.config.read_text())
+    fewer = rankwh.compare("random", "bts", "2019-11-24", "2019-11-30", one_look=True, config=project.config)
+    assert [row for row in fewer if row["decides"]] == nearly([row for row in rows if row["decides"]])

@@ -1,4 +1,4 @@
-"""compare against SciPy, a bootstrap and simulations whose truth is known."""
+"""The figures of compare --one-look against SciPy, a bootstrap and simulations whose truth is known."""
 
 import numpy as np
 import pytest
@@ -10,7 +10,7 @@ from support.project import DAY
 
 
 def compare(project, **options):
-    return rankwh.compare("a", "b", DAY, config=project.config, **options)
+    return rankwh.compare("a", "b", DAY, one_look=True, config=project.config, **options)
 
 
 def row_of(rows, metric):
@@ -91,12 +91,13 @@ def test_users_who_each_see_both_models_give_the_paired_test(plant):
     assert "40 (100.0%) saw both models" in notes(rows)
 
 
-def test_holm_counts_only_the_metrics_that_could_be_tested(plant):
-    rows = compare(plant(**unequal_users(np.random.default_rng(5), 300)))
-    tested = [row for row in rows if row["p_value"] is not None]
-    assert [row["metric"] for row in tested] == ["ndcg@5", "ndcg@10", "ndcg@20", "ctr", "revenue", "ap"]
-    first = min(tested, key=lambda row: row["p_value"])
-    assert first["p_adjusted"] == approx(min(1, 6 * first["p_value"]))
+def test_the_deciding_rows_are_corrected_among_themselves(plant):
+    requests = unequal_users(np.random.default_rng(5), 600)
+    requests["ndcg"] *= np.where(requests["model"] == "b", 0.85, 1)
+    deciding = [row for row in compare(plant(**requests)) if row["decides"]]
+    assert [row["metric"] for row in deciding] == ["ndcg@10", "revenue_per_user", "dcg@10_per_user"]
+    first = min(deciding, key=lambda row: row["p_value"])
+    assert first["p_adjusted"] == approx(3 * first["p_value"], rel=1e-9, abs=0)
 
 
 def test_null_measures_are_left_out_of_the_denominator(plant):
@@ -149,6 +150,7 @@ def test_an_uneven_split_is_flagged_unless_it_was_planned(plant):
     rows = compare(project)
     assert "b has 10.0% of 1,000 users, not the 50% expected" in notes(rows)
     assert "may not be comparable" in rows.notes[-1]
+    assert {row["verdict"] for row in rows} == {"invalid"}
     assert "Uneven" not in notes(compare(project, split=0.1))
 
     project.settings(project.config.read_text() + "\n[experiment]\nshares = { a = 45, b = 5, c = 50 }")

@@ -3,13 +3,15 @@
 import re
 import shlex
 
+import pytest
+
 import rankwh
 from support.places import ROOT
 
 DAYS = ("2023-06-01", "2023-07-15")
 
 
-def test_the_model_with_more_clicks_is_the_worse_one(demo):
+def test_the_model_with_the_higher_click_rate_is_the_worse_one(demo):
     rows = rankwh.compare("v1", "v2", *DAYS, config=demo.config)
     found = {row["metric"]: row for row in rows}
     assert 0.02 < found["ctr"]["relative"] < 0.04
@@ -24,11 +26,10 @@ def test_ndcg_predicts_revenue_and_retention(demo):
     assert [row["change_low"] > 0 for row in rows] == [True] * 6
 
 
-def test_the_examples_in_the_docs_are_what_the_commands_print(demo):
-    manual = (ROOT / "docs" / "decisions.md").read_text(encoding="utf-8")
-    examples = re.findall(r"(?s)```console\n\$ rankwh (.*?)\n(.*?)```", manual)
-    assert len(examples) == 2
-    for command, quoted in examples:
-        printed = " ".join(demo.run(*shlex.split(command)).stdout.split())
-        for line in quoted.splitlines():
-            assert " ".join(line.split()) in printed
+@pytest.mark.parametrize("page", ["decisions.md", "correlate.md"])
+def test_the_examples_in_the_docs_are_what_the_commands_print(demo, page):
+    manual = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    [(command, quoted)] = re.findall(r"(?s)```console\n\$ rankwh (.*?)\n(.*?)```", manual)
+    printed = " ".join(demo.run(*shlex.split(command)).stdout.split())
+    for line in quoted.splitlines():
+        assert " ".join(line.split()) in printed

@@ -1,39 +1,82 @@
+"""The rule that turns findings into a verdict."""
+
 import pytest
 
-from rankwh.decisions.verdict import judge
+from rankwh.decisions.estimates import Difference
+from rankwh.decisions.findings import Finding
+from rankwh.decisions.metrics import Roles
+from rankwh.decisions.verdict import judge, weigh
+from rankwh.significance import Estimate
 
-RESULTS = {"+": ("better", 0.01), "-": ("worse", -0.01), "?": ("unclear", 0.0), "_": ("too little data", 0.0)}
+ROLES = Roles("ndcg@10", "dcg@10_per_user", "retention@30")
+NAMES = {
+    "ndcg": "ndcg@10",
+    "dcg": "dcg@10_per_user",
+    "revenue": "revenue_per_user",
+    "purchases": "purchases_per_user",
+    "retention": "retention@30",
+    "requests": "requests_per_user",
+    "clicks": "clicks_per_user",
+    "ctr": "ctr",
+}
 
 
-def verdict(signs):
-    """One sign each for clicks, quality, revenue and retention."""
-    rows = [
-        {"metric": metric, "a": 0.5, "result": result, "difference": by, "ci_low": by - 0.005, "ci_high": by + 0.005}
-        for metric, (result, by) in zip(
-            ["ctr", "ndcg@10", "revenue", "retention@30"], map(RESULTS.get, signs), strict=True
-        )
-    ]
-    return judge("old", "new", rows, "ndcg@10")
+def verdict(roles=ROLES, **moves):
+    """Each metric moves by so many standard errors, of 0.001, from 0.5. None means that it has no data."""
+    findings = {}
+    for short, name in NAMES.items():
+        z = moves.get(short, 0)
+        moved = Difference() if z is None else Difference(0.5, 0.5 + z / 1000, Estimate(z / 1000, 1e-6, 1e9), False)
+        findings[name] = Finding(name, moved, None)
+    weigh([findings], roles)
+    return judge("old", "new", findings, roles)
 
 
 @pytest.mark.parametrize(
-    ("signs", "headline", "disagree"),
+    ("moves", "result", "headline"),
     [
-        ("+---", "new wins more clicks, but it is the worse model.", True),
-        ("+?-_", "new wins more clicks, but it is the worse model.", False),
-        ("-+??", "new gets fewer clicks, but it is the better model.", True),
-        ("++?_", "new is better than old.", False),
-        ("?-__", "new is worse than old.", False),
-        ("+???", "new gets more clicks, with no clear change in quality.", False),
-        ("++-?", "new is a trade-off: better in one way, worse in another.", False),
-        ("????", "No clear difference between old and new.", False),
-        ("____", "Too little data for a verdict.", False),
+        ({"ndcg": 9}, "better", "new is better than old."),
+        ({"retention": -9}, "worse", "new is worse than old."),
+        ({"clicks": 9, "ctr": 9, "ndcg": -9}, "worse", "new wins more clicks, but it is the worse model."),
+        ({"clicks": -9, "ctr": 9, "dcg": -9}, "worse", "new has a higher click rate, but it is the worse model."),
+        ({"clicks": -9, "revenue": 9}, "better", "new gets fewer clicks, but it is the better model."),
+        ({"ctr": 9}, "unclear", "in the metrics that decide, though new has a higher click rate."),
+        ({"ndcg": 9, "revenue": -9}, "trade-off", "new is a trade-off: better in one way, worse in another."),
+        ({}, "unclear", "No clear difference between old and new."),
+        (dict.fromkeys(NAMES), "unclear", "Too little data for a verdict."),
+        ({"purchases": 9}, "unclear", "No clear difference between old and new."),
+        ({"purchases": 9, "revenue": None}, "better", "new is better than old."),
     ],
 )
-def test_headlines(signs, headline, disagree):
-    assert verdict(signs).headline == headline
-    assert ("Clicks and quality disagree" in verdict(signs).reasons) == disagree
+def test_headlines(moves, result, headline):
+    found = verdict(**moves)
+    assert found.result == result
+    assert found.headline.endswith(headline)
+
+
+@pytest.mark.parametrize(
+    ("moves", "result", "is_set_aside"),
+    [
+        ({"ndcg": 9, "dcg": -9}, "worse", True),
+        ({"ndcg": 9, "dcg": -2.1}, "unclear", True),
+        ({"ndcg": 9, "requests": -2.1}, "unclear", True),
+        ({"ndcg": 9, "dcg": 9, "requests": -9}, "better", False),
+        ({"ndcg": 9, "dcg": -1}, "better", False),
+    ],
+)
+def test_ndcg_in_doubt_counts_only_if_dcg_bears_it_out(moves, result, is_set_aside):
+    found = verdict(**moves)
+    assert found.result == result
+    assert ("ndcg@10 is set aside" in str(found)) == is_set_aside
+    assert ("ndcg@10" not in [row["metric"] for row in found.rows]) == is_set_aside
+
+
+def test_the_teams_own_choice_is_never_set_aside():
+    roles = Roles(ROLES.ndcg, ROLES.gain, ROLES.retention, chosen=("ndcg@10",))
+    assert verdict(roles, ndcg=9, dcg=-9).result == "better"
 
 
 def test_an_unclear_difference_is_given_as_the_range_still_open():
-    assert verdict("+?__").reasons == "Against old: ctr +2.0%; ndcg@10 unclear (-1.0% to +1.0%)."
+    # 1.96 standard errors of 0.001 are 0.4% of 0.5.
+    found = verdict(dcg=10, revenue=None, purchases=None, retention=None)
+    assert found.figures == "Against old: ndcg@10 unclear (-0.4% to +0.4%); dcg@10_per_user +2.0%."

@@ -1,34 +1,37 @@
-{# Retention in the shape of clusters.sql. A user's window opens on their first day with the model,
-   in the segment of their first request, and a visit under any model counts as a return. #}
-with starts as (
+{# Retention in the shape of cells.sql. A user counts in the arm, stage and segment of their first request in
+   either arm, since only that one is left to chance. A visit under any model counts as a return. #}
+with requests as (
     select
-        {{ 'arg_min(' ~ rankwh.identifier(by) ~ ', ' ~ rankwh.request_order() ~ ')' if by else 'null::text' }} as segment,
+        dt,
         user_id,
-        model = {{ rankwh.literal(b) }} as is_b,
-        min(dt) as first_day
-    from recommendation_metrics
-    where model in ({{ rankwh.literal(a) }}, {{ rankwh.literal(b) }})
-        and {{ rankwh.is_built('dt') }}
-        and user_id is not null
-    group by user_id, model
+        {{ rankwh.identifier(by) if by else "''" }} as segment,
+        {{ rankwh.is_in_b(pair) }} as is_b,
+        {{ rankwh.request_order() }} as request_order
+    from ({{ rankwh.ordinary_requests(pair, pair.days) | indent(8) }})
+    where user_id is not null
 ),
 
-followed as (
+starts as (
     select
-        *,
-        exists (
-            select 1 from recommendation_metrics as visits
-            where visits.user_id = starts.user_id and {{ rankwh.is_return('visits.dt', 'starts.first_day', window) }}
-        ) as is_retained
-    from starts
-    where {{ rankwh.has_closed('first_day', window) }}
+        user_id,
+        min(dt) as first_seen,
+        min(dt) filter (where is_b is not null) as first_day,
+        arg_min(segment, request_order) filter (where is_b is not null) as segment,
+        arg_min(is_b, request_order) as is_b
+    from requests
+    group by user_id
 )
 
 select
     segment,
-    {{ rankwh.count_if('not is_b and is_retained') }} as a_numerator_1,
-    {{ rankwh.count_if('not is_b') }} as a_denominator_1,
-    {{ rankwh.count_if('is_b and is_retained') }} as b_numerator_1,
-    {{ rankwh.count_if('is_b') }} as b_denominator_1
-from followed
-group by segment, user_id
+    row_number() over () as user_number,
+    {{ rankwh.stage_of('first_seen', pair) }} as entry,
+    {{ rankwh.stage_of('first_day', pair) }} as stage,
+    is_b,
+    1::double as share,
+    exists (
+        select 1 from recommendation_metrics as visits
+        where visits.user_id = starts.user_id and {{ rankwh.is_return('visits.dt', 'starts.first_day', window) }}
+    )::double as numerator_1
+from starts
+where {{ rankwh.has_closed('first_day', window) }}

@@ -1,7 +1,7 @@
 {# The window in which a user is followed after their first day: see rankwh/decisions/period.py. #}
 
 {% macro has_closed(first_day, window) -%}
-{{ first_day }} in ({% for day in window.first_days %}date '{{ day }}'{{ ', ' if not loop.last }}{% endfor %})
+{{ rankwh.is_among_days(first_day, window.first_days) }}
 {%- endmacro %}
 
 

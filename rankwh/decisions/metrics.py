@@ -1,0 +1,81 @@
+"""The metrics that arms are compared on: the daily measures, figures per user, and those of them that decide."""
+
+from dataclasses import dataclass
+
+from rankwh.decisions.period import Period, Window
+from rankwh.errors import InputError, listed
+from rankwh.measures import Measure
+
+REQUESTS, CLICKS, PURCHASES, REVENUE = (f"{name}_per_user" for name in ("requests", "clicks", "purchases", "revenue"))
+CAPPED_REVENUE = f"capped_{REVENUE}"
+
+
+@dataclass(frozen=True)
+class Metric:
+    """SQL over a row of recommendation_metrics. With no denominator, it is a figure per user."""
+
+    name: str
+    numerator: str
+    denominator: str | None = None
+    lower_is_better: bool = False
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The names of the rows that a verdict reads, as far as they depend on the settings."""
+
+    ndcg: str
+    gain: str  # DCG per user
+    retention: str
+    chosen: tuple[str, ...] = ()  # the team's own deciding metrics
+
+
+def of_measure(period: Period, measure: Measure) -> Metric:
+    fraction = period.package.macros.fraction(measure)
+    return Metric(measure.name, fraction["numerator"], fraction["denominator"], measure.lower_is_better)
+
+
+def choose(period: Period, window: Window) -> tuple[list[Metric], Roles]:
+    """All metrics but retention, which is summed apart."""
+    totals = {REQUESTS: "1", CLICKS: "clicks", PURCHASES: "purchases", REVENUE: "revenue"}
+    gain, retention = _gain(period), f"retention@{window.length}"
+    metrics = {measure.name: of_measure(period, measure) for measure in period.measures}
+    metrics |= {name: Metric(name, column) for name, column in totals.items()} | {gain.name: gain}
+
+    chosen = []
+    for text in period.settings.experiment.decide or []:
+        name = text.strip().lower()
+        if name in ("retention", retention):
+            name = retention
+        elif name not in (*totals, gain.name):
+            metric = _named(period, text.strip(), [*metrics, retention])
+            name, metrics[metric.name] = metric.name, metric
+        chosen.append(name)
+    return list(metrics.values()), Roles(period.ndcg, gain.name, retention, tuple(dict.fromkeys(chosen)))
+
+
+def _gain(period: Period) -> Metric:
+    """Where some day was built without DCG at k, the number of relevant items stands in for it."""
+    name = f"dcg@{period.settings.k}"
+    if name in [each.name for each in period.measures] and not period.lacking("metric", [name], period.days):
+        return _per_user(of_measure(period, period.measure(name)))
+    return Metric("relevant_per_user", "relevant")
+
+
+def _per_user(metric: Metric) -> Metric:
+    return Metric(f"{metric.name}_per_user", metric.numerator, None, metric.lower_is_better)
+
+
+def _named(period: Period, text: str, choices: list[str]) -> Metric:
+    """A daily measure or, with `_per_user` after its name, its numerator per user."""
+    measures = {each.name: each for each in period.measures}
+    base = text if text in measures else text.removesuffix("_per_user")
+    try:
+        measure = measures.get(base) or period.measure(base)
+    except InputError:
+        raise InputError(
+            f"decide under [experiment] names '{text}', which is not among the metrics: {listed(choices, most=200)}.\n"
+            "Correct the name or, for a new metric, add it to the settings and rebuild the days with `rankwh metrics`."
+        ) from None
+    period.require("metric", [measure.name], period.days)
+    return of_measure(period, measure) if base == text else _per_user(of_measure(period, measure))

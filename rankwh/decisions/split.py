@@ -1,0 +1,119 @@
+"""How users were divided between two arms: the days on which the shares changed, and whether all is as planned."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+from scipy.special import bdtr, chdtrc, xlogy
+
+from rankwh.days import Span
+from rankwh.decisions.estimates import Array
+from rankwh.errors import listed
+from rankwh.significance import LEVEL
+
+# Every look at every test checks its split, so the bar is high enough for false alarms to stay rare.
+SPLIT_LEVEL = 0.001
+# By what factor the odds must change, toward an even split or away from it, for the change to be taken as meant.
+# A smaller one looks like lost rows. From 5% to 10% is 2.1, and from 50% to 75% is 3.
+_TOWARD_EVEN, _AWAY = 1.8, 2.5
+# With no more than this share of users seen under several arms, we take it that users keep their arm.
+FEW_MOVERS = 0.01
+
+
+@dataclass(frozen=True)
+class Split:
+    changes: list[date]  # the first day of each stage after the first
+    note: str | None  # how the shares changed
+    fault: str | None  # what nothing explains
+
+
+def examine(b: str, planned: float, days: Sequence[date], new: Array, lone: Array, active: Array) -> Split:
+    """The arrays have a row for each day and a column for each arm. They count users on their first day, requests
+    without a user, and active users; the last are 0 unless users move between arms.
+
+    A model may well change how often users come, but not which arm they meet first. So the plan is checked on new
+    users, and active users only show a ramp-up among those who have been seen before.
+    """
+    arrivals, presence = _Stages("new users", new + lone, days), _Stages("active users", active, days)
+    changes = [days[start] for start in sorted({*arrivals.starts, *presence.starts} - {0})]
+    shown = arrivals if arrivals.is_ramp or len(presence.starts) == 1 else presence
+    note = f"Changing shares: {b} had {shown}. The arms are compared within each stage." if changes else None
+    if arrivals.is_ramp or presence.is_ramp:
+        return Split(changes, note, None)
+
+    # If one arm's users only come sooner, the total is as planned. If rows are lost, it is short too.
+    is_short = is_off((new + lone).sum(axis=0), planned, LEVEL)
+    if len(arrivals.starts) > 1 and is_short and any(is_off(stage, planned) for stage in arrivals.totals):
+        fault = (
+            f"Uneven split: {b} had {arrivals}, where {planned * 100:.3g}% was expected. That looks more like lost "
+            "rows than a ramp-up. Check the assignment and the logging; if it was meant, compare a single stage."
+        )
+        return Split(changes, None, fault)
+    for unit, counts in [("users", new), ("requests without a user_id" if new.any() else "requests", lone)]:
+        in_a, in_b = counts.sum(axis=0)
+        if is_off([in_a, in_b], planned):
+            fault = (
+                f"Uneven split: {b} has {in_b / (in_a + in_b):.1%} of {in_a + in_b:,} {unit}, not the "
+                f"{planned * 100:.3g}% expected. If that was the plan, set shares under [experiment]; if not, check "
+                "the assignment and the logging."
+            )
+            return Split(changes, note, fault)
+    return Split(changes, note, None)
+
+
+def is_off(counts: Array | list[int], planned: float, level: float = SPLIT_LEVEL) -> bool:
+    """An exact binomial test of b's planned share."""
+    in_a, in_b = counts
+    total = in_a + in_b
+    return bool(total and 2 * min(bdtr(in_b, total, planned), bdtr(in_a, total, 1 - planned)) < level)
+
+
+class _Stages:
+    """Runs of days in which b's share of some count is constant."""
+
+    def __init__(self, unit: str, counts: Array, days: Sequence[date]) -> None:
+        self.unit, self.days = unit, days
+        self.starts = [0, *_changes(counts)]
+        self.totals = np.add.reduceat(counts, self.starts)
+
+    @property
+    def is_ramp(self) -> bool:
+        log_odds = np.log((self.totals[:, 1] + 0.5) / (self.totals[:, 0] + 0.5))
+        return any(
+            math.exp(abs(later - earlier)) >= (_TOWARD_EVEN if abs(later) < abs(earlier) else _AWAY)
+            for earlier, later in itertools.combinations(log_odds, 2)
+        )
+
+    def __str__(self) -> str:
+        ends = [*self.starts[1:], len(self.days)]
+        stages = [
+            f"{in_b / (in_a + in_b):.1%}{'' if start else f' of {self.unit}'} on "
+            f"{Span(self.days[start], self.days[end - 1])}"
+            for (in_a, in_b), start, end in zip(self.totals, self.starts, ends, strict=True)
+        ]
+        return listed(stages, most=6)
+
+
+def _changes(counts: Array) -> list[int]:
+    """Binary segmentation: cut where a likelihood-ratio test is strongest, if it is clear, and go on in both parts."""
+    found, stretches = [], [(0, len(counts))]
+    while stretches:
+        start, end = stretches.pop()
+        if end - start < 2:
+            continue
+        running = counts[start:end].cumsum(axis=0)
+        before, whole = running[:-1], running[-1]
+        gains = _log_likelihood(before) + _log_likelihood(whole - before) - _log_likelihood(whole)
+        if chdtrc(1, 2 * max(0, gains.max())) * len(gains) < SPLIT_LEVEL:
+            cut = start + 1 + int(gains.argmax())
+            found.append(cut)
+            stretches += [(start, cut), (cut, end)]
+    return sorted(found)
+
+
+def _log_likelihood(counts: Array) -> Array:
+    total = counts.sum(axis=-1)
+    return np.asarray(xlogy(counts, counts).sum(axis=-1) - xlogy(total, total))

@@ -1,0 +1,323 @@
+"""Simulated tests whose truth is known, through the real command."""
+
+import json
+import re
+from datetime import timedelta
+from math import log, sqrt
+
+import numpy as np
+import pytest
+from pytest import approx
+
+import rankwh
+from benchmarks import verdict_rates
+from rankwh.significance import AlwaysValid
+from support.project import DAY, at
+
+LAST = "2023-07-23"
+SEEDS = [1, 2]
+
+
+def compare(project, *others, to=LAST, **options):
+    return rankwh.compare("a", others or "b", DAY, to, config=project.config, **options)
+
+
+def verdict(rows):
+    [only] = {row["verdict"] for row in rows}
+    return only
+
+
+def row_of(rows, metric):
+    return next(row for row in rows if row["metric"] == metric)
+
+
+def with_plan(project, plan):
+    return project.settings(project.config.read_text().partition("\n[experiment]")[0] + f"\n[experiment]\n{plan}")
+
+
+def browse(random, user, is_b, appeal, buys=0.0, day=None):
+    """A request for each of `user`. An item is clicked with its appeal, times the chance that its position is seen."""
+    positions = np.arange(1, 11)
+    appeal = np.asarray(appeal)
+    clicks = random.random((len(user), 10)) < (appeal[:, None] if appeal.ndim == 1 else appeal) / positions**0.7
+    discounts = 1 / np.log2(positions + 1)
+    dcg, count = clicks @ discounts, clicks.sum(axis=1)
+    purchases = random.binomial(count, buys)
+    return {
+        "user_id": user,
+        "model": np.where(is_b, "b", "a"),
+        "day": random.integers(9, size=len(user)) if day is None else day,
+        "clicks": count,
+        "dcg_at_10": dcg,
+        "ndcg": dcg / discounts.cumsum()[np.maximum(count, 1) - 1],
+        "purchases": purchases,
+        "revenue": (purchases * random.lognormal(3.5, 0.8, len(user))).round(2),
+    }
+
+
+def browsing(random, most_extra, buys):
+    """Each user comes once with intent, and then browses idly up to so many times, by arm."""
+    users = np.arange(10_000)
+    user = np.repeat(users, 1 + random.integers(np.take(most_extra, users % 2) + 1))
+    has_intent = np.diff(user, prepend=-1) > 0
+    appeal, day = np.where(has_intent, 0.25, 0.08), random.integers(9, size=len(users))[user]
+    return browse(random, user, user % 2, appeal, has_intent * np.take(buys, user % 2), day)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_model_that_drives_people_away_is_worse_though_its_means_rise(plant, seed):
+    rows = compare(plant(**browsing(np.random.default_rng(seed), [6, 3], [0.3, 0.255])))
+    assert verdict(rows) == "worse"
+    assert row_of(rows, "ndcg@10")["result"] == "better"
+    assert row_of(rows, "revenue")["relative"] > 0.2
+    assert not row_of(rows, "ndcg@10")["decides"]
+    assert row_of(rows, "requests_per_user")["relative"] == approx(2.5 / 4 - 1, abs=0.02)
+    assert re.search("b has a higher click rate, but .* Means per request disagree .* fewer requests", rows.notes[-1])
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_model_that_keeps_people_browsing_is_better_though_its_means_fall(plant, seed):
+    rows = compare(plant(**browsing(np.random.default_rng(seed), [4, 7], [0.3, 0.345])))
+    assert (verdict(rows), row_of(rows, "ndcg@10")["result"]) == ("better", "worse")
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_one_good_item_and_then_junk_is_worse_though_ndcg_rises(plant, seed):
+    user = np.arange(12_000) // 2
+    appeal = np.array([np.linspace(0.6, 0.3, 10), [0.78] + [0.03] * 9])[user % 2]
+    rows = compare(plant(**browse(np.random.default_rng(seed), user, user % 2, appeal)))
+    assert (verdict(rows), row_of(rows, "ndcg@10")["result"]) == ("worse", "better")
+
+
+@pytest.mark.parametrize("scrapers", [1, 20])
+def test_scrapers_are_named_and_change_no_figure(plant, scrapers):
+    people = np.arange(18_000) // 3
+    user = np.append(people, np.repeat(99_000 + 2 * np.arange(scrapers), 2000))
+    requests = browse(np.random.default_rng(1), user, user % 2, np.where(user % 2, 0.12, 0.15) * (user < 99_000))
+    rows = compare(plant(**requests))
+    assert verdict(rows) == "worse"
+    assert row_of(rows, "ndcg@10")["a"] == approx(requests["ndcg"][: len(people)][people % 2 == 0].mean())
+    assert any("'99000' (2,000)" in note for note in rows.notes)
+
+
+def ramp(random, lift=0.0, keeps_arm=False):
+    """The share of b goes from 10% to 50% to 90%, while everyone clicks more each day, and more once they are back."""
+    comes = random.random((9, 12_000)) < 0.2
+    day, user = np.nonzero(comes)
+    first_day = comes.argmax(axis=0)[user]
+    is_b = random.random(12_000)[user] < np.array([0.1, 0.5, 0.9])[(first_day if keeps_arm else day) // 3]
+    appeal = 0.15 * (1 + 0.06 * day) * np.where(day > first_day, 1.3, 1) * (1 + lift * is_b)
+    return browse(random, user, is_b, appeal, 0.1, day)
+
+
+@pytest.mark.parametrize("keeps_arm", [False, True], ids=["users switch", "users keep their arm"])
+def test_a_ramp_up_is_found_and_makes_no_winner(plant, keeps_arm):
+    project = plant(**ramp(np.random.default_rng(1), keeps_arm=keeps_arm))
+    for split in (None, 0.1):
+        rows = compare(project, split=split, retention_days=2)
+        assert verdict(rows) == "unclear"
+        assert not {"better", "worse"} & {row["result"] for row in rows}
+    assert re.search(r"Changing shares: .*07-15 to 2023-07-17, .*07-18 to 2023-07-20, .*07-21", " ".join(rows.notes))
+
+
+@pytest.mark.parametrize("keeps_arm", [False, True], ids=["users switch", "users keep their arm"])
+def test_a_ramp_up_does_not_hide_a_worse_model(plant, keeps_arm):
+    rows = compare(plant(**ramp(np.random.default_rng(2), -0.2, keeps_arm)))
+    assert verdict(rows) == "worse"
+    assert [row_of(rows, name)["relative"] for name in ("ctr", "clicks_per_user")] == approx([-0.2, -0.2], abs=0.06)
+
+
+def test_a_ramp_up_among_the_same_users_is_found(plant):
+    random = np.random.default_rng(3)
+    day, user = np.divmod(np.arange(9 * 2000), 2000)
+    is_b = random.random(2000)[user] < np.array([0.1, 0.5, 0.9])[day // 3]
+    rows = compare(plant(**browse(random, user, is_b, 0.15 * (1 + 0.1 * day), day=day)))
+    assert verdict(rows) == "unclear"
+    assert "of active users" in " ".join(rows.notes)
+
+
+def test_an_arm_that_grows_at_the_cost_of_a_third_model_is_no_winner(plant):
+    random = np.random.default_rng(4)
+    day, user = np.nonzero(random.random((9, 20_000)) < 0.3)
+    draw = random.random(20_000)[user]
+    model = np.where(draw < 0.2, "a", np.where(draw > np.where(day < 4, 0.95, 0.4), "b", "c"))
+    rows = compare(plant(**browse(random, user, False, 0.15 * (1 + 0.06 * day), day=day) | {"model": model}))
+    assert verdict(rows) == "unclear"
+    assert row_of(rows, "requests_per_user")["result"] == "unclear"
+
+
+def test_a_split_by_request_at_90_to_10_leaves_the_figures_per_user_alike(plant):
+    random = np.random.default_rng(5)
+    user = np.repeat(np.arange(4000), random.integers(1, 12, 4000))
+    project = plant(**browse(random, user, random.random(len(user)) < 0.1, np.full(len(user), 0.2)))
+    rows = compare(project, split=0.1, retention_days=2)
+    assert not {"better", "worse"} & {row["result"] for row in rows}
+
+
+@pytest.mark.parametrize(("since", "lost"), [(0, "b"), (4, "b"), (4, "a")])
+def test_an_arm_that_loses_users_from_the_log_makes_the_test_invalid(plant, since, lost):
+    random, user = np.random.default_rng(6), np.arange(12_000)
+    requests = browse(random, user, user % 2, np.full(len(user), 0.15))
+    is_kept = (requests["model"] != lost) | (requests["day"] < since) | (requests["clicks"] > 0)
+    rows = compare(plant(**{name: values[is_kept] for name, values in requests.items()}))
+    assert verdict(rows) == "invalid"
+    assert "Uneven split" in rows.notes[-1]
+    assert "better" not in rows.notes[-1]
+
+
+def test_users_who_only_show_up_later_in_one_arm_do_not_make_the_test_invalid(plant):
+    random = np.random.default_rng(1)
+    requests = browsing(random, [6, 3], [0.3, 0.255])
+    assert verdict(compare(plant(**requests | {"day": random.integers(9, size=len(requests["day"]))}))) == "worse"
+
+
+def test_days_before_an_arm_began_are_left_out(plant):
+    random, user = np.random.default_rng(7), np.arange(6000)
+    day = user % 9
+    requests = browse(random, user, user % 2 * (day >= 3), np.where(day < 3, 0.05, 0.2), day=day)
+    rows = compare(plant(**requests))
+    assert verdict(rows) == "unclear"
+    assert row_of(rows, "clicks_per_user")["a"] == approx(requests["clicks"][(day >= 3) & (user % 2 == 0)].mean())
+
+
+def test_arms_that_never_ran_together_make_the_test_invalid(plant):
+    user = np.arange(2000)
+    rows = compare(plant(**browse(np.random.default_rng(8), user, user % 2, 0.1 + user % 2 / 10, day=user % 2)))
+    assert verdict(rows) == "invalid"
+    assert "never ran on the same day" in rows.notes[-1]
+
+
+def test_skewed_revenue_keeps_its_error_rate_at_90_to_10(plant):
+    random, user = np.random.default_rng(9), np.arange(200 * 1500)
+    is_b = random.random(len(user)) < 0.1
+    revenue = ((random.random(len(user)) < 0.2) * random.lognormal(3, 2, len(user))).round(2)
+    project = plant(user_id=user, model=np.where(is_b, "b", "a"), revenue=revenue, trial=user // 1500)
+    project.settings(re.sub("measures = .*", 'measures = ["revenue"]', project.config.read_text()))
+    rows = compare(project, by="trial", split=0.1, one_look=True)
+    trials = [row for row in rows if row["segment"] and row["metric"] == "revenue_per_user"]
+    assert len(trials) == 200
+    assert np.mean([row["p_value"] < 0.05 for row in trials]) <= 0.05
+
+    # The simulation is a hard one: with each arm's own variance, b looks worse far too often.
+    a, b = (np.where(is_b == arm, revenue, np.nan).reshape(200, -1) for arm in (False, True))
+    error = np.sqrt(sum(np.nanvar(arm, axis=1, ddof=1) / (~np.isnan(arm)).sum(axis=1) for arm in (a, b)))
+    assert np.mean(np.nanmean(b, axis=1) + 1.96 * error < np.nanmean(a, axis=1)) > 0.1
+
+
+def test_one_vast_order_is_named_and_cannot_hide_a_loss(plant):
+    random, user = np.random.default_rng(10), np.arange(10_000)
+    revenue = (random.random(len(user)) < np.where(user % 2, 0.1, 0.2)) * random.integers(20, 60, len(user))
+    revenue[1] = 1_000_000
+    rows = compare(plant(user_id=user, model=np.where(user % 2, "b", "a"), revenue=revenue))
+    assert row_of(rows, "revenue_per_user")["b"] == approx(revenue[1::2].mean())
+    assert row_of(rows, "capped_revenue_per_user")["relative"] == approx(-0.5, abs=0.06)
+    assert verdict(rows) == "worse"
+    assert "Users who spent far more than the rest: '1' (1,000,000)." in rows.notes
+
+
+@pytest.fixture
+def three_arms(plant):
+    user = np.arange(9000)
+    requests = browse(np.random.default_rng(11), user, False, np.array([0.15, 0.15, 0.22])[user % 3])
+    return plant(**requests | {"model": np.array(list("abc"))[user % 3], "trial": np.array(["x", "y"])[user % 2]})
+
+
+def test_several_arms_are_corrected_together(three_arms):
+    result = three_arms.run("compare", "a", "b", "c", "--date", DAY, "--to", LAST, "--format", "json")
+    rows = json.loads(result.stdout)
+    assert {(row["arm"], row["verdict"]) for row in rows} == {("b", "unclear"), ("c", "better")}
+    deciding = sorted((row for row in rows if row["decides"]), key=lambda row: row["p_value"])
+    assert len(deciding) == 4
+    assert deciding[0]["p_adjusted"] == approx(4 * deciding[0]["p_value"], rel=1e-9, abs=0)
+    assert result.stderr.count("Verdict: ") == 2
+
+
+def test_arms_may_come_from_a_dimension_that_overlaps_the_models(three_arms):
+    rows = rankwh.compare("x", "y", DAY, LAST, arms="Trial", by="model", config=three_arms.config)
+    assert verdict(rows) == "unclear"
+    assert {row["segment"] for row in rows} == {None, "a", "b", "c"}
+    planned = rankwh.compare("x", "y", DAY, LAST, config=with_plan(three_arms, 'arms = "trial"').config)
+    assert planned.notes[-1] == rows.notes[-1]
+    assert verdict(compare(three_arms, "c", arms="model")) == "better"
+
+
+def test_the_team_chooses_the_deciding_metrics(plant):
+    random, user = np.random.default_rng(12), np.arange(4000)
+    requests = browse(random, user, user % 2, np.where(user % 2, 0.25, 0.15))
+    project = plant(**requests, timed_clicks=5, bounces=random.binomial(5, np.where(user % 2, 0.4, 0.2)))
+    for decide, names, expected in [
+        ('["bounce_rate"]', ["bounce_rate"], "worse"),
+        ('["NDCG", "bounce_rate_per_user"]', ["ndcg@10", "bounce_rate_per_user"], "trade-off"),
+        ('["clicks_per_user", "retention"]', ["clicks_per_user", "retention@30"], "better"),
+    ]:
+        rows = compare(with_plan(project, f"decide = {decide}"))
+        assert ([row["metric"] for row in rows if row["decides"]], verdict(rows)) == (names, expected)
+    with pytest.raises(rankwh.InputError, match=r"names 'clicks', which is not among .*clicks_per_user"):
+        compare(with_plan(project, 'decide = ["clicks"]'))
+
+
+# Half-widths from SequentialTwoSidedTTest in gbstats 0.8.0, tuned to `planned` times these 20,000 users.
+@pytest.mark.parametrize(
+    ("planned", "per_user", "ctr"),
+    [(10, 0.0346252907, 0.0018214658), (1, 0.0272616094, 0.0014340988), (0.1, 0.0291164762, 0.0015316742)],
+)
+def test_always_valid_widths_agree_with_gbstats(plant, planned, per_user, ctr):
+    user = np.arange(20_000)
+    project = plant(
+        user_id=user,
+        model=np.where(user % 4 == 1, "b", "a"),
+        day=user // 4 % 10,
+        shown=10 * (1 + user % 3),
+        clicks=(user * 7 % 11 < 4) * 1 + (user % 13 == 0),
+    )
+    rows = compare(with_plan(project, f"planned_days = {round(10 * planned)}"), to="2023-07-24", split=0.25)
+
+    def reach(constant):
+        r = constant / planned
+        return sqrt((1 + 1 / r) * log((1 + r) / 0.05**2))
+
+    theirs = -2 * log(0.05) + log(1 - 2 * log(0.05))
+    for metric, width in [("clicks_per_user", per_user), ("ctr", ctr)]:
+        row = row_of(rows, metric)
+        assert row["ci_high"] - row["difference"] == approx(width * reach(8.2) / reach(theirs), rel=1e-3)
+
+
+def test_an_interval_leaves_out_zero_just_when_its_p_value_is_under_5_percent():
+    for freedom, progress in [(20, 0.1), (1e6, 1), (300, 7)]:
+        edge = AlwaysValid(0, 4, freedom, progress).interval[1]
+        assert AlwaysValid(edge, 4, freedom, progress).p_value == approx(0.05)
+
+
+def test_the_days_that_an_unclear_verdict_asks_for_are_about_what_it_takes(plant):
+    # Each day brings 1,000 users, whose NDCG is 0.5 with a standard deviation of 0.25. After d days the difference
+    # has a relative error of 0.5 × sqrt(4 / 1000d). To show 4%, that times (c + 0.84) must be under 0.04; c is 3.04
+    # at the 14 planned days, so d is 9.4.
+    user = np.arange(4000)
+    ndcg = np.where(user // 2 % 2, 0.25, 0.75)
+    project = plant(user_id=user, model=np.where(user % 2, "b", "a"), day=user // 1000, ndcg=ndcg)
+    with_plan(project, 'decide = ["ndcg@10"]')
+    assert compare(project, detect=0.04).notes[-1].endswith("4% would take about 6 more days in ndcg@10.")
+    assert "A change of 10% in ndcg@10 would probably have shown by now." in compare(project, detect=0.1).notes[-1]
+
+    # The same 1,000 users, who score alike each day, tell nothing new however long they are watched.
+    plant(user_id=user % 1000, model=np.where(user % 2, "b", "a"), day=user // 1000, ndcg=ndcg)
+    assert "more than 365 more days" in compare(project, detect=0.04).notes[-1]
+
+
+@pytest.mark.parametrize("world", verdict_rates.WORLDS, ids=lambda world: world.name)
+def test_the_benchmark_of_error_rates_measures_what_the_command_does(plant, world):
+    requests = verdict_rates.simulate(world, np.random.default_rng(13), lift=0.1)
+    kept = requests.day < 12
+    project = plant(
+        **{name: getattr(requests, name)[kept] for name in ("day", "ndcg", "revenue")},
+        user_id=requests.user[kept],
+        model=np.where(requests.is_b[kept], "b", "a"),
+        dcg_at_10=requests.dcg[kept],
+    )
+    rows = compare(project, to=at() + timedelta(11), split=world.shares[0], retention_days=7)
+    expected, findings = verdict_rates.look(requests, 12, world.shares[0])
+    assert verdict(rows) == expected
+    assert {row["metric"] for row in rows if row["decides"]} == {name for name in findings if findings[name].decides}
+    for name, finding in findings.items():
+        figures = ["a", "b", "ci_low", "ci_high", "p_value", *(["p_adjusted"] * finding.decides)]
+        assert [row_of(rows, name)[each] for each in figures] == approx([finding.row[each] for each in figures]), name
