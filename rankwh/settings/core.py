@@ -39,6 +39,7 @@ class Settings(Section):
     attribution_hours: float = Field(default=DEFAULTS["attribution_hours"], gt=0, le=limits.WINDOW_HOURS)
     lateness_hours: float = Field(default=DEFAULTS["lateness_hours"], ge=0, le=limits.WINDOW_HOURS)
     max_rejected: float = Field(default=DEFAULTS["max_rejected"], ge=0, le=1)
+    anonymous_users: list[str | int] | None = Field(default=None, max_length=limits.ANONYMOUS_USERS)
     measures: list[str] | None = Field(default=None, min_length=1, max_length=limits.MEASURES)
     engine: Literal["duckdb", "spark"] = "duckdb"
     memory_limit: str | None = None

@@ -11,6 +11,7 @@
     'lateness_hours': 24,
     'max_rejected': 0.001,
     'first_position': 1,
+    'anonymous_users': none,
     'event_types': {},
     'signals': {},
     'grades': {},

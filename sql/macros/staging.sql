@@ -8,6 +8,28 @@
 {%- endmacro %}
 
 
+{# What trackers write for a visitor who is not signed in, and what the settings add; all in lower case. #}
+{% macro anonymous_users() %}
+{% set usual = ['undefined', 'anonymous', 'guest', 'unknown', '(not set)', '00000000-0000-0000-0000-000000000000'] %}
+{{ return(usual + (rankwh.setting('anonymous_users') or []) | map('string') | map('lower') | list) }}
+{% endmacro %}
+
+
+{% macro is_anonymous(user_id) -%}
+lower({{ user_id }}) in ({% for id in rankwh.anonymous_users() %}{{ rankwh.literal(id) }}{{ ', ' if not loop.last }}{% endfor %})
+{%- endmacro %}
+
+
+{# A log's user id, or null if it stands for nobody. The runner has looked, and spares the test if none does. #}
+{% macro known_user(input, user_id) -%}
+{%- if var(input ~ '_have_anonymous_users', true) and rankwh.has_column(input, 'user_id') -%}
+case when not {{ rankwh.is_anonymous(user_id) }} then {{ user_id }} end
+{%- else -%}
+{{ user_id }}
+{%- endif -%}
+{%- endmacro %}
+
+
 {# CASE branches for a number that cannot be used. Every engine sorts NaN above all numbers. #}
 {% macro amount_problems(amount, name, may_be_negative) -%}
 {% if not may_be_negative -%}

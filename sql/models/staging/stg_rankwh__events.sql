@@ -34,7 +34,7 @@ select
     detail,
     event_id,
     request_id,
-    user_id,
+    {{ rankwh.known_user('events', 'named.user_id') }} as user_id,
     item_id,
     event_type,
     case when {{ has_value }} then value end as value,
@@ -46,7 +46,7 @@ select
         when event_type is null then 'no_event_type'
         when not {{ rankwh.is_signal() }} then null
         when item_id is null then 'no_item_id'
-        when request_id is null and user_id is null then 'no_ids'
+        when request_id is null and named.user_id is null then 'no_ids'
         when event_type in ('dwell', 'watch') then case
             when value is null then 'no_seconds'
             {{ rankwh.amount_problems('value', 'seconds', false) | indent(12) }}

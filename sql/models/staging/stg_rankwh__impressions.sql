@@ -6,7 +6,7 @@
 select
     {{ rankwh.origin('impressions') }},
     {{ rankwh.text('request_id') }} as request_id,
-    {{ rankwh.text(rankwh.optional('impressions', 'user_id')) }} as user_id,
+    {{ rankwh.known_user('impressions', rankwh.text(rankwh.optional('impressions', 'user_id'))) }} as user_id,
     {{ rankwh.text(rankwh.optional('impressions', 'model')) }} as model,
     {%- for name, source in rankwh.request_facts().items() %}
     {{ rankwh.text(rankwh.identifier(source)) }} as {{ name }},
