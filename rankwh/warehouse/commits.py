@@ -49,7 +49,8 @@ class Commit:
     def listing(self, root: Path) -> Listing:
         """The files that the run must have. If the marker does not tell, they are those on disk."""
         text = self.marker_text(root)
-        if not re.fullmatch(r"(\w+/\S+ \d+\n)+", text):
+        # `runs` is listed after the other tables, so a marker that was cut short lacks it.
+        if not re.fullmatch(r"(\w+/\S+ \d+\n)+", text) or "\nruns/" not in text:
             lost = {table: {"data.parquet": _UNKNOWN} for table in _FIRST_TABLES}
             return lost | list_files(root, self.day, self.run)
         listing: Listing = {}

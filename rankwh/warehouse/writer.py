@@ -117,7 +117,8 @@ class Writer:
         days = list(days)
         for day in days:
             self.anonymise(day)
-        self._add_columns(schema, days)
+        if schema:
+            self._add_columns(schema, days)
         for day in days:
             if self.folder("runs", day).exists():
                 shutil.copytree(self.folder("runs", day), self.new_folder(RUNS_COPY, day))

@@ -81,6 +81,13 @@ def test_runs_without_a_copy_are_drawn_up_from_the_tables(project):
     assert ask_catalog(project.warehouse, "select count(*) from runs") == [[3]]
 
 
+def test_a_marker_that_was_cut_short_loses_no_table(shop):
+    [marker] = shop.warehouse.glob(f"commits/{DAY}_*")
+    whole = marker.read_text()
+    marker.write_text(whole.splitlines(keepends=True)[0])
+    assert len(shop.table("recommendation_metrics")) == 3 and marker.read_text() == whole
+
+
 @pytest.mark.parametrize("damage", [cut_short, scramble, os.remove])
 def test_any_command_mends_the_catalog(shop, damage):
     damage(shop.warehouse / "rankwh.duckdb")
