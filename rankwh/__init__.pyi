@@ -1,7 +1,7 @@
 from .daily.audit import verify as verify
 from .daily.build import metrics as metrics
 from .daily.inspection import explain as explain
-from .daily.inspection import sql as sql
+from .daily.script import sql as sql
 from .daily.upkeep import forget as forget
 from .daily.upkeep import prune as prune
 from .daily.upkeep import repair as repair
