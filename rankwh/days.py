@@ -1,8 +1,10 @@
-"""Runs of whole days."""
+"""Runs of whole days, and when a day begins."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from functools import cache
 from typing import TypeAlias
 
 from rankwh import limits
@@ -56,6 +58,55 @@ def parse_day(day: Day) -> date:
     if not 1971 <= parsed.year <= 2200:
         raise InputError(f"{parsed} is outside the years 1971 to 2200. Check the date.")
     return parsed.date() if isinstance(parsed, datetime) else parsed
+
+
+def zone_named(name: str) -> tzinfo:
+    """A time zone under DuckDB's rules. Python's own may be of another year, and would put midnight elsewhere."""
+    return UTC if name == "UTC" else _Zone(name)
+
+
+@dataclass(frozen=True)
+class _Zone(tzinfo):
+    name: str
+
+    def utcoffset(self, dt: datetime | None) -> timedelta | None:
+        if dt is None:
+            return None
+        local = dt.replace(tzinfo=None)
+        around = [self._offset_at(local + timedelta(days=days)) for days in (-1, 1)]
+        fitting = {offset for offset in around if self._offset_at(local - offset) == offset}
+        # In an hour that is skipped or comes twice, `fold` picks the offset before or after the change.
+        return fitting.pop() if len(fitting) == 1 else around[dt.fold]
+
+    def fromutc(self, dt: datetime) -> datetime:
+        offset = self._offset_at(dt.replace(tzinfo=None))
+        return (dt + offset).replace(fold=int(self.utcoffset(dt + offset) != offset))
+
+    def dst(self, dt: datetime | None) -> None:
+        return None
+
+    def tzname(self, dt: datetime | None) -> str:
+        return self.name
+
+    def _offset_at(self, instant: datetime) -> timedelta:
+        changes = _offset_changes(self.name, instant.year)
+        return changes[bisect_right(changes, instant, key=lambda change: change[0]) - 1][1]
+
+
+@cache
+def _offset_changes(zone: str, year: int) -> list[tuple[datetime, timedelta]]:
+    """Each offset of a year, beside the time in UTC from which it holds."""
+    import duckdb
+
+    sql = """select utc, timezone($zone, make_timestamptz(epoch_us(utc))) - utc as shift
+        from range($first, $first + interval 1 year, interval 15 minutes) as quarters (utc)
+        qualify shift is distinct from lag(shift) over (order by utc)
+        order by utc"""
+    try:
+        with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
+            return connection.execute(sql, {"zone": zone, "first": datetime(year, 1, 1)}).fetchall()
+    except duckdb.NotImplementedException:
+        raise InputError(f"DuckDB does not know the time zone {zone}. Upgrade it, or name another zone.") from None
 
 
 def start_of(day: date, zone: tzinfo) -> datetime:

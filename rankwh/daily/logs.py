@@ -65,8 +65,13 @@ class Logs:
 
 
 @contextmanager
-def open_logs(settings: Settings, span: Span, scratch: Path, now: datetime | None = None) -> Iterator[Logs]:
-    """Read each input once, however many days the span has."""
+def open_logs(
+    settings: Settings, span: Span, scratch: Path, now: datetime | None = None, *, keep_faults: bool = False
+) -> Iterator[Logs]:
+    """Read each input once, however many days the span has.
+
+    A damaged file that bears on one of them is an error, unless the caller asks to deal with `faults` day by day.
+    """
     now = now or datetime.now(UTC)
     package = for_days(daily_package(settings, now), span).using(adds_row_keys=settings.engine == "duckdb")
     # Each call has a folder of its own, as engines number their scratch files from 1.
@@ -79,6 +84,8 @@ def open_logs(settings: Settings, span: Span, scratch: Path, now: datetime | Non
             except EngineError as error:
                 raise InputError(f"cannot read [{name}]: {error}\nCheck its files and its expressions.") from error
         _require_attributes(logs)
+        if logs.faults and not keep_faults:
+            raise InputError(logs.faults[min(logs.faults)])
         yield logs
 
 

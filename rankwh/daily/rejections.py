@@ -41,9 +41,20 @@ def refuse_unreadable(engine: Engine, package: Package, settings: Settings, name
 
 
 def refuse_rejections(engine: Engine, package: Package, settings: Settings, counts: Rows, undated: list[str]) -> None:
-    """`counts` are the rows of daily_quality_reasons, and `undated` names the logs that have rows with no time."""
+    for message in rejection_faults(engine, package, settings, counts, undated).values():
+        raise InputError(message)
+
+
+def rejection_faults(
+    engine: Engine, package: Package, settings: Settings, counts: Rows, undated: list[str]
+) -> dict[date, str]:
+    """The days with too many rejected rows, each with its message.
+
+    `counts` are the rows of daily_quality_reasons, and `undated` names the logs that have rows with no time.
+    """
+    faults: dict[date, str] = {}
     if not any(row["outcome"] == "rejected" for row in counts):
-        return
+        return faults
     read: dict[tuple[date, str], int] = defaultdict(int)
     for row in counts:
         read[row["dt"], row["input"]] += row["row_count"]
@@ -56,13 +67,15 @@ def refuse_rejections(engine: Engine, package: Package, settings: Settings, coun
         rejected, commonest = sum(bad["row_count"] for bad in reasons), reasons[0]
         if rejected > settings.max_rejected * read[day, name] and (day, "impressions") in read:
             request = f", request {commonest['request_id']}" if commonest["request_id"] else ""
-            raise InputError(
+            faults.setdefault(
+                day,
                 f"{rejected:,} of {count_of(read[day, name], 'row')} of {name} on {day} were rejected, "
                 f"more than max_rejected ({settings.max_rejected:g}) allows.\n"
                 f"{place(commonest['file'], commonest['line'])}{request}: {_cause(commonest)}"
                 + "".join(f"\nAlso {bad['row_count']:,} for: {bad['reason']}." for bad in reasons[1:4])
-                + f"\n{_REMEDIES.get(commonest['code'], _MEND)}"
+                + f"\n{_REMEDIES.get(commonest['code'], _MEND)}",
             )
+    return faults
 
 
 def describe_bad_row(bad: Row, remedy: str = _MEND) -> str:
