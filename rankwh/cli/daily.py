@@ -18,8 +18,9 @@ from rankwh.results import Row, Rows
 @options.to
 @options.config
 @click.option("--demo", is_flag=True, help=f"Simulate those days of the demo shop, in ./{options.DEMO_FOLDER}.")
+@click.option("--force", is_flag=True, help="Publish days that a health check refuses, marked as forced.")
 @options.output_format
-def metrics(date: str | None, to: str | None, config: str | None, demo: bool, form: str) -> None:
+def metrics(date: str | None, to: str | None, config: str | None, demo: bool, force: bool, form: str) -> None:
     """Build, verify and publish the daily tables."""
     if demo and config:
         raise click.UsageError("give either --demo or --config.")
@@ -28,7 +29,7 @@ def metrics(date: str | None, to: str | None, config: str | None, demo: bool, fo
         span = Span.parse(date or datetime.now(UTC).date() - timedelta(days=1), to)
         config = str(rankwh.demo(options.DEMO_FOLDER, days=len(span) + 2, last_day=span.last + timedelta(days=1)))
     settings = options.settings_from(config or "rankwh.toml")
-    rows = rankwh.metrics(date, to, config=settings)
+    rows = rankwh.metrics(date, to, force=force, config=settings)
     if form == "table" and rows:
         days = Span(rows[0]["dt"], rows[-1]["dt"])
         show(_by_model(rows), title=f"{days}{' (simulated)' if settings.simulated else ''}")

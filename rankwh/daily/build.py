@@ -1,19 +1,18 @@
-"""`rankwh metrics`: build some days, verify them, and publish all of them or none."""
+"""`rankwh metrics`: build some days, verify them, and publish those whose logs are sound."""
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
-from rankwh.daily import provenance
+from rankwh.daily import health, provenance
 from rankwh.daily.accounting import quality_notes, unmeasured_notes
 from rankwh.daily.descriptions import team_columns
 from rankwh.daily.logs import Logs, open_logs
 from rankwh.daily.lookups import refuse_unmatched_lookups
-from rankwh.daily.missing_events import refuse_missing_events
 from rankwh.daily.models import EXPOSURE, TABLES, for_days, run_models
-from rankwh.daily.rejections import refuse_rejections
 from rankwh.daily.team_sql import refuse_wild_grades, refuse_wild_metrics
 from rankwh.daily.verification import Findings, check_exposure, check_requests, check_totals
 from rankwh.days import Day, Span, spans_of
@@ -21,8 +20,10 @@ from rankwh.definitions import daily_package
 from rankwh.engines import DuckDB
 from rankwh.errors import CheckFailed, InputError, count_of, listed
 from rankwh.measures import daily_measures
+from rankwh.rendering import Package
 from rankwh.results import Row, Rows
 from rankwh.settings import Config, load_settings
+from rankwh.warehouse.health import forced_days
 from rankwh.warehouse.manifest import Schema
 from rankwh.warehouse.rules import current_runs, other_rules
 from rankwh.warehouse.tables import described_columns
@@ -35,19 +36,22 @@ BATCH_ROWS = 10_000_000
 BATCH_DAYS = 92
 
 
-def metrics(date: Day | None = None, to: Day | None = None, *, config: Config = "rankwh.toml") -> Rows:
+def metrics(
+    date: Day | None = None, to: Day | None = None, *, force: bool = False, config: Config = "rankwh.toml"
+) -> Rows:
     """Build, verify and publish the days from `date` (default: yesterday) to `to`.
 
-    Provisional days before them are refreshed too. Returns the days' rows of daily_metrics.
+    Provisional days before them are refreshed too. Returns the days' rows of daily_metrics. If a health check
+    refuses a day, the others are published and InputError is raised; with `force`, that day is published too.
     """
     settings = load_settings(config)
     span = Span.parse(date or settings.today() - timedelta(days=1), to)
     with open_writer(settings) as writer:
-        return _Build(writer, span).run()
+        return _Build(writer, span, force).run()
 
 
 class _Build:
-    def __init__(self, writer: Writer, span: Span) -> None:
+    def __init__(self, writer: Writer, span: Span, force: bool) -> None:
         self.writer, self.span = writer, span
         self.warehouse = writer.warehouse
         self.settings = writer.warehouse.settings
@@ -55,7 +59,10 @@ class _Build:
         self.package = daily_package(self.settings, self.started)
         self.published = current_runs(self.warehouse, self.warehouse.days)
         self.provisional = [day for day, run in self.published.items() if day < span.first and not run["is_final"]]
+        self.forced = [*forced_days(self.warehouse, self.provisional), *(span if force else ())]
         self.runs: dict[date, Row] = {}
+        self.refused: dict[date, str] = {}
+        self.health: list[Row] = []
         self.amended: set[date] = set()
         self.figures: list[Row] = []
         self.counts: list[Row] = []
@@ -66,7 +73,15 @@ class _Build:
         for span in earlier:
             self._refresh(span)
         self._build(asked)
+        for day in sorted(self.refused.keys() - set(self.span)):
+            log.warning("%s could not be refreshed, and stays as it was: %s", day, self.refused.pop(day))
+        if self.runs:
+            self._publish()
+        if self.refused:
+            raise health.refusal(self.refused, listed(spans_of(self.runs), most=20))
+        return self._result()
 
+    def _publish(self) -> None:
         log.info("Publishing")
         with DuckDB(self.writer.scratch) as engine:
             provenance.write_runs(engine, self.writer, self.runs, self.started)
@@ -79,7 +94,6 @@ class _Build:
 
             write_catalog_tables(self.writer, sorted([*self.runs, *amended]), schema)
         self.writer.commit([*self.runs, *amended], schema)
-        return self._result()
 
     def _refresh(self, span: Span) -> None:
         """Old provisional days whose logs are gone or damaged must not hold up the day that was asked for."""
@@ -92,13 +106,18 @@ class _Build:
                 self.writer.discard(day)
 
     def _build(self, span: Span) -> None:
-        with open_logs(self.settings, span, self.writer.scratch, self.started) as logs:
+        with (
+            open_logs(self.settings, span, self.writer.scratch, self.started, keep_faults=True) as logs,
+            _unchanged(logs),
+        ):
+            logs.package = health.with_facts(logs, span, self.forced)
             with logs.engine.joins_as_written():
                 refuse_unmatched_lookups(logs.engine, logs.package)
             rows = {day: count for day, count in logs.days_with_impressions(span).items() if self._is_whole(logs, day)}
             for batch in _batches(rows):
                 self._build_batch(logs, batch)
-            if span.last == self.span.last and not any(day in self.span for day in self.runs):
+            self.refused = {day: text for day, text in logs.faults.items() if day not in self.runs} | self.refused
+            if span.last == self.span.last and not any(day in self.span for day in [*self.runs, *self.refused]):
                 raise logs.no_impressions(self.span)
             self._build_exposure(logs, span)
 
@@ -108,35 +127,44 @@ class _Build:
 
     def _build_batch(self, logs: Logs, days: Sequence[date]) -> None:
         engine, package = logs.engine, for_days(logs.package, Span(days[0], days[-1]))
-        counts = Rows()
+        counts, checked = Rows(), Rows()
         for name in run_models(engine, package.plan(*TABLES), self.settings, partial(self._folders, days)):
             if name == "daily_quality_reasons":
                 counts = engine.rows(f"select * from {name}")
-                refuse_rejections(engine, package, self.settings, counts, logs.undated)
-                for day in sorted({row["dt"] for row in counts if row["input"] == "impressions"}):
-                    refuse_missing_events(logs, package, day, [row for row in counts if row["dt"] == day])
+                health.add_runner_findings(logs, package, self.warehouse, counts)
+            elif name == "daily_health":
+                checked = engine.rows(f"select * from {name}")
+                self.refused |= health.refusals(checked)
+                if all(row["dt"] in self.refused for row in checked):
+                    break
             elif name == "request_items":
                 refuse_wild_grades(engine, package, self.settings)
             elif name == "recommendation_metrics":
                 refuse_wild_metrics(engine, package, self.settings)
+        else:
+            self._verify(logs, package, checked)
+            self.counts += [row for row in counts if row["dt"] in self.runs]
+        # A day is left out if it is refused, or if its only rows are late pages of the day before.
+        for day in set(days).difference(self.runs):
+            self.writer.discard(day)
 
-        figures = engine.rows(
+    def _verify(self, logs: Logs, package: Package, checked: Rows) -> None:
+        """Have the reference check a batch, and record its sound days. `checked` are its rows of daily_health."""
+        figures = logs.engine.rows(
             "select dt, model, metric, value, numerator, denominator, requests, is_final from daily_metrics"
         )
-        requests = {row["dt"]: 0 for row in counts if row["input"] == "impressions"}
+        requests = dict.fromkeys(sorted(row["dt"] for row in checked), 0)
         for row in figures:
-            requests[row["dt"]] = requests.get(row["dt"], 0) + (row["requests"] if row["metric"] == "ap" else 0)
-        if requests:
-            check_requests(logs, requests, self.findings)
-            check_totals(logs, package, self.findings)
-            self._stop_if_different()
-        for day in days:
-            if day in requests:
-                self.runs[day] = provenance.describe(logs, day, requests[day], self.findings.compared[day])
-            else:  # Its only rows are late pages of the day before.
-                self.writer.discard(day)
-        self.figures += figures
-        self.counts += counts
+            requests[row["dt"]] += row["requests"] if row["metric"] == "ap" else 0
+        check_requests(logs, requests, self.findings)
+        check_totals(logs, package, self.findings)
+        self._stop_if_different()
+        held_open = {row["dt"] for row in checked if row["status"] == "open"}
+        for day in requests.keys() - self.refused.keys():
+            run = provenance.describe(logs, day, requests[day], self.findings.compared[day])
+            self.runs[day] = run | {"is_final": run["is_final"] and day not in held_open}
+        self.figures += [row for row in figures if row["dt"] in self.runs]
+        self.health += [row for row in checked if row["dt"] in self.runs]
 
     def _build_exposure(self, logs: Logs, span: Span) -> None:
         """A day's long tail rests on the week before it, so later days that are published change too."""
@@ -189,6 +217,7 @@ class _Build:
         notes = quality_notes([row for row in self.counts if row["dt"] in self.span])
         figures = [row for row in self.figures if row["dt"] in self.span]
         notes += unmeasured_notes(figures)
+        notes += health.health_notes(self.health, self.package.variables["last_final_day"])
         sample = f"a sample of {verified:,} of" if verified < total else "all"
         notes.append(f"The NumPy reference agrees on {sample} {count_of(total, 'request')}.")
         if refreshed := [day for day in self.runs if day not in self.span]:
@@ -198,6 +227,19 @@ class _Build:
 
         order = [measure.name for measure in daily_measures(self.package)]
         return Rows(sorted(figures, key=lambda row: (row["dt"], row["model"], order.index(row["metric"]))), notes=notes)
+
+
+@contextmanager
+def _unchanged(logs: Logs) -> Iterator[None]:
+    """A log is read several times. If it changed meanwhile, that is the cause of whatever else went wrong."""
+    try:
+        yield
+    finally:
+        if changed := logs.changed_files():
+            raise InputError(
+                f"{listed(changed)} changed while it was being read, so nothing was published.\n"
+                "Build again once the export has finished."
+            )
 
 
 def _batches(rows: Mapping[date, int]) -> Iterator[list[date]]:

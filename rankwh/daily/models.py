@@ -5,10 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
 from rankwh.daily.team_sql import naming_team_sql
-from rankwh.days import Span, start_of
+from rankwh.days import Span, start_of, zone_named
 from rankwh.engines import Engine
 from rankwh.rendering import Model, Package
 from rankwh.settings import Settings
@@ -22,6 +21,7 @@ TABLES = (
     "daily_attribute_exposure",
     "daily_quality_reasons",
     "daily_quality",
+    "daily_health",
     "credited_events",
     "request_items",
     "daily_positions",
@@ -36,7 +36,7 @@ Folders = Callable[[str], Mapping[date, Path]]
 
 
 def for_days(package: Package, span: Span) -> Package:
-    reach, zone = package.macros.reach(), ZoneInfo(package.variables["timezone"])
+    reach, zone = package.macros.reach(), zone_named(package.variables["timezone"])
     midnights = [start_of(day, zone) for day in span.widened(reach["before"] - 1, reach["after"])]
     return package.using(first_day=span.first, last_day=span.last, midnights=midnights)
 
@@ -57,7 +57,7 @@ def run_models(
         if model.materialized == "view":
             engine.view(model.name, model.sql)
             continue
-        log.info("Building %s", model.name.removeprefix("int_rankwh__").replace("_", " "))
+        log.info("Building %s", model.name.rpartition("__")[2].replace("_", " "))
         with engine.joins_as_written(), naming_team_sql(settings, model.name):
             if folders and model.name not in temporary:
                 _publish(engine, model, folders(model.name))

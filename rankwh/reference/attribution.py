@@ -159,7 +159,8 @@ def _credit(events: Sequence[tuple[Row, int]], rules: Rules, ledger: Ledger) -> 
     for shown in sorted(impressions, key=lambda each: (each.ts, each.request.request_id)):
         _credit_own_outcomes(shown, rules)
         by_request[shown.request.request_id, shown.item_id].append(shown)
-        by_user[shown.user_id, shown.item_id].shown.append(shown)
+        if shown.user_id is not None:
+            by_user[shown.user_id, shown.item_id].shown.append(shown)
 
     # Clicks go first, since they decide where the signals that follow a click go.
     for event, repeats in sorted(events, key=lambda each: each[0]["event_type"] != "click"):

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from rankwh.rendering import Package
 from rankwh.results import Row
 from rankwh.settings import Settings
 from rankwh.signals import Signal
@@ -33,6 +34,15 @@ class Rules:
         return self.has("events", "value") or self.has("impressions", "revenue")
 
     @cached_property
+    def anonymous_users(self) -> set[str]:
+        return set(Package(variables=self.settings.variables).macros.anonymous_users())
+
+    def user_of(self, row: Row) -> str | None:
+        """None for a row that has no user id, or one that stands for nobody."""
+        user_id: str | None = row.get("user_id")
+        return None if user_id is None or user_id.lower() in self.anonymous_users else user_id
+
+    @cached_property
     def event_types(self) -> dict[str, str]:
         return {theirs.lower(): ours for theirs, ours in self.settings.rules["events.types"].items()}
 
@@ -47,7 +57,7 @@ def read_impression(row: Row, rules: Rules) -> tuple[Row, bool]:
         or (position is not None and position < 1)
         or not all(row[name] is None or _is_possible(name, row[name], rules) for name in rules.outcomes)
     )
-    return {"user_id": None, "model": None, **row, "position": position}, is_rejected
+    return {"model": None, **row, "user_id": rules.user_of(row), "position": position}, is_rejected
 
 
 def read_event(row: Row, rules: Rules) -> tuple[Row, bool]:
@@ -63,6 +73,7 @@ def read_event(row: Row, rules: Rules) -> tuple[Row, bool]:
     is_incomplete = event["item_id"] is None or (event["request_id"] is None and event["user_id"] is None)
     has_bad_value = needs_value if event["value"] is None else not _is_possible(name, event["value"], rules)
     is_unusable = signal is not None and (is_incomplete or has_bad_value)
+    event["user_id"] = rules.user_of(row)
     return event, event["problem"] is not None or name is None or is_unusable
 
 

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 import tomllib
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, timedelta, tzinfo
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -114,8 +114,8 @@ class Settings(Section):
         return (self.folder / Path(self.warehouse).expanduser()).resolve()
 
     @property
-    def zone(self) -> ZoneInfo:
-        return ZoneInfo(self.timezone)
+    def zone(self) -> tzinfo:
+        return days.zone_named(self.timezone)
 
     @property
     def inputs(self) -> dict[str, Input]:

@@ -11,6 +11,7 @@ from rankwh.definitions import daily_package
 from rankwh.errors import InputError, listed, suggestion
 from rankwh.measures import Measure, daily_measures, parse_measures
 from rankwh.warehouse import Warehouse
+from rankwh.warehouse.health import doubtful_days
 from rankwh.warehouse.rules import current_runs, rebuild
 
 
@@ -96,6 +97,11 @@ class Built:
             for name in self.settings.metrics
             if (changed := [day for day, old in then.items() if _meaning(name, old) not in (None, _meaning(name, now))])
         }
+
+    def sound_days(self, days: Sequence[date]) -> list[date]:
+        """Those that may be part of a baseline or a verdict."""
+        doubtful = set(doubtful_days(self.warehouse, days))
+        return [day for day in days if day not in doubtful]
 
     def require_items(self, days: Sequence[date]) -> None:
         """Days that an earlier release built have no request_items."""

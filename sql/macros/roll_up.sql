@@ -1,6 +1,6 @@
 {# One row per day, model and metric from recommendation_metrics; with a dimension, per segment too.
    One pass makes every sum; the sums are then turned into rows. #}
-{% macro roll_up(requests, dimension=none) -%}
+{% macro roll_up(requests, health, dimension=none) -%}
 {%- set measures = rankwh.daily_measures() -%}
 {%- set keys = 'dt, model' ~ (', segment' if dimension else '') -%}
 with sums as (
@@ -51,7 +51,7 @@ select
     numerator,
     denominator,
     requests,
-    dt <= {{ rankwh.last_final_day() }} as is_final,
+    dt <= {{ rankwh.last_final_day() }} and dt not in (select dt from {{ health }} where status in ('open', 'refused')) as is_final,
     {{ rankwh.fingerprint_of_rules() }} as rules
 from fractions
 {%- endmacro %}

@@ -146,10 +146,11 @@ def test_a_bad_date_is_named_and_changes_nothing(built, dates, message):
     assert message in refusal(built, "--date", *dates)
 
 
-def test_one_bad_day_keeps_a_whole_range_from_being_published(project):
+def test_too_many_bad_rows_refuse_their_own_day_alone(project):
     rows = shown("good", "a", click=1) + shown("bad", "a", at(33), click="perhaps")
-    assert "unreadable click: 'perhaps'" in refusal(project.logs(rows), "--date", DAY, "--to", "2023-07-16")
-    assert not project.warehouse.exists()
+    result = project.logs(rows).run("metrics", "--date", DAY, "--to", "2023-07-16")
+    assert result.exit_code == 2 and "unreadable click: 'perhaps'" in result.stderr
+    assert project.column("clicks") == {"good": 1}
 
 
 def test_a_busy_day_whose_events_all_come_too_early_is_no_day_of_zeros(project):
@@ -211,8 +212,8 @@ def test_purchases_without_a_value_column_are_noted(project, column, is_noted):
 
 def test_one_chance_match_does_not_hide_an_id_mismatch(project):
     impressions = [row for n in range(200) for row in shown(f"r{n}", "7")]
-    events = [event("click", "7.0" if n else "7", f"r{n}") for n in range(200)]
-    assert "only 1 of 200 events" in refusal(project.logs(impressions, events), "--date", DAY)
+    events = [event("click", "seven" if n else "7", f"r{n}") for n in range(200)]
+    assert "only 1 of 200 click events" in refusal(project.logs(impressions, events), "--date", DAY)
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from pytest import approx
 
 import rankwh
 from rankwh.cli import main
+from rankwh.daily.health import RUNNER_CHECKS
 from rankwh.daily.models import EXPOSURE, TABLES
 from support.places import FIXTURES
 
@@ -121,6 +122,7 @@ def assert_same_tables(project, query):
     def rows(run, table):
         columns = [c for c in project.query(f"from {table} limit 0").columns if c not in ("file", "line")]
         found = [{column: row[column] for column in columns} for row in run(f"select * from {table}")]
+        found = [row for row in found if row.get("check") not in RUNNER_CHECKS]
         for row in found if table == "daily_attribute_exposure" else []:
             row["value"] = row["value"] and row["value"].removesuffix(".0")  # Each engine spells a number its own way.
         return sorted(found, key=lambda row: [repr(round(v, 6) if isinstance(v, float) else v) for v in row.values()])

@@ -9,7 +9,7 @@ from support.project import at
 
 FIRST_DAY, LAST_DAY = "2023-07-14", "2023-07-17"
 ITEMS = ["007", "7", "a", "B", "b", "é", "c'd", "e", "f", "g"]
-USERS = ["u1", "u2", "u3", "U3", "u4", None]
+USERS = ["u1", "u2", "u3", "U3", "u4", None, "Guest"]
 HOURS = [0.0, 0.2, 0.9, 1.0, 7, 12, 12, 22.9, 23.2, 23.8, 23.99]
 EVERY_MEASURE = [
     *("ndcg", "ndcg(gain=exp)@3", "dcg@5", "ap(norm=min,rel=2)@3", "ap(norm=k)@4", "ap(norm=hits)@4"),

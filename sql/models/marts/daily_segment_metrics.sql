@@ -3,12 +3,12 @@
 
 {% for dimension in rankwh.setting('dimensions') -%}
 select * from (
-    {{ rankwh.roll_up(ref('rankwh', 'recommendation_metrics'), dimension) | indent(4) }}
+    {{ rankwh.roll_up(ref('rankwh', 'recommendation_metrics'), ref('rankwh', 'daily_health'), dimension) | indent(4) }}
 ) as segments
 {{ 'union all' if not loop.last }}
 {% else -%}
 select * from (
-    {{ rankwh.roll_up(ref('rankwh', 'recommendation_metrics'), 'request_id') | indent(4) }}
+    {{ rankwh.roll_up(ref('rankwh', 'recommendation_metrics'), ref('rankwh', 'daily_health'), 'request_id') | indent(4) }}
 ) as segments
 where false
 {%- endfor %}

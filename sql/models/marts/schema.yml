@@ -224,7 +224,6 @@ models:
       - rankwh.one_row_per:
           arguments: {columns: [dt, input, outcome]}
       - rankwh.few_rows_rejected
-      - rankwh.some_events_credited
     columns:
       - *dt
       - &input
@@ -236,6 +235,19 @@ models:
       - &row_count
         name: row_count
         description: Rows of the log; a list of items counts one for each.
+
+  - name: daily_health
+    description: One row per day and check of its logs.
+    data_tests:
+      - rankwh.no_day_refused
+    columns:
+      - *dt
+      - name: check
+        description: What was checked, such as clock or event_holes. The name is a word of SQL, so quote it.
+      - name: status
+        description: ok; open if it holds the day provisional; forced if it failed, and the day was published all the same.
+      - name: detail
+        description: What was found, and the remedy; null if the status is ok.
 
   - name: daily_quality_reasons
     description: daily_quality, split by reason.

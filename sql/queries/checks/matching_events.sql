@@ -1,4 +1,6 @@
-{# One event whose ids match an impression, however far apart their times are. #}
+{# One event whose ids match an impression, however far apart their times are; or one that has no id to match by. #}
+select 1 as found from stg_rankwh__events where request_id is null and user_id is null and problem is null and {{ rankwh.is_signal() }}
+union all
 {%- for id in ['request_id', 'user_id'] %}
 select 1 as found
 from stg_rankwh__events as events

@@ -8,7 +8,7 @@
 {# The two ids of a row of a log, which may lack a column for either. #}
 {% macro both_ids(columns) -%}
 {{ 'request_id' if 'request_id' in columns else rankwh.text('null') }} as request_id,
-    {{ 'user_id' if 'user_id' in columns else rankwh.text('null') }} as user_id
+    {{ 'case when not ' ~ rankwh.is_anonymous('user_id') ~ ' then user_id end' if 'user_id' in columns else rankwh.text('null') }} as user_id
 {%- endmacro %}
 
 

@@ -24,12 +24,7 @@ having {{ rankwh.sum_if("outcome = 'rejected'", 'row_count') }} > {{ rankwh.sett
 {% endtest %}
 
 
-{# A busy day on which no event was credited tells of ids that do not match, or of a missing export. #}
-{% test some_events_credited(model) %}
-select dt
-from {{ model }}
-where {{ rankwh.has_input('events') }}
-group by dt
-having {{ rankwh.sum_if("input = 'impressions'", 'row_count') }} >= 1000
-    and {{ rankwh.count_if("input = 'events' and outcome = 'used'") }} = 0
+{# Each row says what is wrong with a day's logs. The var forced_days lets a day through. #}
+{% test no_day_refused(model) %}
+select * from {{ model }} where status = 'refused'
 {% endtest %}

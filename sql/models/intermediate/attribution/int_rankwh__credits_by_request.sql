@@ -48,7 +48,8 @@ select
     coalesce(items.dt, events.day) as dt,
     events.request_id,
     events.item_id,
-    items.position
+    items.position,
+    items.ts as shown_at
 from {{ events }} as events
 left join {{ items }} as items
     on {{ matches }}

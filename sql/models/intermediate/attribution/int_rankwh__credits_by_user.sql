@@ -101,7 +101,9 @@ select
     coalesce(items.dt, events.day) as dt,
     items.request_id,
     events.item_id,
-    items.position
+    items.position,
+    items.ts as shown_at,
+    events.user_id
 from {{ events }} as events
 left join chosen on chosen.event_key = events.event_key
 left join {{ items }} as items on items.item_key = chosen.item_key

@@ -1,0 +1,146 @@
+"""How often the health checks refuse a sound day, or hold it open: python -m benchmarks.false_refusals [DAYS].
+
+Each kind of shop is simulated, with a seed, for that many days, and the product's own checks judge them.
+"""
+
+import sys
+import tempfile
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date, timedelta
+from pathlib import Path
+
+import duckdb
+import numpy as np
+
+from rankwh.daily import health
+from rankwh.daily.logs import open_logs
+from rankwh.daily.models import run_models
+from rankwh.days import Span
+from rankwh.settings import load_settings
+from rankwh.warehouse import Warehouse
+
+FIRST_DAY, LENGTH, HOUR = date(2021, 1, 4), 5, 3600
+ALL_DAY = tuple(1.1 + np.sin((np.arange(24) - 10) * np.pi / 12))
+OFFICE = tuple(1.0 if 9 <= hour < 17 else 0.002 for hour in range(24))
+
+
+@dataclass(frozen=True)
+class Shop:
+    requests: int  # on an average day
+    hours: tuple[float, ...] = ALL_DAY
+    clicks: float = 0.15  # for each impression; at night, half of that
+    items: int = 2_000
+    visit: float = 3  # requests in one sitting
+    click_seconds: float = 20
+    organic: float = 0.2  # the share of the purchases that follow no list
+    names_requests: bool = True
+    weekend: float = 1.0
+    robot: int = 0  # requests of one user within two hours, who never clicks
+
+
+SHOPS = {
+    "5 requests a day": Shop(5),
+    "30 requests a day": Shop(30),
+    "150 requests a day": Shop(150),
+    "1,000 requests a day": Shop(1_000),
+    "office hours, and closed at weekends": Shop(400, OFFICE, weekend=0.01),
+    "1 click in 100 impressions": Shop(600, clicks=0.01),
+    "90% of purchases follow no list": Shop(400, organic=0.9),
+    "a catalogue of 20 items, and events by user": Shop(300, items=20, organic=0.7, names_requests=False),
+    "sittings of 30 requests": Shop(600, visit=30),
+    "e-mail, clicked hours later": Shop(400, OFFICE, visit=1, click_seconds=3 * HOUR),
+    "a robot as busy as everyone else": Shop(300, robot=300),
+}
+
+
+def simulate(shop: Shop, days: int, seed: int) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+    """The impressions and the events. People differ in how much they click, and days in how many come."""
+    random = np.random.default_rng(seed)
+    traffic = random.lognormal(0, 0.3, days) * np.where(np.arange(days) % 7 >= 5, shop.weekend, 1)
+    day = np.repeat(np.arange(days), random.poisson(traffic * shop.requests / shop.visit))
+    hour = random.choice(24, len(day), p=np.divide(shop.hours, sum(shop.hours)))
+    keenness = random.gamma(2, 0.5, len(day)) * np.where(hour < 6, 0.5, 1)
+    people = random.integers(1, 5 * shop.requests, len(day))
+    sitting = np.repeat(np.arange(len(day)), random.geometric(1 / shop.visit, len(day)))
+    start = (24 * day + hour + random.random(len(day))) * HOUR
+    ts, user, keen = (
+        start[sitting] + random.exponential(60 * shop.visit, len(sitting)),
+        people[sitting],
+        keenness[sitting],
+    )
+    robot = np.repeat(24 * np.arange(days) + random.uniform(0, 22, days), shop.robot)
+    ts = np.append(ts, (robot + random.uniform(0, 2, len(robot))) * HOUR)
+    user, keen = np.append(user, np.full(len(robot), 10**9)), np.append(keen, np.zeros(len(robot)))
+
+    request, position = np.divmod(np.arange(len(ts) * LENGTH), LENGTH)
+    item = (random.integers(shop.items, size=len(ts))[request] + position) % shop.items
+    shown = {
+        "request_id": request,
+        "user_id": user[request],
+        "item_id": item,
+        "position": position + 1,
+        "at": ts[request],
+    }
+    clicked = np.flatnonzero(random.random(len(item)) < shop.clicks * keen[request])
+    clicked_at = shown["at"][clicked] + 1 + random.exponential(shop.click_seconds, len(clicked))
+    buys = random.random(len(clicked)) < 0.15
+    others = random.poisson(buys.sum() * shop.organic / (1 - shop.organic))
+    events = {
+        "request_id": np.append(
+            request[clicked] if shop.names_requests else np.full(len(clicked), -1), np.full(buys.sum() + others, -1)
+        ),
+        "user_id": np.concatenate(
+            [shown["user_id"][clicked], shown["user_id"][clicked][buys], random.integers(1, 10 * shop.requests, others)]
+        ),
+        "item_id": np.concatenate([item[clicked], item[clicked][buys], random.integers(shop.items, size=others)]),
+        "is_click": np.arange(len(clicked) + buys.sum() + others) < len(clicked),
+        "at": np.concatenate(
+            [
+                clicked_at,
+                clicked_at[buys] + random.lognormal(7.5, 2, buys.sum()),
+                random.uniform(0, days * 24 * HOUR, others),
+            ]
+        ),
+    }
+    return shown, events
+
+
+def judge(shop: Shop, days: int, seed: int, folder: Path) -> Counter[str]:
+    """The days judged, and those that were refused or held open. A week on either side is only logged."""
+    shown, events = simulate(shop, days + 14, seed)
+    ts = f"timestamp '{FIRST_DAY}' + to_milliseconds((1000 * \"at\")::bigint) as ts"
+    with duckdb.connect() as connection:
+        connection.register("shown", shown).register("events", events)
+        connection.sql(f'select * exclude ("at"), {ts} from shown').to_parquet(str(folder / "impressions.parquet"))
+        kinds = "nullif(request_id, -1) as request_id, if(is_click, 'click', 'purchase') as event_type"
+        connection.sql(f"select user_id, item_id, {kinds}, {ts} from events").to_parquet(str(folder / "events.parquet"))
+    (folder / "rankwh.toml").write_text(
+        '[impressions]\npath = "impressions.parquet"\n[events]\npath = "events.parquet"'
+    )
+    settings = load_settings(folder / "rankwh.toml")
+    span = Span(FIRST_DAY + timedelta(days=7), FIRST_DAY + timedelta(days=6 + days))
+    with open_logs(settings, span, folder) as logs:
+        package = health.with_facts(logs, span, [])
+        for name in run_models(logs.engine, package.plan("daily_health"), settings):
+            if name == "daily_quality_reasons":
+                health.add_runner_findings(logs, package, Warehouse(settings), logs.engine.rows(f"from {name}"))
+        rows = logs.engine.rows("from daily_health")
+    for row in rows:
+        if row["status"] == "refused":
+            print(f"    {row['dt']}, {row['check']}: {row['detail'][:160]}", file=sys.stderr)
+    found = {(row["dt"], row["status"]) for row in rows if row["status"] != "ok"}
+    return Counter(status for _, status in found) + Counter(days=len({row["dt"] for row in rows}))
+
+
+def main(days: int = 500) -> None:
+    total: Counter[str] = Counter()
+    for seed, (name, shop) in enumerate(SHOPS.items()):
+        with tempfile.TemporaryDirectory() as folder:
+            total += (found := judge(shop, days, seed, Path(folder)))
+        print(f"{name}: {found['refused']} refused and {found['open']} held open, of {found['days']} days")
+    print(f"In all: {total['refused']} refused and {total['open']} held open, of {total['days']:,} days")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

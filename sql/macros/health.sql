@@ -1,0 +1,76 @@
+{# What the health checks share. They count in ticks of ten minutes, numbered from 1970. #}
+
+{% macro tick(ts) -%}
+cast(floor({{ rankwh.epoch_seconds(ts) }} / 600) as bigint)
+{%- endmacro %}
+
+
+{# The start of a tick, as a time of day in words. #}
+{% macro time_of(tick) -%}
+{%- set of_the_day = '(' ~ tick ~ ') % 144' -%}
+lpad({{ rankwh.text(rankwh.quotient(of_the_day, 6)) }}, 2, '0') || ':' || {{ rankwh.text(of_the_day ~ ' % 6') }} || '0'
+{%- endmacro %}
+
+
+{# SQL for a sentence. Its `words` are fixed text in which each {} stands for the next of the SQL `values`. #}
+{% macro sentence(words, values=[]) -%}
+{%- set parts = [] -%}
+{%- for text in (words.split() | join(' ')).split('{}') -%}
+{%- do parts.extend([rankwh.literal(text)] if text else []) -%}
+{%- do parts.extend([] if loop.last else ['coalesce(' ~ rankwh.text(values[loop.index0]) ~ ", '')"]) -%}
+{%- endfor -%}
+{{ rankwh.text(parts | join('\n        || ')) }}
+{%- endmacro %}
+
+
+{# Whether it is beyond chance that none of so many `hits` falls within a share of the `trials`.
+   The limit, e to the power of -15, is one in three million. #}
+{% macro is_beyond_chance(hits, trials_within, trials) -%}
+-({{ hits }}) * ln(1 - {{ rankwh.double(trials_within) }} / ({{ trials }} + 1)) >= 15
+{%- endmacro %}
+
+
+{# One row per stretch of a day in which the other hours predict many hits, and almost none came.
+
+   `series` has a row per dt, kind and tick: its `trials`, the `hits` that they earned, and the `arrivals`
+   from the log that may have a hole. A tick is silent if it has at most a tenth of what its trials predict of both.
+   Hours with few trials predict little, so a quiet night is no stretch. #}
+{% macro silent_stretches(series) -%}
+with totalled as (
+    select
+        *,
+        sum(trials) over (partition by dt, kind) as all_trials,
+        sum(hits) over (partition by dt, kind) as all_hits,
+        sum(arrivals) over (partition by dt, kind) as all_arrivals
+    from {{ series }}
+),
+
+rated as (
+    select *, 10 * hits * all_trials <= all_hits * trials and 10 * arrivals * all_trials <= all_arrivals * trials as is_silent
+    from totalled
+),
+
+numbered as (
+    select *, {{ rankwh.count_if('not is_silent') }} over (partition by dt, kind order by tick) as lively_ticks
+    from rated
+)
+
+select dt, kind, min(tick) as first_tick, max(tick) as last_tick, {{ rankwh.whole_sum('trials') }} as trials
+from numbered
+where is_silent
+group by dt, kind, lively_ticks
+having {{ rankwh.is_beyond_chance('max(all_hits) - sum(hits)', 'sum(trials)', 'max(all_trials)') }}
+{%- endmacro %}
+
+
+{# An id without what exports tend to change: letter case, punctuation, a final .0, and a prefix or zeros in front. #}
+{% macro loosely(id) -%}
+{%- set plain = rankwh.without('lower(' ~ id ~ ')', '[.]0$|[-_:./# {}]') -%}
+coalesce(nullif({{ rankwh.without(plain, '^[a-z0]+') }}, ''), {{ plain }})
+{%- endmacro %}
+
+
+{# Whether a day is published whatever its checks find. #}
+{% macro is_forced(day) -%}
+{{ day }} in (cast(null as date){% for each in var('forced_days', []) %}, date {{ rankwh.literal(each) }}{% endfor %})
+{%- endmacro %}

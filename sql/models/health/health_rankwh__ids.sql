@@ -1,0 +1,81 @@
+-- A type of event whose ids do not meet those of the impressions: they would under another spelling, or none does.
+{%- set impressions = ref('int_rankwh__accepted_impressions') %}
+
+with hopeless as (
+    select rates.*
+    from {{ ref('int_rankwh__match_rates') }} as rates
+    inner join (select dt, sum(lists) as lists from {{ ref('int_rankwh__lists_by_tick') }} group by dt) as days on days.dt = rates.dt
+    where rates.unmatched >= 20
+        and 100 * rates.matched < least(rates.unmatched, days.lists)
+        -- A quiet day may well have late purchases for a busier day's lists, and none for its own.
+        and (rates.event_type = 'click' or days.lists >= 100)
+),
+
+missed as (
+    select hopeless.*, coalesce(credits.request_id, credits.user_id) as id, credits.item_id
+    from {{ ref('int_rankwh__credits') }} as credits
+    inner join hopeless
+        on hopeless.dt = credits.dt and hopeless.event_type = credits.event_type and hopeless.matched_by = credits.matched_by
+    where credits.item_key is null
+),
+
+requests as (
+    select * from {{ ref('int_rankwh__requests') }} where dt in (select dt from hopeless)
+),
+
+items as (
+    select distinct dt, item_id from {{ impressions }} where dt in (select dt from hopeless)
+),
+
+of_events as (
+    select
+        missed.dt,
+        event_type,
+        matched_by,
+        matched,
+        unmatched,
+        min(id) as id,
+        min(missed.item_id) as item_id,
+        count(distinct id) as ids,
+        count(users.user_id) as known_users,
+        count(items.item_id) as known_items
+    from missed
+    left join (select distinct dt, user_id from requests) as users on users.dt = missed.dt and users.user_id = missed.id
+    left join items on items.dt = missed.dt and items.item_id = missed.item_id
+    group by missed.dt, event_type, matched_by, matched, unmatched
+),
+
+of_impressions as (
+    select requests.dt, min(request_id) as request_id, min(user_id) as user_id, min(first_items.item_id) as item_id
+    from requests
+    inner join (select dt, min(item_id) as item_id from items group by dt) as first_items on first_items.dt = requests.dt
+    group by requests.dt
+)
+
+select
+    dt,
+    events + unmatched as size,
+    {{ rankwh.sentence(
+        "{} of {} {} events match no impression, and many would if their ids were spelled alike: {}.
+        Map the ids under [events.columns] or [impressions.columns] so that they are equal as text.",
+        ['unmatched', 'events', 'event_type', 'example']
+    ) }} as detail
+from {{ ref('int_rankwh__near_misses') }}
+where repair = 'ids'
+
+union all
+
+-- Purchases that name only a user may all follow no list, unless their users or their items are in no list at all.
+select
+    events.dt,
+    0,
+    {{ rankwh.sentence(
+        "only {} of {} {} events match an impression. They have {} '{}' and item_id '{}', and the impressions have '{}' and '{}'.
+        Map the ids so that they are equal as text, and check that both logs keep the same time.
+        If these events belong to no list, leave them out with `where`.",
+        ['matched', 'matched + unmatched', 'event_type', 'matched_by', 'id', 'events.item_id',
+         "case when matched_by = 'request_id' then shown.request_id else shown.user_id end", 'shown.item_id']
+    ) }}
+from of_events as events
+inner join of_impressions as shown on shown.dt = events.dt
+where matched_by = 'request_id' or event_type = 'click' or (known_users = 0 and ids >= 100) or (known_items = 0 and ids >= 30)

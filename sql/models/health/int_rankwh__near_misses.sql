@@ -1,0 +1,108 @@
+-- One row per day, type, kind of id and repair that would make many more events match: another spelling of their ids,
+-- or a shift of their clock. Many purchases follow no list, so a low match rate proves nothing; such a repair does.
+-- It is tried on about 5,000 requests a day, and only on days that have many unmatched events.
+{{ config(materialized='table') }}
+{%- set credits = ref('int_rankwh__credits') %}
+{%- set delay = rankwh.epoch_seconds('missed.ts') ~ ' - ' ~ rankwh.epoch_seconds('shown.ts') %}
+
+with doubtful as (
+    select * from {{ ref('int_rankwh__match_rates') }} where unmatched >= 5 and 5 * unmatched >= matched
+),
+
+strides as (
+    select dt, 1 + {{ rankwh.quotient(rankwh.whole_sum('lists'), 5000) }} as stride
+    from {{ ref('int_rankwh__lists_by_tick') }}
+    where dt in (select dt from doubtful)
+    group by dt
+),
+
+sampled as (
+    select requests.request_key, requests.dt, requests.request_id, requests.user_id, requests.ts
+    from {{ ref('int_rankwh__requests') }} as requests
+    inner join strides on strides.dt = requests.dt
+    where {{ rankwh.hash_of(['requests.request_id']) }} % strides.stride = 0
+),
+
+shown as (
+    select
+        sampled.dt,
+        sampled.ts,
+        kinds.matched_by,
+        case when kinds.matched_by = 'request_id' then sampled.request_id else sampled.user_id end as id,
+        impressions.item_id
+    from {{ ref('int_rankwh__accepted_impressions') }} as impressions
+    inner join sampled on sampled.request_id = impressions.request_id and sampled.dt = impressions.dt
+    inner join (select distinct dt, matched_by from doubtful) as kinds on kinds.dt = sampled.dt
+),
+
+missed as (
+    select credits.dt, credits.event_type, credits.matched_by, coalesce(request_id, user_id) as id, item_id, ts
+    from {{ credits }} as credits
+    inner join doubtful
+        on doubtful.dt = credits.dt and doubtful.event_type = credits.event_type and doubtful.matched_by = credits.matched_by
+    where credits.item_key is null
+),
+
+pairs as (
+    select
+        missed.*,
+        shown.id as shown_id,
+        shown.item_id as shown_item_id,
+        case when missed.id = shown.id and missed.item_id = shown.item_id then 'clock' else 'ids' end as repair,
+        {{ delay }} as delay,
+        row_number() over (
+            partition by missed.event_type, missed.matched_by, missed.id, missed.item_id, missed.ts
+            order by abs({{ delay }})
+        ) as nearness
+    from missed
+    inner join shown
+        on shown.matched_by = missed.matched_by
+        and shown.dt = missed.dt
+        and {{ rankwh.loosely('shown.id') }}
+            = {{ rankwh.loosely('missed.id') }}
+        and {{ rankwh.loosely('shown.item_id') }}
+            = {{ rankwh.loosely('missed.item_id') }}
+),
+
+-- A wrong clock is wrong by the same half hour for all events. People do buy an item before they are shown it,
+-- or long after, so of the signals that follow a click, only one that comes before the request that it names tells.
+repairs as (
+    select
+        dt,
+        event_type,
+        matched_by,
+        repair,
+        count(*) as gained,
+        avg(delay) as delay,
+        min({{ rankwh.sentence("an event has {} '{}' and item_id '{}' where the impression has '{}' and '{}'",
+            ['matched_by', 'id', 'item_id', 'shown_id', 'shown_item_id']) | indent(4) }}) as example
+    from pairs
+    where nearness = 1
+        and case
+            when repair = 'ids' then delay between 0 and {{ rankwh.setting('attribution_hours') * 3600 }}
+            when {{ rankwh.is_among(rankwh.signals() | selectattr('follows_click')) }} then matched_by = 'request_id' and delay < 0
+            else true
+        end
+    group by dt, event_type, matched_by, repair, case when repair = 'clock' then round(cast(delay / 1800 as decimal(18, 3))) end
+),
+
+present as (
+    select credits.dt, credits.event_type, credits.matched_by, count(*) as matched
+    from {{ credits }} as credits
+    inner join sampled on sampled.request_key = credits.request_key
+    group by credits.dt, credits.event_type, credits.matched_by
+)
+
+-- A repair counts if it matches far more events than match now, or a fair part more and most of the unmatched ones.
+select repairs.*, doubtful.unmatched, doubtful.matched + doubtful.unmatched as events
+from repairs
+inner join strides on strides.dt = repairs.dt
+inner join doubtful
+    on doubtful.dt = repairs.dt and doubtful.event_type = repairs.event_type and doubtful.matched_by = repairs.matched_by
+left join present
+    on present.dt = repairs.dt and present.event_type = repairs.event_type and present.matched_by = repairs.matched_by
+where repairs.gained >= 5
+    and (
+        repairs.gained >= 10 + 3 * coalesce(present.matched, 0)
+        or (5 * repairs.gained >= coalesce(present.matched, 0) and 2 * repairs.gained * strides.stride >= doubtful.unmatched)
+    )

@@ -1,0 +1,217 @@
+"""Each accident in the logs gives the right figure, a provisional day or a refusal; and no sound day is refused."""
+
+import random
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from pytest import approx
+
+import rankwh
+from support.project import DAY, at, event, shown
+from support.visits import Visits
+
+SHOP = Visits()
+SHOWN, EVENTS = SHOP.impressions, SHOP.events
+NEXT_DAY = "2023-07-16"
+
+
+def outside(rows, start, end, kind=None):
+    """Without the rows, of one type or all, from one hour of DAY to another."""
+    return [row for row in rows if not (at(start) <= row["ts"] < at(end) and kind in (None, row.get("event_type")))]
+
+
+def changed(rows, field, change, when=lambda row: True):
+    return [row | {field: change(row[field])} if row[field] is not None and when(row) else row for row in rows]
+
+
+def shifted(rows, **delta):
+    return changed(rows, "ts", lambda ts: ts + timedelta(**delta))
+
+
+def is_purchase(row):
+    return row["event_type"] == "purchase"
+
+
+def signed_out(rows, placeholder):
+    return changed(rows, "user_id", lambda _: placeholder, lambda row: int(row["user_id"]) % 3 == 0)
+
+
+def in_the_rows(clicks):
+    clicked = {(each["request_id"], each["item_id"]) for each in clicks}
+    return [row | {"click": (row["request_id"], row["item_id"]) in clicked} for row in SHOWN]
+
+
+def figures(rows):
+    return {row["metric"]: row["value"] for row in rows if row["metric"] in SHOP.truth}
+
+
+BY_USER = [each | {"request_id": None} for each in EVENTS]
+# The impressions, the events, and words of the refusal.
+BROKEN = {
+    "events stop at noon": (SHOWN, outside(EVENTS, 12, 99), "to 00:00 UTC"),
+    "events start at three": (SHOWN, outside(EVENTS, -99, 3), "from 00:00 to 03:00 UTC"),
+    "two hours of events are missing": (SHOWN, outside(EVENTS, 14, 16), "from 14:00 to 16:00 UTC"),
+    "purchases alone stop": (SHOWN, outside(EVENTS, 10, 99, "purchase"), "almost no purchase"),
+    "clicks alone are missing": (SHOWN, outside(EVENTS, 0, 25, "click"), "has a click"),
+    "hours of impressions are missing": (outside(SHOWN, 5, 9), EVENTS, "almost no impressions"),
+    "the click column is false for half a day": (in_the_rows(outside(EVENTS, 0, 12)), None, "almost no click"),
+    "the click column is always false": (in_the_rows([]), None, "[impressions.columns]"),
+    "events are two hours behind": (SHOWN, shifted(EVENTS, hours=-2), "minutes before"),
+    "events are half an hour behind": (SHOWN, shifted(EVENTS, minutes=-30), "30 minutes before"),
+    "events are eight hours ahead": (SHOWN, shifted(EVENTS, hours=8), "480 minutes after"),
+    "events by user are a minute behind": (SHOWN, shifted(BY_USER, seconds=-60), "seconds before"),
+    "request ids are in upper case": (SHOWN, changed(EVENTS, "request_id", str.upper), "request_id 'R"),
+    "the impressions' users have a prefix": (changed(SHOWN, "user_id", "user-{}".format), EVENTS, "'user-"),
+    "the purchases' items lack theirs": (SHOWN, changed(EVENTS, "item_id", lambda id: id[3:], is_purchase), "purchase"),
+    "one app spells items its own way": (
+        SHOWN,
+        changed(EVENTS, "item_id", str.upper, lambda row: int(row["user_id"]) % 3 == 0),
+        "'SKU",
+    ),
+    "purchases have other item ids": (SHOWN, changed(EVENTS, "item_id", "{}x".format, is_purchase), "only 0 of"),
+    "purchases have other user ids": (SHOWN, changed(EVENTS, "user_id", "{}x".format, is_purchase), "only 0 of"),
+    "signed-out visitors are user 0": (signed_out(SHOWN, "0"), signed_out(EVENTS, "0"), 'anonymous_users = ["0"]'),
+    "signed-out visitors are user -1": (signed_out(SHOWN, "-1"), signed_out(EVENTS, "-1"), "'-1'"),
+}
+
+
+@pytest.mark.parametrize("case", BROKEN)
+def test_a_broken_log_is_refused_with_its_cause(project, case):
+    impressions, events, words = BROKEN[case]
+    result = project.logs(impressions, events).run("metrics", "--date", DAY)
+    assert result.exit_code == 2 and not project.warehouse.exists()
+    assert f"{DAY} is refused" in result.stderr and words in result.stderr and "--force" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        outside(EVENTS, 24, 99),
+        outside(EVENTS, 24, 48),
+        outside(EVENTS, 30, 99),
+        outside(EVENTS, 24, 99, "purchase"),
+        [*outside(EVENTS, 24, 99), EVENTS[-1] | {"ts": at(60)}],
+    ],
+    ids=["no later events", "the next day's are missing", "they end early", "purchases end", "but for a stray"],
+)
+def test_a_day_whose_later_events_are_missing_stays_provisional_until_they_come(project, events):
+    built = project.logs(SHOWN, events).build()
+    assert not any(row["is_final"] for row in [*built, *project.table("runs")])
+    assert [row["check"] for row in project.query("from daily_health where status <> 'ok'")] == ["window"]
+    assert any("held open" in note for note in built.notes)
+
+    project.logs(SHOWN, EVENTS).build(NEXT_DAY)
+    healed = project.query(f"from daily_metrics where dt = '{DAY}'")
+    assert figures(healed) == approx(SHOP.truth) and all(row["is_final"] for row in healed)
+
+
+def strangers():
+    chance = random.Random(1)
+    return [
+        event("purchase", f"sku{chance.randrange(900)}", None, at(chance.uniform(-24, 72)), user_id=f"x{n}", value=9)
+        for n in range(6000)
+    ]
+
+
+OFFICE, TINY = Visits(1, hours=(9, 17)), Visits(2, a_day=6)
+ROBOT = [row for n in range(700) for row in shown(f"bot{n}", "a", at(2, 10 * n), user_id="bot")]
+
+
+@pytest.mark.parametrize(
+    ("shop", "impressions", "events", "requests"),
+    [
+        (SHOP, SHOWN, EVENTS, 500),
+        (SHOP, SHOWN, BY_USER, 500),
+        (SHOP, SHOWN, EVENTS + strangers(), 500),
+        (SHOP, SHOWN, shifted(EVENTS, seconds=5), 500),
+        (TINY, TINY.impressions, TINY.events, 6),
+        (OFFICE, OFFICE.impressions, OFFICE.events, 500),
+        (OFFICE, OFFICE.impressions + ROBOT, OFFICE.events, 1200),
+    ],
+    ids=["plain", "by user", "most purchases follow no list", "a little late", "tiny", "office hours", "a night robot"],
+)
+def test_a_sound_day_is_final_and_right(project, shop, impressions, events, requests):
+    built = project.logs(impressions, events).build()
+    revenue = shop.truth["revenue"] * len({row["request_id"] for row in shop.impressions}) / 4 / requests
+    assert figures(built)["revenue"] == approx(revenue) and all(row["is_final"] for row in built)
+    assert {(row["status"], row["detail"]) for row in project.table("daily_health")} == {("ok", None)}
+
+
+def test_a_closed_weekend_is_no_missing_export(project):
+    for name, rows in {"impressions": OFFICE.impressions, "events": OFFICE.events}.items():
+        friday = [row for row in rows if at(0) <= row["ts"] < at(24)]
+        project.write(f"{DAY}/{name}.csv", friday)
+    project.settings('[impressions]\npath = "{date}/impressions.csv"\n[events]\npath = "{date}/events.csv"')
+    assert not project.build()[0]["is_final"]
+    project.write("2023-07-18/events.csv", shifted(friday, days=3))
+    assert project.build()[0]["is_final"]
+
+
+@pytest.mark.parametrize(
+    ("placeholder", "setting"), [("undefined", ""), ("(Not Set)", ""), ("0", "anonymous_users = [0]")]
+)
+def test_nobody_is_credited_with_a_strangers_purchase(project, placeholder, setting):
+    impressions = shown("theirs", "a", user_id=placeholder) + shown("mine", "ab", at(8), user_id="u")
+    events = [event("purchase", "a", user_id=placeholder, value=9), event("purchase", "b", user_id="u", value=5)]
+    project.logs(impressions, events, setting).build()
+    assert project.column("revenue") == {"theirs": 0, "mine": 5}
+    assert project.column("user_id")["theirs"] is None
+    assert project.quality("events") == {"used": 1, "unattributed": 1}
+
+
+def test_user_0_is_real_if_the_settings_say_so_or_it_is_like_any_other(project):
+    project.logs(signed_out(SHOWN, "0"), signed_out(EVENTS, "0"), "anonymous_users = []").build()
+    assert "0" in project.column("user_id").values()
+    renamed = (changed(rows, "user_id", lambda user: str(int(user) % 10)) for rows in (SHOWN, EVENTS))
+    assert project.logs(*renamed).run("metrics", "--date", DAY).exit_code == 0
+
+
+def test_a_hole_is_open_while_late_rows_may_fill_it(project):
+    yesterday = datetime.now(UTC).date() - timedelta(days=1)
+    days = (yesterday - at(0).date()).days
+    project.logs(shifted(SHOWN, days=days), shifted(outside(EVENTS, 14, 16), days=days), "lateness_hours = 48")
+    notes = project.build(yesterday).notes
+    assert any("held open: almost no click" in note for note in notes)
+    assert project.query("""select status from daily_health where "check" = 'event_holes'""") == [{"status": "open"}]
+
+
+def test_force_publishes_a_refused_day_and_marks_it_until_it_is_rebuilt(project):
+    project.logs(SHOWN, outside(EVENTS, 14, 16))
+    result = project.run("metrics", "--date", "2023-07-14", "--to", DAY, "--force")
+    assert result.exit_code == 0 and "Forced past event_holes" in result.stdout
+    assert project.query("""select dt::text as dt, "check" from daily_health where status = 'forced'""") == [
+        {"dt": DAY, "check": "event_holes"}
+    ]
+    project.logs(SHOWN, EVENTS).build()
+    assert not project.query("from daily_health where status = 'forced'")
+
+
+def test_a_refused_day_does_not_hold_up_the_others_of_its_range(project):
+    result = project.logs(SHOWN, outside(EVENTS, -20, -14)).run("metrics", "--date", "2023-07-14", "--to", NEXT_DAY)
+    assert result.exit_code == 2
+    assert "2023-07-14 is refused" in result.stderr and f"Published: {DAY} to {NEXT_DAY}" in result.stderr
+    for table in ("recommendation_metrics", "request_items", "daily_exposure", "daily_health", "runs"):
+        assert {str(row["dt"]) for row in project.query(f"select distinct dt from {table}")} == {DAY, NEXT_DAY}
+    assert figures(project.query(f"from daily_metrics where dt = '{DAY}'")) == approx(SHOP.truth)
+
+
+@pytest.mark.parametrize(
+    ("impressions", "events", "words"),
+    [
+        (outside(SHOWN, -99, 20), outside(EVENTS, -99, 20), "the impressions now have"),
+        (SHOWN, EVENTS[::2], "the events now have"),
+        (SHOWN, outside(EVENTS, 24, 99), "the events now end at 2023-07-15"),
+    ],
+)
+def test_a_log_that_was_rotated_away_does_not_replace_its_day(project, impressions, events, words):
+    project.logs(SHOWN, EVENTS).build()
+    with pytest.raises(rankwh.InputError, match=words):
+        project.logs(impressions, events).build()
+    assert figures(project.table("daily_metrics")) == approx(SHOP.truth)
+
+
+def test_fewer_rows_are_no_loss_if_they_were_repeats_or_the_settings_ask_for_fewer(project):
+    project.logs(SHOWN + SHOWN, EVENTS + EVENTS).build()
+    assert figures(project.logs(SHOWN, EVENTS).build()) == approx(SHOP.truth)
+    project.logs(SHOWN, EVENTS, impressions_options='where = "position < 5"').build()
+    assert set(project.column("shown").values()) == {4}
