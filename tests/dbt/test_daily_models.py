@@ -49,7 +49,9 @@ def test_dbt_builds_the_runners_tables_and_a_rerun_leaves_nothing_stale(dbt, pro
         *with_own_signals(*tangled(40, requests=200, with_outcomes=True, with_event_ids=True))
     )
     # dbt also accounts for the events of days without impressions, which the runner skips.
-    events = [event for event in events if FIRST_DAY <= str(event["ts"])[:10] <= LAST_DAY]
+    impressions, events = (
+        [row for row in log if FIRST_DAY <= str(row["ts"])[:10] <= LAST_DAY] for log in (impressions, events)
+    )
     items = [
         {"item_id": "a", "published_at": "2023-07-01 00:00:00", "length": 9},
         {"item_id": "z", "published_at": None},

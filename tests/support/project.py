@@ -4,6 +4,7 @@ import csv
 import json
 import shutil
 from datetime import datetime, timedelta
+from itertools import zip_longest
 
 from click.testing import CliRunner
 from pytest import approx
@@ -128,4 +129,5 @@ def assert_same_tables(project, query):
         return sorted(found, key=lambda row: [repr(round(v, 6) if isinstance(v, float) else v) for v in row.values()])
 
     for table in (*TABLES, EXPOSURE):
-        assert rows(query, table) == nearly(rows(project.query, table)), table
+        theirs, ours = rows(query, table), nearly(rows(project.query, table))
+        assert theirs == ours, (table, [pair for pair in zip_longest(theirs, ours) if pair[0] != pair[1]][:2])
