@@ -21,6 +21,7 @@ retention_days = click.option(
 @options.to
 @click.option("--by", metavar="DIM", help="Also compare within each segment of this dimension.")
 @click.option("--arms", metavar="DIM", help="The dimension whose values are the arms.  [default: planned, or model]")
+@click.option("--interleaved", metavar="ATTRIBUTE", help="The attribute that names the ranker that placed each item.")
 @click.option("--one-look", is_flag=True, help="Give narrower intervals, for a test that ended as planned.")
 @click.option(
     "--split", metavar="SHARE", type=float, help="The share of users meant for B.  [default: planned, or 0.5]"

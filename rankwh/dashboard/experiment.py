@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rankwh.dashboard import charts
 from rankwh.dashboard.scope import Part, Scope
 from rankwh.days import Span
-from rankwh.decisions.comparison import Experiment, arm_column, worth_showing
+from rankwh.decisions.arms import Experiment, arm_column, worth_showing
 from rankwh.decisions.correlation import associate, cutoffs
 from rankwh.decisions.pair import ArmDays, arm_days
 from rankwh.decisions.period import Period

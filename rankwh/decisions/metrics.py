@@ -18,6 +18,7 @@ class Metric:
     numerator: str
     denominator: str | None = None
     lower_is_better: bool = False
+    reads_items: bool = False  # the numerator reads rankwh_dcg, which cells.sql then takes from request_items
 
 
 @dataclass(frozen=True)
@@ -55,10 +56,13 @@ def choose(period: Period, window: Window) -> tuple[list[Metric], Roles]:
 
 
 def _gain(period: Period) -> Metric:
-    """Where some day was built without DCG at k, the number of relevant items stands in for it."""
+    """DCG at k per user, whatever the measures. Days from before request_items may have only a count to offer."""
     name = f"dcg@{period.settings.k}"
     if name in [each.name for each in period.measures] and not period.lacking("metric", [name], period.days):
         return _per_user(of_measure(period, period.measure(name)))
+    if not period.warehouse.days_without("request_items", period.days):
+        dcg = "case when ndcg is not null then coalesce(rankwh_dcg, 0) end"
+        return Metric(f"{name}_per_user", dcg, reads_items=True)
     return Metric("relevant_per_user", "relevant")
 
 

@@ -63,7 +63,8 @@ class Pair:
     def measure(self, metrics: Sequence[Metric], by: str | None = None, days: Sequence[date] = ()) -> list[Measured]:
         log.info("Summing by user")
         sql = self.period.package.query("decisions/cells", pair=self, metrics=metrics, by=by, days=days or self.days)
-        with self.period.connect("recommendation_metrics") as engine:
+        items = ["request_items"] if any(each.reads_items for each in metrics) else []
+        with self.period.connect("recommendation_metrics", *items) as engine:
             return list(_differences(engine, sql, metrics, with_cap=by is None))
 
     def retention(self, name: str, window: Window, by: str | None = None) -> list[Measured]:

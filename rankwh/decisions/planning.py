@@ -42,16 +42,20 @@ def outlook(
     change = f"{detect * 100:.3g}%"
     sentences = []
     if seen := [name for name, wait in waits.items() if wait == 0]:
-        sentences.append(f"A change of {change} in {' or '.join(seen)} would probably have shown by now.")
+        sentences.append(f"A change of {change} in {_either(seen)} would probably have shown by now.")
     parts = [
         f"about {wait} more day{'' if wait == 1 else 's'} in {name}"
         for wait, name in sorted((wait, name) for name, wait in waits.items() if wait)
     ]
     if never := [name for name, wait in waits.items() if wait is None]:
-        parts.append(f"more than {_FARTHEST} more days in {' or '.join(never)}")
+        parts.append(f"over a year in {_either(never)}")
     if parts:
         sentences.append(f"To show a change of {change} would take {'; '.join(parts)}.")
     return " ".join(sentences)
+
+
+def _either(names: list[str]) -> str:
+    return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def _relative_variance(difference: Difference) -> float | None:

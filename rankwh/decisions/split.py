@@ -37,7 +37,8 @@ def examine(b: str, planned: float, days: Sequence[date], new: Array, lone: Arra
     A model may well change how often users come, but not which arm they meet first. So the plan is checked on new
     users, and active users only show a ramp-up among those who have been seen before.
     """
-    arrivals, presence = _Stages("new users", new + lone, days), _Stages("active users", active, days)
+    arrivals = _Stages("new users" if new.any() else "requests", new + lone, days)
+    presence = _Stages("active users", active, days)
     changes = [days[start] for start in sorted({*arrivals.starts, *presence.starts} - {0})]
     shown = arrivals if arrivals.is_ramp or len(presence.starts) == 1 else presence
     note = f"Changing shares: {b} had {shown}. The arms are compared within each stage." if changes else None

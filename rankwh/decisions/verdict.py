@@ -28,6 +28,19 @@ class Verdict:
         return " ".join(filter(None, [self.headline, self.figures, *self.remarks]))
 
 
+@dataclass(frozen=True)
+class Comparison:
+    """One arm, b, against the first."""
+
+    a: str
+    b: str
+    rows: list[Row]
+    traffic: str
+    cautions: list[str]
+    users_named: list[str]  # notes that hold user ids, which a report must not
+    verdict: Verdict
+
+
 def weigh(arms: Sequence[Findings], roles: Roles) -> None:
     """Mark the findings that decide, and correct them over all the arms together, apart from the others."""
     for findings in arms:
@@ -43,11 +56,9 @@ def weigh(arms: Sequence[Findings], roles: Roles) -> None:
 
 
 def _deciding(findings: Findings, roles: Roles) -> list[str]:
-    if roles.chosen:
-        return list(roles.chosen)
-    sales = [REVENUE, CAPPED_REVENUE] if findings[REVENUE].has_data else [PURCHASES]
-    names = [roles.ndcg, roles.gain, *sales, roles.retention]
-    return [name for name in names if name in findings and findings[name].has_data]
+    usual = [roles.ndcg, roles.gain, REVENUE if findings[REVENUE].has_data else PURCHASES, roles.retention]
+    names = list(roles.chosen) or [name for name in usual if name in findings and findings[name].has_data]
+    return [*names, CAPPED_REVENUE] if REVENUE in names and CAPPED_REVENUE in findings else names
 
 
 def _misleads(ndcg: Finding, gain: Finding, requests: Finding) -> bool:
@@ -99,14 +110,14 @@ def against(a: str, rows: Sequence[Row]) -> str:
     return f"Against {a}: {'; '.join(changes)}."
 
 
-def by_segment(dimension: str, findings: Sequence[Finding], ndcg: str) -> str:
+def by_segment(dimension: str, findings: Sequence[Finding], quality: str) -> str:
     """Where quality differs, which need not be the same way everywhere."""
     places = [
         f"{result} in {listed(segments)}"
         for result in (BETTER, WORSE)
-        if (segments := [each.segment for each in findings if (each.metric, each.result) == (ndcg, result)])
+        if (segments := [each.segment for each in findings if (each.metric, each.result) == (quality, result)])
     ]
-    return f"By {dimension}, {ndcg} is {'; '.join(places) or 'not clearly different in any segment'}."
+    return f"By {dimension}, {quality} is {'; '.join(places) or 'not clearly different in any segment'}."
 
 
 def _headline(a: str, b: str, result: str, findings: Findings) -> str:

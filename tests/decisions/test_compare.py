@@ -124,6 +124,13 @@ def test_a_measure_that_some_days_lack_is_flagged(copy):
     assert "Not built: ndcg@3, hit@1 on 2023-07-15. Rebuild with" in " ".join(rows.notes)
 
 
+def test_dcg_per_user_needs_no_measure_of_its_own(copy):
+    copy.settings('measures = ["ap"]\nk = 1\n' + copy.config.read_text()).build()
+    rows = {row["metric"]: row for row in rankwh.compare(A, B, DAY, config=copy.config)}
+    # In each arm, one of the two users clicked the top item once.
+    assert [rows["dcg@1_per_user"][column] for column in ("a", "b", "decides")] == [1 / 2, 1 / 2, True]
+
+
 def test_provisional_days_are_flagged_and_close_no_window(project):
     today = datetime.now(UTC).replace(tzinfo=None, hour=0, minute=0)
     days = [today - timedelta(days=2), today - timedelta(days=1)]
@@ -150,6 +157,6 @@ def test_open_bandit_click_rates(project):
     assert (ctr["ci_low"], ctr["ci_high"]) == approx((0.0023 - margin, 0.0023 + margin), abs=1e-6)
     assert "Retention is unavailable: the requests have no user_id." in rows.notes
 
-    project.settings('measures = ["dcg@10"]\n' + project.config.read_text())
+    project.settings('measures = ["ap"]\n' + project.config.read_text())
     fewer = rankwh.compare("random", "bts", "2019-11-24", "2019-11-30", one_look=True, config=project.config)
     assert [row for row in fewer if row["decides"]] == nearly([row for row in rows if row["decides"]])

@@ -301,7 +301,7 @@ def test_the_days_that_an_unclear_verdict_asks_for_are_about_what_it_takes(plant
 
     # The same 1,000 users, who score alike each day, tell nothing new however long they are watched.
     plant(user_id=user % 1000, model=np.where(user % 2, "b", "a"), day=user // 1000, ndcg=ndcg)
-    assert "more than 365 more days" in compare(project, detect=0.04).notes[-1]
+    assert "over a year in ndcg@10" in compare(project, detect=0.04).notes[-1]
 
 
 @pytest.mark.parametrize("world", verdict_rates.WORLDS, ids=lambda world: world.name)

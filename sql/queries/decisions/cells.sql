@@ -17,6 +17,13 @@ with requests as not materialized (
         {{ rankwh.stage_of('dt', pair) }} as stage,
         {{ rankwh.is_in_b(pair) }} as is_b
     from ({{ rankwh.ordinary_requests(pair, days) | indent(8) }})
+    {%- if metrics | selectattr('reads_items') | list %}
+    left join (
+        select dt, request_id, {{ rankwh.dcg(rankwh.setting('k')) }} as rankwh_dcg
+        from request_items
+        group by dt, request_id
+    ) using (dt, request_id)
+    {%- endif %}
 ),
 
 stages as (

@@ -1,0 +1,128 @@
+"""An A/B test: users are divided between arms, and each arm is compared with the first."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from rankwh.decisions import planning
+from rankwh.decisions.estimates import CAP, Difference
+from rankwh.decisions.findings import THIN, UNCLEAR, Finding, correct
+from rankwh.decisions.metrics import CAPPED_REVENUE, REQUESTS, REVENUE, Metric, choose
+from rankwh.decisions.pair import Measured, Pair, arm_days, name_users
+from rankwh.decisions.period import Period
+from rankwh.decisions.verdict import Comparison, Findings, judge, weigh
+from rankwh.errors import InputError, listed, suggestion
+from rankwh.measures import daily_measures
+from rankwh.results import Row
+from rankwh.warehouse.built import not_built
+
+
+def arm_column(period: Period, arms: str | None = None) -> str:
+    return period.dimension(arms or period.settings.experiment.arms or "model", period.days, also=["model"])
+
+
+class Experiment:
+    def __init__(
+        self,
+        period: Period,
+        column: str,
+        a: str,
+        others: Sequence[str],
+        *,
+        one_look: bool = False,
+        split: float | None = None,
+        retention_days: int | None = None,
+    ) -> None:
+        self.period, self.plan, self.one_look = period, period.settings.experiment, one_look
+        self.window = period.window(retention_days)
+        self.metrics, self.roles = choose(period, self.window)
+        days_of = arm_days(period, column)
+        for name in (a, *others):
+            if name not in days_of:
+                advice = "" if column == "model" else " To compare models, give --arms model."
+                raise InputError(
+                    f"{column} '{name}' has no requests in {period.span}. {suggestion(name, days_of)}{advice}"
+                )
+        self.pairs = [Pair(period, column, a, b, days_of, split or self.plan.split(a, b)) for b in others]
+
+    def compare(self, detect: float | None = None) -> list[Comparison]:
+        arms = [self._totals(pair) for pair in self.pairs]
+        weigh(arms, self.roles)
+        tests = sum(each.decides and each.estimate is not None for findings in arms for each in findings.values())
+        general = [*_unbuilt_measures(self.period), *self.period.cautions()]
+        comparisons = []
+        for pair, findings in zip(self.pairs, arms, strict=True):
+            verdict = judge(pair.a, pair.b, findings, self.roles, pair.fault)
+            if verdict.result == UNCLEAR and verdict.rows:
+                outlook = self._outlook(pair, findings, detect or self.plan.detect, tests)
+                verdict = replace(verdict, remarks=[*verdict.remarks, outlook])
+            rows = [each.row for each in findings.values()]
+            cautions = [*pair.cautions(), *general, *self._cautions(pair, findings)]
+            named = name_users("Users left out, with their requests", pair.busiest)
+            named += name_users("Users who spent far more than the rest", pair.spenders)
+            comparisons.append(Comparison(pair.a, pair.b, rows, pair.traffic, cautions, named, verdict))
+        return comparisons
+
+    def segments(self, by: str, only: str | None = None) -> dict[str, list[Finding]]:
+        """Each arm's findings by segment, on all metrics or only one. They are a family apart from the totals'."""
+        metrics = [each for each in self.metrics if only in (None, each.name)]
+        found = {
+            pair.b: sorted(self._findings(pair, metrics, by, with_retention=not only), key=lambda each: each.segment)
+            for pair in self.pairs
+        }
+        correct(each for findings in found.values() for each in findings)
+        return found
+
+    def _totals(self, pair: Pair) -> Findings:
+        findings = {each.metric: each for each in self._findings(pair, self.metrics)}
+        findings.setdefault(self.roles.retention, Finding(self.roles.retention, Difference(), None))
+        return findings
+
+    def _findings(
+        self, pair: Pair, metrics: Sequence[Metric], by: str | None = None, *, with_retention: bool = True
+    ) -> Iterator[Finding]:
+        lower_is_better = {each.name for each in metrics if each.lower_is_better}
+
+        def tested(measured: list[Measured], days: int) -> Iterator[Finding]:
+            progress = None if self.one_look else days / self.plan.planned_days
+            for segment, name, difference in measured:
+                yield Finding(name, difference, progress, name in lower_is_better, segment)
+
+        yield from tested(pair.measure(metrics, by), len(pair.days))
+        if with_retention:
+            closed = set(self.window.first_days).intersection(pair.days)
+            yield from tested(pair.retention(self.roles.retention, self.window, by), len(closed))
+
+    def _outlook(self, pair: Pair, findings: Findings, detect: float, tests: int) -> str:
+        names = {each.name for each in self.metrics} | {CAPPED_REVENUE}
+        deciding = [each for each in findings.values() if each.decides and each.estimate and each.metric in names]
+        metrics = [each for each in self.metrics if findings[each.name].decides]
+        half = pair.days[: len(pair.days) // 2]
+        halves = {name: difference for _, name, difference in pair.measure(metrics, days=half)} if half else {}
+        return planning.outlook(deciding, halves, len(pair.days), detect, self.plan.planned_days, tests)
+
+    def _cautions(self, pair: Pair, findings: Findings) -> Iterator[str]:
+        if CAPPED_REVENUE in findings:
+            yield (
+                f"Skewed revenue: a few large spenders make most of the noise in {REVENUE}. In {CAPPED_REVENUE}, "
+                f"no user counts for more than the {CAP * 100:g}th percentile of buyers."
+            )
+        retention = findings[self.roles.retention].difference
+        if retention.a is None and retention.b is None:
+            reason = self.window.why_open if pair.counts["users"] else "the requests have no user_id."
+            yield f"Retention is unavailable: {reason}"
+        shown = worth_showing([each.row for each in findings.values()], self.roles.ndcg)
+        if thin := [row["metric"] for row in shown if row["result"] == THIN and row["metric"] != REQUESTS]:
+            yield f"Too little data to judge {listed(thin)}."
+
+
+def worth_showing(rows: list[Row], ndcg: str) -> list[Row]:
+    """Not the metrics that the logs give nothing for, such as revenue without purchases. NDCG is always expected."""
+    return [row for row in rows if row["a"] or row["b"] or row["decides"] or row["metric"] == ndcg]
+
+
+def _unbuilt_measures(period: Period) -> Iterator[str]:
+    # A measure of the logs alone needs only the counts that every day has.
+    built = {measure.name for measure in period.measures}
+    names = [each.name for each in daily_measures(period.package) if not (each.logs_only and each.name in built)]
+    if lacking := period.lacking("metric", names, period.days):
+        yield not_built(lacking)
