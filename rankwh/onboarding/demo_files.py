@@ -2,14 +2,17 @@
 
 import logging
 import tempfile
+from collections.abc import Iterable
 from datetime import date
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
+
 from rankwh.days import Day, Span, parse_day
 from rankwh.engines import DuckDB
 from rankwh.errors import InputError
-from rankwh.onboarding.shop import CATEGORIES, EVENT_TYPES, INCIDENT_DAY, Columns, Shop
+from rankwh.onboarding.shop import BRANDS, CATEGORIES, EVENT_TYPES, INCIDENT_DAY, MODELS, NONE, QUERIES, Columns, Shop
 
 log = logging.getLogger(__name__)
 
@@ -18,6 +21,7 @@ _TITLE = "# The demo shop. Its logs are simulated."
 _SETTINGS = f"""{_TITLE}
 simulated = true
 dimensions = ["category"]
+attributes = ["brand", "rating"]
 
 [impressions]
 path = "logs/impressions/{{date}}/*.parquet"
@@ -27,6 +31,12 @@ path = "logs/events/{{date}}/*.parquet"
 
 [items]
 path = "catalogue.parquet"
+
+[experiment]
+shares = {{ v1 = 50, v2 = 50 }}
+
+[bias]
+shuffled = "random"  # A few signed-out visitors get their lists in random order.
 """
 
 
@@ -49,8 +59,11 @@ def demo(
     shop = Shop(requests)
     with tempfile.TemporaryDirectory(dir=root, prefix=".draft-") as scratch, DuckDB(Path(scratch)) as engine:
         engine.execute("set preserve_insertion_order = true")
-        _write(engine, f"select 'item-' || range as item_id from range({len(shop.price)})", root / "catalogue.parquet")
-        for day in span:
+        _offer(engine, {"item": np.arange(len(shop.brand)), "brand": shop.brand, "rating": shop.rating})
+        catalogue = f"select 'item-' || item as item_id, {_texts(BRANDS)}[brand + 1] as brand, rating from simulated"
+        _write(engine, catalogue, root / "catalogue.parquet")
+        # The events of the day after close the last day's attribution window.
+        for day in span.widened(after=1):
             log.info("Simulating %s", day)
             _write_day(engine, shop, day, root / "logs")
     return settings
@@ -62,19 +75,23 @@ def is_demo(folder: Path) -> bool:
 
 
 def _write_day(engine: DuckDB, shop: Shop, day: date, logs: Path) -> None:
-    """Events are filed under the day on which they happen. Checkout logs no request id."""
+    """Events are filed under the day on which they happen. Checkout logs a signed-in user, but no request id."""
     for old in logs.glob(f"*/*/from-{day}-*.parquet"):
         old.unlink()
     request_id = f"'r{day:%y%m%d}-' || request"
     ts = f"timestamp '{day}' + to_milliseconds((second * 1000)::bigint)"
+    user_id, item_id = f"'user-' || nullif(id, {NONE})", f"'item-' || nullif(item, {NONE})"
+    queries = _texts(query for of_category in QUERIES for query in of_category)
     impressions = f"""
-        select {request_id} as request_id, 'user-' || id as user_id, if(on_v2, 'v2', 'v1') as model,
-            {list(CATEGORIES)}[category + 1] as category, {ts} as ts, 'item-' || item as item_id, position
+        select {request_id} as request_id, {user_id} as user_id, {_texts(MODELS)}[model + 1] as model,
+            {queries}[category * {len(QUERIES[0])} + query + 1] as query,
+            {_texts(CATEGORIES)}[category + 1] as category, {ts} as ts,
+            {item_id} as item_id, if(item = {NONE}, null, position) as position
         from simulated"""
     events = f"""
-        select {ts} as ts, if(event_type = 'purchase', null, {request_id}) as request_id, 'user-' || id as user_id,
-            'item-' || item as item_id, event_type, if(isnan(value), null, value) as value
-        from (select *, {list(EVENT_TYPES)}[type + 1] as event_type from simulated)"""
+        select {ts} as ts, if(event_type = 'purchase' and id <> {NONE}, null, {request_id}) as request_id,
+            {user_id} as user_id, {item_id} as item_id, event_type, if(isnan(value), null, value) as value
+        from (select *, {_texts(EVENT_TYPES)}[type + 1] as event_type from simulated)"""
     for part, traffic in enumerate(shop.traffic(day)):
         name = f"from-{day}-{part}.parquet"
         _offer(engine, traffic.impressions)
@@ -84,6 +101,11 @@ def _write_day(engine: DuckDB, shop: Shop, day: date, logs: Path) -> None:
             _write(
                 engine, f"from ({events}) where ts::date = '{when}' order by all", logs / "events" / str(when) / name
             )
+
+
+def _texts(texts: Iterable[str]) -> str:
+    """As a list in SQL."""
+    return f"[{', '.join(f'$${text}$$' for text in texts)}]"
 
 
 def _offer(engine: DuckDB, columns: Columns) -> None:

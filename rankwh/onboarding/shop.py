@@ -2,7 +2,8 @@
 
 Items have a quality, which satisfies, and a bait, which only draws the click. Model v1 ranks by
 how well an item suits the user; v2 also leans on bait and popularity. Users whom the ranking serves
-well buy more and stay longer.
+well buy more and stay longer. A few signed-out visitors get v1's items in random order, which shows
+how much each position is looked at.
 """
 
 from collections.abc import Iterator
@@ -16,8 +17,30 @@ from numpy.typing import NDArray
 Columns: TypeAlias = dict[str, NDArray[Any]]
 
 CATEGORIES = ("electronics", "fashion", "home", "beauty", "books")
+MODELS = ("v1", "v2", "random")
+BRANDS = ("Alder", "Brightwell", "Corvo", "Dunmore", "Elm & Ash", "Fenwick", "Galena", "Harlow")
+# For each category, what people search for, from the most common down. The last two of each find nothing.
+QUERIES = tuple(
+    tuple(queries.split(", "))
+    for queries in (
+        "wireless headphones, phone charger, laptop, bluetooth speaker, smart watch, 4k monitor, usb-c cable, "
+        "gaming mouse, wirless hedphones, minidisc player",
+        "summer dress, running shoes, men's jeans, linen shirt, sunglasses, rain jacket, leather belt, wool socks, "
+        "snekers, size 52 sandals",
+        "desk lamp, bed sheets, frying pan, coffee maker, storage boxes, bath towels, wall clock, door mat, "
+        "cofee tabel, left-handed ladle",
+        "sunscreen, shampoo, face cream, lip balm, perfume, hair dryer, nail polish, beard oil, "
+        "mascarra, fragrance-free perfume",
+        "crime novels, cookbook, children's books, science fiction, travel guide, biography, poetry, learn spanish, "
+        "dictionery, signed first edition",
+    )
+)
 EVENT_TYPES = ("click", "dwell", "watch", "favorite", "cart", "purchase")
 LIST_LENGTH = 20
+# Position k is looked at with a chance of k to the power of minus this.
+BIAS_EXPONENT = 0.55
+# In place of the number of a user who is signed out, and of the item of a search that found nothing.
+NONE = -1
 # On this day a broken feature feed scrambles the ranking of one category.
 INCIDENT_DAY, INCIDENT_CATEGORY = date(2023, 7, 15), "electronics"
 # The split between the models starts even on this day; after it, v2 loses users faster.
@@ -27,6 +50,9 @@ _SEED = 2023
 _CANDIDATES = 60
 _LONGEST_STAY_DAYS = 240
 _CHUNK_REQUESTS = 50_000
+# The shuffled arm's traffic beside that of v1 and v2, and the share of unclicked searches that found nothing.
+_SHUFFLED, _FRUITLESS = 0.015, 0.08
+_TRAFFIC_BY_QUERY = (0.3, 0.2, 0.14, 0.11, 0.09, 0.07, 0.05, 0.04)
 _TRAFFIC_BY_CATEGORY = (0.28, 0.24, 0.18, 0.15, 0.15)
 _TRAFFIC_BY_WEEKDAY = (0.97, 0.95, 0.96, 0.98, 1.0, 1.07, 1.07)
 # How much v2 leans on bait and on fame, and how much bait takes from what an item delivers.
@@ -55,9 +81,15 @@ class Shop:
         demand = 1 / (np.arange(self.shelf) + 20) ** 0.9
         self.cumulative_demand = np.cumsum(demand) / demand.sum()
         self.fame = np.tile((np.log(demand) - np.log(demand).mean()) / np.log(demand).std(), len(CATEGORIES))
+        self.brand = random.integers(len(BRANDS), size=items)
+        # Reviews tell quality roughly, and mark an item down for promising more than it gives.
+        reviews = self.quality - 0.3 * self.bait + 0.3 * random.standard_normal(items)
+        self.rating = np.round(np.clip(3.6 + 0.5 * reviews, 1, 5), 1)
 
     def traffic(self, day: date) -> Iterator[Traffic]:
         random = np.random.default_rng([_SEED, day.toordinal()])
+        # The queries and the shuffled arm draw from a stream of their own, so that tuning them moves no other list.
+        aside = np.random.default_rng([_SEED, day.toordinal(), 2])
         users = self._users(day)
         count = max(1, round(self.requests * _TRAFFIC_BY_WEEKDAY[day.weekday()]))
         visitors = random.choice(len(users["id"]), count, p=users["appetite"] / users["appetite"].sum())
@@ -66,7 +98,11 @@ class Shop:
             chunk = slice(start, start + _CHUNK_REQUESTS)
             requests = {name: values[visitors[chunk]] for name, values in users.items()}
             requests |= {"request": np.arange(count)[chunk], "second": seconds[chunk]}
-            yield self._serve(random, requests, is_incident=day == INCIDENT_DAY)
+            tested = self._serve(random, requests, is_incident=day == INCIDENT_DAY)
+            strangers = _strangers(aside, requests, first=count + round(start * _SHUFFLED))
+            shuffled = self._serve(aside, strangers, is_incident=day == INCIDENT_DAY)
+            impressions = _joined([_searched(aside, tested), _searched(aside, shuffled)])
+            yield Traffic(impressions, _joined([tested.events, shuffled.events]))
 
     def _users(self, day: date) -> Columns:
         """Everyone who has joined and not yet left. Each day's newcomers have a seed of their own."""
@@ -81,13 +117,13 @@ class Shop:
             churn = days_before * _daily_churn(error, False) + days_since * _daily_churn(error, on_v2)
             cohort = {
                 "id": (joined % 10_000) * newcomers + np.arange(newcomers),
-                "on_v2": on_v2,
+                "model": on_v2.astype(np.int8),
                 "error": error,
                 "appetite": random.lognormal(0, 0.7, newcomers),
             }
             stays = churn <= random.exponential(size=newcomers)
             cohorts.append({name: values[stays] for name, values in cohort.items()})
-        return {name: np.concatenate([cohort[name] for cohort in cohorts]) for name in cohorts[0]}
+        return _joined(cohorts)
 
     def _serve(self, random: np.random.Generator, requests: Columns, is_incident: bool) -> Traffic:
         count = len(requests["id"])
@@ -97,15 +133,17 @@ class Shop:
         suits = 0.6 * self.quality[candidates] + 0.8 * random.standard_normal(candidates.shape)
 
         error = requests["error"][:, None] * random.standard_normal(candidates.shape)
-        lure = requests["on_v2"][:, None] * (_BAIT * self.bait[candidates] + _FAME * self.fame[candidates])
+        on_v2, is_shuffled = (requests["model"] == MODELS.index(name) for name in ("v2", "random"))
+        lure = on_v2[:, None] * (_BAIT * self.bait[candidates] + _FAME * self.fame[candidates])
         scores = suits + error + lure
         scrambled = is_incident & (category == CATEGORIES.index(INCIDENT_CATEGORY))
         scores[scrambled] = random.standard_normal(scores[scrambled].shape)
         scores[:, 1:][drawn[:, 1:] == drawn[:, :-1]] = -np.inf
         top = np.argsort(-scores)[:, :LIST_LENGTH]
+        top[is_shuffled] = random.permuted(top[is_shuffled], axis=1)
 
         shown = {
-            **{name: np.repeat(requests[name], LIST_LENGTH) for name in ("request", "id", "on_v2", "second")},
+            **{name: np.repeat(requests[name], LIST_LENGTH) for name in ("request", "id", "model", "second")},
             "category": np.repeat(category, LIST_LENGTH),
             "item": np.take_along_axis(candidates, top, axis=1).ravel(),
             "position": np.tile(np.arange(1, LIST_LENGTH + 1, dtype=np.int32), count),
@@ -113,7 +151,7 @@ class Shop:
         return Traffic(shown, self._react(random, shown, np.take_along_axis(suits, top, axis=1).ravel()))
 
     def _react(self, random: np.random.Generator, shown: Columns, suits: NDArray[Any]) -> Columns:
-        looks = shown["position"] ** -0.55
+        looks = shown["position"] ** -BIAS_EXPONENT
         appeal = _chance(-1.95 + 0.95 * suits + 0.55 * self.bait[shown["item"]])
         clicks = np.flatnonzero(random.random(len(looks)) < looks * appeal)
 
@@ -146,7 +184,35 @@ class Shop:
             }
             for kind, (happens, at, value) in kinds.items()
         ]
-        return {name: np.concatenate([part[name] for part in events]) for name in events[0]}
+        return _joined(events)
+
+
+def _strangers(random: np.random.Generator, requests: Columns, first: int) -> Columns:
+    """The shuffled arm's requests, numbered from `first`. They come at the same hours as the others."""
+    count = round(len(requests["id"]) * _SHUFFLED)
+    return {
+        "request": first + np.arange(count),
+        "id": np.full(count, NONE),
+        "model": np.full(count, MODELS.index("random"), dtype=np.int8),
+        "error": random.uniform(0.1, 3.2, count),
+        "second": np.sort(random.choice(requests["second"], count) + random.random(count)).clip(max=86_399),
+    }
+
+
+def _searched(random: np.random.Generator, traffic: Traffic) -> Columns:
+    """The impressions with their queries. A few of the lists that nobody clicked become searches that found nothing."""
+    shown = traffic.impressions
+    requests = shown["request"][::LIST_LENGTH]
+    is_fruitless = ~np.isin(requests, traffic.events["request"]) & (random.random(len(requests)) < _FRUITLESS)
+    common = random.choice(len(_TRAFFIC_BY_QUERY), len(requests), p=_TRAFFIC_BY_QUERY)
+    query = np.where(is_fruitless, len(_TRAFFIC_BY_QUERY) + (random.random(len(requests)) < 0.3), common)
+    is_empty = np.repeat(is_fruitless, LIST_LENGTH)
+    shown = shown | {"query": np.repeat(query, LIST_LENGTH), "item": np.where(is_empty, NONE, shown["item"])}
+    return {name: values[~is_empty | (shown["position"] == 1)] for name, values in shown.items()}
+
+
+def _joined(parts: list[Columns]) -> Columns:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def _daily_churn(error: NDArray[Any], on_v2: NDArray[Any] | bool) -> NDArray[Any]:

@@ -16,6 +16,7 @@ from pydantic import Field, PrivateAttr, ValidationError, field_validator, model
 from rankwh import days, limits
 from rankwh.errors import InputError, suggestion
 from rankwh.rendering import Package
+from rankwh.settings.bias import Bias
 from rankwh.settings.decisions import Experiment
 from rankwh.settings.grading import Grades, Metric
 from rankwh.settings.inputs import Events, Impressions, Input
@@ -54,6 +55,7 @@ class Settings(Section):
     metrics: dict[str, Metric] = Field(default={}, max_length=limits.MEASURES)
     spark: Spark = Spark()
     experiment: Experiment = Experiment()
+    bias: Bias = Bias()
     alerts: Alerts = Alerts()
     prometheus: Prometheus = Prometheus()
 
