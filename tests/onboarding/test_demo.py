@@ -35,6 +35,11 @@ def test_the_shop_behaves_like_one(project):
     assert value("select min(gini) from daily_exposure") > 0.5
     assert value("select count(distinct category) from recommendation_metrics") == 5
     assert value("select count(distinct event_type) from credited_events") == 6
+    assert value("select count(*) from daily_health where status <> 'ok'") == 0
+    assert 0.005 < value("select avg((shown = 0)::int) from recommendation_metrics") < 0.02
+    assert 0.01 < value("select avg((model = 'random')::int) from recommendation_metrics") < 0.02
+    assert value("select count(distinct query) from recommendation_metrics where shown > 0") == 5 * 8
+    assert value("select count(distinct brand) from request_items") == 8
 
 
 def test_the_demo_never_writes_among_a_users_logs(project):
