@@ -142,7 +142,7 @@ class Shop:
         top = np.argsort(-scores)[:, :LIST_LENGTH]
         top[is_shuffled] = random.permuted(top[is_shuffled], axis=1)
 
-        shown = {
+        shown: Columns = {
             **{name: np.repeat(requests[name], LIST_LENGTH) for name in ("request", "id", "model", "second")},
             "category": np.repeat(category, LIST_LENGTH),
             "item": np.take_along_axis(candidates, top, axis=1).ravel(),
