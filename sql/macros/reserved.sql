@@ -15,6 +15,8 @@
     + rankwh.daily_measures() | rejectattr('family', 'eq', 'team') | map(attribute='column') | list %}
 {% set of_items = ['seconds', 'last_event_at', 'bounced', 'ready_grade', 'default_grade', 'behaviour_grade', 'query',
     'published_at', 'request_key', 'request_ts', 'item_key'] + signals | map(attribute='item_column') | list %}
+{% set of_verdicts = ['requests_per_user', 'clicks_per_user', 'purchases_per_user', 'revenue_per_user',
+    'capped_revenue_per_user', 'relevant_per_user', 'retention'] %}
 {% set dimensions = rankwh.setting('dimensions') | map('lower') | list %}
 {% set team_signals = rankwh.setting('signals') | list %}
 
@@ -22,7 +24,7 @@
 {{ rankwh.refuse_taken('a signal', team_signals, of_inputs + of_requests + of_items + dimensions) }}
 {{ rankwh.refuse_taken('an attribute', rankwh.setting('attributes'), of_inputs + of_items + team_signals) }}
 {{ rankwh.refuse_taken('a metric', rankwh.setting('metrics'), of_inputs + of_requests + dimensions + team_signals
-    + ['query', 'requests'] + rankwh.measure_names()) }}
+    + ['query', 'requests'] + of_verdicts + rankwh.measure_names()) }}
 {% for name in team_signals + rankwh.setting('metrics') | list if not modules.re.match('[a-z][a-z0-9_]{0,59}$', name) %}
     {{ exceptions.raise_compiler_error(
         "rankwh: '" ~ name ~ "' cannot name a signal or a metric. Use lower-case letters, digits and _, such as share_rate.") }}

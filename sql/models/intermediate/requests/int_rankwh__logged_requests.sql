@@ -2,6 +2,7 @@
 -- the user or the model, or fill a position twice. Only those are looked at impression by impression.
 {{ config(materialized='table', meta={'row_key': 'request_key'}) }}
 {%- set facts = rankwh.request_facts() %}
+{%- set columns = (['dt', 'request_id', 'user_id', 'model'] + facts | list + ['ts', 'row_count', 'item_rows', 'last_position']) | join(', ') %}
 {%- set block = rankwh.quotient('position', 63) %}
 
 -- Counting a request's distinct positions would take as much memory as the log. Each position sets one bit
@@ -23,29 +24,44 @@ with parts as (
     from {{ ref('int_rankwh__impressions') }}
     where {{ rankwh.is_built_row() }}
     group by dt, request_id, user_id, model, {{ block }}
+),
+
+divided as (
+    select dt, request_id from parts group by dt, request_id having count(*) > 1
+),
+
+requests as (
+    select {{ columns }}, {{ rankwh.text('null') }} as problem, (positions < item_rows) is true as is_suspect
+    from parts
+    where not exists (select 1 from divided where divided.dt = parts.dt and divided.request_id = parts.request_id)
+
+    union all
+
+    select
+        dt,
+        request_id,
+        min(user_id),
+        min(model),
+        {%- for name in facts %}
+        {{ rankwh.agreed(name) }},
+        {%- endfor %}
+        min(ts),
+        {{ rankwh.whole_sum('row_count') }},
+        {{ rankwh.whole_sum('item_rows') }},
+        max(last_position),
+        case
+            when min(user_id) <> max(user_id) then 'two_users'
+            when min(model) <> max(model) then 'two_models'
+        end,
+        (
+            sum(positions) < sum(item_rows)
+            or min(user_id) <> max(user_id) or count(user_id) not in (0, count(*))
+            or min(model) <> max(model) or count(model) not in (0, count(*))
+        ) is true
+    from parts
+    where exists (select 1 from divided where divided.dt = parts.dt and divided.request_id = parts.request_id)
+    group by dt, request_id
 )
 
-select
-    {{ rankwh.row_key('request_key') }}
-    dt,
-    request_id,
-    min(user_id) as user_id,
-    min(model) as model,
-    {%- for name in facts %}
-    {{ rankwh.agreed(name) }} as {{ name }},
-    {%- endfor %}
-    min(ts) as ts,
-    {{ rankwh.whole_sum('row_count') }} as row_count,
-    {{ rankwh.whole_sum('item_rows') }} as item_rows,
-    max(last_position) as last_position,
-    case
-        when min(user_id) <> max(user_id) then 'two_users'
-        when min(model) <> max(model) then 'two_models'
-    end as problem,
-    (
-        sum(positions) < sum(item_rows)
-        or min(user_id) <> max(user_id) or count(user_id) not in (0, count(*))
-        or min(model) <> max(model) or count(model) not in (0, count(*))
-    ) is true as is_suspect
-from parts
-group by dt, request_id
+select {{ rankwh.row_key('request_key') }} {{ columns }}, problem, is_suspect
+from requests
