@@ -38,6 +38,7 @@ def test_imports_run_down_the_layers():
         ["__main__"],
         ["cli"],
         ["dashboard"],
+        ["counterfactual"],
         ["monitoring", "decisions", "postgres", "offline", "onboarding"],
         ["daily"],
         ["warehouse", "reference"],

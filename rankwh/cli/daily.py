@@ -27,7 +27,7 @@ def metrics(date: str | None, to: str | None, config: str | None, demo: bool, fo
     if demo:
         # The day before is simulated too: some of its purchases fall on the first day.
         span = Span.parse(date or datetime.now(UTC).date() - timedelta(days=1), to)
-        config = str(rankwh.demo(options.DEMO_FOLDER, days=len(span) + 2, last_day=span.last + timedelta(days=1)))
+        config = str(rankwh.demo(options.DEMO_FOLDER, days=len(span) + 1, last_day=span.last))
     settings = options.settings_from(config or "rankwh.toml")
     rows = rankwh.metrics(date, to, force=force, config=settings)
     if form == "table" and rows:
