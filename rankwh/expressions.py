@@ -24,7 +24,7 @@ class Expression:
     """One value computed from one row."""
 
     def __init__(self, text: str, place: str) -> None:
-        self.place = place
+        self.text, self.place = text, place
         self.tree = parse_value(text, place)
 
     @property
@@ -94,7 +94,7 @@ def parse_value(text: str, place: str, names: Collection[str] = ()) -> exp.Expr:
     if not is_scalar or tree.find(exp.Query, exp.AggFunc, exp.Window, exp.Star, exp.Explode):
         advice = "rankwh does the adding up." if names else "For joins and sums, use sql = in place of path."
         raise InputError(
-            f"{place} must be one value of one row, such as a column's name or a CASE; it is: {text}\n"
+            f"{place} must be one value of one row, such as a column's name or a CASE; it is: {_masked(text)}\n"
             f"Put a name with spaces in double quotes. {advice}"
         )
     return tree
@@ -138,14 +138,22 @@ def read_only(sql: str, place: str, dialect: str = "duckdb") -> str:
     return sql[tokens[0].start : tokens[-1].end + 1]
 
 
+def _masked(sql: str) -> str:
+    """For a message: the SQL up to its first quote, address, long number or comment, which may be a secret."""
+    secret = re.search(r"""['"$]|\w+://|\d{4}|--|/\*""", sql)
+    return (f"{sql[: secret.start()]}…" if secret else sql)[:200]
+
+
 def _parse(text: str, place: str, dialect: str = "duckdb") -> exp.Expr:
     try:
-        trees = [tree for tree in sqlglot.parse(text, dialect) if tree and not isinstance(tree, exp.Semicolon)]
+        # With any context, sqlglot logs the start of a statement that it does not know.
+        parsed = sqlglot.parse(text, dialect, error_message_context=0)
     except sqlglot.ParseError as error:
-        near = error.errors[0]["highlight"] if error.errors else text
-        raise InputError(f"{place} is not valid SQL near '{near}': {text[:200]}") from None
+        where = f" at line {error.errors[0]['line']}, column {error.errors[0]['col']}" if error.errors else ""
+        raise InputError(f"{place} is not valid SQL{where}: {_masked(text)}") from None
     except (sqlglot.errors.TokenError, RecursionError):
-        raise InputError(f"{place} is not valid SQL; check its quotes and brackets: {text[:200]}") from None
+        raise InputError(f"{place} is not valid SQL; check its quotes and brackets: {_masked(text)}") from None
+    trees = [tree for tree in parsed if tree and not isinstance(tree, exp.Semicolon)]
     if len(trees) != 1:
         raise InputError(f"{place} must hold exactly one piece of SQL, without a semicolon inside.")
     return trees[0]

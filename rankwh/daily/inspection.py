@@ -54,6 +54,8 @@ def explain(date: Day, request_id: str, *, config: Config = "rankwh.toml") -> Ro
     ]
     if settings.grades.formula and not settings.judgments:
         notes.insert(1, f"The grades follow the formula: {' '.join(settings.grades.formula.split())}")
+    if unfinished := logs.unfinished.get(span.first):
+        notes.append(f"This may change, as a file of a day nearby could not be read: {unfinished}")
     return Rows(rows, notes=notes)
 
 

@@ -6,23 +6,29 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
+from rankwh.daily.damage import Damage, days_held_open, pinned
 from rankwh.daily.lookups import refuse_bad_lookup
 from rankwh.daily.models import for_days
-from rankwh.daily.rejections import refuse_unreadable
+from rankwh.daily.rejections import unreadable_files
 from rankwh.days import Span
 from rankwh.definitions import daily_package
 from rankwh.engines import DuckDB, Engine, EngineError
 from rankwh.errors import InputError, suggestion
-from rankwh.inputs.sources import Source, fields_of, open_source
+from rankwh.inputs.discretion import discreet
+from rankwh.inputs.sources import LOGS, Source, changed_message, fields_of, open_source
 from rankwh.inputs.table import Table, no_outcome
 from rankwh.rendering import Package
 from rankwh.results import Row, Rows
 from rankwh.settings import Settings
 
 log = logging.getLogger(__name__)
+
+_EARLIEST = datetime(1990, 1, 1)
+_FAR_AHEAD = timedelta(days=30)  # of the clock, and of the rest of a file
 
 
 @dataclass
@@ -39,7 +45,7 @@ class Logs:
     undated: list[str] = field(default_factory=list)  # the logs that have rows without a readable time
     # The days of the span that a damaged file bears on, each with the cause and the remedy. They must be refused.
     faults: dict[date, str] = field(default_factory=dict)
-    # The days that must stay provisional, because a later file within their attribution window could not be read.
+    # The days that must stay provisional, because a file within their attribution window could not be read.
     unfinished: dict[date, str] = field(default_factory=dict)
 
     def changed_files(self) -> list[str]:
@@ -53,7 +59,10 @@ class Logs:
 
     def extent(self, name: str) -> Row:
         """The first and last day of all that was read of an input; a scan, so it is for messages."""
-        return self.engine.rows(self.package.query("reading/extent", source=self.typed[name]))[0]
+        try:
+            return self.engine.rows(self.package.query("reading/extent", source=self.typed[name]))[0]
+        except EngineError as error:
+            raise InputError(f"cannot read [{name}]: {discreet(error, self.settings.inputs[name].own_sql)}") from None
 
     def no_impressions(self, span: Span) -> InputError:
         extent = self.extent("impressions")
@@ -77,16 +86,39 @@ def open_logs(
     # Each call has a folder of its own, as engines number their scratch files from 1.
     with _engine(settings, Path(tempfile.mkdtemp(dir=scratch))) as engine:
         logs = Logs(engine, settings, package, now, settings.dimensions)
-        for name in settings.inputs:
+        damaged = []
+        for name, section in settings.inputs.items():
             log.info("Reading %s", name)
             try:
-                _stage(logs, name, span)
+                damaged += _stage(logs, name, span)
             except EngineError as error:
-                raise InputError(f"cannot read [{name}]: {error}\nCheck its files and its expressions.") from error
+                if changed := logs.changed_files():
+                    raise InputError(changed_message(changed)) from None
+                cause = discreet(error, section.own_sql)
+                raise InputError(f"cannot read [{name}]: {cause}\nCheck its files and its expressions.") from None
         _require_attributes(logs)
+        for days, message in damaged:
+            _note_damage(logs, span, days, message)
         if logs.faults and not keep_faults:
             raise InputError(logs.faults[min(logs.faults)])
-        yield logs
+        try:
+            yield logs
+        except EngineError as error:
+            if changed := logs.changed_files():
+                raise InputError(changed_message(changed)) from None
+            # Spark runs an input's query only when its rows are needed, so it may fail this late.
+            if settings.engine == "spark" and (sql := [each.sql for each in settings.inputs.values() if each.sql]):
+                raise EngineError(discreet(error, sql)) from None
+            raise
+
+
+def _note_damage(logs: Logs, span: Span, days: Span, message: str) -> None:
+    refused = [day for day in days if day in span]
+    held = [day for day in days_held_open(logs.package, logs.settings, days) if day in span]
+    logs.faults = dict.fromkeys(refused, message) | logs.faults
+    logs.unfinished = dict.fromkeys(held, message) | logs.unfinished
+    if not refused and not held:
+        log.info("A damaged file of %s is left out, as it has no bearing on %s: %s", days, span, message)
 
 
 @contextmanager
@@ -105,40 +137,63 @@ def _engine(settings: Settings, scratch: Path) -> Engine:
     return DuckDB(scratch, timezone=settings.timezone, memory_limit=settings.memory_limit)
 
 
-def _stage(logs: Logs, name: str, span: Span) -> None:
-    """Make the relation source_NAME, and its staging model."""
-    is_log = name in ("impressions", "events")
+def _stage(logs: Logs, name: str, span: Span) -> list[tuple[Span, str]]:
+    """Make the relation source_NAME, and its staging model. Returns the days and the message of each damaged file."""
+    is_log = name in LOGS
     days = _folder_days(logs, span) if is_log else span
     source = logs.sources[name] = open_source(logs.engine, logs.package, logs.settings, name, days)
     _require_columns(logs.settings, name, source)
     logs.package = logs.package.using(**{f"{name}_columns": source.table.columns + (["day"] if is_log else [])})
+    damaged = []
     if is_log:
-        _date_rows(logs, name, source.table)
+        damages = [Damage(*pair) for pair in source.damaged.items()] + _date_rows(logs, name, source.table)
+        damaged = pinned(logs.engine, logs.package, logs.settings.inputs[name].path or "", logs.typed[name], damages)
     else:
         logs.engine.spool(f"source_{name}", source.table.sql)
         refuse_bad_lookup(logs.engine, logs.package, name, source)
     logs.engine.view(f"stg_rankwh__{name}", logs.package.model(f"stg_rankwh__{name}").sql)
     if is_log:
         _take_inventory(logs, name)
+    return damaged
 
 
-def _date_rows(logs: Logs, name: str, table: Table) -> None:
-    """Give every row a day; one without a readable time borrows its neighbour's."""
+def _date_rows(logs: Logs, name: str, table: Table) -> list[Damage]:
+    """Give every row a day; one without a usable time borrows its neighbour's. Returns the files with too many such."""
     engine, package, typed = logs.engine, logs.package, table.sql
     if table.is_text:
         # Text is parsed before it is filtered, or each test on the time would parse it again.
         engine.spool(f"typed_{name}", typed)
         typed = f"select * from typed_{name}"
-    logs.typed[name] = typed
+    bounds = _EARLIEST, logs.now.replace(tzinfo=None, microsecond=0) + _FAR_AHEAD
+    dated = partial(package.query, "reading/dated", keeps_history="event_id" in table.columns)
     is_costly = logs.settings.timezone != "UTC" or (table.is_costly and not table.is_text)
-    dated = package.query("reading/dated", source=typed, keeps_history="event_id" in table.columns)
-    (engine.spool if is_costly else engine.view)(f"dated_{name}", dated)
-    if has_undated := bool(engine.rows(f"select 1 from dated_{name} where ts is null limit 1")):
+    store = engine.spool if is_costly else engine.view
+    # What is costly is read once, so the odd times are kept with the days that are wanted.
+    store(f"dated_{name}", dated(source=typed, bounds=bounds if is_costly else None))
+    searched = f"select * from dated_{name}" if is_costly else typed
+    damages, has_undated = [], False
+    if engine.rows(package.query("reading/odd_time", source=searched, bounds=bounds)):
+        typed = _without_wild_times(logs, name, typed, table.columns, bounds[1].date())
+        store(f"dated_{name}", dated(source=typed, bounds=None))
+        has_undated = bool(engine.rows(f"select 1 from dated_{name} where ts is null limit 1"))
+    if has_undated:
         logs.undated.append(name)
         engine.table(f"undated_{name}", package.query("reading/undated", source=typed))
-        refuse_unreadable(engine, package, logs.settings, name, typed)
+        damages = unreadable_files(engine, package, logs.settings, name, typed)
+    logs.typed[name] = typed
     source = package.query("reading/source", name=name, columns=table.columns, has_undated=has_undated)
     engine.view(f"source_{name}", source)
+    return damages
+
+
+def _without_wild_times(logs: Logs, name: str, typed: str, columns: list[str], horizon: date) -> str:
+    engine, query = logs.engine, partial(logs.package.query, source=typed, earliest=_EARLIEST)
+    engine.table(f"future_days_{name}", query("reading/future_days", horizon=horizon, gap=_FAR_AHEAD.days))
+    wild = f"select 1 from ({typed}) as typed where ts < timestamp '{_EARLIEST}' limit 1"
+    if not engine.rows(f"select 1 from future_days_{name} limit 1") and not engine.rows(wild):
+        return typed
+    engine.spool(f"plausible_{name}", query("reading/plausible", name=name, columns=columns))
+    return f"select * from plausible_{name}"
 
 
 def _take_inventory(logs: Logs, name: str) -> None:

@@ -1,11 +1,15 @@
 """When a log has too many bad rows to publish from."""
 
+import re
 from collections import defaultdict
 from datetime import date
 
 from rankwh import limits
+from rankwh.daily.damage import Damage
+from rankwh.days import Span
 from rankwh.engines import Engine
 from rankwh.errors import InputError, count_of, place
+from rankwh.inputs.float_ids import IDS
 from rankwh.inputs.tidy import WRONG_ENCODING
 from rankwh.rendering import Package
 from rankwh.results import Row, Rows
@@ -16,9 +20,12 @@ _REMEDIES = {
     WRONG_ENCODING: 'Save the file as UTF-8, or name its encoding, such as encoding = "gbk" or "cp1252".',
     "unreadable_ts": 'Write times as ISO 8601, or set timestamp_format, such as "%d/%m/%Y %H:%M".',
     "unreadable_published_at": 'Write times as ISO 8601, or set timestamp_format, such as "%d/%m/%Y".',
-    "no_items": "If an empty cell is an empty list, say so: items = \"coalesce(string_split(items, '|'), [])\".",
-    "items_not_a_list": 'Write it as ["a", "b"], or split it: items = "string_split(items, \'|\')".',
-    "items_are_objects": "Map it to their ids: items = \"json_extract_string(items, '$[*].id')\".",
+    "early_ts": "Mend the clock or the export that wrote these times, or raise max_rejected to leave such rows out.",
+    "future_ts": "Mend the clock or the export that wrote these times, or raise max_rejected to leave such rows out.",
+    **{
+        f"rounded_{name}": "It was saved as a float, which is too short for it. Export ids as text or as integers."
+        for name in IDS
+    },
     "two_users": "Map request_id to something that is unique to one list.",
     "two_models": "Map request_id to something that is unique to one list.",
     "two_items": "If each page counts from 1, map position to one that runs across the pages.",
@@ -30,14 +37,20 @@ _FATAL = {
 }
 
 
-def refuse_unreadable(engine: Engine, package: Package, settings: Settings, name: str, source: str) -> None:
+def unreadable_files(engine: Engine, package: Package, settings: Settings, name: str, source: str) -> list[Damage]:
+    """The files in which too many lines have no usable time. Such a line has no day to be weighed against."""
+    damages = []
     for bad in engine.rows(package.query("checks/unreadable_lines", name=name, source=source)):
         if bad["unreadable"] > settings.max_rejected * bad["lines"]:
-            raise InputError(
-                f"{bad['unreadable']:,} of {count_of(bad['lines'], 'line')} in {bad['file']} cannot be read, "
+            fault = "have no usable time" if bad["code"] in ("early_ts", "future_ts") else "cannot be read"
+            message = (
+                f"{bad['unreadable']:,} of {count_of(bad['lines'], 'line')} in {bad['file']} {fault}, "
                 f"more than max_rejected ({settings.max_rejected:g}) allows.\n"
                 f"{describe_bad_row(bad)}"
             )
+            days = Span(bad["cut_on"] or bad["first_day"], bad["last_day"]) if bad["last_day"] else None
+            damages.append(Damage(bad["file"], message, days))
+    return damages
 
 
 def refuse_rejections(engine: Engine, package: Package, settings: Settings, counts: Rows, undated: list[str]) -> None:
@@ -73,7 +86,7 @@ def rejection_faults(
                 f"more than max_rejected ({settings.max_rejected:g}) allows.\n"
                 f"{place(commonest['file'], commonest['line'])}{request}: {_cause(commonest)}"
                 + "".join(f"\nAlso {bad['row_count']:,} for: {bad['reason']}." for bad in reasons[1:4])
-                + f"\n{_REMEDIES.get(commonest['code'], _MEND)}",
+                + f"\n{_remedy(commonest, settings)}",
             )
     return faults
 
@@ -81,6 +94,22 @@ def rejection_faults(
 def describe_bad_row(bad: Row, remedy: str = _MEND) -> str:
     """Where it is, what is wrong, and the remedy for that reason or else the one given."""
     return f"{place(bad['file'], bad['line'])}: {_cause(bad)}\n{_REMEDIES.get(bad['code'], remedy)}"
+
+
+def _remedy(bad: Row, settings: Settings) -> str:
+    """A setting is offered for pasting only if the bad row shows that it fits."""
+    if bad["code"] not in ("items_not_a_list", "items_are_objects"):
+        return _REMEDIES.get(bad["code"], _MEND)
+    column, detail = settings.impressions.columns.get("items", "items"), bad["detail"] or ""
+    is_named = re.fullmatch(r"[\w.]+", column)
+    if bad["code"] == "items_are_objects":
+        advice = "Map it to their ids under [impressions.columns]"
+        value = f"json_extract_string({column}, '$[*].{detail}')" if detail else None
+    else:
+        advice = 'Write it as ["a", "b"], or split it under [impressions.columns]'
+        separator = next((each for each in (" | ", "|", "; ", ";", ", ", ",", " ") if each in detail), None)
+        value = f"string_split({column}, '{separator}')" if separator and detail[0] not in "[(\"'" else None
+    return f'{advice}: items = "{value}"' if value and is_named else f"{advice}."
 
 
 def _fatal(bad: Row, settings: Settings) -> str:

@@ -54,7 +54,7 @@ class Spark(Engine):
 
     def __init__(self, scratch: Path, settings: Settings) -> None:
         self.session = _session(settings)
-        self._local = DuckDB(scratch)
+        self._local = DuckDB(scratch, memory_limit=settings.memory_limit)
         self._numbers = itertools.count(1)
 
     @property

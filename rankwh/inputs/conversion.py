@@ -3,21 +3,25 @@
 It runs on a thread, or on a Spark executor, so both engines read a file by the same rules.
 """
 
+import os
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
 from rankwh import limits
-from rankwh.engines import DuckDB, EngineError
+from rankwh.engines import DuckDB, Engine, EngineError
 from rankwh.engines.duck import file_list, identifier, literal
 from rankwh.errors import InputError
-from rankwh.inputs.layout import File, Layout, column_key
-from rankwh.inputs.tidy import DETAIL, LINE, PROBLEM, tidy_csv, tidy_json
+from rankwh.inputs.discretion import discreet
+from rankwh.inputs.layout import Damaged, File, Layout, column_key
+from rankwh.inputs.tidy import LINE, PROBLEM, tidy_csv, tidy_json
 
-_NO_EXTRAS = f"null::bigint as rankwh_own_line, null::text as {PROBLEM}, null::text as {DETAIL}"
+_NO_EXTRAS = f"null::bigint as rankwh_own_line, null::text as {PROBLEM}"
+_READER_BYTES = 2**27  # for each thread of a reader, whose buffers hold the longest line several times
 _CSV = f"""auto_detect = false, hive_partitioning = false, quote = '"', escape = '"',
     max_line_size = {limits.LINE_BYTES}, buffer_size = {2 * limits.LINE_BYTES}"""
 
@@ -30,10 +34,35 @@ class Job:
     target: Path
 
 
-def convert(job: Job) -> tuple[str, ...] | InputError:
-    """The columns that the file has. An error is returned, so that it comes back whole from another process."""
+# The columns that a file has. An error is returned, so that it comes back whole from another process.
+Outcome = tuple[str, ...] | InputError
+
+
+def convert_all(engine: Engine, jobs: Sequence[Job]) -> list[Outcome]:
+    """Readers that run at once in this process share the engine's memory limit, so a low one allows fewer."""
+    if not jobs:
+        return []
+    memory = int(engine.local.value("select parse_formatted_bytes(current_setting('memory_limit'))"))
+    queues = len(jobs)
+    if engine is engine.local:
+        queues = max(1, min(queues, memory // _READER_BYTES))
+        memory //= min(queues, os.cpu_count() or 1)
+    done = engine.each(partial(_convert_each, max(memory, _READER_BYTES)), [jobs[n::queues] for n in range(queues)])
+    return [done[n % queues][n // queues] for n in range(len(jobs))]
+
+
+def _convert_each(memory: int, jobs: Sequence[Job]) -> list[Outcome]:
+    return [_convert(job, memory) for job in jobs]
+
+
+def _convert(job: Job, memory: int) -> Outcome:
     try:
-        with tempfile.TemporaryDirectory(dir=job.target.parent) as scratch, DuckDB(Path(scratch)) as engine:
+        with (
+            tempfile.TemporaryDirectory(dir=job.target.parent) as scratch,
+            DuckDB(Path(scratch), memory_limit=f"{memory}B") as engine,
+        ):
+            threads = min(engine.value("select current_setting('threads')"), memory // _READER_BYTES)
+            engine.execute(f"set threads = {threads}")
             engine.execute("set preserve_insertion_order = true")  # so that a row's number gives its line
             return _Conversion(engine, job).run()
     except InputError as error:
@@ -90,7 +119,7 @@ class _Conversion:
 
     def _read_tidied(self) -> None:
         copy = self.engine.scratch_file(".text")
-        extras = [LINE, PROBLEM, DETAIL]
+        extras = [LINE, PROBLEM]
         if self.layout.format == "csv":
             tidy_csv(self.file, self.layout, self.indexes, copy)
             options = _options([*self.columns, *extras], zipped=False)
@@ -98,7 +127,7 @@ class _Conversion:
         else:
             tidy_json(self.file, copy)
             source = self._json(copy, False, "newline_delimited", extras)
-        self._copy_or_refuse(source, f"{LINE}::bigint as rankwh_own_line, {PROBLEM}, {DETAIL}")
+        self._copy_or_refuse(source, f"{LINE}::bigint as rankwh_own_line, {PROBLEM}")
         copy.unlink()
 
     def _json(self, path: Path, zipped: bool, form: str, extras: Sequence[str] = ()) -> str:
@@ -109,7 +138,9 @@ class _Conversion:
         try:
             self._copy(source, extras)
         except EngineError as error:
-            raise InputError(f"cannot read {self.file.name}: {error}") from error
+            if self.layout.format == "json array":
+                raise Damaged(f"{self.file.name} is not a whole JSON array of objects. Export it again.") from None
+            raise InputError(f"cannot read {self.file.name}: {discreet(error)}") from None
 
     def _copy(self, source: str, extras: str) -> int:
         cells = "".join(

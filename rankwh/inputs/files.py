@@ -6,11 +6,29 @@ from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
 
+from rankwh.errors import InputError
+
+# What marks the folder of a table whose files outlive their rows.
+_TABLE_MARKS = {"a Delta": "_delta_log", "an Iceberg": "metadata/*.metadata.json*", "a Hudi": ".hoodie"}
+
 
 def find_files(pattern: str, folder: Path, days: Iterable[date] = ()) -> list[Path]:
     """The files of a path, folder or glob; with {date} in it, those of the given days."""
     patterns = [pattern.replace("{date}", str(day)) for day in days] if "{date}" in pattern else [pattern]
-    return sorted({file for each in patterns for file in _matches(os.path.expanduser(each), folder)})  # noqa: PTH111
+    files = sorted({file for each in patterns for file in _matches(os.path.expanduser(each), folder)})  # noqa: PTH111
+    _refuse_tables(files, folder)
+    return files
+
+
+def _refuse_tables(files: list[Path], folder: Path) -> None:
+    places = {place.resolve() for place in {file.parent for file in files}}
+    for place in sorted({each for inner in places for each in (inner, *inner.parents)}):
+        for kind, mark in _TABLE_MARKS.items():
+            if glob.glob(mark, root_dir=place):
+                raise InputError(
+                    f"{shown_path(place, folder.resolve())} is {kind} table, whose files also hold the rows that were "
+                    "deleted or replaced.\nExport its current rows as Parquet, or read it on Spark with `table`."
+                )
 
 
 def _matches(pattern: str, folder: Path) -> list[Path]:

@@ -7,6 +7,7 @@ import io
 import itertools
 import json
 import re
+import statistics
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -15,11 +16,12 @@ from pathlib import Path
 from typing import IO, Literal
 
 from rankwh import limits
-from rankwh.errors import InputError
+from rankwh.errors import InputError, count_of
 
 SEPARATORS = ",\t;|"
 _TITLE_LINES = 50
 _SAMPLE_LINES = 1000
+_TIME = r"\d{10,19}(\.\d+)?|\d+[-/.]\d+[-/.]\d+[ T]\d+:\d\d.*"
 
 # What changes when a file is replaced or written to: its inode, size and time. A file that is gone has none.
 Stamp = tuple[int, int, int] | None
@@ -27,11 +29,16 @@ Stamp = tuple[int, int, int] | None
 csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
 
 
+class Damaged(InputError):
+    """A file is cut short or empty, as one is while it is being written. Other files may still be of use."""
+
+
 @dataclass(frozen=True)
 class File:
     path: Path
     name: str  # for messages
     encoding: str = "utf-8"
+    header: tuple[str, ...] = ()  # the names of its columns, if it is CSV that has none
 
     @property
     def is_utf8(self) -> bool:
@@ -49,6 +56,11 @@ class File:
             return None
         return status.st_ino, status.st_size, status.st_mtime_ns
 
+    def continues(self, then: Stamp) -> bool:
+        """Whether it is still that file, and at most has grown."""
+        now = self.stamp()
+        return now == then or (now is not None and then is not None and now[0] == then[0] and now[1] > then[1])
+
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """The bytes, unzipped."""
@@ -56,7 +68,7 @@ class File:
             with gzip.open(self.path) if self.is_gzip else self.path.open("rb") as stream:
                 yield stream  # type: ignore[misc]
         except (EOFError, zlib.error, gzip.BadGzipFile):
-            raise InputError(f"{self.name} is a truncated or damaged gzip file. Copy or export it again.") from None
+            raise Damaged(f"{self.name} is a truncated or damaged gzip file. Copy or export it again.") from None
         except OSError as error:
             if error.filename != str(self.path):
                 raise
@@ -93,7 +105,7 @@ class Layout:
     format: Literal["parquet", "csv", "json lines", "json array", "empty"]
     columns: tuple[str, ...] = ()  # of CSV, the header; of JSON, the keys of the first objects
     separator: str = ","
-    header_line: int = 0
+    header_line: int = 0  # 0 if the settings name the columns
 
 
 def column_key(name: str) -> str:
@@ -135,7 +147,42 @@ def find_layout(file: File, wanted: Collection[str]) -> Layout:
         raise InputError(file.encoding_advice)
     if any(line.lstrip().startswith("{") for line in filled[:2]):
         return Layout("json lines", _json_keys(filled))
+    if file.header:
+        return _given_layout(file, filled[:_TITLE_LINES])
     return _csv_layout(file, lines[:_TITLE_LINES], wanted)
+
+
+def is_row_of_data(layout: Layout, wanted: Collection[str]) -> bool:
+    """Whether the line that would be the header holds values. Data frames do name their columns 0, 1, 2."""
+    names = layout.columns
+    if layout.format != "csv" or not layout.header_line or names == tuple(map(str, range(len(names)))):
+        return False
+    if any(re.fullmatch(_TIME, name) for name in names):
+        return True
+    has_known_name = any(column_key(name).isalpha() and column_key(name) in wanted for name in names)
+    return not has_known_name and any(re.fullmatch(r"[-+]?\d[\d.,/-]*", name) for name in names)
+
+
+def is_only_a_cut_line(file: File) -> bool:
+    with file.open() as stream:
+        start = stream.read(2**16)
+    return b"\n" not in start and b"\r" not in start and len(start) < 2**16
+
+
+def _given_layout(file: File, lines: list[str]) -> Layout:
+    widths = {separator: statistics.mode(len(_cells(line, separator)) for line in lines) for separator in SEPARATORS}
+    fitting = [separator for separator, width in widths.items() if width == len(file.header)]
+    if not fitting:
+        error = Damaged if is_only_a_cut_line(file) else InputError
+        raise error(
+            f"header names {count_of(len(file.header), 'column')}, but the lines of {file.name} have "
+            f"{max(widths.values())}. Name every column, in order."
+        )
+    return Layout("csv", file.header, fitting[0])
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
 
 def _json_keys(lines: list[str]) -> tuple[str, ...]:
@@ -157,7 +204,7 @@ def json_object(line: str) -> dict[str, object] | None:
 def _csv_layout(file: File, lines: list[str], wanted: Collection[str]) -> Layout:
     def candidates() -> Iterator[tuple[tuple[int, int], Layout]]:
         for (number, line), separator in itertools.product(enumerate(lines, 1), SEPARATORS):
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            cells = _cells(line, separator)
             names = column_names(cells)
             matches = len({column_key(name) for name in names}.intersection(wanted))
             yield (matches, sum(bool(cell.strip()) for cell in cells)), Layout("csv", names, separator, number)

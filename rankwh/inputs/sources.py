@@ -5,15 +5,16 @@ from dataclasses import dataclass, field, replace
 from rankwh.days import Span
 from rankwh.definitions import attribute_types
 from rankwh.engines import Engine
-from rankwh.errors import InputError, suggestion
+from rankwh.errors import InputError, listed, suggestion
 from rankwh.inputs.files import find_files, shown_path
 from rankwh.inputs.layout import File, Stamp, column_key
-from rankwh.inputs.scan import Part, scan_files, scan_query
+from rankwh.inputs.scan import Part, scan_query, scan_sound_files
 from rankwh.inputs.table import Field, FieldType, Reading, Table, read_table
 from rankwh.rendering import Package
 from rankwh.settings import Settings
 from rankwh.signals import outcomes_of
 
+LOGS = ("impressions", "events")
 FIELDS = {
     "impressions": [
         Field("request_id", "id", required=True),
@@ -51,6 +52,7 @@ class Source:
     files: list[str]
     unread: list[str]  # the columns that nothing reads
     stamps: dict[File, Stamp] = field(default_factory=dict)  # of the files that are read in place, again and again
+    damaged: dict[str, str] = field(default_factory=dict)  # the files that were left out, and what is wrong with each
 
 
 def fields_of(name: str, settings: Settings) -> list[Field]:
@@ -92,11 +94,30 @@ def open_source(engine: Engine, package: Package, settings: Settings, name: str,
             f"no file matches {section.path}{when}, the path of [{name}].\n"
             f"Check {'the date and ' if when else ''}the path; it is relative to {settings.file}."
         )
-    files = [File(path, shown_path(path, settings.folder), section.encoding) for path in paths]
+    files = [
+        File(path, shown_path(path, settings.folder), section.encoding, (*(section.header or ()),)) for path in paths
+    ]
     stamps = {file: file.stamp() for file in files}
-    parts = scan_files(engine, files, reading.wanted)
-    source = _source(engine, package, parts, reading, [file.name for file in files])
-    return replace(source, stamps={file: stamps[file] for part in parts for file in part.in_place})
+    try:
+        parts, damaged = scan_sound_files(engine, files, reading.wanted)
+        if damaged and not (parts and name in LOGS):
+            raise InputError(damaged[min(damaged)])
+        source = _source(engine, package, parts, reading, [file.name for file in files if file.name not in damaged])
+    except InputError:
+        _refuse_replaced(stamps)
+        raise
+    _refuse_replaced({file: stamp for file, stamp in stamps.items() if file.name not in damaged})
+    return replace(source, stamps={file: stamps[file] for part in parts for file in part.in_place}, damaged=damaged)
+
+
+def changed_message(files: list[str]) -> str:
+    return f"{listed(files)} changed while it was being read.\nRun again when the export has finished."
+
+
+def _refuse_replaced(stamps: dict[File, Stamp]) -> None:
+    """A text file may grow while it is read. But the rows of a new one must not be read under the old one's header."""
+    if replaced := [file.name for file, stamp in stamps.items() if not file.continues(stamp)]:
+        raise InputError(changed_message(replaced)) from None
 
 
 def _source(engine: Engine, package: Package, parts: list[Part], reading: Reading, files: list[str]) -> Source:

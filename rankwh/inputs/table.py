@@ -8,6 +8,8 @@ from rankwh import limits
 from rankwh.engines import Engine, EngineError
 from rankwh.engines.base import Kind
 from rankwh.errors import InputError, listed, suggestion
+from rankwh.inputs.discretion import discreet
+from rankwh.inputs.float_ids import IDS, with_whole_ids
 from rankwh.inputs.layout import column_key
 from rankwh.inputs.scan import FILE, Part
 from rankwh.inputs.spellings import day_order, decimal_mark
@@ -46,11 +48,18 @@ class Reading:
     needs_outcome: bool = False
 
     @property
+    def expressions(self) -> list["Expression"]:
+        return [*self.mapping.values(), *([self.where] if self.where else [])]
+
+    @property
+    def texts(self) -> list[str]:
+        return [expression.text for expression in self.expressions]
+
+    @property
     def wanted(self) -> list[str]:
         """The raw columns that may be read."""
-        expressions = [*self.mapping.values(), *([self.where] if self.where else [])]
         named = [each.name for each in self.fields if each.name not in self.mapping]
-        return [*(column for expression in expressions for column in expression.columns), *named]
+        return [*(column for expression in self.expressions for column in expression.columns), *named]
 
 
 @dataclass(frozen=True)
@@ -121,6 +130,7 @@ class _Mapper:
         fields = {each.name: each for each in self.reading.fields}
         where = self._evaluate(self.reading.where) if self.reading.where else "true"
         source = f"select * from ({self.part.sql}) as raw where {where}"
+        source = self._with_whole_ids(source, self._ids_in_expressions())
         values: dict[str, str] = {}
         items = fields.pop("items", None)
         if items and ("items" in self.reading.mapping or not self._value(fields["item_id"])):
@@ -139,7 +149,21 @@ class _Mapper:
         for name, value in values.items():
             if name in self.reading.mapping:
                 self._kind(value, source, self.reading.mapping[name].place)
-        return self.package.query("reading/mapped", source=source, values=values)
+        mapped = self.package.query("reading/mapped", source=source, values=values)
+        return self._with_whole_ids(mapped, {name: name for name in IDS if name in values})
+
+    def _with_whole_ids(self, source: str, columns: Mapping[str, str]) -> str:
+        return with_whole_ids(self.engine, self.package, self.part, source, columns)
+
+    def _ids_in_expressions(self) -> dict[str, str]:
+        """The text columns from which an id is computed. They are mended first, as 45.0 and 45 hash differently."""
+        return {
+            found[0]: name
+            for name, expression in self.reading.mapping.items()
+            if name in IDS and not expression.is_column
+            for found in map(self._column, expression.columns)
+            if found and found[1] == "text"
+        }
 
     def _is_per_item(self, name: str) -> bool:
         """Beside a list, a column such as revenue is the request's; each item would get all of it."""
@@ -171,6 +195,7 @@ class _Mapper:
             kind=kind,
             first_position=self.reading.first_position,
             longest=limits.LIST_LENGTH,
+            is_private="item_id" in self.reading.mapping,  # The list may hold ids that the mapping hashes.
         )
 
     def _value(self, wanted: Field) -> str | None:
@@ -205,10 +230,11 @@ class _Mapper:
         try:
             return self.engine.kinds(f"select {value} as value from ({source}) as source")["value"]
         except EngineError as error:
-            raise InputError(f"{place} cannot be computed from {self.part.origin}: {error}") from error
+            cause = discreet(error, self.reading.texts, self.part.offered)
+            raise InputError(f"{place} cannot be computed from {self.part.origin}: {cause}") from None
 
     def _missing(self, name: str) -> str:
-        return (
-            f"{self.part.origin} has no column '{name}'. It has: {listed(self.part.offered, most=20)}.\n"
-            f'Name the right one under [{self.reading.name}.columns], as {name} = "your_column".'
-        )
+        advice = f'Name the right one under [{self.reading.name}.columns], as {name} = "your_column".'
+        if self.part.is_text and self.part.has_header and not self.part.kinds:
+            advice += ' If the file has no header, name its columns in order, as header = ["a", "b"].'
+        return f"{self.part.origin} has no column '{name}'. It has: {listed(self.part.offered, most=20)}.\n{advice}"

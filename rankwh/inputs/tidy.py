@@ -1,7 +1,7 @@
 """The careful way through a text file, line by line: a line that cannot be read costs only itself.
 
 Each function writes a clean UTF-8 copy in which every row has its line number, and a row that could
-not be read has the reason and its text.
+not be read has the reason. Its text is not kept, as it may hold columns that are private and never mapped.
 """
 
 import csv
@@ -14,14 +14,13 @@ from pathlib import Path
 
 from rankwh.inputs.layout import File, Layout, column_names, is_garbled, json_object
 
-LINE, PROBLEM, DETAIL = "rankwh_line", "rankwh_problem", "rankwh_detail"
+LINE, PROBLEM = "rankwh_line", "rankwh_problem"
 WRONG_ENCODING = "wrong_encoding"
 _LINES_IN_A_RECORD = 1000
-_DETAIL_LENGTH = 200
 
 
 def tidy_csv(file: File, layout: Layout, indexes: Sequence[int], copy: Path) -> None:
-    """Write the fields at `indexes`, then the line, problem and detail."""
+    """Write the fields at `indexes`, then the line and the problem."""
     width = len(layout.columns)
     # A separator at the end of the header makes a column that the rows need not have.
     least = max(indexes, default=0) + 1
@@ -42,9 +41,9 @@ def tidy_csv(file: File, layout: Layout, indexes: Sequence[int], copy: Path) -> 
             elif len(fields) > width and "".join(fields[width:]).strip():
                 problem = "too_many_fields"
             else:
-                write([*(fields[index] for index in indexes), number, "", ""])
+                write([*(fields[index] for index in indexes), number, ""])
                 continue
-            write([*nothing, number, problem, _excerpt(text)])
+            write([*nothing, number, problem])
 
 
 def tidy_json(file: File, copy: Path) -> None:
@@ -55,7 +54,7 @@ def tidy_json(file: File, copy: Path) -> None:
             row = None if is_garbled(line) else json_object(line)
             if row is None:
                 problem = WRONG_ENCODING if is_garbled(line) else "bad_json"
-                row = {PROBLEM: problem, DETAIL: _excerpt(line)}
+                row = {PROBLEM: problem}
             text = json.dumps(row | {LINE: number}, ensure_ascii=False)
             stream.write(text.encode(errors="replace").decode() + "\n")
 
@@ -112,7 +111,3 @@ def _is_well_formed(file: File, layout: Layout) -> bool:
         return all(len(row) == len(layout.columns) for row in rows if row)
     except csv.Error:
         return False
-
-
-def _excerpt(text: str) -> str:
-    return text[:_DETAIL_LENGTH].replace("\0", "?").encode(errors="replace").decode()

@@ -14,6 +14,7 @@ class Input(Section):
     where: str | None = None
     columns: dict[str, str] = {}
     encoding: str = "utf-8"
+    header: list[str] | None = Field(default=None, min_length=1)
     timestamp_format: str | None = None
     decimal: Literal[".", ","] | None = None
 
@@ -21,7 +22,14 @@ class Input(Section):
     def has_one_source(self) -> Self:
         if [self.path, self.sql, self.table].count(None) != 2:
             raise ValueError("give one of path, sql or, on Spark, table")
+        if self.header and not self.path:
+            raise ValueError("header names the columns of a file, so it needs a path")
         return self
+
+    @property
+    def own_sql(self) -> list[str]:
+        """All the SQL that the user wrote here. It may hold a token or a salt."""
+        return [text for text in (self.sql, self.where, *self.columns.values()) if text]
 
     @field_validator("timestamp_format")
     @classmethod

@@ -13,6 +13,8 @@ case {{ code }}
         'two_grades': 'a second, different grade for its query and item',
         'no_impression': 'no impression within attribution_hours',
         'request_not_credited': 'request rejected or too long ago',
+        'early_ts': 'ts before 1990',
+        'future_ts': 'ts far in the future',
         'wrong_encoding': 'wrong encoding',
         'bad_quote': 'unclosed or stray quote',
         'too_few_fields': 'fewer fields than the header',
@@ -25,7 +27,7 @@ case {{ code }}
     when '{{ known }}' then '{{ words }}'
     {%- endfor %}
     else case
-        {%- for fault, words in {'no': 'no', 'unreadable': 'unreadable', 'negative': 'negative', 'infinite': 'NaN or infinite'}.items() %}
+        {%- for fault, words in {'no': 'no', 'unreadable': 'unreadable', 'negative': 'negative', 'infinite': 'NaN or infinite', 'rounded': 'digits lost from'}.items() %}
         when substr({{ code }}, 1, {{ fault | length + 1 }}) = '{{ fault }}_' then '{{ words }} ' || substr({{ code }}, {{ fault | length + 2 }})
         {%- endfor %}
     end

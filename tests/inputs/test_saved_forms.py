@@ -105,7 +105,7 @@ def test_a_line_cut_short_rejects_only_itself(project, suffix):
 
     assert project.quality("impressions") == {"used": 1999, "rejected": 1}
     assert project.query("select dt::text as dt, file, line, detail from rejected_rows") == [
-        {"dt": "2023-07-16", "file": file.name, "line": 1701, "detail": lines[1700]}
+        {"dt": "2023-07-16", "file": file.name, "line": 1701, "detail": None}
     ]
 
 

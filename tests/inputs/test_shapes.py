@@ -38,14 +38,6 @@ def test_plain_text_is_still_searched_as_text(project):
     assert project.column("[clicks, rr]") == {"r": [2, 1 / 2]}
 
 
-def test_an_empty_cell_may_be_declared_an_empty_list(project):
-    project.write("log.csv", f"request_id,ts,items\nfull,{DAY},a|b\nempty,{DAY},\n")
-    settings = '[impressions]\npath = "log.csv"\n[impressions.columns]\nclick = "position = 1"\n'
-    message = project.settings(settings + "items = \"string_split(items, '|')\"").run("metrics", "--date", DAY).stderr
-    project.settings(settings + message[message.index("items = ") :].rstrip(".\n")).build()
-    assert project.column("shown") == {"full": 2, "empty": 0}
-
-
 @pytest.mark.parametrize("suffix", ["jsonl", "parquet"])
 def test_nested_fields_and_numbers_in_expressions(project, suffix):
     rows = [

@@ -1,5 +1,6 @@
 {# For each day, input and reason, the rejected rows and the first of them. Rows without a time of
-   their own are weighed against their file instead, so they are left out. #}
+   their own are weighed against their file instead, so they are left out. A wild time is weighed against both,
+   as a broken clock may spoil one day of a long file. #}
 select
     dt,
     input,
@@ -16,6 +17,7 @@ where true
     and not exists (
         select 1 from undated_{{ name }} as undated
         where rejected.input = '{{ name }}' and undated.file = rejected.file and undated.line = rejected.line
+            and rejected.code not in ('early_ts', 'future_ts')
     )
     {%- endfor %}
 group by dt, input, code, reason

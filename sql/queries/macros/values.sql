@@ -60,6 +60,12 @@ end
 {%- endmacro %}
 
 
+{# A whole number as a float is saved: 45.0 or, if it is large, 1.2345678901234568e+17. #}
+{% macro is_float_text(text) -%}
+{{ rankwh.matches(rankwh.text(text), '-?[0-9]+[.]0|-?[0-9]([.][0-9]+[eE][+]?|[eE][+])[0-9]{2}') }}
+{%- endmacro %}
+
+
 {% macro matches(text, pattern) -%}
 {{ 'regexp_like' if rankwh.is_spark() else 'regexp_matches' }}({{ text }}, {{ rankwh.literal('^(?:' ~ pattern ~ ')$') }})
 {%- endmacro %}
@@ -151,11 +157,16 @@ end
 {%- endmacro %}
 
 
-{# Whether a list that is held as text has a value: 7 is not in [17]. Unless it `is_list`, it may be plain text. #}
+{# Whether a list that is held as text has a value: 7 is not in [17]. Unless it `is_list`, it may be plain text.
+   A list without brackets, such as 7|17, is split at the usual separators. #}
 {% macro holds(text, value, is_list) -%}
 {%- set in_list = 'array_contains(' ~ rankwh.as_list(text, 'text') ~ ', ' ~ rankwh.text(value) ~ ')' -%}
 {%- if is_list -%}
-{{ in_list }}
+coalesce(
+    {{ in_list }},
+    {{ text }} = {{ rankwh.text(value) }}
+        or array_contains({{ 'split' if rankwh.is_spark() else 'regexp_split_to_array' }}({{ text }}, ' *[|;,] *| +'), {{ rankwh.text(value) }})
+)
 {%- else -%}
 coalesce(case when left({{ text }}, 1) = '[' then {{ in_list }} end, contains({{ text }}, {{ value }}))
 {%- endif -%}

@@ -1,5 +1,8 @@
-{# One row per item of each row's list. An empty or unreadable list leaves one row without an item. #}
+{# One row per item of each row's list. An empty or unreadable list leaves one row without an item.
+   An empty cell is an empty list. The detail of a list of objects is the key that looks like their id. #}
 {%- set length = 'array_size(rankwh_list)' if rankwh.is_spark() else 'len(rankwh_list)' -%}
+{%- set first = rankwh.text('get(rankwh_list, 0)' if rankwh.is_spark() else 'rankwh_list[1]') -%}
+{%- set is_blank = rankwh.is_missing('rankwh_text', 'text', 'id') -%}
 {%- set without = 'except' if rankwh.is_spark() else 'exclude' %}
 with listed as (
     select
@@ -14,13 +17,21 @@ checked as (
         * {{ without }} (rankwh_problem, rankwh_detail),
         case
             when rankwh_problem is not null then rankwh_problem
-            when rankwh_list is null and rankwh_text is null then 'no_items'
-            when rankwh_list is null then 'items_not_a_list'
-            when left({{ rankwh.text('get(rankwh_list, 0)' if rankwh.is_spark() else 'rankwh_list[1]') }}, 1) = '{' then 'items_are_objects'
+            when rankwh_list is null and not {{ is_blank }} then 'items_not_a_list'
+            when left({{ first }}, 1) = '{' then 'items_are_objects'
             when {{ length }} > {{ longest }} then 'list_too_long'
         end as rankwh_problem,
-        coalesce(rankwh_detail, case when rankwh_list is null then left(rankwh_text, 200) end) as rankwh_detail,
-        {{ length }} = 0 as rankwh_is_empty
+        case
+            when left({{ first }}, 1) = '{' then coalesce(
+                {%- for key in ['(?:item_?)?id', '[a-z_]*(?:id|sku)'] %}
+                nullif(regexp_extract({{ first }}, {{ rankwh.literal('(?i)[{,] *["\'](' ~ key ~ ')["\'] *:') }}, 1), ''){{ ',' if not loop.last }}
+                {%- endfor %}
+            )
+            {%- if not is_private %}
+            when rankwh_list is null and not {{ is_blank }} and instr(rankwh_text, '{') = 0 then left(rankwh_text, 200)
+            {%- endif %}
+        end as rankwh_detail,
+        coalesce({{ length }} = 0 or ({{ length }} = 1 and coalesce({{ first }} = '', false)), nullif({{ is_blank }}, false)) as rankwh_is_empty
     from listed
 ),
 

@@ -1,0 +1,49 @@
+"""INT96, the type in which Spark and Hive write times to Parquet. They are instants in UTC, but not marked so."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from rankwh.engines import Engine
+from rankwh.engines.duck import file_list, identifier
+from rankwh.results import Row
+
+# A column's name, and then those of the fields that lead to a value inside it.
+Place = tuple[str, ...]
+
+
+def int96_columns(local: Engine, files: Sequence[Path]) -> dict[Path, tuple[Place, ...]]:
+    """Where each file has such times, other than in lists."""
+    if not files:
+        return {}
+    nodes = defaultdict(list)
+    for node in local.rows(
+        f"""select file_name, name, type, repetition_type, num_children from parquet_schema({file_list(files)})
+        qualify bool_or(type = 'INT96') over (partition by file_name) order by file_name, column_id"""
+    ):
+        nodes[Path(node["file_name"])].append(node)
+    return {file: tuple(place[1:] for place in _places(iter(tree))) for file, tree in nodes.items()}
+
+
+def _places(nodes: Iterator[Row], is_root: bool = True) -> list[Place]:
+    """Parquet lists a schema depth first, each node with the number of its children."""
+    node = next(nodes)
+    inside = [place for _ in range(node["num_children"] or 0) for place in _places(nodes, is_root=False)]
+    if node["repetition_type"] == "REPEATED" and not is_root:
+        return []
+    return [(node["name"], *place) for place in ([()] if node["type"] == "INT96" else inside)]
+
+
+def with_instants(engine: Engine, sql: str, places: Sequence[Place]) -> str:
+    """DuckDB reads them as times without a zone, which would be taken for local ones. Spark knows better."""
+    for column, *fields in places if engine.dialect == "duckdb" else []:
+        name = identifier(column)
+        sql = f"select * replace ({_instant(name, fields)} as {name}) from ({sql})"
+    return sql
+
+
+def _instant(value: str, fields: Sequence[str]) -> str:
+    if not fields:
+        return f"make_timestamptz(epoch_us({value}))"
+    name = identifier(fields[0])
+    return f"struct_update({value}, {name} := {_instant(f'{value}.{name}', fields[1:])})"
