@@ -53,11 +53,6 @@ def unreadable_files(engine: Engine, package: Package, settings: Settings, name:
     return damages
 
 
-def refuse_rejections(engine: Engine, package: Package, settings: Settings, counts: Rows, undated: list[str]) -> None:
-    for message in rejection_faults(engine, package, settings, counts, undated).values():
-        raise InputError(message)
-
-
 def rejection_faults(
     engine: Engine, package: Package, settings: Settings, counts: Rows, undated: list[str]
 ) -> dict[date, str]:

@@ -46,6 +46,14 @@ def test_an_unfinished_file_refuses_its_day_and_holds_the_one_before(project, st
     assert days_of(staged) == ([16], [15])
 
 
+def test_a_range_publishes_the_days_around_an_unfinished_file(project):
+    four_days(project).write("events/2023-07-16.log", UNFINISHED["gzip"])
+    result = project.run("metrics", "--date", "2023-07-14", "--to", "2023-07-17")
+    assert result.exit_code == 2 and "2023-07-16.log is a truncated or damaged gzip" in result.stderr
+    assert project.column("rr") == {"r14": 1, "r15": 1, "r17": 1}
+    assert {run["dt"].day: run["is_final"] for run in project.table("runs")} == {14: True, 15: False, 17: True}
+
+
 def test_a_later_day_is_held_too_if_its_events_go_by_user(project, staged):
     four_days(project, user_id="u").write("events/2023-07-16.log", b"")
     assert days_of(staged) == ([16], [15, 17])
