@@ -1,88 +1,101 @@
 """How often each alert rule fires on simulated series: `python benchmarks/alert_rates.py`.
 
-A trial is one day of 50 series. Noise has a standard deviation of 1, so drops are in units of σ.
-The table that this prints is the one in docs/monitoring.md.
+A trial is one day of 50 series: four totals and 46 segments, each with noise of its own. Changes are in standard
+deviations (σ) of that noise. The table that this prints is the one in docs/alerts.md.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.signal import lfilter
 
-from rankwh.monitoring.bounds import HISTORY_DAYS, WEEK, History, calibrated, three_sigma
+from rankwh.monitoring.baseline import HISTORY_DAYS, MONTH, WEEK
+from rankwh.monitoring.bounds import Watched, calibrated, risks, three_sigma
+from rankwh.monitoring.watchlist import LEAST_DRIFT
 from rankwh.settings.monitoring import Alerts
 
-SERIES = 50
-TRIALS = 4_000
+SERIES, TOTALS = 50, 4
+TRIALS = 2_000
 SEED = 5
+LEVEL, SIGMA = 0.5, 0.01
+DROP, DRIFT = 8, 0.2
+_BURN_IN = 50
+_BATCH = 10 * SERIES
 
 
 @dataclass(frozen=True)
 class Case:
-    name: str
-    days: int = 28  # of history
-    tail: int | None = None  # Student's degrees of freedom; normal if None
+    noise: str
+    days: int = HISTORY_DAYS  # of history, on the day when a change begins
+    tail: int | None = 3  # Student's degrees of freedom; normal if None
+    correlation: float = 0  # of one day's noise with the next's
     weekend: float = 0  # how much lower two days of each week are
-    is_sampling: bool = False  # the noise comes from the requests, so their variance tells of it
-    lasted: int = 0  # days before the checked one on which the drop was already there
+    rule: str = "calibrated"
 
 
 CASES = (
-    Case("Normal, 28 days"),
-    Case("Normal, 14 days", days=14),
-    Case("Normal, 7 days", days=7),
-    Case("Normal, all from sampling", is_sampling=True),
-    Case("Normal, weekends 5σ lower", weekend=5),
-    Case("Normal, fifth day of the drop", days=56, lasted=4),
-    Case("Heavy tails, t(5)", tail=5),
-    Case("Heavy tails, t(3)", tail=3),
+    *(Case("t(3)", days) for days in (84, 42, 28, 14, 7)),
+    *(Case("Normal", days, tail=None) for days in (84, 28, 7)),
+    Case("t(3), weekends 5σ lower", weekend=5),
+    Case("t(3), correlation 0.5", correlation=0.5),
+    Case("t(3), correlation 0.5", 28, correlation=0.5),
+    Case("t(3), correlation 0.8", correlation=0.8),
+    Case("t(3), correlation 0.8", 28, correlation=0.8),
+    Case("Normal, correlation 0.7", tail=None, correlation=0.7),
+    Case("t(3)", rule="three-sigma"),
+    Case("Normal", tail=None, rule="three-sigma"),
 )
 
 
-def simulate(case: Case, trials: int) -> np.ndarray:
-    """A row for each series of each trial; the last column is the checked day."""
-    random = np.random.default_rng(SEED)
-    shape = (trials * SERIES, HISTORY_DAYS + 1)
-    if case.tail:
-        values = random.standard_t(case.tail, shape) * np.sqrt(1 - 2 / case.tail)
-    else:
-        values = random.standard_normal(shape)
-    weekdays = (np.arange(shape[0])[:, None] // SERIES + np.arange(shape[1])) % WEEK
-    values -= case.weekend * (weekdays >= 5)
-    values[:, : HISTORY_DAYS - case.days] = np.nan
-    return values
+def simulate(case: Case, trials: int, seed: int) -> np.ndarray:
+    """A row for each series of each trial, in σ: HISTORY_DAYS of history, and then four weeks."""
+    random = np.random.default_rng(seed)
+    shape = (trials * SERIES, _BURN_IN + HISTORY_DAYS + MONTH)
+    shocks = (
+        random.standard_t(case.tail, shape) * np.sqrt(1 - 2 / case.tail) if case.tail else random.normal(size=shape)
+    )
+    noise = lfilter([np.sqrt(1 - case.correlation**2)], [1, -case.correlation], shocks)[:, _BURN_IN:]
+    weekdays = (np.arange(len(noise))[:, None] // SERIES + np.arange(noise.shape[1])) % WEEK
+    noise -= case.weekend * (weekdays >= 5)
+    noise[:, : HISTORY_DAYS - case.days] = np.nan
+    return noise
 
 
-def fires(rule: str, case: Case, values: np.ndarray, drop: float = 0) -> np.ndarray:
-    values = values.copy()
-    values[:, -1 - case.lasted :] -= drop
-    requests = np.ones_like(values)
-    history = History(values[:, :-1], requests[:, :-1])
-    if rule == "three-sigma":
-        return three_sigma(history).exclude(values[:, -1])
-    variance = np.full(len(values), float(case.is_sampling))
-    risk = Alerts().false_alarms / SERIES
-    return calibrated(history, history, requests[:, -1], variance, risk).exclude(values[:, -1])
+def fires(case: Case, noise: np.ndarray, day: int = 0) -> np.ndarray:
+    """By trial and series, on a day of the four weeks. No sampling error is known, so none widens a limit."""
+    values = LEVEL + SIGMA * noise[:, day : day + HISTORY_DAYS + 1]
+    if case.rule == "three-sigma":
+        return three_sigma(values).fires.reshape(-1, SERIES)
+    is_total = np.arange(SERIES)[:, None] < TOTALS
+    risk = risks(is_total, Alerts().false_alarms)
+    found = []
+    for batch in np.split(values, range(_BATCH, len(values), _BATCH)):
+        ones, trials = np.ones((len(batch), 1)), (len(batch) // SERIES, 1)
+        watched = Watched(batch, np.ones_like(batch), 0 * ones, -ones, np.tile(is_total, trials), LEAST_DRIFT * ones)
+        found.append(calibrated(watched, np.tile(risk, trials)).fires)
+    return np.concatenate(found).reshape(-1, SERIES)
 
 
-def rates(rule: str, case: Case, trials: int = TRIALS) -> dict[str, float]:
-    values = simulate(case, trials)
-    false_alarms = fires(rule, case, values)
+def rates(case: Case, trials: int = TRIALS, seed: int = SEED) -> dict[str, float]:
+    noise = simulate(case, trials, seed)
+    elapsed = np.maximum(np.arange(noise.shape[1]) - HISTORY_DAYS + 1, 0)
+    dropped = noise[: trials // 10 * SERIES] - DROP * (elapsed > 0)
+    drifting = noise[: trials // 100 * SERIES] - DRIFT * elapsed
+    first, second = fires(case, dropped), fires(case, dropped, 1)
     return {
-        "Quiet days": 1 - false_alarms.reshape(trials, SERIES).any(axis=1).mean(),
-        "False alarms a check": false_alarms.mean(),
-        **{f"{drop}σ caught": fires(rule, case, values[: len(values) // 10], drop).mean() for drop in (4, 6, 8)},
+        "Quiet days": 1 - fires(case, noise).any(axis=1).mean(),
+        "Drop in a total, first day": first[:, :TOTALS].mean(),
+        "Any drop, by the second day": (first | second).mean(),
+        "Drift, within 28 days": np.any([fires(case, drifting, day) for day in range(MONTH)], axis=0).mean(),
     }
 
 
 def main() -> None:
-    rows = []
-    for case in CASES:
-        for rule in ("calibrated", "three-sigma"):
-            shares = rates(rule, case)
-            shown = {name: f"{share:.{3 if 'False' in name else 1}%}" for name, share in shares.items()}
-            rows.append({"Noise and history": case.name, "Rule": rule, **shown})
-    for cells in [rows[0], ["---"] * len(rows[0]), *(row.values() for row in rows)]:
-        print("|", " | ".join(cells), "|")
+    for nth, case in enumerate(CASES):
+        shares = {name: f"{share:.1%}" for name, share in rates(case).items()}
+        row = {"Rule": case.rule, "Noise": case.noise, "History": f"{case.days} days", **shares}
+        for cells in [row.values()] if nth else [row, ["---"] * len(row), row.values()]:
+            print("|", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,27 @@ groups:
             {{ $labels.metric }} of {{ $labels.model }} has dropped
             {{- if $labels.dimension }} in {{ $labels.dimension }} {{ $labels.segment }}{{ end }}.
 
+      - alert: RankingMetricRose
+        # Bad in itself for a metric such as zero_result_rate, and often a logging fault for the others.
+        expr: recommendation_alert{kind="rise"} == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ $labels.metric }} of {{ $labels.model }} has risen
+            {{- if $labels.dimension }} in {{ $labels.dimension }} {{ $labels.segment }}{{ end }}.
+
+      - alert: RankingQualityDrifting
+        expr: recommendation_alert{kind="drift"} == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ $labels.metric }} of {{ $labels.model }} is slowly getting worse
+            {{- if $labels.dimension }} in {{ $labels.dimension }} {{ $labels.segment }}{{ end }}.
+
       - alert: RankingModelVanished
         expr: count without (metric, kind) (recommendation_alert{kind="vanished", dimension=""})
         for: 1h

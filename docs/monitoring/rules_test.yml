@@ -3,7 +3,7 @@ rule_files: [rules.yml]
 evaluation_interval: 1m
 
 tests:
-  - name: A drop that lasts fires; a rise and a passing drop do not
+  - name: A drop that lasts is critical, a rise is a warning, and a passing drop is neither
     interval: 1m
     input_series:
       - series: recommendation_alert{model="v2", dimension="category", segment="electronics", metric="ap", kind="drop"}
@@ -23,6 +23,24 @@ tests:
             exp_annotations: {summary: ap of v2 has dropped in category electronics.}
           - exp_labels: {severity: critical, model: v2, metric: ap, kind: drop}
             exp_annotations: {summary: ap of v2 has dropped.}
+      - eval_time: 16m
+        alertname: RankingMetricRose
+        exp_alerts:
+          - exp_labels: {severity: warning, model: v1, metric: ap, kind: rise}
+            exp_annotations: {summary: ap of v1 has risen.}
+
+  - name: A drift is a warning, and no drop
+    interval: 1m
+    input_series:
+      - series: recommendation_alert{model="v2", metric="ap", kind="drift"}
+        values: 1x20
+    alert_rule_test:
+      - {eval_time: 16m, alertname: RankingQualityDropped}
+      - eval_time: 16m
+        alertname: RankingQualityDrifting
+        exp_alerts:
+          - exp_labels: {severity: warning, model: v2, metric: ap, kind: drift}
+            exp_annotations: {summary: ap of v2 is slowly getting worse.}
 
   - name: A vanished model fires once, whatever its metrics and segments
     interval: 1m

@@ -8,7 +8,10 @@ from typing import Any
 from rankwh.dashboard import charts
 from rankwh.dashboard.scope import Part, Scope
 from rankwh.errors import count_of, listed
-from rankwh.monitoring.checks import Status
+from rankwh.monitoring.incidents import departure, incidents
+from rankwh.monitoring.series import Reader
+from rankwh.monitoring.status import JUDGED, Status, has_fallen
+from rankwh.monitoring.watchlist import REQUESTS
 from rankwh.results import Row, Rows
 
 _ALERTS, _SEGMENT_CHARTS, _REASONS = 4, 6, 8
@@ -16,46 +19,55 @@ _ALSO_TRENDED = ("ctr", "bounce_rate", "conversion_rate", "revenue")
 
 
 def alerts(scope: Scope, checks: Rows) -> Part:
-    """The last day's verdict, with its alerts: NDCG's first, and the largest departures first."""
+    """The last day's verdict, with its incidents and its alerts: NDCG's first, and the largest departures first."""
     today = [row for row in checks if row["dt"] == scope.day]
+    judged = [row for row in today if row["status"] in JUDGED]
     firing = [row for row in today if row["status"] == Status.FIRING]
-    firing.sort(key=lambda row: (row["metric"] != scope.period.ndcg, -_departure(row)))
-    calm = [row for row in today if row["status"] == Status.OK]
-    vanished = {_name(row) for row in today if row["status"] == Status.VANISHED}
-    gone = sorted({row["model"] for row in today if row["status"] == Status.VANISHED and not row["dimension"]})
-    if firing:
-        result, headline = "worse", _alarm(firing)
-    elif gone:
-        result, headline = "worse", f"No traffic for {listed(gone)}."
-    elif vanished:
-        result, headline = "unclear", f"No alerts, but no traffic in {listed(sorted(vanished))}."
-    elif calm:
-        result, headline = "better", "No alerts: the day is within its usual range."
-    else:
-        result, headline = "unclear", "The day cannot be checked yet."
+    firing.sort(key=lambda row: (row["metric"] != scope.period.ndcg, -departure(row)))
+    result, headline = ("worse", _alarm(firing)) if firing else _without_alerts(today)
+    stories = incidents(Reader(scope.period.warehouse), firing)
     return {
         "result": result,
         "headline": headline,
         "rows": firing[:_ALERTS],
         "has_bands": any(row["expected"] is not None for row in checks),
         "firing": len(firing),
-        "checked": len(firing) + len(calm),
-        "unchecked": sorted({row["status"] for row in today} - {Status.FIRING, Status.OK, Status.VANISHED}),
-        "vanished": sorted(vanished),
-        "notes": [note for note in checks.notes if str(scope.day) in note],
+        "checked": len(judged),
+        "unchecked": sorted({row["status"] for row in today} - {*JUDGED, Status.VANISHED}),
+        "vanished": sorted({_name(row) for row in today if row["status"] == Status.VANISHED}),
+        "notes": [*map(str, stories[:_ALERTS]), *(note for note in checks.notes if str(scope.day) in note)],
     }
 
 
-def _departure(row: Row) -> float:
-    return float(abs(row["value"] - row["expected"]) / (abs(row["expected"]) or 1))
+def _without_alerts(today: list[Row]) -> tuple[str, str]:
+    """The day is called usual only if every model's totals were judged, and every judged series is in its range."""
+    by_status = _grouped(today, "status")
+    if gone := sorted({row["model"] for row in by_status[Status.VANISHED] if not row["dimension"]}):
+        return "worse", f"No traffic for {listed(gone)}."
+    if by_status[Status.HOLIDAY]:
+        return "unclear", "A declared holiday: nothing was judged."
+    if not any(by_status[status] for status in JUDGED):
+        return "unclear", "The day cannot be checked yet: nothing could be judged."
+    doubts = {
+        "no traffic in {}": {_name(row) for row in by_status[Status.VANISHED]},
+        "no value any more for {}": {row["metric"] for row in by_status[Status.NOT_MEASURED]},
+        "unusual figures for {}": {_name(row) for row in by_status[Status.UNUSUAL]},
+        "traffic moved between models: {}": {_name(row) for row in by_status[Status.MOVED]},
+        "not all could be judged for {}": {_name(r) for r in today if not r["dimension"] and r["status"] not in JUDGED},
+    }
+    for doubt, names in doubts.items():
+        if names:
+            return "unclear", f"No alerts, but {doubt.format(listed(sorted(names)))}."
+    return "better", "No alerts: the day is within its usual range."
 
 
 def _alarm(firing: list[Row]) -> str:
     worst = firing[0]
-    moved = "fell" if worst["value"] < worst["expected"] else "rose"
-    size = f" {_departure(worst):.0%}" if worst["expected"] else ""
+    moves = ("drifted down", "drifted up") if worst["kind"] == "drift" else ("fell", "rose")
+    size = f" {departure(worst):.0%}" if worst["expected"] else ""
+    moved = "lost its value" if worst["value"] is None else moves[not has_fallen(worst)] + size
     where = f"in {worst['segment']}" if worst["dimension"] else "overall"
-    return f"{count_of(len(firing), 'alert')}: {worst['metric']} {moved}{size} {where} for {worst['model']}."
+    return f"{count_of(len(firing), 'alert')}: {worst['metric']} {moved} {where} for {worst['model']}."
 
 
 def _name(row: Row) -> str:
@@ -66,7 +78,7 @@ def trends(scope: Scope, checks: Rows) -> list[Part]:
     """A chart for each metric that alerts watch, with its band, and for the business metrics that have a value."""
     watched = _grouped((row for row in checks if not row["dimension"]), "metric")
     published = _grouped(scope.rows("trends", "daily_metrics"), "metric")
-    texts = {measure.name: measure.text for measure in scope.period.measures}
+    texts = {REQUESTS: "Requests a day."} | {measure.name: measure.text for measure in scope.period.measures}
     series = {name: watched.get(name) or published[name] for name in (scope.period.ndcg, *watched, *_ALSO_TRENDED)}
     return [
         _chart(scope, name, texts.get(name, ""), _lines(scope, rows))

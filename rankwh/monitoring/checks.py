@@ -2,36 +2,30 @@
 
 import logging
 import math
+from collections import Counter
 from collections.abc import Sequence
 from datetime import date, timedelta
-from enum import StrEnum
+from typing import Any
 
 import numpy as np
 
-from rankwh.days import Span, spans_of
+from rankwh.days import Span
 from rankwh.errors import InputError, listed, suggestion
-from rankwh.monitoring.bounds import BASELINE_DAYS, HISTORY_DAYS, WEEK, Bounds, History, calibrated, three_sigma
-from rankwh.monitoring.same_age import SameAge
-from rankwh.monitoring.series import Figures, Reader, Series, by_day
+from rankwh.monitoring.baseline import MONTH, WEEK, Flags, Floats
+from rankwh.monitoring.bounds import Findings, Watched, calibrated, risks, three_sigma
+from rankwh.monitoring.history import Compared, History, days_before
+from rankwh.monitoring.series import Reader, Series
+from rankwh.monitoring.status import Status, excuse_moved_traffic, has_fallen, join_in
+from rankwh.monitoring.watchlist import REQUESTS, Watchlist
 from rankwh.results import Row, Rows
 from rankwh.settings import Settings
 from rankwh.warehouse import Warehouse
-from rankwh.warehouse.built import not_built
-from rankwh.warehouse.rules import current_runs, other_rules, under_present_rules
 
 log = logging.getLogger(__name__)
 
 RULES = ("calibrated", "three-sigma")
-COLUMNS = ("dt", *Series._fields, "value", "expected", "lower", "upper", "requests", "status")
-
-
-class Status(StrEnum):
-    OK = "ok"
-    FIRING = "firing"
-    LITTLE_HISTORY = "too little history"
-    FEW_REQUESTS = "too few requests"
-    NOT_FINAL = "waits for the final day"
-    VANISHED = "vanished"
+ALERT_COLUMNS = ("dt", *Series._fields, "value", "expected", "lower", "upper", "kind", "since")
+COLUMNS = (*ALERT_COLUMNS, "requests", "status")
 
 
 def check_days(warehouse: Warehouse, span: Span, rule: str = "calibrated") -> Rows:
@@ -41,8 +35,8 @@ def check_days(warehouse: Warehouse, span: Span, rule: str = "calibrated") -> Ro
     """
     if rule not in RULES:
         raise InputError(f"unknown rule '{rule}'. {suggestion(rule, RULES)}")
-    checker = _Checker(Reader(warehouse), span, rule)
-    rows = [row for day in checker.days for row in checker.check(day)]
+    checker = _Checker(Reader(warehouse, warehouse.settings.alerts.max_segments), span, rule)
+    rows = [row for day in checker.history.days for row in checker.check(day)]
     return Rows(rows, COLUMNS, checker.notes)
 
 
@@ -53,133 +47,142 @@ def least_requests(settings: Settings, rule: str) -> int:
 
 class _Checker:
     def __init__(self, reader: Reader, span: Span, rule: str) -> None:
-        self.reader, self.settings = reader, reader.settings.alerts
-        self.is_calibrated = rule == "calibrated"
+        self.settings, self.is_calibrated = reader.settings.alerts, rule == "calibrated"
         self.least = least_requests(reader.settings, rule)
-        self.baseline_days, self.history_days = (BASELINE_DAYS, HISTORY_DAYS) if self.is_calibrated else (WEEK, WEEK)
-        self.measures = reader.measures_named(self.settings.metrics or [reader.ndcg, "ap"])
+        self.watchlist = Watchlist(reader, is_calibrated=self.is_calibrated)
+        self.history = History(reader, self.watchlist, span, self.least, is_calibrated=self.is_calibrated)
+        self._crowded: set[str] = set()
 
-        runs = current_runs(reader.warehouse, span.widened(before=self.history_days))
-        self.runs = under_present_rules(reader.warehouse, runs)
-        self.days = [day for day in self.runs if day in span]
-        self.notes = self._notes_on_gaps(span.widened(before=self.baseline_days), runs)
-
-        self.published = reader.published([day for day in self.runs if day not in span], self.measures, self.least)
-        self.published |= reader.published(self.days, self.measures)
-        if lacking := self._lacking():
-            self.notes.append(not_built(lacking))
-        self.sampled = self._sampled({*self.days, *(day - timedelta(days=1) for day in self.days)} & self.runs.keys())
-
-    def _notes_on_gaps(self, compared: Span, runs: dict[date, Row]) -> list[str]:
-        notes = []
-        published = self.reader.warehouse.runs
-        first = min(published)
-        if missing := [day for day in compared if day > first and day not in published]:
-            notes.append(f"Missing from the warehouse: {listed(spans_of(missing))}.")
-        if message := other_rules(self.reader.warehouse, [run for day, run in runs.items() if day in compared]):
-            notes.append(f"Left out: {message}")
-        return notes
-
-    def _lacking(self) -> dict[str, list[date]]:
-        """The measures and dimensions that days were built without. A day with no request lacks none."""
-        built = {day: {name for s in self.published[day] for name in (s.metric, s.dimension)} for day in self.days}
-        wanted = [*(measure.name for measure in self.measures), *self.reader.settings.dimensions]
-        gaps = {name: [day for day, names in built.items() if names and name not in names] for name in wanted}
-        return {name: days for name, days in gaps.items() if days}
-
-    def _sampled(self, days: set[date]) -> Figures:
-        """The figures that need a pass over the requests."""
-        with self.reader.warehouse.connect(["recommendation_metrics"], days if self.is_calibrated else []) as engine:
-            return by_day(engine.rows(self.reader.summary_sql("recommendation_metrics", self.measures, self.least)))
+    @property
+    def notes(self) -> list[str]:
+        crowded = (
+            f"Only the {self.settings.max_segments:,} largest segments of {listed(sorted(self._crowded))} are watched. "
+            "To watch more, raise max_segments under [alerts]."
+        )
+        return [*self.history.notes, *[crowded] * bool(self._crowded)]
 
     def check(self, day: date) -> list[Row]:
         log.info("Checking %s", day)
-        alike, waiting = self._alike(day)
-        rows = {series: _unjudged(day, series, row) for series, row in self.published[day].items()}
-        for series, row in rows.items():
-            if row["value"] is None or row["requests"] < self.least:
-                row["status"] = Status.FEW_REQUESTS.value
-            elif series.metric in waiting:
-                row["status"] = Status.NOT_FINAL.value
-        if judged := [series for series, row in rows.items() if row["status"] == Status.LITTLE_HISTORY]:
-            bounds = self._bounds(day, judged, alike)
-            _judge([rows[series] for series in judged], bounds)
-        rows |= {series: _vanished(day, series) for series in self._expected(day, alike) if series not in rows}
+        compared = self.history.before(day)
+        vanished = self._vanished(compared)
+        rows = {series: _row(day, series, figures) for series, figures in compared.today.items()}
+        for series in vanished:
+            rows[series] = _row(day, series, {"value": 0.0 if series.metric == REQUESTS else None, "requests": 0})
 
-        order = [measure.name for measure in self.measures]
+        for series, row in list(rows.items()):
+            if not self._is_measurable(series, row, compared) and not self.watchlist.is_chosen:
+                del rows[series]
+            else:
+                row["status"] = self._obstacle(series, row, compared)
+        if judged := {series: row for series, row in rows.items() if row["status"] is None}:
+            self._judge(judged, compared)
+        for row in rows.values():
+            row["status"] = row["status"].value
+
+        order = self.watchlist.names
         return [
             rows[s] for s in sorted(rows, key=lambda s: (s.model, s.dimension or "", s.segment, order.index(s.metric)))
         ]
 
-    def _earlier_runs(self, day: date, count: int) -> dict[date, Row]:
-        since = self.settings.since if self.settings.since and self.settings.since <= day else date.min
-        return {each: self.runs[each] for each in _days_before(day, count) if each in self.runs and each >= since}
-
-    def _alike(self, day: date) -> tuple[Figures, set[str]]:
-        """The baseline at the day's age, and the metrics that cannot be brought to it."""
-        same_age = SameAge(self.reader, self.runs[day], self._earlier_runs(day, self.baseline_days))
-        self.notes += [note for note in same_age.notes if note not in self.notes]
-        if not same_age.is_needed:
-            return {each: self.published[each] for each in same_age.earlier}, set()
-        waiting = {measure.name for measure in self.measures if not same_age.can_compare(measure)}
-        return same_age.figures(self.measures, self.least), waiting
-
-    def _bounds(self, day: date, series: Sequence[Series], alike: Figures) -> Bounds:
-        history = self._history(day, series, alike)
-        if not self.is_calibrated:
-            return three_sigma(history)
-        # Bonferroni's correction, which holds however the series depend on each other.
-        tests = max(1, int((history[-BASELINE_DAYS:].known.sum(axis=1) >= WEEK).sum()))
-        requests = np.array([self.published[day][each]["requests"] for each in series], dtype=float)
-        # A day on which a rare outcome never happens has no variance of its own, so the day before counts too.
-        samples = [self.sampled[day], self.sampled[day - timedelta(days=1)]]
-        variance = np.array([max(rows.get(each, {}).get("variance") or 0 for rows in samples) for each in series])
-        published = {each: self.published[each] for each in self._earlier_runs(day, HISTORY_DAYS)}
-        return calibrated(
-            self._history(day, series, published), history, requests, variance, self.settings.false_alarms / tests
-        )
-
-    def _history(self, day: date, series: Sequence[Series], figures: Figures) -> History:
-        days = [figures.get(each, {}) for each in _days_before(day, self.history_days)]
-        values, requests = (
-            np.array([[rows[each][column] if each in rows else None for rows in days] for each in series], dtype=float)
-            for column in ("value", "requests")
-        )
-        return History(values, requests).only(requests >= self.least)
-
-    def _expected(self, day: date, alike: Figures) -> set[Series]:
+    def _vanished(self, compared: Compared) -> set[Series]:
         """The last week's models, and its segments of some volume, in the metrics and dimensions that the day has.
 
         A day whose requests were all rejected has none to go by, and has lost everything.
         """
-        kinds = {(series.dimension, series.metric) for series in self.published[day]}
+        kinds = Counter((series.dimension, series.metric) for series in compared.today)
+        # Where only the largest segments are read, one that is absent may merely be smaller than it was.
+        crowded = {name for (name, _), count in kinds.items() if name and count >= self.settings.max_segments}
+        self._crowded |= crowded
         return {
             series
-            for each in _days_before(day, WEEK)
-            for series, row in alike.get(each, {}).items()
-            if ((series.dimension, series.metric) in kinds or not kinds)
-            and (not series.dimension or row["requests"] >= self.least)
+            for each in days_before(compared.day, WEEK)
+            for series, row in compared.alike.get(each, {}).items()
+            if series not in compared.today
+            and ((series.dimension, series.metric) in kinds or not kinds)
+            and (not series.dimension or (row["requests"] >= self.least and series.dimension not in crowded))
         }
 
+    def _is_measurable(self, series: Series, row: Row, compared: Compared) -> bool:
+        recent = (compared.published.get(each, {}).get(series) for each in days_before(compared.day, MONTH))
+        return row["value"] is not None or any(each and each["value"] is not None for each in recent)
 
-def _days_before(day: date, count: int) -> Span:
-    return Span(day, day).widened(before=count, after=-1)
+    def _obstacle(self, series: Series, row: Row, compared: Compared) -> Status | None:
+        """Why a series is not judged, as far as that can be told without its history."""
+        if compared.day in self.history.holidays:
+            return Status.HOLIDAY
+        if series.metric == REQUESTS:
+            return None
+        if not row["requests"]:
+            return Status.VANISHED
+        if row["requests"] < self.least:
+            return Status.FEW_REQUESTS
+        if row["value"] is None and not (self.is_calibrated and self._is_measurable(series, row, compared)):
+            return Status.FEW_REQUESTS
+        return Status.NOT_FINAL if series.metric in compared.waiting else None
+
+    def _judge(self, rows: dict[Series, Row], compared: Compared) -> None:
+        found = self._findings(list(rows), compared)
+        for nth, (series, row) in enumerate(rows.items()):
+            expected = float(found.expected[nth])
+            is_small = series.metric == REQUESTS and max(row["requests"], expected) < self.least
+            if math.isnan(expected) or is_small:
+                row["status"] = Status.FEW_REQUESTS if is_small else Status.LITTLE_HISTORY
+                continue
+            row.update(expected=expected, lower=float(found.lower[nth]), upper=float(found.upper[nth]))
+            row["status"] = (
+                Status.FIRING if found.fires[nth] else Status.UNUSUAL if found.is_unusual[nth] else Status.OK
+            )
+            row["kind"] = "drift" if found.is_drift[nth] else "drop" if has_fallen(row) else "rise"
+            row["since"] = compared.day - timedelta(days=int(found.began[nth]))
+
+        excuse_moved_traffic([row for series, row in rows.items() if series.metric == REQUESTS])
+        join_in(list(rows.values()))
+        is_final = self.history.runs[compared.day]["is_final"]
+        for row in rows.values():
+            if row["status"] != Status.FIRING:
+                row["kind"] = row["since"] = None
+                if not row["requests"]:
+                    row["status"] = Status.VANISHED
+                elif row["value"] is None:
+                    row["status"] = Status.NOT_MEASURED if is_final else Status.NOT_FINAL
+
+    def _findings(self, series: Sequence[Series], compared: Compared) -> Findings:
+        values, requests = compared.arrays(series)
+        counts = _column([each.metric == REQUESTS for each in series])
+        if not self.is_calibrated:
+            values[:, -1] = np.nan_to_num(values[:, -1])
+            return three_sigma(values)
+
+        values = np.where(counts | (requests >= self.least), values, np.nan)
+        # What was measured until some day, and has had no value since, is judged as if it had fallen to 0.
+        is_lost = np.isnan(values) & (np.cumsum(~np.isnan(values[:, ::-1]), axis=1)[:, ::-1] == 0)
+        has_day = np.array([bool(compared.published.get(day)) for day in days_before(compared.day, len(values.T) - 1)])
+        values[is_lost & np.where(counts, np.append(has_day, True), requests >= self.least)] = 0
+
+        # A count's own variance is its size.
+        sizes = np.nansum(values, axis=1, keepdims=True) / (~np.isnan(values)).sum(axis=1, keepdims=True)
+        watched = Watched(
+            values,
+            requests=np.where(counts, 1, requests),
+            variance=np.where(counts, sizes, _column([self.history.variance(compared.day, each) for each in series])),
+            harm=_column([self.watchlist.harm(each) for each in series]),
+            is_total=_column([each.dimension is None for each in series]),
+            least_drift=_column([self.watchlist.least_drift(each) for each in series]),
+        )
+        return calibrated(watched, self._risks(values, watched.is_total))
+
+    def _risks(self, values: Floats, is_total: Flags) -> Floats:
+        """Series with too little history take no share."""
+        has_history = (~np.isnan(values[:, :-1])).sum(axis=1) >= WEEK
+        shares = np.full(is_total.shape, self.settings.false_alarms)
+        shares[has_history] = risks(is_total[has_history], self.settings.false_alarms)
+        return shares
 
 
-def _unjudged(day: date, series: Series, figures: Row) -> Row:
+def _column(facts: Sequence[float]) -> Any:
+    return np.array(facts)[:, None]
+
+
+def _row(day: date, series: Series, figures: Row) -> Row:
     known = {"dt": day, **series._asdict(), "value": figures["value"], "requests": figures["requests"]}
-    return dict.fromkeys(COLUMNS) | known | {"status": Status.LITTLE_HISTORY.value}
-
-
-def _vanished(day: date, series: Series) -> Row:
-    return _unjudged(day, series, {"value": None, "requests": 0}) | {"status": Status.VANISHED.value}
-
-
-def _judge(rows: Sequence[Row], bounds: Bounds) -> None:
-    firing = bounds.exclude(np.array([row["value"] for row in rows]))
-    for row, expected, margin, fires in zip(
-        rows, bounds.expected.tolist(), bounds.margin.tolist(), firing, strict=True
-    ):
-        if not math.isnan(expected):
-            status = Status.FIRING if fires else Status.OK
-            row.update(expected=expected, lower=expected - margin, upper=expected + margin, status=status.value)
+    return dict.fromkeys(COLUMNS) | known

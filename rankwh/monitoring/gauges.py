@@ -13,10 +13,11 @@ from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
 from rankwh.days import Span
-from rankwh.monitoring.bounds import BASELINE_DAYS
-from rankwh.monitoring.checks import Status, check_days
+from rankwh.monitoring.baseline import MONTH
+from rankwh.monitoring.checks import check_days
 from rankwh.monitoring.same_age import IMPRESSION, reach
 from rankwh.monitoring.series import Reader, Series
+from rankwh.monitoring.status import Status
 from rankwh.results import Row
 from rankwh.saving import save
 from rankwh.settings import Config, load_settings
@@ -112,7 +113,7 @@ def _label_names(dimensions: Sequence[str]) -> list[str]:
 def _freshness(warehouse: Warehouse, run: Row) -> Iterator[GaugeMetricFamily]:
     settings = warehouse.settings
     # A type that has stopped keeps its last time: no rule can see that an absent gauge is behind.
-    recent = current_runs(warehouse, Span(run["dt"], run["dt"]).widened(before=BASELINE_DAYS))
+    recent = current_runs(warehouse, Span(run["dt"], run["dt"]).widened(before=MONTH))
     seen = {kind: ts for each in recent.values() for kind, ts in seen_until(each).items()}
     latest = reach(settings, run["dt"], seen.pop(IMPRESSION))
     times = {
@@ -143,10 +144,10 @@ def _alerts(checked: Sequence[Row]) -> Iterator[GaugeMetricFamily]:
     for row in sorted(checked, key=lambda row: (row["dimension"] is not None, -row["requests"])):
         if (kind := _kind(row)) and len(alerts) < _MOST_ALERTS:
             alerts[*((part or "")[:_LONGEST_LABEL] for part in Series.of(row)), kind] = 1
-    yield gauge("alert", "1 for a series that has dropped, risen or vanished.", alerts, [*Series._fields, "kind"])
+    yield gauge(
+        "alert", "1 for a series that has dropped, risen, drifted or vanished.", alerts, [*Series._fields, "kind"]
+    )
 
 
 def _kind(row: Row) -> str | None:
-    if row["status"] == Status.FIRING:
-        return "drop" if row["value"] < row["expected"] else "rise"
-    return "vanished" if row["status"] == Status.VANISHED else None
+    return "vanished" if row["status"] == Status.VANISHED else row["kind"]

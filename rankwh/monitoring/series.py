@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 from rankwh.measures import Measure
 from rankwh.results import Row
+from rankwh.warehouse import Warehouse
 from rankwh.warehouse.built import Built
 
 
@@ -30,16 +31,36 @@ Figures: TypeAlias = dict[date, dict[Series, Row]]
 
 
 class Reader(Built):
-    def published(self, days: Iterable[date], measures: Sequence[Measure], least: int = 0) -> Figures:
-        """From the daily tables. Segments with under `least` requests are left out."""
-        sql = self.package.query("monitoring/published", measures=measures, dimensions=self.dimensions, least=least)
+    def __init__(self, warehouse: Warehouse, most_segments: int | None = None) -> None:
+        """With `most_segments`, only so many of a day's largest segments are read in each dimension."""
+        super().__init__(warehouse)
+        self.most_segments = most_segments
+
+    def published(
+        self, days: Iterable[date], measures: Sequence[Measure], least: int = 0, split: Sequence[Measure] | None = None
+    ) -> Figures:
+        """From the daily tables: the totals of `measures`, and the segments of `split`, by default the same.
+        Segments with under `least` requests are left out."""
+        sql = self.package.query(
+            "monitoring/published",
+            measures=measures,
+            split=measures if split is None else split,
+            dimensions=self.dimensions,
+            least=least,
+            most=self.most_segments,
+        )
         with self.warehouse.connect(["daily_metrics", "daily_segment_metrics"], days) as engine:
             return by_day(engine.rows(sql))
 
     def summary_sql(self, requests: str, measures: Sequence[Measure], least: int) -> str:
         """The same from a relation of requests, with the `variance` of one request."""
         return self.package.query(
-            "monitoring/summary", requests=requests, measures=measures, dimensions=self.dimensions, least=least
+            "monitoring/summary",
+            requests=requests,
+            measures=measures,
+            dimensions=self.dimensions,
+            least=least,
+            most=self.most_segments,
         )
 
 

@@ -1,9 +1,6 @@
 import json
 import shutil
-import socket
 import statistics
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import duckdb
 import pytest
@@ -21,7 +18,6 @@ from support.traffic import LAST, ago, built, lists
 
 HITS = [50, 56, 44, 52, 48, 57, 43, 50]
 ODD = 'it\'s <!here> "x"'
-SECRET = "T0KEN-of-the-hook"
 
 
 @pytest.fixture(scope="module")
@@ -79,12 +75,13 @@ def test_each_series_gets_its_status(template):
 
 
 def test_the_false_alarms_are_shared_among_the_series_that_are_judged(template):
-    series = 2 * 2 * 2  # v1 and flat, in total and in a segment, on two metrics
+    # v1 and flat have two metrics in a segment and in total, and four models have a history of requests.
+    risk = 0.02 * 4 / (2 * 2 + 4 * (2 * 2 + 4))
     values = [hits / 100 for hits in HITS]
-    margin = stats.t.isf(0.01 / series / 2, 7) * statistics.stdev(values) * (1 + 1 / 8) ** 0.5
+    margin = stats.t.isf(risk / 2, 7) * statistics.stdev(values) * (1 + 1 / 8) ** 0.5
     lower = totals(checks(template), "lower")
     assert lower["v1"] == approx(0.5 - margin)
-    assert lower["flat"] == approx(0.5 - stats.norm.isf(0.01 / series / 2) * (0.5 * 0.5 / 100) ** 0.5)
+    assert lower["flat"] == approx(0.5 - stats.norm.isf(risk / 2) * (0.5 * 0.5 / 100) ** 0.5)
 
 
 def test_three_sigma_has_no_minimum_and_no_mercy_on_a_flat_history(template):
@@ -98,9 +95,21 @@ def test_json_has_the_firing_series_and_the_notes_the_rest(week):
     result = week.run("alerts", "--date", DAY, "--format", "json")
     rows = json.loads(result.stdout)
     assert result.exit_code == 1
-    assert list(rows[0]) == ["dt", "model", "dimension", "segment", "metric", "value", "expected", "lower", "upper"]
+    assert list(rows[0]) == [
+        "dt",
+        "model",
+        "dimension",
+        "segment",
+        "metric",
+        "value",
+        "expected",
+        "lower",
+        "upper",
+        "kind",
+        "since",
+    ]
     assert [(row["segment"], row["metric"]) for row in rows] == [(s, m) for s in (None, ODD) for m in ("ndcg@10", "ap")]
-    for note in ("4 of 8 checks fired", "days): new.", "no value): small.", "none now): gone."):
+    for note in ("4 of 10 checks fired", "days): new.", "no value): small.", "none now): gone."):
         assert note in result.stderr
 
 
@@ -194,61 +203,7 @@ def test_results_of_a_day_that_was_rebuilt_meanwhile_are_not_saved(week):
     assert commits(week) == before
 
 
-class Hook(BaseHTTPRequestHandler):
-    def do_POST(self):
-        self.server.posts.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-        self.send_response(self.server.status, SECRET)
-        self.send_header("Location", "/elsewhere")
-        self.end_headers()
-
-    def log_message(self, *line):
-        pass
-
-
-@pytest.fixture
-def hook():
-    with HTTPServer(("127.0.0.1", 0), Hook) as server:
-        server.posts, server.status, server.url = [], 200, f"http://127.0.0.1:{server.server_port}/{SECRET}"
-        threading.Thread(target=server.serve_forever, args=(0.02,)).start()
-        yield server
-        server.shutdown()
-
-
-def test_the_webhook_gets_what_fired_and_no_file_gets_its_address(week, hook):
-    add(week, f'[alerts]\nwebhook = "{hook.url}"').build()
-    week.run("alerts", "--date", ago(1))
-    assert hook.posts == []
-    result = week.run("alerts", "--date", DAY, "--format", "json")
-    (post,) = hook.posts
-    assert post["alerts"] == json.loads(result.stdout)
-    assert "v1 in category it's &lt;!here&gt;" in post["text"]
-    assert SECRET not in str([week.table("runs"), week.table("daily_alerts"), rankwh.load_settings(week.config)])
-
-
-@pytest.mark.parametrize("status", [302, 500])
-def test_a_refused_post_is_a_warning_without_the_address(week, hook, monkeypatch, status):
-    hook.status = status
-    monkeypatch.setenv("RANKWH_WEBHOOK", hook.url)
-    result = week.run("alerts", "--date", DAY)
-    assert result.exit_code == 1
-    assert f"did not take the alerts (HTTP {status})" in result.stderr
-    assert SECRET not in result.output
-
-
-def test_a_webhook_that_is_down_or_misspelled_stays_secret(week, monkeypatch):
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        monkeypatch.setenv("RANKWH_WEBHOOK", f"http://127.0.0.1:{deaf.getsockname()[1]}/{SECRET}")
-        down = week.run("alerts", "--date", DAY)
-    monkeypatch.setenv("RANKWH_WEBHOOK", SECRET)
-    in_variable = week.run("alerts", "--date", DAY)
-    in_file = add(week, f'[alerts]\nwebhook = ["{SECRET}"]').run("alerts", "--date", DAY)
-    assert "ConnectionRefusedError" in down.stderr
-    assert [result.exit_code for result in (down, in_variable, in_file)] == [1, 2, 2]
-    assert SECRET not in down.output + in_variable.output + in_file.output
-
-
-def test_an_earlier_day_that_newly_fires_is_reported_once(project, hook, monkeypatch):
+def test_an_earlier_day_that_newly_fires_is_reported_once(project):
     def check(hits):
         """The day before the last gets so many hits, and is rebuilt."""
         project.logs(steady + lists(ago(1), hits), settings='measures = ["ap"]').build(ago(1))
@@ -257,11 +212,9 @@ def test_an_earlier_day_that_newly_fires_is_reported_once(project, hook, monkeyp
 
     steady = [row for back in (0, *range(2, 10)) for row in lists(ago(back), 50)]
     built(project, steady + lists(ago(1), 50), settings="")
-    monkeypatch.setenv("RANKWH_WEBHOOK", hook.url)
     assert project.run("alerts", "--date", ago(1)).exit_code == 0
     assert check(5) == (1, [(str(ago(1)), approx(0.05))] * 2)
     assert check(4) == (0, [])
-    assert [len(post["alerts"]) for post in hook.posts] == [2]
 
 
 def test_a_range_whose_last_days_are_missing_is_refused(week):
@@ -304,3 +257,65 @@ def test_three_sigma_does_not_blame_a_minimum_that_it_does_not_have(project):
 def test_a_damaged_record_of_what_was_reported_holds_up_no_alert(week):
     week.write(f"warehouse/reported/calibrated/{DAY}.json", '[["v1", nu')
     assert week.run("alerts", "--date", DAY).exit_code == 1
+
+
+def test_only_the_largest_segments_are_watched_and_the_others_have_not_vanished(project):
+    def day(back, sizes):
+        return [
+            row for name, size in zip("abcd", sizes, strict=True) for row in lists(ago(back), 1, size, category=name)
+        ]
+
+    built(project, day(1, [5, 4, 3, 2]) + day(0, [2, 3, 4, 5]), alerts="max_segments = 2\nmin_requests = 1")
+    for rule in ("calibrated", "three-sigma"):
+        rows = checks(project, rule=rule)
+        assert {row["segment"] for row in rows} == {None, "c", "d"}
+        assert "Only the 2 largest segments of category are watched." in rows.notes[0]
+
+
+def test_the_settings_may_name_requests(week):
+    add(week, '[alerts]\nmetrics = ["Requests"]')
+    assert {(row["dimension"], row["metric"]) for row in checks(week)} == {(None, "requests")}
+    assert checks(week).notes == []
+
+
+@pytest.mark.parametrize(
+    ("holidays", "message"),
+    [
+        ("2023-12-25", "write a list of days"),
+        ('["Christmas"]', "'Christmas' is not a date"),
+        ('["2023-12-26 to 2023-12-24"]', "Swap the dates"),
+    ],
+)
+def test_a_holiday_that_is_no_day_is_refused(week, holidays, message):
+    result = add(week, f"[alerts]\nholidays = {holidays}").run("alerts", "--date", DAY)
+    assert result.exit_code == 2
+    assert "holidays" in result.stderr and message in result.stderr
+
+
+def test_a_metric_of_the_team_is_watched_in_each_total_while_its_definition_holds(project):
+    rows = [row for back in range(9) for row in lists(ago(back), 50 if back else 5)]
+    built(project, rows, **{"metrics.misses": 'numerator = "clicks = 0"\nbetter = "lower"'})
+    (row,) = (row for row in rankwh.alerts(DAY, config=project.config) if row["metric"] == "misses")
+    assert (row["segment"], row["kind"], row["value"], row["expected"]) == (None, "rise", approx(0.95), approx(0.5))
+
+    project.settings(project.config.read_text().replace("clicks = 0", "clicks < 2")).build()
+    assert [row["status"] for row in checks(project) if row["metric"] == "misses"] == ["too little history"]
+
+
+def test_a_metric_that_loses_its_value_fires_and_one_that_never_had_any_has_no_row(project):
+    rows = [
+        row | {"dwell": (2 if nth % 2 else 20) if back and row["click"] else None}
+        for back in range(9)
+        for nth, row in enumerate(lists(ago(back), 200, 400))
+    ]
+    built(
+        project,
+        rows,
+        'measures = ["revenue"]',
+        **{"metrics.quick": 'numerator = "bounces"\ndenominator = "timed_clicks"'},
+    )
+    assert "revenue" not in {row["metric"] for row in checks(project)}
+    firing = rankwh.alerts(DAY, config=project.config)
+    assert [(row["kind"], row["value"]) for row in firing if row["metric"] == "quick"] == [("drop", None)]
+    assert "quick" in project.run("prometheus").stdout
+    assert project.run("report", "--out", project.folder / "report.html").exit_code == 0

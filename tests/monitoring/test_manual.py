@@ -1,14 +1,17 @@
-"""docs/monitoring.md against the product."""
+"""The pages on alerts, drill-down and Prometheus against the product."""
 
 import re
+from typing import get_args
 
 import yaml
 
 import rankwh
+from rankwh.monitoring.status import Status
+from rankwh.settings.monitoring import Alerts, WebhookFormat
 from support.places import ROOT
 from support.project import DAY
 
-MANUAL = (ROOT / "docs" / "monitoring.md").read_text(encoding="utf-8")
+MANUAL = "".join((ROOT / "docs" / f"{page}.md").read_text("utf-8") for page in ("alerts", "drilldown", "monitoring"))
 
 
 def examples(language):
@@ -32,3 +35,8 @@ def test_the_settings_and_the_query_work_as_written(own_demo):
 def test_every_shipped_rule_is_listed():
     (group,) = yaml.safe_load((ROOT / "docs" / "monitoring" / "rules.yml").read_text())["groups"]
     assert re.findall(r"^\| `(Ranking\w+)`", MANUAL, re.MULTILINE) == [rule["alert"] for rule in group["rules"]]
+
+
+def test_every_status_setting_and_webhook_format_is_described():
+    names = [*Status, *Alerts.model_fields, *get_args(WebhookFormat)]
+    assert [name for name in names if not re.search(rf"(?m)(^|`){name}\b", MANUAL)] == []

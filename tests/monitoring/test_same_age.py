@@ -38,6 +38,10 @@ def same_age(project):
     return SameAge(Reader(warehouse), last[1], dict(earlier))
 
 
+def quality(rows):
+    return [row for row in rows if row["metric"] in ("ndcg@10", "ap")]
+
+
 def statuses(project):
     rows = check_days(opened(project), Span(RECENT, RECENT))
     return {row["metric"]: row["status"] for row in rows if row["dimension"] is None}
@@ -117,7 +121,8 @@ def test_purchases_that_have_yet_to_arrive_raise_no_alarm_and_move_no_segment(pr
     shop_with_slow_purchases(project, settings=PROVISIONAL)
     for rule in RULES:
         rows = check_days(opened(project), Span(RECENT, RECENT), rule)
-        assert [(row["status"], row["expected"]) for row in rows] == [("ok", approx(1))] * 2
+        assert [(row["status"], row["expected"]) for row in quality(rows)] == [("ok", approx(1))] * 2
+        assert "firing" not in {row["status"] for row in rows}
         assert f"No purchase event has arrived since {RECENT} began." in rows.notes
     assert rankwh.drilldown(RECENT, config=project.config)[0]["change"] == approx(0)
 
@@ -137,7 +142,8 @@ def test_a_log_that_ends_at_noon_is_compared_with_mornings(project):
     for back in range(1, 8):
         rows += lists(ago(back), 20, hour=9) + lists(ago(back), 90, hour=20) + lists(ago(back), 9, model="z", hour=20)
     checked = check_days(opened(built(project, rows)), Span(LAST, LAST))
-    assert [(row["model"], row["status"], row["expected"]) for row in checked] == [("v1", "ok", approx(0.2))] * 4
+    found = [(row["model"], row["status"], row["expected"]) for row in quality(checked)]
+    assert found == [("v1", "ok", approx(0.2))] * 4
     assert "is partial" in checked.notes[0]
 
 
@@ -201,7 +207,23 @@ def hourly_shop(project, last_click, silent_days=1):
 def test_clicks_may_lag_by_hours_and_no_more(project, last_click, silent_days, status, value, expected):
     hourly_shop(project, last_click, silent_days)
     rows = check_days(opened(project), Span(RECENT, RECENT))
-    assert [(row["status"], row["value"]) for row in rows] == [(status, approx(value))] * 2
+    assert [(row["status"], row["value"]) for row in quality(rows)] == [(status, approx(value))] * 2
     assert rows[0]["expected"] == approx(expected)
     assert ("lost, not late" in " ".join(rows.notes)) == (status == "firing")
     assert (rankwh.drilldown(RECENT, config=project.config)[0]["change"] < -0.1) == (status == "firing")
+
+
+def test_days_too_old_to_be_rescored_are_scaled_to_the_same_age(project):
+    """Every day, half of the requests lead to a purchase after five hours; but not yet today."""
+    impressions, events = [], []
+    for day in Span(RECENT - timedelta(days=35), RECENT):
+        for nth in range(10):
+            impressions += shown(f"{day}-{nth}", "ab", when(day, 9))
+            events.append(event("click", "a", f"{day}-{nth}", when(day, 9.1)))
+            if day != RECENT and nth % 2:
+                events.append(event("purchase", "b", f"{day}-{nth}", when(day, 14), value=10))
+    project.logs(impressions, events, PROVISIONAL + 'measures = ["revenue"]', alerts="min_requests = 10")
+    project.build(RECENT - timedelta(days=35), RECENT)
+    rows = check_days(opened(project), Span(RECENT, RECENT))
+    assert [row["expected"] for row in quality(rows)] == approx([1, 1])
+    assert "firing" not in {row["status"] for row in rows}

@@ -39,6 +39,17 @@ sums as (
         ] as metrics
     from fractions
     group by grouping sets ((dt, model){% for name in dimensions %}, (dt, model, dimension_{{ loop.index }}){% endfor %})
+),
+
+largest as (
+    select *
+    from sums
+    {#- A segment is null on days built before its dimension was listed. #}
+    where dimension is null or (segment is not null and requests >= {{ least }})
+    {%- if most %}
+    qualify row_number() over (partition by dt, dimension order by requests desc, model, segment) <= {{ most }}
+        or dimension is null
+    {%- endif %}
 )
 
 select
@@ -51,6 +62,4 @@ select
     coalesce(d, 0) as denominator,
     requests,
     greatest(nn - 2 * value * nd + value * value * dd, 0) * requests / (d * d) as variance
-from (select * exclude (metrics), unnest(metrics, recursive := true) from sums)
-{#- A segment is null on days built before its dimension was listed. #}
-where dimension is null or (segment is not null and requests >= {{ least }})
+from (select * exclude (metrics), unnest(metrics, recursive := true) from largest)
