@@ -64,6 +64,8 @@ class History:
         self.days = [day for day in self.runs if day in span]
         self.notes = self._notes_on_gaps(span.widened(before=min(self.length, MONTH)), runs)
         self.baseline_days = fit_for_baselines(reader, runs, with_holidays=not is_calibrated)
+        if damaged := {day for day in self.runs if day < span.last} - self.baseline_days - self.holidays:
+            self.notes.append(f"Left out of baselines, as their logs are damaged: {listed(spans_of(damaged))}.")
 
         self.published = self._published([day for day in self.runs if day not in span], least)
         self.published |= self._published(self.days, 0)
@@ -149,7 +151,7 @@ class History:
 def fit_for_baselines(reader: Reader, runs: dict[date, Row], *, with_holidays: bool = False) -> set[date]:
     """Of these days, the only ones that alerts compare another day with."""
     holidays = [] if with_holidays else reader.settings.alerts.holidays
-    return under_present_rules(reader.warehouse, runs).keys() - holidays
+    return set(reader.sound_days(list(under_present_rules(reader.warehouse, runs)))) - set(holidays)
 
 
 def days_before(day: date, count: int) -> Span:

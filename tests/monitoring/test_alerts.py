@@ -319,3 +319,13 @@ def test_a_metric_that_loses_its_value_fires_and_one_that_never_had_any_has_no_r
     assert [(row["kind"], row["value"]) for row in firing if row["metric"] == "quick"] == [("drop", None)]
     assert "quick" in project.run("prometheus").stdout
     assert project.run("report", "--out", project.folder / "report.html").exit_code == 0
+
+
+def test_a_day_that_was_published_by_force_is_in_no_baseline(project):
+    steady = [row for back in (0, *range(2, 9)) for row in lists(ago(back), 50)]
+    settings = built(project, steady + lists(ago(1), 200, 400)).config.read_text()
+    project.logs(steady + lists(ago(1), 60)).settings(settings)
+    rankwh.metrics(ago(1), force=True, config=project.config)
+    rows = checks(project)
+    assert totals(rows, "expected") == {"v1": approx(0.5)}
+    assert f"Left out of baselines, as their logs are damaged: {ago(1)}." in rows.notes
