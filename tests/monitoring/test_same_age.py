@@ -195,7 +195,7 @@ def hourly_shop(project, last_click, silent_days=1):
             if (RECENT - day).days >= silent_days or hour <= last_click:
                 events.append(event("click", "a", request, when(day, hour + 0.01)))
     project.logs(impressions, events, PROVISIONAL + 'measures = ["ap"]')
-    project.build(FIRST - timedelta(days=silent_days), RECENT)
+    rankwh.metrics(FIRST - timedelta(days=silent_days), RECENT, force=True, config=project.config)
     return project
 
 
