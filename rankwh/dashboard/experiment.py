@@ -35,7 +35,10 @@ def comparison(scope: Scope) -> Part:
     a, *others = arms
     shared = days_of[a].keys() & {day for arm in others for day in days_of[arm]}
     period = Period(scope.period.warehouse, Span(min(shared), max(shared))) if shared else scope.period
-    experiment = Experiment(period, column, a, others)
+    try:
+        experiment = Experiment(period.without_doubtful_days(), column, a, others)
+    except InputError as error:
+        return {"lacking": f"There is no verdict: {error}"}
     comparisons = experiment.compare()
     whole = comparisons[0]
 

@@ -41,7 +41,7 @@ def compare(
     _check_choices(a, others, split, detect)
     if interleaved and (arms or split or retention_days):
         raise InputError("interleaved rankers share their users. Leave out --arms, --split and --retention-days.")
-    period = Period(Warehouse.open(load_settings(config)), Span.parse(date, to))
+    period = Period(Warehouse.open(load_settings(config)), Span.parse(date, to)).without_doubtful_days()
     column = None if interleaved else arm_column(period, arms)
     by = by and period.dimension(by, period.days, also=[] if column == "model" else ["model"])
     if by and by == column:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 
@@ -80,7 +80,18 @@ class Pair:
         """Why the arms cannot be compared."""
         if not self.shared_days:
             return f"Unequal days: {self.a} and {self.b} never ran on the same day, so the calendar may explain it all."
+        if self.split.fault and self._ran_before():
+            return (
+                f"{self.split.fault} Both arms ran before {self.days[0]} too, and one may have lost users by then, "
+                "so first try starting the range on the test's first day."
+            )
         return self.split.fault
+
+    def _ran_before(self) -> bool:
+        eve = self.days[0] - timedelta(days=1)
+        with self.period.warehouse.connect(["recommendation_metrics"], [eve]) as engine:
+            arms = engine.execute(self.period.package.query("decisions/arm_days", column=self.column))
+        return {self.a, self.b} <= {arm for arm, _, _ in arms}
 
     @property
     def traffic(self) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
+from copy import copy
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -13,6 +14,8 @@ from rankwh.errors import InputError, count_of, listed
 from rankwh.warehouse.built import Built
 from rankwh.warehouse.rules import current_runs, require_same_rules, under_present_rules
 from rankwh.warehouse.store import Warehouse
+
+_DOUBTFUL = "published with --force, or with a hole in the logs"
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,8 @@ class Window:
         if not self.missing:
             return f"no user of these models began early enough to be followed for {count_of(self.length, 'day')}."
         return (
-            f"no user's {self.length}-day window has closed. That takes {listed(spans_of(self.missing))}, final and "
-            "built under these settings. Start earlier, or lower retention_days under [experiment]."
+            f"no user's {self.length}-day window has closed. That takes {listed(spans_of(self.missing))}, final, sound "
+            "and built under these settings. Start earlier, or lower retention_days under [experiment]."
         )
 
 
@@ -58,13 +61,20 @@ class Period(Built):
     def __init__(self, warehouse: Warehouse, span: Span) -> None:
         super().__init__(warehouse)
         self.span = span
-        self.days = self._usable(warehouse.days_in(span))
+        self.days = warehouse.days_in(span)
         self.runs = require_same_rules(warehouse, self.days)
         self.package = for_days(self.package, span)
 
-    def _usable(self, days: list[date]) -> list[date]:
-        """Those of these published days that a conclusion may rest on."""
-        return days
+    def without_doubtful_days(self) -> "Period":
+        """The period that a verdict may rest on."""
+        sound = copy(self)
+        sound.days = self.sound_days(self.days)
+        if not sound.days:
+            raise InputError(
+                f"no verdict can rest on {listed(spans_of(self.days))}: {_DOUBTFUL}.\n"
+                "The table daily_health says why. Mend the logs and build again, or choose other days."
+            )
+        return sound
 
     def connect(self, *tables: str, also: Iterable[date] = ()) -> AbstractContextManager[DuckDB]:
         return self.warehouse.connect(tables, sorted({*self.days, *also}))
@@ -77,7 +87,7 @@ class Period(Built):
         end = baseline - 1 + length
         reach = self.span.widened(after=end)
         runs = under_present_rules(self.warehouse, current_runs(self.warehouse, reach))
-        settled = set(self._usable([day for day, run in runs.items() if run["is_final"]]))
+        settled = set(self.sound_days([day for day, run in runs.items() if run["is_final"]]))
         stretches = spans_of(settled)
         closed = [day for day in self.days if any(day in each and day + timedelta(end) in each for each in stretches)]
         earliest = Span(self.days[0], self.days[0]).widened(after=end)
@@ -87,7 +97,9 @@ class Period(Built):
         cautions = []
         if missing := [day for day in self.span if day not in self.runs]:
             cautions.append(f"Missing days: nothing is published for {listed(spans_of(missing))}.")
-        if provisional := [day for day, run in self.runs.items() if not run["is_final"]]:
+        if doubtful := self.runs.keys() - self.days:
+            cautions.append(f"Doubtful days are left out: {listed(spans_of(doubtful))} ({_DOUBTFUL}).")
+        if provisional := [day for day in self.days if not self.runs[day]["is_final"]]:
             cautions.append(
                 f"Provisional: {count_of(len(provisional), 'day')} ({listed(spans_of(provisional))}) "
                 "may still gain events, late purchases above all."

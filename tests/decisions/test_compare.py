@@ -131,6 +131,28 @@ def test_dcg_per_user_needs_no_measure_of_its_own(copy):
     assert [rows["dcg@1_per_user"][column] for column in ("a", "b", "decides")] == [1 / 2, 1 / 2, True]
 
 
+def test_a_forced_day_stays_out_of_the_verdict(project):
+    def logged(day, requests, position):
+        ts = at(24 * day + 9)
+        return [
+            row
+            for nth in range(requests)
+            for row in clicked(f"{day}-{nth}", position, ts, model="ab"[nth % 2], user_id=nth)
+        ]
+
+    project.logs(logged(0, 40, 1) + logged(1, 400, 2)).build(DAY, "2023-07-16")
+    project.logs(logged(0, 40, 1) + logged(1, 40, 2))
+    rankwh.metrics("2023-07-16", force=True, config=project.config)
+    rows = rankwh.compare("a", "b", DAY, "2023-07-16", retention_days=1, config=project.config)
+    found = {row["metric"]: row["a"] for row in rows}
+    assert (found["ndcg@10"], found["retention@1"]) == (1, None)
+    assert any(note.startswith("Doubtful days are left out: 2023-07-16") for note in rows.notes)
+    with pytest.raises(rankwh.InputError, match="no verdict can rest on 2023-07-16"):
+        rankwh.compare("a", "b", "2023-07-16", config=project.config)
+    page = rankwh.report(project.folder / "report.html", "2023-07-16", "2023-07-16", config=project.config)
+    assert "no verdict can rest on" in page.read_text(encoding="utf-8")
+
+
 def test_provisional_days_are_flagged_and_close_no_window(project):
     today = datetime.now(UTC).replace(tzinfo=None, hour=0, minute=0)
     days = [today - timedelta(days=2), today - timedelta(days=1)]

@@ -171,6 +171,15 @@ def test_users_who_only_show_up_later_in_one_arm_do_not_make_the_test_invalid(pl
     assert verdict(compare(plant(**requests | {"day": random.integers(9, size=len(requests["day"]))}))) == "worse"
 
 
+def test_a_range_that_starts_after_an_arm_has_lost_users_is_told_to_start_earlier(plant):
+    user = np.append(np.arange(2000), np.flatnonzero(np.arange(2000) % 4 != 1))
+    project = plant(user_id=user, model=np.where(user % 2, "b", "a"), day=np.arange(len(user)) // 2000)
+    late = rankwh.compare("a", "b", "2023-07-16", config=project.config)
+    assert verdict(late) == "invalid"
+    assert late.notes[-1].endswith("first try starting the range on the test's first day.")
+    assert verdict(compare(project)) == "worse"
+
+
 def test_days_before_an_arm_began_are_left_out(plant):
     random, user = np.random.default_rng(7), np.arange(6000)
     day = user % 9
