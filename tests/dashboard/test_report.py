@@ -61,7 +61,7 @@ def test_the_worst_list_is_explained(shop_page):
     # (2 / log2(4) + 3 / log2(5)) / (3 + 2 / log2(3)) = 0.538
     worst = text(shop_page, "worst")
     assert "it's bad ndcg@10 0.54 v9 × 2 3" in worst
-    assert "f bought 4 1 e viewed 45 s 3 2 They bounced off position 1." in worst
+    assert "f purchase, revenue 20.00 4 1 e 45 s 3 2 They bounced off position 1." in worst
     assert "good" not in worst
     assert "ignored" not in worst
 
@@ -149,17 +149,17 @@ def test_days_under_other_rules_are_left_out_or_refused(project):
             page(project, *days)
 
 
-def test_lists_graded_by_judgments_are_named_but_not_regraded_by_behaviour(project):
+def test_lists_graded_by_judgments_show_the_judged_items(project):
     project.write("judgments.csv", [{"query": "q", "item_id": "b", "grade": 1}])
     rows = shown("judged", "ab", query="q", click=True) + shown("unjudged", "ab", query="other", click=True)
     project.logs(rows, judgments='path = "judgments.csv"').build()
     whole = page(project)
     assert "Top 3: engaged" in text(whole, "positions")
     worst = text(whole, "worst")
-    assert "without their items and grades" in worst
     assert "judged ndcg@10 0.63" in worst  # 1 / log2(3)
     assert "unjudged" not in worst
-    assert "clicked" not in worst
+    # Both items were clicked, but only b is judged relevant: it was shown second, and belongs first.
+    assert "Shown Ideal b click 2 1 rankwh explain" in worst
 
 
 def test_a_dimension_that_some_days_lack_asks_for_a_rebuild(project):
