@@ -91,8 +91,8 @@ def read(settings, reads, results):
         while counts["reads"] < reads:
             try:
                 days = sorted(client.execute(QUERY).fetchall())
-            except duckdb.Error as error:
-                counts[f"reads that failed with {' '.join(str(error).split()[:6])}…"] += 1
+            except duckdb.Error:
+                counts["reads that failed"] += 1
                 continue
             counts.update({"reads": 1, "torn reads": int(is_torn(days)), "changes seen by reads": int(days != seen)})
             seen = days
