@@ -36,11 +36,13 @@ class Expression:
         """The columns that it reads; of a nested field such as a.b.c, the outermost."""
         return list(dict.fromkeys(column.parts[0].name for column in self.tree.find_all(exp.Column)))
 
-    def sql(self, columns: Mapping[str, tuple[str, Kind] | None], package: Package, decimal: str | None) -> str:
+    def sql(
+        self, columns: Mapping[str, tuple[str, Kind] | None], package: Package, decimal: str | None, is_id: bool = False
+    ) -> str:
         """For an engine, given each column's real name and kind, or None for one that is absent.
 
         Text files have only text columns, so one is read as a number or a list where the expression
-        treats it as one, and as JSON where it has fields.
+        treats it as one, and as JSON where it has fields. If it `is_id`, the float 45.0 becomes the text 45.
         """
         dialect, macros = package.dialect, package.macros
         searches: list[exp.Expr] = []
@@ -67,6 +69,8 @@ class Expression:
                 value = exp.Var(this=macros.in_arithmetic(value.sql(dialect), is_tested, decimal))
             elif kind == "text" and node.parent and node.arg_key == _SEARCHED.get(type(node.parent)):
                 searches.append(node.parent)
+            elif kind == "fraction" and is_id and _is_text(node):
+                value = exp.paren(exp.Var(this=macros.as_text(value.sql(dialect), kind, "id")))
             node.replace(value)
 
         root = exp.paren(self.tree)
@@ -120,6 +124,13 @@ def _is_number(node: exp.Expr) -> bool:
     if isinstance(parent, _ARITHMETIC):
         return not any(isinstance(side, exp.Interval) for side in parent.iter_expressions())
     return isinstance(parent, _COMPARISONS) and any(side.is_number for side in parent.iter_expressions())
+
+
+def _is_text(node: exp.Expr) -> bool:
+    parent = node.parent
+    if isinstance(parent, exp.Cast):
+        return parent.to.is_type(*exp.DataType.TEXT_TYPES)
+    return isinstance(parent, exp.DPipe | exp.Concat)
 
 
 def java_time_format(strptime_format: str) -> str:

@@ -94,8 +94,10 @@ def open_logs(
             except EngineError as error:
                 if changed := logs.changed_files():
                     raise InputError(changed_message(changed)) from None
-                cause = discreet(error, section.own_sql)
-                raise InputError(f"cannot read [{name}]: {cause}\nCheck its files and its expressions.") from None
+                raise InputError(
+                    f"cannot read [{name}]: {discreet(error, section.own_sql)}\n"
+                    "Check its files and its expressions. Where some values do not fit a cast, use try_cast."
+                ) from None
         _require_attributes(logs)
         for days, message in damaged:
             _note_damage(logs, span, days, message)

@@ -26,7 +26,7 @@ _NONE = "cast(null as string)"
 
 @dataclass(frozen=True)
 class Part:
-    """Rows that have the same columns, and beside them FILE, LINE, PROBLEM and DETAIL."""
+    """Rows that have the same columns, and beside them FILE, `rankwh_row`, LINE, PROBLEM and DETAIL."""
 
     sql: str
     kinds: dict[str, Kind]
@@ -155,8 +155,8 @@ def _text_parts(
     quoted = Package(engine.dialect).macros.identifier
     return [
         Part(
-            f"""select {"".join(f"{quoted(name)}, " for name in columns)}{FILE}, {PROBLEM}, {_NONE} as {DETAIL},
-                coalesce(rankwh_own_line, rankwh_row + rankwh_first_line) as {LINE}
+            f"""select {"".join(f"{quoted(name)}, " for name in columns)}{FILE}, rankwh_row, {PROBLEM},
+                {_NONE} as {DETAIL}, coalesce(rankwh_own_line, rankwh_row + rankwh_first_line) as {LINE}
             from ({engine.scan_parquet({job.target: job.file.name for job in alike})}) as numbered""",
             dict.fromkeys(columns, "text"),
             alike[0].file.name,

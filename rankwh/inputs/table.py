@@ -156,13 +156,13 @@ class _Mapper:
         return with_whole_ids(self.engine, self.package, self.part, source, columns)
 
     def _ids_in_expressions(self) -> dict[str, str]:
-        """The text columns from which an id is computed. They are mended first, as 45.0 and 45 hash differently."""
+        """The columns from which an id is computed. They are mended first, as 45.0 and 45 hash differently."""
         return {
             found[0]: name
             for name, expression in self.reading.mapping.items()
             if name in IDS and not expression.is_column
             for found in map(self._column, expression.columns)
-            if found and found[1] == "text"
+            if found and (found[1] == "text" or len(expression.columns) == 1)
         }
 
     def _is_per_item(self, name: str) -> bool:
@@ -200,7 +200,7 @@ class _Mapper:
 
     def _value(self, wanted: Field) -> str | None:
         if expression := self.reading.mapping.get(wanted.name):
-            return self._evaluate(expression, wanted.required)
+            return self._evaluate(expression, wanted.required, is_id=wanted.name in IDS)
         found = self._column(wanted.name)
         return self.package.macros.identifier(found[0]) if found else None
 
@@ -216,7 +216,7 @@ class _Mapper:
             )
         return (alike[0], kinds[alike[0]]) if alike else None
 
-    def _evaluate(self, expression: "Expression", required: bool = False) -> str:
+    def _evaluate(self, expression: "Expression", required: bool = False, is_id: bool = False) -> str:
         columns = {name: self._column(name) or _BUILT_IN.get(name.lower()) for name in expression.columns}
         for name, found in columns.items():
             if not found and (column_key(name) not in self.known or (required and not any(columns.values()))):
@@ -224,7 +224,7 @@ class _Mapper:
                     f"{expression.place} reads the column '{name}', which {self.part.origin} does not have.\n"
                     f"{suggestion(name, self.part.offered)} (Text values go in single quotes.)"
                 )
-        return expression.sql(columns, self.package, self.reading.decimal)
+        return expression.sql(columns, self.package, self.reading.decimal, is_id)
 
     def _kind(self, value: str, source: str, place: str) -> Kind:
         try:

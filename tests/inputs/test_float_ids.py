@@ -14,7 +14,9 @@ def log_of(project, suffix, rows, more=""):
     project.settings(f'[impressions]\npath = "log.{suffix}"\n{more}')
 
 
-@pytest.mark.parametrize(("suffix", "saved"), [("csv", float), ("jsonl", float), ("parquet", "{}.0".format)])
+@pytest.mark.parametrize(
+    ("suffix", "saved"), [("csv", float), ("csv", "{},0".format), ("jsonl", float), ("parquet", "{}.0".format)]
+)
 def test_ids_lose_their_point_and_versions_keep_theirs(project, read, suffix, saved):
     rows = shown(saved(100), [saved(7)], user_id=saved(45), model="1.0", click=1)
     log_of(project, suffix, rows + shown(saved(-2), [saved(10)], user_id=None, model="2.0", click=1))
@@ -47,6 +49,15 @@ def test_an_id_is_mended_before_it_is_hashed_and_inside_lists_and_objects(projec
         click = "position = 1" """
     log_of(project, "jsonl", [row], mapping)
     assert read("impressions", "request_id, item_id, user_id") == [("5", "7", sha256(b"s45").hexdigest())]
+
+
+@pytest.mark.parametrize("text", ["'' || user_id", "concat('', user_id)", "user_id::text"])
+def test_a_column_of_floats_hashes_as_its_whole_numbers(project, read, text):
+    rows = [row for user in (45.0, 2.0**53) for row in shown("r", "a", user_id=user, click=1)]
+    log_of(project, "parquet", rows, f'[impressions.columns]\nuser_id = "sha256({text})"')
+    sound, rounded = read("impressions", "user_id, problem")
+    assert sound == (sha256(b"45").hexdigest(), None)
+    assert rounded[1] == "rounded_user_id"
 
 
 @pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])

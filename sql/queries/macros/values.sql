@@ -60,9 +60,9 @@ end
 {%- endmacro %}
 
 
-{# A whole number as a float is saved: 45.0 or, if it is large, 1.2345678901234568e+17. #}
+{# A whole number as a float is saved: 45.0, 45,0 or, if it is large, 1.2345678901234568e+17. #}
 {% macro is_float_text(text) -%}
-{{ rankwh.matches(rankwh.text(text), '-?[0-9]+[.]0|-?[0-9]([.][0-9]+[eE][+]?|[eE][+])[0-9]{2}') }}
+{{ rankwh.matches(rankwh.text(text), '-?[0-9]+[.,]0|-?[0-9]([.,][0-9]+[eE][+]?|[eE][+])[0-9]{2}') }}
 {%- endmacro %}
 
 

@@ -4,6 +4,7 @@ select
     {{ value }} as {{ rankwh.identifier(name) }},
     {%- endfor %}
     rankwh_file,
+    rankwh_row,
     rankwh_line,
     rankwh_problem,
     rankwh_detail
