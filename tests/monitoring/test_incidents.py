@@ -86,7 +86,7 @@ def test_ordinary_days_are_quiet(shop):
 
 
 def test_a_slide_over_six_weeks_fires_on_each_of_its_last_twenty_days(project):
-    publish(project, [day_of(back, quality=np.interp(back, [0, 42], [0.34, 0.53])) for back in range(63)])
+    publish(project, [day_of(back, quality=np.interp(back, [0, 42], [0.34, 0.53])) for back in range(84)])
     rows, notes = check(project, "--date", ago(19), "--to", DAY)
     totals = [row for row in rows if row["metric"] == "ndcg@10" and not row["segment"]]
     assert [(row["dt"], row["kind"]) for row in totals] == [(str(ago(back)), "drift") for back in range(19, -1, -1)]
