@@ -115,7 +115,7 @@ class Shop:
             days_before = max(0, min(day.toordinal(), EXPERIMENT_START.toordinal()) - joined)
             days_since = day.toordinal() - joined - days_before
             churn = days_before * _daily_churn(error, False) + days_since * _daily_churn(error, on_v2)
-            cohort = {
+            cohort: Columns = {
                 "id": (joined % 10_000) * newcomers + np.arange(newcomers),
                 "model": on_v2.astype(np.int8),
                 "error": error,
@@ -142,7 +142,7 @@ class Shop:
         top = np.argsort(-scores)[:, :LIST_LENGTH]
         top[is_shuffled] = random.permuted(top[is_shuffled], axis=1)
 
-        shown: Columns = {
+        shown = {
             **{name: np.repeat(requests[name], LIST_LENGTH) for name in ("request", "id", "model", "second")},
             "category": np.repeat(category, LIST_LENGTH),
             "item": np.take_along_axis(candidates, top, axis=1).ravel(),

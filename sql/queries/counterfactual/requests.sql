@@ -1,0 +1,15 @@
+{# One row per published request. One without a user stands for a user of its own. #}
+select
+    dt,
+    request_id,
+    user_id,
+    model,
+    {{ 'query' if has_query else 'null::text as query' }},
+    {%- for name in dimensions %}
+    {{ rankwh.identifier(name) }} as dimension_{{ loop.index }},
+    {%- endfor %}
+    shown,
+    revenue is not null as has_revenue,
+    md5_number_lower(coalesce(user_id, dt || ' ' || request_id)) as user_key,
+    cast(user_key % {{ buckets }} as integer) as bucket
+from recommendation_metrics

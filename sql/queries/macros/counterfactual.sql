@@ -1,0 +1,16 @@
+{# Positions and lengths from 32 on are rounded to one of 16 steps for each doubling, so that long lists make few pairs. #}
+{% macro step_of(number) -%}
+{%- set width = '(1 << greatest(cast(floor(log2(' ~ number ~ ')) as integer) - 4, 0))' -%}
+cast({{ number }} // {{ width }} * {{ width }} + {{ width }} // 2 as integer)
+{%- endmacro %}
+
+
+{# What shows that a row of request_items was looked at: its click or, in logs without clicks, its grade. #}
+{% macro is_noticed(has_clicks) -%}
+{{ 'clicked' if has_clicks else 'behaviour_grade > 0' }}
+{%- endmacro %}
+
+
+{% macro is_model(models) -%}
+model in ({% for model in models %}{{ rankwh.literal(model) }}{{ ', ' if not loop.last }}{% endfor %})
+{%- endmacro %}
