@@ -14,3 +14,15 @@ cast({{ number }} // {{ width }} * {{ width }} + {{ width }} // 2 as integer)
 {% macro is_model(models) -%}
 model in ({% for model in models %}{{ rankwh.literal(model) }}{{ ', ' if not loop.last }}{% endfor %})
 {%- endmacro %}
+
+
+{# More columns of the view `impressions`: its dimensions and attributes, under the names that the team gave them.
+   The attributes that are among the `numbers` become numbers. #}
+{% macro named_facts(dimensions, numbers=[]) -%}
+{%- for name in dimensions %}
+{%- if name | lower != 'query' %}, dimension_{{ loop.index }} as {{ rankwh.identifier(name) }}{% endif %}
+{%- endfor %}
+{%- for name in rankwh.setting('attributes') -%}
+, attribute_{{ loop.index }}{{ '::double' if name in numbers }} as {{ rankwh.identifier(name) }}
+{%- endfor %}
+{%- endmacro %}

@@ -1,0 +1,148 @@
+"""Where a candidate would put the items that earned something. Each kind leaves the relations `moves` and `users`."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from rankwh.counterfactual.history import History
+from rankwh.definitions import attribute_types
+from rankwh.engines import EngineError
+from rankwh.errors import InputError, count_of, listed
+from rankwh.offline.loading import Loaded, Session
+from rankwh.offline.sources import read
+from rankwh.rendering import Package
+
+KEYS = ("request_id", "query")
+# A run's unlogged share is measured on about so many impressions, which saves joining all of them to it.
+_SAMPLE = 1_000_000
+
+
+@dataclass(frozen=True)
+class Placement:
+    requests: int
+    unlogged: float = 0.0  # the share of its exposure on items that their request did not show
+    filled: float = 1.0  # the share of the logged positions for which it has an item
+    unscored: float = 0.0  # the share of the items that earned something to which it gives no score
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How runs are to be read."""
+
+    key: str | None
+    rerank: bool
+    columns: Mapping[str, str]
+    encoding: str
+
+
+class Candidates:
+    """Places one candidate at a time on the lists of some models. The engine must have `propensities`."""
+
+    def __init__(self, history: History, models: list[str]) -> None:
+        self.history, self.engine, self.models = history, history.engine, models
+        [(self.requests, self.impressions, has_gaps)] = self.engine.execute(
+            f"select count(*), sum(shown), bool_or(has_gaps) from lists where {history.package.macros.is_model(models)}"
+        )
+        self._table("outcomes")
+        self.engine.table("slots", self._sql("slots") + ("" if has_gaps else " limit 0"))
+
+    def by_score(self, text: str, sql: str) -> Placement:
+        """Each list's own items, ordered by an expression that `score_sql` has checked."""
+        self._table("covered", key=None)
+        try:
+            self._table("placed_by_score", "placed", score=sql)
+        except EngineError as error:
+            raise InputError(f"--score cannot be computed: {error}\nIt is: {text}") from None
+        faulty = "select request_id, position from placed join lists using (list_key) where isnan(score)"
+        for row in self.engine.rows(f"{faulty} order by all limit 1"):
+            raise InputError(
+                f"--score is NaN at position {row['position']} of request '{row['request_id']}'. "
+                f"Make it a number, or null to put the item last. It is: {text}"
+            )
+        if (unscored := self._unscored()) == 1:
+            raise InputError(f"--score gives no item a number. Check the values of what it reads. It is: {text}")
+        return Placement(self._move(), unscored=unscored)
+
+    def by_run(self, source: Any, name: str, reading: Reading) -> Placement:
+        """The run's own lists or, to rerank, each logged list in the run's order."""
+        engine = self.engine
+        run = read(Session(engine, Package(), (), reading.columns, reading.encoding), source, name, "run")
+        order = run.values[0]
+        engine.view("run", f"select query_id::text as query_id, item_id::text as item_id, {order} from {run.relation}")
+        key, requests = self._key(run, reading.key)
+        self._table("covered", key=key, one_in=math.ceil(self.impressions * requests / self.requests / _SAMPLE) or 1)
+        self._table("ranked", order=order, whole=reading.rerank)
+        for row in engine.rows("select * from ranked where rival is not null order by query_id, nth limit 1"):
+            one, another = sorted([row["item_id"], row["rival"]])
+            raise InputError(
+                f"{run.origin} has two items at position {row['position']:.0f} of '{row['query_id']}': '{one}' and "
+                f"'{another}'.\nGive each item a position of its own, or order by --column score=NAME."
+            )
+        if reading.rerank:
+            self._table("placed_by_score", "placed", score=None)
+            shares = {"unscored": self._unscored()}
+        else:
+            self._table("placed_by_run", "placed")
+            with engine.joins_as_written():
+                shares = {name: share for name, share in engine.rows(self._sql("exposure"))[0].items() if share}
+        if 1 in (shares.get("unscored"), shares.get("unlogged")):
+            raise InputError(
+                f"{run.origin} has no item in common with the lists that it names: it has "
+                f"{self._some('run', 'item_id')}, and the logs {self._some('request_items', 'item_id')}.\n"
+                "Check that they spell their ids alike."
+            )
+        return Placement(self._move(), **shares)
+
+    def _key(self, run: Loaded, chosen: str | None) -> tuple[str, int]:
+        """Whether the run's ids are requests or queries, and how many requests they cover. Numbers could be either."""
+        found = {row["key"]: row for row in self.engine.rows(self._sql("keys")) if chosen in (None, row["key"])}
+        if not (found := {key: row for key, row in found.items() if row["ids"]}):
+            queries = f" and the queries {self._some('lists', 'query')}" if self.history.has_query else ""
+            raise InputError(
+                f"{run.origin} has no request in common with {listed(self.models)} on {self.history.span}: its ids are "
+                f"{self._some('run', 'query_id')}, but the request ids are {self._some('lists', 'request_id')}"
+                f"{queries}.\nCheck the days and the model, and that it is keyed by request_id or by query."
+            )
+        most = {name: max(row[name] for row in found.values()) for name in ("ids", "requests")}
+        likely = [key for key, row in found.items() if all(2 * row[name] > most[name] for name in most)]
+        if len(likely) != 1 and self.engine.value("select bool_or(query is distinct from request_id) from lists"):
+            raise InputError(
+                f"the ids of {run.origin} could be request ids or queries. Say which: --key request_id or --key query."
+            )
+        return likely[0], found[likely[0]]["requests"]
+
+    def _move(self) -> int:
+        self._table("moves")
+        self._table("users")
+        requests = int(self.engine.value("select count(*) from covered"))
+        for spent in ("placed", "ranked", "covered", "stored_run"):
+            self.engine.drop(spent)
+        if not self.engine.value("select count(*) from moves"):
+            raise InputError(
+                f"nothing was clicked or graded in the {count_of(requests, 'request')} to replay. Add days or requests."
+            )
+        return requests
+
+    def _unscored(self) -> float:
+        return float(self.engine.value("select avg((score is null)::integer) from placed") or 0)
+
+    def _some(self, relation: str, column: str) -> str:
+        ids = self.engine.execute(f"select distinct {column} from {relation} where {column} <> '' order by 1 limit 3")
+        return listed(f"'{each}'" for (each,) in ids)
+
+    def _table(self, query: str, name: str | None = None, /, **values: Any) -> None:
+        with self.engine.joins_as_written():
+            self.engine.table(name or query, self._sql(query, **values))
+
+    def _sql(self, query: str, /, **values: Any) -> str:
+        return self.history.sql(query, models=self.models, **values)
+
+
+def score_sql(history: History, text: str) -> str:
+    """The user's expression, checked. It is written as a grade's formula is."""
+    from rankwh.formulas import Type, _Formula
+
+    types: dict[str, Type] = dict.fromkeys(["item_id", "query", *history.dimensions], "name")
+    types |= {**attribute_types(history.settings), "position": "number"}
+    return _Formula(text, "--score", types).sql(history.package)

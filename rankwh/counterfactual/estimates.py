@@ -1,0 +1,112 @@
+"""From a candidate's `moves` and `users` to differences with intervals: under one curve, or under a range of them."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import stdtrit
+
+from rankwh.counterfactual.curves import BUCKETS, Array, Curve, Pairs, arrays, jackknife_variance
+from rankwh.engines import DuckDB
+from rankwh.rendering import Package
+from rankwh.results import Row
+
+FIGURES = ("logged", "replayed", "difference", "ci_low", "ci_high", "result")
+DEPENDS = "depends on the bias"
+# With no bias at all no order would matter, and no difference in clicks would have a sign.
+LEAST_EXPONENT = 0.01
+# The range reaches at least this far, in case a poor ranker flattens the click rates. It is a judgment.
+_TYPICAL_EXPONENT = 0.5
+
+
+class Estimator:
+    def __init__(self, engine: DuckDB, package: Package, k: int) -> None:
+        self.engine, self.package, self.k = engine, package, k
+        self.terms = package.macros.replay_terms(k)
+        engine.table("move_totals", package.query("counterfactual/move_totals"))
+
+    def under(self, curve: Curve) -> dict[str, Row]:
+        """By metric. The interval adds the users' variance to the curve's, with Satterthwaite's degrees of freedom."""
+        curve.offer(self.engine)
+        rows = self.engine.rows(self.package.macros.replay_totals("moves", "users", "propensities", self.k, self.terms))
+        resampled = self._changes(curve.jackknife) if len(curve.jackknife) else {}
+        found = {terms["name"]: dict.fromkeys(FIGURES) for terms in self.terms.values()}
+        for row in rows:
+            of_curve = float(jackknife_variance(resampled[row["metric"]] / row["requests"])) if resampled else 0.0
+            low, high = _interval(row, of_curve)
+            result = "unclear" if low is None or high is None or low <= 0 <= high else "better" if low > 0 else "worse"
+            found[row["metric"]] = row | {"ci_low": low, "ci_high": high, "result": result}
+        return found
+
+    def across(self, steepest: float, depth: int) -> dict[str, Row]:
+        """By metric, under every exponent up to the steepest. The interval spans them all, and there is no estimate."""
+        cases = [self.under(Curve.power(each, depth)) for each in np.linspace(LEAST_EXPONENT, steepest, 4)]
+        plain = self.under(Curve.power(0, depth))
+        exponents = np.linspace(LEAST_EXPONENT, max(2, steepest), 200)
+        positions = self._positions()
+        scanned = self._changes(positions ** -exponents[:, None], positions)
+        found = {}
+        for metric, row in plain.items():
+            if row["logged"] is None:
+                found[metric] = row | {"break_even": None}
+                continue
+            lows, highs, results = ([case[metric][name] for case in cases] for name in ("ci_low", "ci_high", "result"))
+            is_unmoved = not scanned[metric].any()
+            found[metric] = {
+                "logged": row["logged"],
+                "replayed": row["logged"] if is_unmoved else None,
+                "difference": 0.0 if is_unmoved else None,
+                "ci_low": None if None in lows else min(lows),
+                "ci_high": None if None in highs else max(highs),
+                "result": results[0] if len(set(results)) == 1 else DEPENDS,
+                "break_even": _first_zero(exponents, scanned[metric]),
+            }
+        return found
+
+    def _positions(self) -> Array:
+        used = "select position from move_totals union select new_position from move_totals where new_position > 0"
+        return arrays(self.engine, used)[0]
+
+    def _changes(self, curves: Array, positions: Array | None = None) -> dict[str, Array]:
+        """Each metric's total change under each row of propensities, which are at these positions or at 1, 2, …"""
+        count, depth = curves.shape
+        positions = np.arange(1, depth + 1) if positions is None else positions
+        columns = {"curve": np.repeat(np.arange(count), depth), "position": np.tile(positions, count)}
+        self.engine.connection.register("curves", columns | {"propensity": curves.ravel()})
+        changes = arrays(self.engine, self.package.query("counterfactual/under_curves", k=self.k))
+        return {terms["name"]: change for terms, change in zip(self.terms.values(), changes, strict=True)}
+
+
+def steepest_exponent(positions: Array, impressions: Array, clicks: Array) -> float:
+    """That of the plain click rates, at the upper end of its interval. If the logged ranker beats chance, they fall
+    faster than attention does."""
+    if np.count_nonzero(clicks) < 2:
+        return 2.0
+    wins = clicks[:, None] * impressions / (impressions[:, None] + impressions)
+    ends = positions[[0, -1]]
+    at_end = Pairs(positions, clicks, wins[None]).fit(ends, ends[-1]).propensities[-1]
+    spread = np.cov(np.log(positions), aweights=clicks, ddof=0) * clicks.sum()
+    exponent = -math.log(at_end) / math.log(ends[1] / ends[0]) + 1.96 / math.sqrt(spread)
+    return round(min(max(exponent, _TYPICAL_EXPONENT), 5), 2)
+
+
+def _interval(row: Row, of_curve: float) -> Sequence[float | None]:
+    """Only the users whose lists change tell of the variance, so few of them make for a wide interval."""
+    if not row["changed_users"]:
+        return 0.0, 0.0
+    if row["changed_users"] == 1:
+        return None, None
+    of_users = row["standard_error"] ** 2
+    if not (variance := of_users + of_curve):
+        return row["difference"], row["difference"]
+    freedom = variance**2 / (of_users**2 / (row["changed_users"] - 1) + of_curve**2 / (BUCKETS - 1))
+    margin = float(stdtrit(freedom, 0.975)) * math.sqrt(variance)
+    return row["difference"] - margin, row["difference"] + margin
+
+
+def _first_zero(exponents: Array, changes: Array) -> float | None:
+    for at in np.flatnonzero(changes[:-1] * changes[1:] < 0)[:1]:
+        return float(
+            exponents[at] + (exponents[at + 1] - exponents[at]) * changes[at] / (changes[at] - changes[at + 1])
+        )
+    return None

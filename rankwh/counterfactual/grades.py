@@ -1,0 +1,89 @@
+"""`rankwh judgments`: behaviour with the position bias taken out, by query and item or list by list."""
+
+import math
+from os import PathLike
+from pathlib import Path
+
+from rankwh.counterfactual.history import History, open_history
+from rankwh.counterfactual.position_bias import NO_CURVE, covering, find_curve
+from rankwh.days import Day
+from rankwh.errors import InputError, count_of
+from rankwh.results import Rows
+from rankwh.saving import replacing
+from rankwh.settings import Config
+from rankwh.warehouse.forgotten import UNFINISHED, Forgotten
+
+# The fitted prior is kept within these numbers of looks. It would be infinite where items seem not to differ.
+_LEAST_PRIOR, _MOST_PRIOR = 1.0, 100.0
+
+
+def judgments(
+    date: Day,
+    to: Day | None = None,
+    *,
+    model: str | None = None,
+    prior: float | None = None,
+    lists: bool = False,
+    out: str | PathLike[str] | None = None,
+    config: Config = "rankwh.toml",
+) -> Rows:
+    """For each query and item, the grade that it would earn on average at the top position.
+
+    Each is drawn toward the mean, as if it had had `prior` more looks; by default that is fitted to the data.
+    With `lists`, the rows are the logged impressions instead, with their attributes, grades and propensities.
+    With `out`, the rows go to that Parquet file, and only the notes are returned.
+    """
+    if prior is not None and (lists or not (math.isfinite(prior) and prior >= 0)):
+        raise InputError("--prior is a number of looks from 0 up, and does not go with --lists.")
+    if out is not None and (Path(out).suffix.lower() != ".parquet" or not Path(out).resolve().parent.is_dir()):
+        raise InputError(
+            f"--out is a .parquet file in a folder that exists, and not '{out}'. For CSV, redirect --format csv."
+        )
+    with open_history(date, to, config) as history:
+        if Forgotten(history.warehouse.root).is_unfinished:
+            raise InputError(UNFINISHED)
+        if not (lists or history.has_query):
+            raise InputError(
+                "the impressions have no query to judge items for. Map one under [impressions.columns], "
+                'as query = "…", and build the days again; or export the lists themselves with --lists.'
+            )
+        models = [history.model(model)] if model else history.models
+        if not (curve := find_curve(history)) and not lists:
+            raise InputError(NO_CURVE)
+        curve = curve and covering(history, curve, models)
+        history.read_lists()
+        if curve:
+            curve.offer(history.engine)
+        with history.engine.joins_as_written():
+            history.engine.table("outcomes", history.sql("outcomes", models=models))
+            sql = _lists(history, models, has_curve=bool(curve)) if lists else _grades(history, models, prior)
+            rows = history.engine.rows(sql) if out is None else _write(history, sql, Path(out))
+    return Rows(rows, rows.columns, [*history.notes, *rows.notes])
+
+
+def _grades(history: History, models: list[str], prior: float | None) -> str:
+    history.engine.table("exposures", history.sql("exposures", models=models))
+    if not (found := history.engine.rows(history.sql("prior"))):
+        raise InputError(f"no list of {history.span} has a query. Check the column, or choose other days.")
+    mean, chance, between = found[0].values()
+    if prior is None:
+        prior = min(max(chance / between, _LEAST_PRIOR), _MOST_PRIOR) if between > 0 else _MOST_PRIOR
+    history.notes.append(
+        f"Each grade is drawn toward the mean, {mean:.4f}, with the weight of {prior:.1f} impressions at the top."
+    )
+    return history.sql("judgments", prior=float(prior), mean=mean)
+
+
+def _lists(history: History, models: list[str], has_curve: bool) -> str:
+    if not has_curve:
+        history.notes.append("[bias] gives no curve, so the propensities are null.")
+    is_number = history.engine.rows(history.sql("numeric_attributes"))[0] if history.settings.attributes else {}
+    numbers = [name for name in is_number if is_number[name]]
+    return history.sql("export", models=models, has_curve=has_curve, numbers=numbers)
+
+
+def _write(history: History, sql: str, file: Path) -> Rows:
+    history.engine.execute("set preserve_insertion_order = true")
+    with replacing(file.resolve()) as draft:
+        count = history.engine.copy(sql, draft)
+    return Rows(notes=[f"Wrote {count_of(count, 'row')} to {file}."])

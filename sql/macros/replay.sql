@@ -1,0 +1,167 @@
+{# Replays a candidate's order on logged lists, under a given curve of position bias: one row per metric.
+   docs/dbt.md describes the arguments. It is a single SELECT, so it may follow the caller's own WITH. #}
+{% macro replay(
+    impressions, candidate, curve=none, exponent=none, k=10,
+    request_id='request_id', user_id='user_id', item_id='item_id', position='position',
+    click='clicked', grade='grade', revenue=none, key=none, score='score'
+) -%}
+{%- do rankwh.check_replay(impressions, candidate, curve, exponent, k,
+    {'request_id': request_id, 'item_id': item_id, 'position': position, 'score': score},
+    {'user_id': user_id, 'click': click, 'grade': grade, 'revenue': revenue, 'key': key}) -%}
+{%- set metrics = (['clicks'] if click else []) + (['dcg'] if grade else []) + (['revenue'] if revenue else []) -%}
+select * from (
+
+with rankwh_logged as (
+    select distinct
+        {{ rankwh.text(request_id) }} as request_id,
+        {{ rankwh.text(key or request_id) }} as list_id,
+        coalesce('user ' || {{ rankwh.text(user_id or 'null') }}, 'request ' || {{ rankwh.text(request_id) }}) as user_key,
+        {{ rankwh.text(item_id) }} as item_id,
+        {{ rankwh.double(position) }} as position,
+        case when {{ rankwh.number(click or 0) }} > 0 then 1 else 0 end as clicks,
+        {{ rankwh.gain(rankwh.double(grade or 0)) }} as gain,
+        coalesce({{ rankwh.double(revenue or 0) }}, 0) as revenue
+    from {{ impressions }}
+),
+
+rankwh_candidate as (
+    select distinct
+        {{ rankwh.text(key or request_id) }} as list_id,
+        {{ rankwh.text(item_id) }} as item_id,
+        {{ rankwh.double(score) }} as score
+    from {{ candidate }}
+),
+
+-- The candidate's nth item takes the nth position that the logged list filled.
+rankwh_shown as (
+    select *, row_number() over (partition by request_id order by position) as nth
+    from rankwh_logged
+    where list_id in (select list_id from rankwh_candidate)
+),
+
+rankwh_ranked as (
+    select list_id, item_id, min(nth) as nth
+    from (select *, {{ rankwh.position_by_score('list_id') }} as nth from rankwh_candidate) as in_order
+    group by list_id, item_id
+),
+
+rankwh_moves as (
+    select shown.*, taken.position as new_position
+    from rankwh_shown as shown
+    left join rankwh_ranked as ranked on ranked.list_id = shown.list_id and ranked.item_id = shown.item_id
+    left join rankwh_shown as taken on taken.request_id = shown.request_id and taken.nth = ranked.nth
+    where shown.clicks > 0 or shown.gain > 0 or shown.revenue <> 0
+),
+
+rankwh_requests as (
+    select user_key{% for metric in metrics %}, count(distinct request_id) as {{ metric }}{% endfor %}
+    from rankwh_shown
+    group by user_key
+),
+
+rankwh_propensities as (
+    {%- if curve %}
+    {%- for value in curve %}
+    {{ 'union all ' if not loop.first }}select {{ loop.index }} as position, {{ rankwh.double(value / curve[0]) }} as propensity
+    {%- endfor %}
+    {%- else %}
+    select distinct position, power(position, {{ rankwh.double(-exponent) }}) as propensity from rankwh_shown where position >= 1
+    {%- endif %}
+),
+
+rankwh_exposure as (
+    select sum(case when own.item_id is null then propensity else 0 end) / sum(propensity) as unlogged
+    from rankwh_shown as taken
+    inner join rankwh_propensities as propensities on propensities.position = taken.position
+    inner join rankwh_ranked as ranked on ranked.list_id = taken.list_id and ranked.nth = taken.nth
+    left join (select distinct request_id, item_id from rankwh_shown) as own
+        on own.request_id = taken.request_id and own.item_id = ranked.item_id
+),
+
+rankwh_totals as (
+    {{ rankwh.replay_totals('rankwh_moves', 'rankwh_requests', 'rankwh_propensities', k, metrics) | indent(4) }}
+),
+
+rankwh_faults as (
+    {{ rankwh.replay_faults(curve | length if curve else none) | indent(4) }}
+)
+
+select
+    metric,
+    logged,
+    replayed,
+    difference,
+    difference - 1.96 * standard_error as ci_low,
+    difference + 1.96 * standard_error as ci_high,
+    requests,
+    (select unlogged from rankwh_exposure) as unlogged
+from rankwh_totals
+-- A fault is no integer, so it stops the query, and the error quotes it. The outer join keeps a row to fail on.
+right join (select cast(coalesce('rankwh: ' || min(fault), '0') as integer) as faults from rankwh_faults) as checked on true
+where checked.faults = 0
+
+) as rankwh_replayed
+{%- endmacro %}
+
+
+{# A sentence for each thing in `replay`'s inputs that would make a figure wrong. #}
+{% macro replay_faults(curve_length) -%}
+select 'an impression has no request id, item id or position' as fault
+from rankwh_logged
+where request_id is null or item_id is null or position is null
+
+union all
+select 'request ' || request_id || ' has a position that is fractional or below 1. If you count from 0, add 1 in the argument position'
+from rankwh_logged
+where position < 1 or position <> floor(position)
+
+union all
+select 'request ' || request_id || ' has two rows for one position. Keep one'
+from rankwh_logged
+group by request_id, position
+having count(*) > 1
+
+union all
+select 'a row of the candidate has a null id, or a null or NaN score'
+from rankwh_candidate
+where list_id is null or item_id is null or score is null or score = {{ rankwh.double("'NaN'") }}
+{%- if curve_length %}
+
+union all
+select 'request ' || request_id || ' goes on below the end of the curve. Give a longer curve, or an exponent'
+from rankwh_shown
+where position > {{ curve_length }}
+{%- endif %}
+
+union all
+select 'the candidate and the impressions have no request in common'
+from rankwh_shown
+having count(*) = 0
+{%- endmacro %}
+
+
+{% macro check_replay(impressions, candidate, curve, exponent, k, required, optional) %}
+{% set problems = [] %}
+{% for name, relation in {'impressions': impressions, 'candidate': candidate}.items() if not relation or (relation is not string and relation.identifier is not defined) %}
+    {% do problems.append(name ~ " is a relation or the name of a CTE, as in replay(ref('impressions'), ref('candidate'), exponent=0.5).") %}
+{% endfor %}
+{% if (curve is none) == (exponent is none) %}
+    {% do problems.append('give either curve=[1, 0.6, …] or exponent=0.5. `rankwh bias` measures the curve.') %}
+{% elif curve is none and not (exponent is number and 0 <= exponent <= 5) %}
+    {% do problems.append('exponent is a number from 0 to 5.') %}
+{% elif exponent is none and not (curve and curve is sequence and curve | select('number') | select('gt', 0) | list == curve | list) %}
+    {% do problems.append('curve is a list of numbers above 0, one for each position.') %}
+{% endif %}
+{% if k is not integer or k < 1 %}
+    {% do problems.append('k is a whole number from 1 up.') %}
+{% endif %}
+{% for name, column in required.items() | list + optional.items() | list if not (column is string and column | trim) and not (column is none and name in optional) %}
+    {% do problems.append(name ~ " is a column's name in quotes, as in " ~ name ~ "='my_column'.") %}
+{% endfor %}
+{% if not (optional.click or optional.grade or optional.revenue) %}
+    {% do problems.append('name at least one of click, grade and revenue.') %}
+{% endif %}
+{% if problems %}
+    {{ exceptions.raise_compiler_error('rankwh.replay: ' ~ problems[0]) }}
+{% endif %}
+{% endmacro %}

@@ -1,0 +1,21 @@
+{# Every impression, with what it earned and how much its position is looked at. The model and the position are renamed,
+   so that the same table with a score added reads as a run that is ordered by that score. #}
+select
+    dt,
+    request_id,
+    user_id,
+    model as logged_model,
+    query,
+    impressions.item_id,
+    position as logged_position
+    {{- rankwh.named_facts(dimensions, numbers) }},
+    {{ 'coalesce(clicks > 0, false)' if has_clicks else 'null::boolean' }} as clicked,
+    coalesce(gain, 0) as grade,
+    {{ 'propensity' if has_curve else 'null::double' }} as propensity
+from impressions
+left join outcomes using (list_key, position)
+{%- if has_curve %}
+inner join propensities using (position)
+{%- endif %}
+where {{ rankwh.is_model(models) }}
+order by dt, request_id, position

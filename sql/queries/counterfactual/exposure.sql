@@ -1,0 +1,20 @@
+{# In the sampled lists: how many positions there are and how many the run fills; how much those are looked at; and how
+   much of that falls on items that the list did not show. #}
+with offered as (
+    select distinct covered.list_key, ranked.item_id, ranked.nth
+    from covered
+    inner join ranked on ranked.query_id = covered.query_id and ranked.nth <= covered.shown
+    where covered.is_sampled
+),
+
+logged as (
+    select distinct list_key, item_id from impressions where list_key in (select list_key from covered where is_sampled)
+)
+
+select
+    count(*) / (select sum(shown) from covered where is_sampled) as filled,
+    {{ rankwh.sum_if('logged.item_id is null', 'propensity') }} / sum(propensity) as unlogged
+from offered
+left join logged on logged.list_key = offered.list_key and logged.item_id = offered.item_id
+left join slots on slots.list_key = offered.list_key and slots.nth = offered.nth
+inner join propensities on propensities.position = coalesce(slots.position, offered.nth)

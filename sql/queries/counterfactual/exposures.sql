@@ -1,0 +1,19 @@
+{# For each query and item: its impressions, how many times it can be expected to have been looked at, and its gains. #}
+with shown as (
+    select query, item_id, count(*) as impressions, sum(propensity) as looks, sum(propensity * propensity) as look_squares
+    from impressions
+    inner join propensities using (position)
+    where query is not null and {{ rankwh.is_model(models) }}
+    group by query, item_id
+),
+
+earned as (
+    select query, item_id, sum(gain) as gain, sum(gain * gain) as gain_squares
+    from outcomes
+    inner join lists using (list_key)
+    group by query, item_id
+)
+
+select shown.*, coalesce(gain, 0) as gain, coalesce(gain_squares, 0) as gain_squares
+from shown
+left join earned using (query, item_id)

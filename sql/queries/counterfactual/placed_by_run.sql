@@ -1,0 +1,6 @@
+{# The place that the run gives each item that earned something. An item that it repeats earns at its first. #}
+select list_key, outcomes.position, best.nth
+from outcomes
+inner join covered using (list_key)
+inner join (select query_id, item_id, min(nth) as nth from ranked group by query_id, item_id) as best
+    on best.query_id = covered.query_id and best.item_id = outcomes.item_id

@@ -1,0 +1,18 @@
+{# The like, where each list's own items are put in a new order: by a `score`, or else by their places in the run.
+   Equal scores keep their logged order, and items without one come last. A NaN is kept, so that it can be refused. #}
+with scored as (
+    {%- if score %}
+    select list_key, position, cast({{ score }} as double) as score
+    from (select list_key, item_id, position, query{{ rankwh.named_facts(dimensions) }} from impressions where {{ rankwh.is_model(models) }})
+    {%- else %}
+    select list_key, position, -best.nth::double as score
+    from (select list_key, item_id, position from impressions) as shown
+    inner join covered using (list_key)
+    left join (select query_id, item_id, min(nth) as nth from ranked group by query_id, item_id) as best
+        on best.query_id = covered.query_id and best.item_id = shown.item_id
+    {%- endif %}
+)
+
+select *
+from (select *, row_number() over (partition by list_key order by score desc nulls last, position) as nth from scored)
+where isnan(score) or (list_key, position) in (select list_key, position from outcomes)
