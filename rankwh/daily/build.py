@@ -111,6 +111,9 @@ class _Build:
             _unchanged(logs),
         ):
             logs.package = health.with_facts(logs, span, self.forced)
+            # A final day is never replaced by one that lacks the events of a damaged file.
+            finals = {day for day, run in self.published.items() if run["is_final"]}
+            logs.faults = {day: text for day, text in logs.unfinished.items() if day in finals} | logs.faults
             with logs.engine.joins_as_written():
                 refuse_unmatched_lookups(logs.engine, logs.package)
             rows = {day: count for day, count in logs.days_with_impressions(span).items() if self._is_whole(logs, day)}

@@ -4,7 +4,6 @@ import math
 
 from rankwh.daily.logs import open_logs, scratch_folder
 from rankwh.daily.models import run_models
-from rankwh.daily.script import sql as sql
 from rankwh.days import Day, Span
 from rankwh.errors import InputError, listed
 from rankwh.measures import daily_measures

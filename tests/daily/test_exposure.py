@@ -12,7 +12,7 @@ def lists(model, day, *items):
     return [
         row
         for n, each in enumerate(items)
-        for row in shown(f"{model}{day}-{n}", each, at(24 * day), model=model, click=0)
+        for row in shown(f"{model}{day}-{n}", each, at(24 * day), model=model, click=1)
     ]
 
 
@@ -53,7 +53,7 @@ def test_the_same_ranker_looks_the_same_in_arms_of_unequal_size(project):
 
 def test_the_larger_arm_keeps_its_requests_in_the_order_of_their_md5(project):
     lengths = {f"r{n}": 1 + n % 3 for n in range(2000)}
-    large = [row for id_, n in lengths.items() for row in shown(id_, [f"{id_}-{i}" for i in range(n)], click=0)]
+    large = [row for id_, n in lengths.items() for row in shown(id_, [f"{id_}-{i}" for i in range(n)], click=1)]
     project.logs(large + lists("small", 0, *["ab"] * 600)).build()
 
     kept, volume = set(), 0

@@ -215,3 +215,15 @@ def test_fewer_rows_are_no_loss_if_they_were_repeats_or_the_settings_ask_for_few
     assert figures(project.logs(SHOWN, EVENTS).build()) == approx(SHOP.truth)
     project.logs(SHOWN, EVENTS, impressions_options='where = "position < 5"').build()
     assert set(project.column("shown").values()) == {4}
+
+
+def test_a_damaged_later_file_does_not_turn_a_final_day_into_a_lesser_one(project):
+    for name, rows in {"impressions": SHOWN, "events": EVENTS}.items():
+        for day in {row["ts"].date() for row in rows}:
+            project.write(f"{day}/{name}.parquet", [row for row in rows if row["ts"].date() == day])
+    project.settings('[impressions]\npath = "{date}/impressions.parquet"\n[events]\npath = "{date}/events.parquet"')
+    project.build()
+    project.write(f"{NEXT_DAY}/events.parquet", b"PAR1 and no more")
+    with pytest.raises(rankwh.InputError, match=f"{NEXT_DAY}/events.parquet"):
+        project.build()
+    assert figures(project.query("from daily_metrics where is_final")) == approx(SHOP.truth)

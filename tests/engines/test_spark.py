@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from datetime import datetime
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pytest
 from pytest import approx
 
 import rankwh
+from rankwh.daily.logs import open_logs
 from rankwh.days import Span
 from support.places import ROOT
 from support.project import DAY, Project, assert_same_tables, event, shown
@@ -85,8 +87,6 @@ def test_literals_on_spark(spark):
 
 def test_both_engines_read_a_file_alike(spark, project, tmp_path):
     """Reading alone, which is quick, on the spellings and shapes that each engine has its own SQL for."""
-    from rankwh.daily.logs import open_logs
-
     times = ["2023-10-29 02:30:00", "2023-10-29T02:30:00+05:30", "1698543000123", "29/10/2023 9:05", "soon", None]
     lists = [["a", "007"], [], [7], "a|b", None]
     rows = [
@@ -108,6 +108,29 @@ def test_both_engines_read_a_file_alike(spark, project, tmp_path):
         return [sorted(map(repr, rows)) for rows in found]
 
     assert staged("spark") == staged("duckdb")
+
+
+def test_both_engines_mend_float_ids_wild_times_and_int96_alike(spark, project, tmp_path):
+    import pyarrow.parquet
+
+    evening = datetime(2023, 7, 14, 20)
+    cells = [(evening, '["7.0"]'), (datetime(1970, 1, 1), '["8.0"]'), (evening, None), (evening, "a|b")]
+    rows = [{"request_id": f"{n}.0", "ts": ts, "items": items} for n, (ts, items) in enumerate(cells)]
+    table = pyarrow.Table.from_pylist(rows)
+    pyarrow.parquet.write_table(table, project.folder / "log.parquet", use_deprecated_int96_timestamps=True)
+    sections = '[impressions]\npath = "log.parquet"\n[impressions.columns]\nclick = "position = 1"'
+    for engine in ("duckdb", "spark"):
+        project.settings(f'engine = "{engine}"\ntimezone = "Asia/Shanghai"\nmax_rejected = 1\n{sections}')
+        with open_logs(rankwh.load_settings(project.config), Span.parse(DAY), tmp_path) as logs:
+            found = logs.engine.rows(
+                "select request_id, item_id, position, ts, problem from source_impressions order by line"
+            )
+        assert [tuple(row.values()) for row in found] == [
+            ("0", "7", 1, evening, None),
+            ("1", "8", 1, evening, "early_ts"),
+            ("2", None, None, evening, None),
+            ("3", None, None, evening, "items_not_a_list"),
+        ]
 
 
 @pytest.mark.parametrize(

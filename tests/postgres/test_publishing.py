@@ -65,7 +65,8 @@ def assert_same_rows(project, database, schema="public"):
     """Every table in PostgreSQL holds exactly the warehouse's rows."""
     for table in json.loads((project.warehouse / "warehouse.json").read_text())["tables"]:
         ours = project.query(f"select * from {table}")
-        theirs = ask(database, f"select {', '.join(ours.columns)} from {schema}.{table}")
+        columns = ", ".join(f'"{name}"' for name in ours.columns)
+        theirs = ask(database, f"select {columns} from {schema}.{table}")
         assert Counter(theirs) == Counter(tuple(row.values()) for row in ours), table
 
 

@@ -70,7 +70,7 @@ def test_an_old_client_held_open_sees_new_and_replaced_days(project, old_client,
     assert ask(DRILLDOWN) == [list(row.values()) for row in project.query(DRILLDOWN)] == expected
     assert ask("select percentile(x, 0.25) from (values (1), (2)) t(x)") == [[1.25]]
 
-    logs_of(project, 3).build(DAY)
+    rankwh.metrics(DAY, force=True, config=logs_of(project, 3).config)
     assert ask(f"select count(*), count(category) from recommendation_metrics where dt = '{DAY}'") == [[3, 0]]
 
 

@@ -282,5 +282,5 @@ models:
       - *request_id
       - *item_id
       - name: detail
-        description: The text that could not be read, if that was the reason.
+        description: The mapped value that could not be read, if that was the reason. A whole line is never copied.
       - *code
