@@ -15,6 +15,7 @@ from .errors import InputError as InputError
 from .monitoring.alerting import alerts as alerts
 from .monitoring.gauges import prometheus as prometheus
 from .monitoring.segments import drilldown as drilldown
+from .monitoring.worst import lists as lists
 from .offline.scoring import evaluate as evaluate
 from .offline.scoring import scoring_sql as scoring_sql
 from .onboarding.demo_files import demo as demo

@@ -10,13 +10,15 @@ from typing import Any
 import click
 
 import rankwh
-from rankwh.cli import daily, decisions, monitoring, offline, onboarding, postgres, upkeep
+from rankwh.cli import daily, decisions, exploring, monitoring, offline, onboarding, postgres, upkeep
 from rankwh.cli.output import progress, say
 from rankwh.cli.stopping import stopping_cleanly
 from rankwh.errors import CheckFailed, InputError
 
 _COMMANDS = [
-    each for group in (onboarding, daily, offline, decisions, monitoring, postgres, upkeep) for each in group.COMMANDS
+    each
+    for group in (onboarding, daily, offline, decisions, monitoring, exploring, postgres, upkeep)
+    for each in group.COMMANDS
 ]
 
 

@@ -1,4 +1,4 @@
-"""drilldown, alerts, prometheus and serve."""
+"""alerts, prometheus and serve."""
 
 import logging
 
@@ -7,21 +7,6 @@ import click
 import rankwh
 from rankwh.cli import options
 from rankwh.cli.output import say, show
-
-
-@click.command()
-@options.date
-@options.to
-@click.option("--by", metavar="DIM", help="A dimension, or model.  [default: the first dimension]")
-@click.option("-m", "--metric", metavar="NAME", help="A daily measure.  [default: NDCG at k]")
-@click.option("--model", metavar="NAME", help="Only this model's requests.")
-@click.option("--against", metavar="DAY", help="The earlier day to compare with.  [default: the week before]")
-@click.option("--against-to", metavar="DAY", help="The last day of a range that starts at --against.")
-@options.config
-@options.output_format
-def drilldown(config: str | None, form: str, **choices: str) -> None:
-    """Show a metric by segment, and which segments moved it."""
-    show(rankwh.drilldown(**choices, config=options.settings_from(config)), form)
 
 
 @click.command()
@@ -65,4 +50,4 @@ def serve(port: int, refresh: float | None, config: str | None) -> None:
     )
 
 
-COMMANDS = [drilldown, alerts, prometheus, serve]
+COMMANDS = [alerts, prometheus, serve]

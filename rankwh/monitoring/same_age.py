@@ -116,9 +116,8 @@ class SameAge:
         moving = [measure for measure in measures if self._moves_with_events(measure) and self.can_compare(measure)]
         fixed = [measure for measure in measures if measure not in moving]
         rows: list[Row] = []
-        tables = [*_TABLES, "request_items"] if self._attributes else _TABLES
         for days in self._batches():
-            with self.reader.warehouse.connect(tables, days) as engine:
+            with self.reader.warehouse.connect(self.tables, days) as engine:
                 self._cut(engine, days, list(self.seen))
                 if fixed:
                     rows += engine.rows(self.reader.summary_sql("requests_by_then", fixed, least))
@@ -126,6 +125,19 @@ class SameAge:
                     self._rescore(engine)
                     rows += engine.rows(self.reader.summary_sql("as_it_stood", moving, least))
         return by_day(rows)
+
+    @property
+    def tables(self) -> Sequence[str]:
+        """Those that it takes to bring a day to this age."""
+        return [*_TABLES, "request_items"] if self._attributes else _TABLES
+
+    def requests(self, engine: DuckDB, measure: Measure) -> str:
+        """Make a view of the earlier days' requests as they stood, and return its name."""
+        self._cut(engine, list(self.earlier), list(self.seen))
+        if not self._moves_with_events(measure):
+            return "requests_by_then"
+        self._rescore(engine)
+        return "as_it_stood"
 
     def _batches(self) -> Iterator[list[date]]:
         days = list(self.earlier)

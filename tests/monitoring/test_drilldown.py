@@ -1,11 +1,13 @@
 import json
 from math import log2
 
+import numpy as np
 import pytest
 from pytest import approx
+from scipy.special import stdtr
 
 import rankwh
-from support.project import DAY, Project, nearly, shown
+from support.project import DAY, Project, at, nearly, shown
 from support.traffic import LAST, ago, built, lists
 
 
@@ -108,3 +110,156 @@ def test_only_the_days_needed_are_opened(project):
         file.write_text("not Parquet")
     assert by_segment(project, LAST)["books"]["change"] == approx(0.5)
     assert 'recommendation_model_ndcg{model="v1"} 1.0' in rankwh.prometheus(config=project.config)
+
+
+def searches(day, query, hits, requests, user=None, **columns):
+    rows = lists(day, hits, requests, **columns)
+    return [
+        row | {"request_id": f"{query}-{row['request_id']}", "query": query, "user_id": user or f"{query}{nth}"}
+        for nth, row in enumerate(rows)
+    ]
+
+
+@pytest.fixture(scope="module")
+def search(tmp_path_factory):
+    """Lamp breaks. Sofa falls further, for one user, among others who do not change. Rug starts to show nothing."""
+    rows = searches(ago(1), "lamp", 80, 100) + searches(LAST, "lamp", 20, 100)
+    rows += searches(ago(1), "sofa", 10, 20) + searches(LAST, "sofa", 10, 20)
+    rows += searches(LAST, "sofa", 0, 60, user="robot", hour=1)
+    rows += searches(ago(1), "desk", 20, 40, category="home") + searches(LAST, "desk", 22, 40, category="home")
+    rows += searches(ago(1), "rug", 1, 2, model="v2")
+    rows += [row | {"item_id": None, "position": None} for row in searches(LAST, "rug", 0, 3, model="v2")]
+    return built(
+        Project(tmp_path_factory.mktemp("search")), rows, 'dimensions = ["category"]\nmeasures = ["zero_result_rate"]'
+    )
+
+
+def test_only_a_change_across_users_is_beyond_chance(search):
+    rows = rankwh.drilldown(DAY, by="query", config=search.config)
+    found = {row["segment"]: row for row in rows}
+    assert list(found)[:2] == ["lamp", "sofa"]
+    # Each of 100 users is in both days, and 60 stop clicking. Pooled, the variance is 0.5 × 0.5 × 2 / 100.
+    assert found["lamp"]["p_adjusted"] == approx(3 * 2 * stdtr(99, -0.6 / (0.25 * 2 / 100) ** 0.5))
+    assert found["sofa"]["mean"] == 10 / 80
+    assert found["sofa"]["p_adjusted"] > 0.05 and found["desk"]["p_adjusted"] > 0.05
+    assert (found["rug"]["p_adjusted"], found["rug"]["no_results"], found["lamp"]["no_results"]) == (None, 3, 0)
+    assert "Of 3 segments with enough users to test, the mean fell in lamp beyond chance." in rows.notes
+    assert "Queries with no results, and how often: rug (3)." in rows.notes
+
+
+def test_where_lower_is_better_a_rise_comes_first(search):
+    assert next(iter(by_segment(search, DAY, by="query", metric="zero_result_rate"))) == "rug"
+
+
+def test_names_are_crossed_and_rows_filtered_and_cut(search):
+    options = ["--by", "category", "--by", "Query", "--where", "QUERY <> 'sofa' and shown > 0", "--top", 1]
+    result = search.run("drilldown", "--date", DAY, *options, "--format", "json")
+    [row] = json.loads(result.stdout)
+    assert (row["segment"], row["category"], row["query"]) == ("books / lamp", "books", "lamp")
+    assert row["quality"] == approx((100 / 140 + 100 / 142) / 2 * -0.6)
+    assert "Not shown: 2 more segments" in result.stderr
+
+
+def test_chance_alone_blames_no_query(project):
+    """Fifty queries, and three pairs of days on which nothing changes. Users differ, and some repeat a lot."""
+    draw = np.random.default_rng(5)
+    user = draw.integers(0, 6000, 15_000)
+    day, query = np.arange(len(user)) % 6, (user + draw.integers(0, 2, len(user))) % 50
+    click = draw.random(len(user)) < draw.beta(0.5, 2, (6, 6000))[day, user]
+    rows = [
+        {"request_id": f"{nth}-{again}", "ts": at(-24 * int(d)), "user_id": f"u{u}", "query": f"q{q}", "click": bool(c)}
+        | {"item_id": "a", "position": 1}
+        for nth, (d, u, q, c) in enumerate(zip(day, user, query, click, strict=True))
+        for again in range(1 + 4 * (u % 5 == 0))
+    ]
+    built(project, rows, settings="")
+    tables = [by_segment(project, ago(back), by="query", against=ago(back + 1)).values() for back in (0, 2, 4)]
+    assert all(sum(row["p_adjusted"] is not None for row in rows) > 40 for rows in tables)
+    assert min(row["p_adjusted"] or 1 for rows in tables for row in rows) > 0.05
+
+
+@pytest.mark.parametrize(
+    ("where", "message"),
+    [
+        ("query in (select content from read_text('rankwh.toml'))", "must be one value of one row"),
+        ("exists (from runs)", "must be one value of one row"),
+        ("query in runs", "no column here"),
+        ("runs.version = '1'", "no column here"),
+        ("current_setting('threads') > 0", "cannot use"),
+        ("columns('q') = 'lamp'", "cannot use"),
+        ("true; select 1", "exactly one piece"),
+        ("true) or (true", "not valid SQL"),
+        ("query = lamp", "single quotes"),
+        ("query > 3", "cannot be computed"),
+    ],
+)
+def test_where_reads_the_row_alone(search, where, message):
+    for command in (rankwh.drilldown, rankwh.lists):
+        with pytest.raises(rankwh.InputError, match=message):
+            command(DAY, where=where, config=search.config)
+
+
+def test_where_keeps_to_itself_and_dividing_by_zero_is_unknown(search):
+    assert list(by_segment(search, DAY, by="query", model="v2", where="false or true -- any")) == ["rug"]
+    assert rankwh.lists(DAY, where="clicks / shown > 5", config=search.config) == []
+
+
+def test_a_forced_day_is_no_baseline(project):
+    rows = lists(ago(2), 50) + lists(ago(1), 0, 200) + lists(LAST, 40)
+    project.logs(rows)
+    rankwh.metrics(ago(2), LAST, force=True, config=project.config)
+    found = rankwh.drilldown(DAY, config=project.config)
+    assert found[0]["change"] == approx(-0.1)
+    assert f"Left out, as forced or with a hole in their logs: {ago(1)}." in found.notes
+
+
+@pytest.fixture(scope="module")
+def shelf(tmp_path_factory):
+    """Forty lists a day of a (Acme), b and c (Bolt). Clicks on a fall from 30 to 6; c is bought twice for 15."""
+    rows = []
+    for hours, wanted in ((-15, 30), (9, 6)):
+        for nth in range(40):
+            a, b, c = shown(f"{hours}:{nth:02}", "abc", at(hours), user_id=f"u{hours}:{nth}", category="x")
+            bought = hours > 0 and nth < 2
+            rows += [a | {"click": nth < wanted, "brand": "Acme"}, b | {"click": nth >= 30, "brand": "Bolt"}]
+            rows.append(c | {"click": bought, "purchase": bought, "revenue": 15 * bought, "brand": "Bolt"})
+    return built(Project(tmp_path_factory.mktemp("shelf")), rows, 'attributes = ["brand"]\ndimensions = ["category"]')
+
+
+def test_items_and_attributes_go_by_the_impression(shelf):
+    items, brands = (by_segment(shelf, DAY, by=name) for name in ("item", "brand"))
+    assert (list(items), list(brands)) == (["a", "b", "c"], ["Acme", "Bolt"])
+    assert (items["a"]["mean"], items["a"]["mean_before"], items["a"]["change"]) == approx((6 / 40, 30 / 40, -24 / 120))
+    rates = [brands["Bolt"][f"{name}_per_impression"] for name in ("clicks", "purchases", "revenue")]
+    assert (brands["Bolt"]["impressions"], *rates) == approx((80, 12 / 80, 2 / 80, 30 / 80))
+    assert brands["Acme"]["p_adjusted"] < 0.05 < brands["Bolt"]["p_adjusted"]
+    only = by_segment(shelf, DAY, by=["brand", "model"], metric="revenue", where="brand like 'B%'")
+    assert {name: row["change"] for name, row in only.items()} == {"Bolt / default": approx(30 / 80)}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"by": ["brand", "category"]}, "cannot be crossed"),
+        ({"by": "item", "metric": "ndcg"}, "describes whole lists"),
+        ({"by": "item", "where": "category = 'x'"}, "It may read: dt, model, item_id"),
+        ({"by": "query"}, "the tables have no query"),
+        ({"top": 0}, "how many rows"),
+    ],
+)
+def test_what_cannot_be_divided_is_refused(shelf, options, message):
+    with pytest.raises(rankwh.InputError, match=message):
+        rankwh.drilldown(DAY, **options, config=shelf.config)
+
+
+def test_the_worst_lists_come_first(shelf):
+    result = shelf.run("lists", "--date", DAY, "--where", "relevant > 0", "--top", 11, "--format", "json")
+    rows = json.loads(result.stdout)
+    assert [row["ndcg"] for row in rows] == approx([1 / log2(3)] * 10 + [(1 + 3 / 2) / (3 + 1 / log2(3))])
+    assert list(rows[0].items())[:4] == [
+        ("request_id", "9:30"),
+        ("model", "default"),
+        ("query", None),
+        ("category", "x"),
+    ]
+    assert "relevant > 0" in rankwh.lists(DAY, config=shelf.config).notes[-1]

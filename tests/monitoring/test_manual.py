@@ -19,7 +19,7 @@ def examples(language):
 
 
 def test_the_commands_print_what_is_shown(own_demo):
-    assert len(examples("console")) == 2
+    assert len(examples("console")) == 5
     for example in examples("console"):
         command, _, output = example.partition("\n")
         assert own_demo.run(*command.split()[2:]).stdout == output

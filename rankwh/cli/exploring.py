@@ -1,0 +1,72 @@
+"""drilldown, lists, report and serve."""
+
+from typing import Any
+
+import click
+
+import rankwh
+from rankwh.cli import options
+from rankwh.cli.output import show
+from rankwh.results import Row, Rows
+
+_TABLE_ROWS = 20
+
+where = click.option("--where", metavar="SQL", help="Only the rows for which this holds, such as \"country = 'DE'\".")
+
+
+@click.command()
+@options.date
+@options.to
+@click.option(
+    "--by",
+    metavar="NAME",
+    multiple=True,
+    help="A dimension, model, query, item or an attribute. Repeat to cross them.  [default: the first dimension]",
+)
+@click.option("-m", "--metric", metavar="NAME", help="A daily metric.  [default: NDCG at k; of items, clicks]")
+@click.option("--model", metavar="NAME", help="Only this model's requests.")
+@where
+@click.option("--top", metavar="N", type=int, help="How many segments to show.  [default: 20; in CSV or JSON, 10,000]")
+@click.option("--against", metavar="DAY", help="The earlier day to compare with.  [default: the week before]")
+@click.option("--against-to", metavar="DAY", help="The last day of a range that starts at --against.")
+@options.config
+@options.output_format
+def drilldown(config: str | None, form: str, top: int | None, **choices: Any) -> None:
+    """Show which segments, queries or items moved a metric."""
+    top = _TABLE_ROWS if top is None and form == "table" else top
+    rows = rankwh.drilldown(**choices, top=top, config=options.settings_from(config))
+    if form != "table":
+        show(rows, form)
+        return
+    # Crossed names have a column each, and an item's mean is one of its three rates.
+    of_items = "clicks_per_impression" in rows.columns
+    repeated = ["segment"] * (rows.columns[1] not in ("requests", "impressions")) + ["mean"] * of_items
+    columns = [_short(name) for name in rows.columns if name not in repeated]
+    title = "Clicks, purchases and revenue are per impression." if of_items else None
+    show(Rows(map(_for_people, rows), columns, rows.notes), title=title)
+
+
+def _short(column: str) -> str:
+    return column.removesuffix("_per_impression")
+
+
+def _for_people(row: Row) -> Row:
+    row = {_short(name): value for name, value in row.items()}
+    if (p := row["p_adjusted"]) is not None:
+        row["p_adjusted"] = ("<0.0001" if p < 0.0001 else f"{p:.4f}").rjust(len("p_adjusted"))
+    return row
+
+
+@click.command()
+@options.date
+@options.to
+@where
+@click.option("--top", metavar="N", default=_TABLE_ROWS, show_default=True, help="How many requests to show.")
+@options.config
+@options.output_format
+def lists(config: str | None, form: str, **choices: Any) -> None:
+    """Show the requests with the lowest NDCG."""
+    show(rankwh.lists(**choices, config=options.settings_from(config)), form)
+
+
+COMMANDS = [drilldown, lists]

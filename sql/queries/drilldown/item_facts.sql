@@ -1,0 +1,49 @@
+{# The impressions of items in the two periods, and what happened to them, as rows of one relation.
+   Impressions are kept only as daily counts, so their rows have no user. #}
+with facts as (
+    select
+        dt,
+        model,
+        {{ 'item_id' if column == 'item_id' else 'value' }} as {{ rankwh.identifier(column) }},
+        null as user_key,
+        impressions as rankwh_impressions,
+        0 as clicks,
+        0 as purchases,
+        0 as revenue
+    {%- if column == 'item_id' %}
+    from daily_item_exposure
+    {%- else %}
+    from daily_attribute_exposure
+    where attribute = {{ rankwh.literal(column) }}
+    {%- endif %}
+
+    union all
+
+    select
+        items.dt,
+        requests.model,
+        {{ rankwh.text('items.' ~ rankwh.identifier(column)) }},
+        case when requests.user_id is null then hash(items.dt, items.request_id) else hash(requests.user_id) end,
+        0,
+        cast(items.clicked as integer),
+        cast(items.purchased as integer),
+        coalesce(items.revenue, 0)
+    from request_items as items
+    inner join recommendation_metrics as requests using (dt, request_id)
+    where items.position is not null and (items.clicked or items.purchased or items.revenue <> 0)
+)
+
+select
+    dt >= date '{{ first }}' as is_now,
+    {%- for name in by %}
+    coalesce({{ rankwh.identifier(name) }}, '(none)') as key_{{ loop.index }},
+    {%- endfor %}
+    user_key,
+    rankwh_impressions as volume,
+    {{ rankwh.double(metric) }} as numerator,
+    {{ rankwh.double('rankwh_impressions') }} as denominator,
+    clicks,
+    purchases,
+    revenue
+from facts
+where {{ condition }}
