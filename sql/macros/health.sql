@@ -23,6 +23,12 @@ lpad({{ rankwh.text(rankwh.quotient(of_the_day, 6)) }}, 2, '0') || ':' || {{ ran
 {%- endmacro %}
 
 
+{# What a check found, and on a line of its own the remedy. #}
+{% macro finding(cause, remedy, values=[]) -%}
+{{ rankwh.sentence(cause, values) }} || {{ rankwh.literal('\n' ~ remedy.split() | join(' ')) }}
+{%- endmacro %}
+
+
 {# Whether it is beyond chance that none of so many `hits` falls within a share of the `trials`.
    The limit, e to the power of -15, is one in three million. #}
 {% macro is_beyond_chance(hits, trials_within, trials) -%}

@@ -61,5 +61,5 @@
 
 {# The value, for one request, of a metric that is made from its counts. #}
 {% macro request_ratio(measure) -%}
-{{ rankwh.double(measure.sql.numerator) }} / nullif({{ measure.sql.denominator }}, 0)
+{{ rankwh.double(measure.sql.numerator) }}{{ ' / nullif(' ~ measure.sql.denominator ~ ', 0)' if measure.sql.denominator != '1' }}
 {%- endmacro %}

@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 import rankwh
+from support.places import ROOT
 from support.project import DAY, at, event, shown
 from support.visits import Visits
 
@@ -48,7 +49,7 @@ def figures(rows):
 BY_USER = [each | {"request_id": None} for each in EVENTS]
 # The impressions, the events, and words of the refusal.
 BROKEN = {
-    "events stop at noon": (SHOWN, outside(EVENTS, 12, 99), "to 00:00 UTC"),
+    "events stop at noon": (SHOWN, outside(EVENTS, 12, 99), "almost no click"),
     "events start at three": (SHOWN, outside(EVENTS, -99, 3), "from 00:00 to 03:00 UTC"),
     "two hours of events are missing": (SHOWN, outside(EVENTS, 14, 16), "from 14:00 to 16:00 UTC"),
     "purchases alone stop": (SHOWN, outside(EVENTS, 10, 99, "purchase"), "almost no purchase"),
@@ -103,6 +104,11 @@ def test_a_day_whose_later_events_are_missing_stays_provisional_until_they_come(
     project.logs(SHOWN, EVENTS).build(NEXT_DAY)
     healed = project.query(f"from daily_metrics where dt = '{DAY}'")
     assert figures(healed) == approx(SHOP.truth) and all(row["is_final"] for row in healed)
+
+
+def test_the_manual_shows_a_real_refusal(project):
+    printed = project.logs(SHOWN, outside(EVENTS, 14, 16)).run("metrics", "--date", DAY).stderr
+    assert printed[printed.index("error:") :] in (ROOT / "docs" / "health.md").read_text()
 
 
 def strangers():

@@ -23,11 +23,11 @@ clicking_days as (
 select
     busy.dt,
     busy.lists as size,
-    {{ rankwh.sentence(
-        'none of the {} lists has {}, so the figures would be zeros. ' ~ (
-            'Check that the export of events has run, and whether a type was renamed: map it under [events.types].'
-            if rankwh.has_input('events') and not has_click else
-            'Check whether the log has renamed a column or its values, and map it under [impressions.columns].'),
+    {{ rankwh.finding(
+        'none of the {} lists has {}, so the figures would be zeros.',
+        'Check that the export of events has run, and whether a type was renamed: map it under [events.types].'
+        if rankwh.has_input('events') and not has_click else
+        'Check whether the log has renamed a column or its values, and map it under [impressions.columns].',
         ['busy.lists', "case when earned.dt is null then 'any outcome or event' else 'a click' end"]
     ) }} as detail
 from busy

@@ -21,8 +21,9 @@ shares as (
 select
     dt,
     {{ rankwh.whole_sum('clicks') }} as size,
-    {{ rankwh.sentence(
-        "the events' clock is off: {} of {} clicks come about {} minutes {} their impression, and almost none just after it. " ~ remedy,
+    {{ rankwh.finding(
+        "the events' clock is off: {} of {} clicks come about {} minutes {} their impression, and almost none just after it.",
+        remedy,
         [rankwh.whole_sum('clicks'), rankwh.whole_sum('all_clicks'), '10 * abs(ticks)', "case when ticks < 0 then 'before' else 'after' end"]
     ) }} as detail
 from shares
@@ -34,8 +35,9 @@ union all
 select
     dt,
     unmatched,
-    {{ rankwh.sentence(
-        "the events' clock is off: {} of {} {} events match no impression, and many have the ids of one, but come about {} {} it. " ~ remedy,
+    {{ rankwh.finding(
+        "the events' clock is off: {} of {} {} events match no impression, and many have the ids of one, but come about {} {} it.",
+        remedy,
         ['unmatched', 'events', 'event_type',
          "case when abs(delay) < 120 then " ~ rankwh.text('cast(abs(delay) as integer)') ~ " || ' seconds' else "
             ~ rankwh.text('cast(abs(delay) / 60 as integer)') ~ " || ' minutes' end",

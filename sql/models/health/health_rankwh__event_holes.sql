@@ -63,10 +63,10 @@ weighed as (
 
 select
     dt,
-    trials as size,
-    {{ rankwh.sentence(
-        "almost no {} was logged for the {} lists shown from {} to {} UTC, though {} of the day's other {} lists had one.
-        Export those hours again, and check that their ids are spelled as usual. If those lists went to robots, leave them out with `where`.",
+    trials * engaged_lists as size,
+    {{ rankwh.finding(
+        "almost no {} was logged for the {} lists shown from {} to {} UTC, though {} of the day's other {} lists had one.",
+        "Export those hours again, and check that their ids are spelled as usual. If those lists went to robots, leave them out with `where`.",
         ['kind', 'trials', rankwh.time_of('first_tick'), rankwh.time_of('last_tick + 1'), 'engaged_lists', 'lists - trials']
     ) }} as detail
 from weighed

@@ -55,9 +55,9 @@ of_impressions as (
 select
     dt,
     events + unmatched as size,
-    {{ rankwh.sentence(
-        "{} of {} {} events match no impression, and many would if their ids were spelled alike: {}.
-        Map the ids under [events.columns] or [impressions.columns] so that they are equal as text.",
+    {{ rankwh.finding(
+        "{} of {} {} events match no impression, and many would if their ids were spelled alike: {}.",
+        "Map the ids under [events.columns] or [impressions.columns] so that they are equal as text.",
         ['unmatched', 'events', 'event_type', 'example']
     ) }} as detail
 from {{ ref('int_rankwh__near_misses') }}
@@ -69,9 +69,9 @@ union all
 select
     events.dt,
     0,
-    {{ rankwh.sentence(
-        "only {} of {} {} events match an impression. They have {} '{}' and item_id '{}', and the impressions have '{}' and '{}'.
-        Map the ids so that they are equal as text, and check that both logs keep the same time.
+    {{ rankwh.finding(
+        "only {} of {} {} events match an impression. They have {} '{}' and item_id '{}', and the impressions have '{}' and '{}'.",
+        "Map the ids so that they are equal as text, and check that both logs keep the same time.
         If these events belong to no list, leave them out with `where`.",
         ['matched', 'matched + unmatched', 'event_type', 'matched_by', 'id', 'events.item_id',
          "case when matched_by = 'request_id' then shown.request_id else shown.user_id end", 'shown.item_id']

@@ -34,9 +34,9 @@ missing as (
 select
     dt,
     lists as size,
-    {{ rankwh.sentence(
-        "almost no impressions were logged from {} to {} UTC, though clicks in that time name {} requests, such as '{}'.
-        Export the impressions of those hours again.",
+    {{ rankwh.finding(
+        "almost no impressions were logged from {} to {} UTC, though clicks in that time name {} requests, such as '{}'.",
+        "Export the impressions of those hours again.",
         [rankwh.time_of('first_tick'), rankwh.time_of('last_tick + 1'), 'lists', 'example']
     ) }} as detail
 from missing

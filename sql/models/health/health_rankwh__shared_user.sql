@@ -19,10 +19,10 @@ others as (
 select
     doubtful.dt,
     doubtful.requests as size,
-    {{ rankwh.sentence(
-        "the user id '{}' made {} requests, and no other user more than {}, so strangers' events would be credited to each other's lists.
-        If it stands for visitors who are not signed in, set anonymous_users = [\"{}\"]; if it is a real user, set anonymous_users = [].",
-        ['doubtful.user_id', 'doubtful.requests', 'coalesce(max(others.requests), 0)', 'doubtful.user_id']
+    {{ rankwh.finding(
+        "the user id '{}' made {} requests, and no other user more than {}, so strangers' events would be credited to each other's lists.",
+        'If it stands for visitors who are not signed in, list it, as in anonymous_users = ["0"]. If it is a real user, set anonymous_users = [].',
+        ['doubtful.user_id', 'doubtful.requests', 'coalesce(max(others.requests), 0)']
     ) }} as detail
 from doubtful
 left join others on others.dt = doubtful.dt

@@ -77,8 +77,9 @@ so_far as (
 select
     dt,
     1 as size,
-    {{ rankwh.sentence(
-        "the {} events end before the day's attribution window does. Export the following days' events, and build it again.",
+    {{ rankwh.finding(
+        "the {} events end before the day's attribution window does.",
+        "Export the following days' events, and build it again.",
         ['min(event_type)']
     ) }} as detail
 from from_then_on
@@ -94,7 +95,9 @@ union all
 select distinct
     dt,
     0,
-    {{ rankwh.sentence("lists were shown after the day ended, but almost no events came with them, and some of those
-        would credit this day. Export the next day's events, and build it again.") }}
+    {{ rankwh.finding(
+        "lists were shown after the day ended, but almost no events came with them, and some of those would credit this day.",
+        "Export the next day's events, and build it again."
+    ) }}
 from so_far
 where expected >= 30 and 10 * observed <= expected
