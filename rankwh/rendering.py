@@ -45,6 +45,7 @@ class Package:
         self._context: dict[str, Any] = {
             "var": self._var,
             "target": SimpleNamespace(type=dialect),
+            "invocation_args_dict": {"vars": self.variables},
             "execute": True,
             "tojson": json.dumps,
             "return": _return,

@@ -1,7 +1,7 @@
 name: rankwh
-version: "0.1.0"
+version: "0.2.0"
 config-version: 2
-require-dbt-version: ">=1.10.5"
+require-dbt-version: ">=1.10.8"
 
 macro-paths: [macros]
 model-paths: [models]

@@ -1,7 +1,7 @@
 {# The days being built: those named by vars or, in dbt, all that are not yet final. #}
 {% macro first_day() -%}
-{%- if var('first_day', none) -%}
-date {{ rankwh.literal(var('first_day')) }}
+{%- if rankwh.variable('first_day', none) -%}
+date {{ rankwh.literal(rankwh.variable('first_day')) }}
 {%- else -%}
 (select first_day from {{ ref('int_rankwh__open_days') }})
 {%- endif -%}
@@ -9,14 +9,14 @@ date {{ rankwh.literal(var('first_day')) }}
 
 
 {% macro last_day() -%}
-date {{ rankwh.literal(var('last_day', '2200-01-01')) }}
+date {{ rankwh.literal(rankwh.variable('last_day', '2200-01-01')) }}
 {%- endmacro %}
 
 
 {# The latest day for which no more events can arrive. #}
 {% macro last_final_day() -%}
-{%- if var('last_final_day', none) -%}
-date {{ rankwh.literal(var('last_final_day')) }}
+{%- if rankwh.variable('last_final_day', none) -%}
+date {{ rankwh.literal(rankwh.variable('last_final_day')) }}
 {%- else -%}
 {%- set wait = rankwh.hours(rankwh.setting('attribution_hours') + rankwh.setting('lateness_hours')) -%}
 {{ rankwh.local_day("timestamp '" ~ run_started_at.strftime('%Y-%m-%d %H:%M:%S') ~ "' - " ~ wait) }} - 1
@@ -92,9 +92,9 @@ day between {{ first }} - {{ rankwh.whole_days(before) }} and {{ last }} + {{ ra
 {# Within an hour of a midnight. The runner names the midnights, so that a scan can skip the rest. #}
 {% macro is_near_midnight() -%}
 {%- set hour = rankwh.hours(1) -%}
-{%- if var('midnights', none) -%}
+{%- if rankwh.variable('midnights', none) -%}
 (
-    {%- for midnight in var('midnights') %}
+    {%- for midnight in rankwh.variable('midnights') %}
     {{ 'or ' if not loop.first }}ts between timestamp '{{ midnight }}' - {{ hour }} and timestamp '{{ midnight }}' + {{ hour }}
     {%- endfor %}
 )

@@ -1,13 +1,26 @@
 {# Everything that DuckDB, PostgreSQL and Spark spell differently.
    No other file reads target.type. Timestamps are UTC, without a zone. #}
 
+{# Another engine would take DuckDB's SQL without complaint, and give other values for some of it. #}
+{% macro dialect() %}
+{% set dialects = {'duckdb': 'duckdb', 'postgres': 'postgres', 'spark': 'spark', 'databricks': 'spark'} %}
+{% set chosen = rankwh.variable('dialect', dialects.get(target.type)) %}
+{% if chosen not in dialects.values() and execute %}
+    {{ exceptions.raise_compiler_error(
+        "rankwh has no SQL for the adapter '" ~ target.type ~ "'. It has duckdb, postgres and spark. If yours speaks "
+        ~ "one of those exactly, name it in the var `dialect`; otherwise add it to the package's macros/dialect.sql.") }}
+{% endif %}
+{{ return(chosen) }}
+{% endmacro %}
+
+
 {% macro is_spark() %}
-{{ return(target.type in ['spark', 'databricks']) }}
+{{ return(rankwh.dialect() == 'spark') }}
 {% endmacro %}
 
 
 {% macro is_postgres() %}
-{{ return(target.type == 'postgres') }}
+{{ return(rankwh.dialect() == 'postgres') }}
 {% endmacro %}
 
 
@@ -77,7 +90,7 @@ regexp_replace({{ text }}, {{ rankwh.literal(pattern) }}, ''{{ ", 'g'" if not ra
    Numbering takes DuckDB off all threads but one, so there the runner adds the key that the model's
    config names. #}
 {% macro row_key(name) -%}
-{%- if not var('adds_row_keys', false) -%}
+{%- if not rankwh.variable('adds_row_keys', false) -%}
 {{ 'monotonically_increasing_id()' if rankwh.is_spark() else 'row_number() over ()' }} as {{ name }},
 {%- endif -%}
 {%- endmacro %}

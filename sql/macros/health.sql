@@ -78,5 +78,5 @@ coalesce(nullif({{ rankwh.without(plain, '^[a-z0]+') }}, ''), {{ plain }})
 
 {# Whether a day is published whatever its checks find. #}
 {% macro is_forced(day) -%}
-{{ day }} in (cast(null as date){% for each in var('forced_days', []) %}, date {{ rankwh.literal(each) }}{% endfor %})
+{{ day }} in (cast(null as date){% for each in rankwh.variable('forced_days', []) %}, date {{ rankwh.literal(each) }}{% endfor %})
 {%- endmacro %}

@@ -2,14 +2,14 @@
 
 {# Whether an optional input is configured: events, items or judgments. #}
 {% macro has_input(input) %}
-{{ return(true if var(input, none) else false) }}
+{{ return(true if rankwh.variable(input, none) else false) }}
 {% endmacro %}
 
 
 {# An input's relation. dbt builds every model, so one that is not configured stands in with no rows. #}
 {% macro input(name) -%}
 {%- if rankwh.has_input(name) -%}
-{{ var(name) }}
+{{ rankwh.variable(name) }}
 {%- elif name == 'impressions' and execute -%}
 {{ exceptions.raise_compiler_error("rankwh: set the var `impressions` to the model that holds your impressions.") }}
 {%- else -%}
@@ -22,12 +22,12 @@
    While dbt only parses, the columns that bring other models in are assumed, so that it sees every ref(). #}
 {% macro input_columns(input) %}
 {% set columns = {} %}
-{% if var(input ~ '_columns', none) is not none %}
-    {% do columns.update({}.fromkeys(var(input ~ '_columns'))) %}
+{% if rankwh.variable(input ~ '_columns', none) is not none %}
+    {% do columns.update({}.fromkeys(rankwh.variable(input ~ '_columns'))) %}
 {% elif rankwh.has_input(input) and not execute %}
     {% do columns.update({}.fromkeys(['request_id', 'user_id', 'click', 'published_at'] + rankwh.setting('attributes'))) %}
 {% elif rankwh.has_input(input) %}
-    {% for column in get_column_schema_from_query('select * from ' ~ var(input)) %}
+    {% for column in get_column_schema_from_query('select * from ' ~ rankwh.variable(input)) %}
         {#- In a user's table, the columns that the runner's reader adds mean something else. #}
         {% if column.name | lower not in rankwh.reader_columns() %}
             {% do columns.update({column.name | lower: column.dtype | lower}) %}
@@ -53,7 +53,7 @@
 {# Whether any event is matched by this id: request_id or, for events without one, user_id.
    The runner has looked, and so spares the models a kind of matching that no event needs. #}
 {% macro has_events_by(id) %}
-{{ return(rankwh.has_column('events', id) and var('events_by_' ~ id, true)) }}
+{{ return(rankwh.has_column('events', id) and rankwh.variable('events_by_' ~ id, true)) }}
 {% endmacro %}
 
 

@@ -1,5 +1,18 @@
 {# What the daily models know of their settings. In dbt these are vars; the runner passes the same. #}
 
+{# A var that is meant for this package: one under `rankwh:`, or one of the command line. dbt's var() would also
+   give a host project's own global `k` or `first_day`. #}
+{% macro variable(name, default=none) %}
+{% set of_the_package = var('rankwh', {}) or {} %}
+{% if name in invocation_args_dict.get('vars', {}) %}
+    {{ return(var(name)) }}
+{% elif name in of_the_package %}
+    {{ return(render(of_the_package[name]) if of_the_package[name] is string else of_the_package[name]) }}
+{% endif %}
+{{ return(default) }}
+{% endmacro %}
+
+
 {# The runner's settings take their defaults from here too. #}
 {% macro default_settings() %}
 {{ return({
@@ -22,13 +35,13 @@
 
 
 {% macro setting(name) %}
-{{ return(var(name, rankwh.default_settings()[name])) }}
+{{ return(rankwh.variable(name, rankwh.default_settings()[name])) }}
 {% endmacro %}
 
 
 {# A team's formula or metric, for this engine. In dbt it is written for the warehouse; the runner translates it. #}
 {% macro team_sql(text) -%}
-({{ var('translations', {}).get(text, text) }})
+({{ rankwh.variable('translations', {}).get(text, text) }})
 {%- endmacro %}
 
 
@@ -63,7 +76,7 @@
     'events.types': types,
     'judgments': rankwh.has_input('judgments'),
     'first_position': rankwh.setting('first_position'),
-    'impressions.columns': var('mapped_outcomes', {})
+    'impressions.columns': rankwh.variable('mapped_outcomes', {})
 } %}
 {% if rankwh.formula() %}
     {% do grades.update({'formula': rankwh.formula().split() | join(' ')}) %}

@@ -22,7 +22,7 @@ lower({{ user_id }}) in ({% for id in rankwh.anonymous_users() %}{{ rankwh.liter
 
 {# A log's user id, or null if it stands for nobody. The runner has looked, and spares the test if none does. #}
 {% macro known_user(input, user_id) -%}
-{%- if var(input ~ '_have_anonymous_users', true) and rankwh.has_column(input, 'user_id') -%}
+{%- if rankwh.variable(input ~ '_have_anonymous_users', true) and rankwh.has_column(input, 'user_id') -%}
 case when not {{ rankwh.is_anonymous(user_id) }} then {{ user_id }} end
 {%- else -%}
 {{ user_id }}
@@ -41,7 +41,7 @@ when abs({{ amount }}) > 1e15 then 'infinite_{{ name }}'
 
 {# A row that can be used. The runner has counted the others, and spares the test if there are none. #}
 {% macro is_sound(input) -%}
-{{ 'true' if var(input ~ '_are_clean', false) else 'problem is null' }}
+{{ 'true' if rankwh.variable(input ~ '_are_clean', false) else 'problem is null' }}
 {%- endmacro %}
 
 

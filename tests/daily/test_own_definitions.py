@@ -154,4 +154,4 @@ def test_a_redefined_metric_is_not_compared_with_its_old_self(project):
     project.build(DAY, "2023-07-16")
     project.settings(project.config.read_text().replace('"clicks"', '"purchases"')).build("2023-07-16")
     result = project.run("drilldown", "--date", "2023-07-16", "--metric", "m")
-    assert result.exit_code == 2 and f"rankwh metrics --date {DAY}" in result.stderr
+    assert "nothing to compare it with" in result.stdout and f"rankwh metrics --date {DAY}" in result.stdout

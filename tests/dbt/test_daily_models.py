@@ -4,7 +4,7 @@ import pytest
 
 from support.dbt import Dbt
 from support.places import FIXTURES
-from support.project import DAY, assert_same_tables
+from support.project import DAY, assert_same_tables, at
 from support.tangled import (
     EVERY_MEASURE,
     FIRST_DAY,
@@ -15,6 +15,7 @@ from support.tangled import (
     with_own_signals,
     with_the_shop,
 )
+from support.visits import Visits
 
 TYPES = {
     "position": "integer",
@@ -92,8 +93,27 @@ def test_the_data_tests_fail_on_bad_logs_and_events_are_optional(tmp_path):
     project_file = (dbt.folder / "dbt_project.yml").read_text()
     dbt.write("dbt_project.yml", project_file.replace("""    events: "{{ ref('events') }}"\n""", ""))
 
-    dbt.run("run", variables={"first_day": DAY, "last_day": DAY})
+    # The host project's own vars are not the package's.
+    dbt.write("dbt_project.yml", (dbt.folder / "dbt_project.yml").read_text() + "  k: 0\n  first_day: 2030-01-01\n")
+    dbt.run("run", variables={"last_day": DAY})
     assert dbt.rows("select ndcg, shown from recommendation_metrics") == [{"ndcg": 1, "shown": 1}]
     dbt.run("test", check=False)
     failed = {name for name, (status, _) in dbt.results().items() if status != "pass"}
     assert failed == {"rankwh_positions_start_at_first_position", "rankwh_few_rows_rejected_daily_quality_"}
+
+    assert "package:rankwh" in dbt.run("run", "--full-refresh", "--select", "daily_metrics", check=False)
+    assert dbt.rows("select value from daily_metrics where metric = 'ndcg@10'") == [{"value": 1}]
+
+
+def test_a_hole_in_the_events_fails_a_data_test_until_its_day_is_forced(dbt):
+    shop = Visits()
+    load(dbt, "raw_impressions", [row | {"category": "toys"} for row in shop.impressions])
+    load(dbt, "raw_events", [row for row in shop.events if not at(14) <= row["ts"] < at(16)])
+    days = {"first_day": DAY, "last_day": DAY}
+    dbt.run("build", "--select", "+daily_health", variables=days, check=False)
+    assert [name for name, (status, _) in dbt.results().items() if status == "fail"] == [
+        "rankwh_no_day_refused_daily_health_"
+    ]
+    dbt.run("build", "--select", "daily_health", variables=days | {"forced_days": [DAY]})
+    [found] = dbt.rows("select status, detail from daily_health where status <> 'ok'")
+    assert found["status"] == "forced" and "from 14:00 to 16:00 UTC" in found["detail"]

@@ -84,7 +84,7 @@ select
     ) }} as detail
 from from_then_on
 where expected >= 20 and 20 * observed <= expected
-    {%- if var('events_resume', false) %}
+    {%- if rankwh.variable('events_resume', false) %}
     -- The runner has seen files of later days, beyond those that it read.
     and false
     {%- endif %}

@@ -17,7 +17,7 @@ with findings as (
     select dt, '{{ check }}' as name, '{{ effect }}' as effect, size, detail from {{ ref('health_rankwh__' ~ check) }}
     {{- '\n    union all' if not loop.last }}
     {%- endfor %}
-    {%- if var('runner_checks', none) %}
+    {%- if rankwh.variable('runner_checks', none) %}
     union all
     select dt, name, effect, 0, detail from runner_findings
     {%- endif %}
@@ -29,7 +29,7 @@ largest as (
 ),
 
 checks as (
-    {%- for check in checks | list + var('runner_checks', []) %}
+    {%- for check in checks | list + rankwh.variable('runner_checks', []) %}
     select {{ rankwh.text(rankwh.literal(check)) }} as name{{ ' union all' if not loop.last }}
     {%- endfor %}
 ),
