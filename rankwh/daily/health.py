@@ -26,13 +26,15 @@ _LONGEST_CLOSURE_DAYS = 31
 def with_facts(logs: Logs, span: Span, forced: Sequence[date]) -> Package:
     """The logs' package, with what the runner can tell the models about them."""
     facts: dict[str, object] = {"runner_checks": RUNNER_CHECKS, "forced_days": forced}
-    for name in logs.inventory:
-        if "user_id" in logs.sources[name].table.columns:
-            anonymous = f"select 1 from source_{name} where {logs.package.macros.is_anonymous('user_id')} limit 1"
-            facts[f"{name}_have_anonymous_users"] = bool(logs.engine.rows(anonymous))
+    macros = logs.package.macros
+    if macros.has_column("impressions", "user_id"):
+        # The users of the days around matter only to events that are matched by user.
+        days = macros.is_nearby() if macros.has_events_by("user_id") else macros.is_logged(after=1)
+        anonymous = f"select 1 from source_impressions where {days} and {macros.is_anonymous('user_id')} limit 1"
+        facts["impressions_have_anonymous_users"] = bool(logs.engine.rows(anonymous))
     # A shop that closes for the weekend has no events in Friday's window, and Monday's folder is not read.
     if logs.settings.events and "{date}" in (path := logs.settings.events.path or ""):
-        after = span.last + timedelta(days=logs.package.macros.reach()["after"] + 1)
+        after = span.last + timedelta(days=macros.reach()["after"] + 1)
         later = Span(after, after).widened(after=_LONGEST_CLOSURE_DAYS)
         facts["events_resume"] = bool(find_files(path, logs.settings.folder, later))
     return logs.package.using(**facts)

@@ -53,7 +53,7 @@ select
 from {{ events }} as events
 left join {{ items }} as items
     on {{ matches }}
-where events.request_id is not null
+where {{ 'events.request_id is not null' if rankwh.has_events_by('request_id') else 'false' }}
     and not events.is_late_copy
     and not exists (
         select 1 from contested
