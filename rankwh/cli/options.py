@@ -17,7 +17,7 @@ config = click.option("--config", metavar="FILE", help="The settings.  [default:
 date = click.option("--date", metavar="DAY", required=True, help="The day, as YYYY-MM-DD.")
 to = click.option("--to", metavar="DAY", help="The last day of a range that starts at --date.")
 output_format = click.option(
-    "--format", "form", type=click.Choice(["table", "csv", "json"]), default="table", show_default=True
+    "--format", "form", type=click.Choice(["table", "csv", "json", "markdown"]), default="table", show_default=True
 )
 
 

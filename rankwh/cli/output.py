@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
-from rankwh.results import Rows, printable
+from rankwh.results import Rows, as_markdown, printable, readable
 
 if TYPE_CHECKING:
     from rich.status import Status
@@ -72,10 +72,13 @@ def say(message: str) -> None:
 
 
 def show(rows: Rows, form: str = "table", title: str | None = None) -> None:
-    """The title and the notes are part of a table; beside CSV and JSON the notes go to standard error."""
+    """The title and the notes are part of a table or Markdown; beside CSV and JSON, notes go to standard error."""
     _progress.pause()
     if form == "table":
         _show_table(rows, title)
+        return
+    if form == "markdown":
+        print((f"### {as_markdown(readable(title))}\n\n" if title else "") + rows.to_markdown())
         return
     if form == "json":
         flat = [{column: _for_json(value) for column, value in row.items()} for row in rows]
