@@ -20,16 +20,20 @@ class Measure:
     whole_list: bool
     lower_is_better: bool
     windows: list[str]
-    reads: list[str]  # of a graded item, beside its grade and position: weight, ts
+    reads: list[
+        str
+    ]  # of a graded item, beside its grade and position: weight, ts; of the catalogue: popularity, category
     sql: Any  # an aggregate or, if logs_only, a numerator and a denominator
+    needs_catalogue: bool = False
+    spans_lists: bool = False  # it is one figure of all the lists together, and no mean
 
 
-def parse_measures(names: Iterable[str]) -> list[Measure]:
+def parse_measures(names: Iterable[str], *, has_catalogue: bool = False) -> list[Measure]:
     """Each measure once, in the order given."""
     names = list(names)
     if len(names) > limits.MEASURES:
         raise InputError(f"{len(names):,} measures were given; the limit is {limits.MEASURES}.")
-    return [Measure(**measure) for measure in Package().macros.parse_measures(names)]
+    return [Measure(**measure) for measure in Package().macros.parse_measures(names, has_catalogue)]
 
 
 def daily_measures(package: Package) -> list[Measure]:

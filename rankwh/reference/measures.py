@@ -16,7 +16,9 @@ rel        the least grade that is relevant; by default, any above 0
 """
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+import itertools
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, TypeAlias
 
@@ -172,6 +174,73 @@ def judged(shown: Numbers, k: int | None = None, *, positions: Numbers | None = 
     return _share(np.sum(~np.isnan(grades)), len(grades))
 
 
+def err(shown: Numbers, k: int | None = None, *, max_grade: float = 4, positions: Numbers | None = None) -> float:
+    """The expected 1 / position at which a reader stops, who stops at an item with (2^grade − 1) / 2^max_grade."""
+    expected, reading = 0.0, 1.0
+    for grade, position in zip(*_top(shown, positions, k), strict=True):
+        stops = (2 ** min(grade, max_grade) - 1) / 2**max_grade if grade > 0 else 0
+        expected += reading * stops / position
+        reading *= 1 - stops
+    return float(expected)
+
+
+def rbp(
+    shown: Numbers, k: int | None = None, *, p: float = 0.8, rel: float | None = None, positions: Numbers | None = None
+) -> float:
+    """The relevant items that a reader sees who goes on with the chance p, over the 1 / (1 − p) seen in all."""
+    if not 0 < p < 1:
+        raise ValueError(f"p must be between 0 and 1, not {p}")
+    return float(np.sum(p ** (_hits(shown, positions, k, rel) - 1)) * (1 - p))
+
+
+def infap(
+    shown: Numbers, judged: Numbers | None = None, *, rel: float | None = None, positions: Numbers | None = None
+) -> float:
+    """AP in which the pooled items above a relevant one are relevant as often as the judged ones among them.
+
+    An item with a negative grade is in the pool, and was not judged.
+    """
+    grades, at = _top(shown, positions, None)
+    total, smoothing = 0.0, 1e-5
+    for index in np.flatnonzero(_is_relevant(grades, rel)):
+        above = grades[:index]
+        share = (np.sum(_is_relevant(above, rel)) + smoothing) / (np.sum(above >= 0) + 2 * smoothing)
+        total += (1 + np.sum(~np.isnan(above)) * share) / at[index]
+    return _share(total, _count_relevant(shown, judged, rel))
+
+
+def auc(shown: Numbers, *, rel: float | None = None, positions: Numbers | None = None) -> float:
+    """The share of the pairs of a relevant item and another in which the relevant one is shown first.
+
+    If there is no other item, it is the share of the relevant items that were shown.
+    """
+    grades = _floats(shown)
+    at = np.arange(1.0, len(grades) + 1) if positions is None else _floats(positions, like=grades)
+    is_relevant = _is_relevant(grades, rel)
+    others = np.sort(at[~is_relevant & (np.isfinite(at) | ~np.isnan(grades))])
+    if not len(others):
+        return _share(int(np.isfinite(at[is_relevant]).sum()), int(is_relevant.sum()))
+    later = len(others) - np.searchsorted(others, at[is_relevant], side="right")
+    return _share(int(later.sum()), len(later) * len(others))
+
+
+def coverage(lists: Iterable[Sequence[Hashable]], catalogue: Collection[Hashable], k: int | None = None) -> float:
+    """The share of the catalogue that is in the top k of any list. Both hold item ids."""
+    return _share(len({item for items in lists for item in items[:k]} & set(catalogue)), len(set(catalogue)))
+
+
+def novelty(popularity: Numbers, k: int | None = None) -> float:
+    """The mean of −log2(popularity) over the top k. Each shown item's popularity is a share, above 0."""
+    shares, _ = _top(popularity, None, k)
+    return _share(np.sum(np.log2(1 / shares)), len(shares))
+
+
+def diversity(categories: Sequence[Hashable], k: int | None = None) -> float:
+    """The share of the pairs in the top k whose categories differ. An item whose category is None is left out."""
+    pairs = list(itertools.combinations([each for each in categories[:k] if each is not None], 2))
+    return _share(sum(one != another for one, another in pairs), len(pairs))
+
+
 def ctr(row: Row) -> Fraction:
     """Clicked items, over filled positions."""
     return row["clicks"], row["shown"]
@@ -254,7 +323,16 @@ def _floats(values: Numbers, like: Numbers | None = None) -> Floats:
 
 
 def _all(shown: Numbers, judged: Numbers | None) -> Floats:
-    return _floats(shown if judged is None else judged)
+    """Judgments that lack a shown grade would put a normalised measure above 1."""
+    if judged is None:
+        return _floats(shown)
+    grades, every = _floats(shown), _floats(judged)
+    if lacking := Counter(grades[grades > 0].astype(np.float32)) - Counter(every.astype(np.float32)):
+        raise InputError(
+            f"an item of grade {max(lacking):g} is shown, but is not in `judged`, the grades of all judged items.\n"
+            "For grades and a model's scores, as scikit-learn takes them, call rankwh.evaluate_scores(y_true, y_score)."
+        )
+    return every
 
 
 def _top(values: Numbers, positions: Numbers | None, k: int | None) -> tuple[Floats, Floats]:
@@ -267,6 +345,9 @@ def _top(values: Numbers, positions: Numbers | None, k: int | None) -> tuple[Flo
     at = _floats(positions, like=array)
     order = at.argsort()
     order = order[at[order] <= k if k else np.isfinite(at[order])]
+    places = at[order].tolist()
+    if places and (places[0] < 1 or len(set(places)) < len(places)):
+        raise ValueError("positions start at 1, and each holds one item")
     return array[order], at[order]
 
 

@@ -4,10 +4,13 @@
      text             one sentence, for column comments
      options          name: default, or name: list of choices with the default first
      aliases          other spellings
+     implied          for an alias, the options that it stands for
      cutoff           false if it takes none
      whole_list       'always' or 'uncut' if it needs irrelevant items too
      windows          the window columns that it reads; windows.sql lists them
-     reads            'weight' and 'ts', if it reads those of a graded item
+     reads            'weight' and 'ts', if it reads those of a graded item; 'popularity' and 'category', of the catalogue
+     needs_catalogue  true if it reads the catalogue in place of grades, as only `eval` can
+     spans_lists      true if it is one figure of all the lists together, and no mean
      lower_is_better  true if so
      logs_only        true if `x` returns a numerator and a denominator over a request's counts #}
 
@@ -21,7 +24,7 @@
 
 
 {# Each measure once, in the order given. #}
-{% macro parse_measures(texts) %}
+{% macro parse_measures(texts, has_catalogue=false) %}
 {% if texts is string or texts is not iterable or not texts %}
     {{ exceptions.raise_compiler_error("rankwh: measures must be a list of names, such as ['ndcg@10', 'ap'].") }}
 {% endif %}
@@ -31,6 +34,10 @@
     {% set several = modules.re.fullmatch('(.*[.@])([0-9]+(?:,[0-9]+){1,19})', text | string | replace(' ', '')) %}
     {% for cutoff in (several.group(2).split(',') if several else [none]) %}
         {% set measure = rankwh.parse_measure(several.group(1) ~ cutoff if several else text) %}
+        {% if measure.needs_catalogue and not has_catalogue %}
+            {{ rankwh.refuse_measure(text, 'It needs a catalogue, which only eval takes: rankwh eval --items FILE, '
+                ~ 'or items= in Python. For logs, the table daily_exposure has coverage and novelty.') }}
+        {% endif %}
         {% do measures.setdefault(measure.name, measure) %}
     {% endfor %}
 {% endfor %}
@@ -52,9 +59,12 @@
     {{ rankwh.refuse_measure(text, 'A cutoff is 1 or more; leave it out for the whole list.') }}
 {% elif k and not about.get('cutoff', true) %}
     {{ rankwh.refuse_measure(text, family ~ ' takes no cutoff; leave it out.') }}
+{% elif family == 'rbp' and modules.re.search('[.][0-9]+$', text | string) %}
+    {{ rankwh.refuse_measure(text, "ranx's rbp.80 is rbp(p=0.8) here, and a cutoff is written rbp@10.") }}
 {% endif %}
 
-{% set options = rankwh.measure_options(text, about.get('options', {}), parts.group(2) or '') %}
+{% set written = about.get('implied', {}).get(parts.group(1), '') ~ ',' ~ (parts.group(2) or '') %}
+{% set options = rankwh.measure_options(text, about.get('options', {}), written) %}
 {% set spelled = [] %}
 {% for option, value in options | dictsort %}
     {% do spelled.append(option ~ '=' ~ value) %}
@@ -74,6 +84,8 @@
     'whole_list': about.get('whole_list') == 'always' or (about.get('whole_list') == 'uncut' and not k),
     'windows': about.get('windows', []),
     'reads': about.get('reads', []),
+    'needs_catalogue': about.get('needs_catalogue', false),
+    'spans_lists': about.get('spans_lists', false),
     'sql': rankwh[family](**arguments)
 }) }}
 {% endmacro %}
@@ -89,8 +101,10 @@
     {% do families.update({}.fromkeys([name] + rankwh['about_' ~ name]().get('aliases', []), name)) %}
 {% endfor %}
 {% if spelling not in families %}
-    {{ rankwh.refuse_measure(text, "Did you mean '" ~ rankwh.nearest(spelling, families)
-        ~ "'? The measures are: " ~ names | join(', ') ~ '.') }}
+    {# A name that is much longer than ours, such as gm_map, is no slip of the hand: it is another measure. #}
+    {% set nearest = rankwh.nearest(spelling, families) %}
+    {% set hint = "Did you mean '" ~ nearest ~ "'? " if spelling | length <= nearest | length + 1 else '' %}
+    {{ rankwh.refuse_measure(text, hint ~ 'The measures are: ' ~ names | join(', ') ~ '.') }}
 {% endif %}
 {{ return(families[spelling]) }}
 {% endmacro %}

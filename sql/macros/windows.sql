@@ -3,6 +3,10 @@
      ideal_position   the item's position in the best order of its list
      hits, misses     the relevant items, and the judged irrelevant ones, down to this position
      all_relevant     the relevant items of the whole list; all_irrelevant likewise
+     pooled           the items with any grade, even a negative one, down to this position
+     others           the items that are not relevant, judged or not, down to this position; all_others likewise
+     alike            the earlier items of the same category
+     unsatisfied      the chance that ERR's reader gets as far as this item
      seen_weight      a relevant item's seconds viewed, with the running sums of rankwh.weight_windows
      decay            likewise, a relevant item's weight by its age
 
@@ -17,6 +21,9 @@
         {% set name = rankwh.variant(window, rel, half_life if window == 'decay' else none) %}
         {% if window == 'ideal_position' %}
             {% do ranks.update({window: rankwh.ideal_position(list)}) %}
+        {% elif window == 'unsatisfied' %}
+            {% set max_grade = measure.arguments.get('max_grade') %}
+            {% do ranks.update({rankwh.variant(window, max_grade=max_grade): rankwh.unsatisfied(list, max_grade)}) %}
         {% elif window in counts %}
             {% do ranks.update({name: counts[window]}) %}
         {% else %}
@@ -33,10 +40,15 @@
 {% macro counting_windows(list, rel, whole_list) %}
 {% set relevant = rankwh.count_if(rankwh.is_relevant(rel)) %}
 {% set irrelevant = rankwh.count_if('grade >= 0 and not ' ~ rankwh.is_relevant(rel)) %}
+{% set others = rankwh.count_if('coalesce(not ' ~ rankwh.is_relevant(rel) ~ ', position is not null)') %}
 {% set so_far = rankwh.running(list, 'position') %}
 {{ return({
     'hits': (relevant if rel or whole_list else 'row_number()') ~ so_far,
     'misses': irrelevant ~ so_far,
+    'pooled': 'count(grade)' ~ so_far,
+    'others': others ~ so_far,
+    'alike': 'row_number()' ~ rankwh.running(list ~ ', category', 'position') ~ ' - 1',
+    'all_others': others ~ ' over (partition by ' ~ list ~ ')',
     'all_relevant': relevant ~ ' over (partition by ' ~ list ~ ')',
     'all_irrelevant': irrelevant ~ ' over (partition by ' ~ list ~ ')'
 }) }}
@@ -61,6 +73,7 @@
 
 
 {# A window column's name under a measure's options: hits, hits_rel_2, decay_half_life_6. #}
-{% macro variant(name, rel=none, half_life=none) -%}
-{{ (name ~ ('_rel_' ~ rel if rel else '') ~ ('_half_life_' ~ half_life if half_life else '')) | replace('.', '_') }}
+{% macro variant(name, rel=none, half_life=none, max_grade=none) -%}
+{{ (name ~ ('_rel_' ~ rel if rel else '') ~ ('_half_life_' ~ half_life if half_life else '')
+    ~ ('_max_grade_' ~ max_grade if max_grade else '')) | replace('.', '_') }}
 {%- endmacro %}

@@ -57,6 +57,12 @@ def test_a_list_with_nothing_relevant_scores_zero(grades):
     ("call", "message"),
     [
         (lambda: rankwh.ndcg([1, 0], 5), "k="),
+        (lambda: rankwh.ndcg([3, 0, 0], [0.9, 0.5, 0.1]), "evaluate_scores"),
+        (lambda: rankwh.ndcg([1, 0, 0], [2.5, 1.5, 0.1]), "evaluate_scores"),
+        (lambda: rankwh.average_precision([1, 1], [1]), "not in `judged`"),
+        (lambda: reference.recall([1, 1], [1, 0]), "not in `judged`"),
+        (lambda: rankwh.ndcg([1, 1], positions=[1, 1]), "each holds one item"),
+        (lambda: rankwh.ndcg([1, 1], positions=[0, 1]), "start at 1"),
         (lambda: rankwh.dcg([1], k=0), "1 or more"),
         (lambda: rankwh.dcg([1], gain="log"), "linear, exp"),
         (lambda: rankwh.weighted_ap([1, 1], [5]), "each of the 2 items"),

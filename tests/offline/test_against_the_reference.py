@@ -18,7 +18,10 @@ NOON = datetime(2023, 7, 15, 12)
 CUT = ["dcg(gain=exp)@4", "ndcg@5", "ap(norm=min)@3", "ap(norm=k)@3", "ap(norm=hits,rel=1.5)@6", "precision@2", "rr@3"]
 CUT += ["recall(rel=2)@6", "hit@1", "weighted_ap@5", "decayed_ap(half_life=6)@4"]
 UNCUT = ["ndcg(gain=exp)", "ap", "rr(rel=2)", "rprec", "weighted_ap(norm=none)", "decayed_ap(rel=2)"]
-MEASURES = {"cut": CUT, "uncut": UNCUT, "cut, whole list": ["judged@4"], "whole list": ["precision", "bpref", "judged"]}
+CUT += ["err@4", "rbp(p=0.5,rel=2)@6"]
+UNCUT += ["err(max_grade=2.5)", "rbp"]
+WHOLE = ["precision", "bpref", "judged", "infap", "infap(rel=2)", "auc", "auc(rel=2)", "err"]
+MEASURES = {"cut": CUT, "uncut": UNCUT, "cut, whole list": ["judged@4"], "whole list": WHOLE}
 
 
 def random_inputs(order):

@@ -11,7 +11,7 @@ import rankwh
 from rankwh.measures import parse_measures
 from support.places import public_data
 
-SHARED = r"map|Rprec|bpref|recip_rank|ndcg|set_P|set_recall|(P|recall|ndcg_cut|map_cut|success)_\d+"
+SHARED = r"map|Rprec|bpref|infAP|recip_rank|ndcg|set_P|set_recall|(P|recall|ndcg_cut|map_cut|success)_\d+"
 FOUR_DECIMALS = 0.5e-4 + 1e-9
 
 
@@ -69,7 +69,7 @@ def test_equals_nists_scores_of_trec_2019():
     [
         ["ndcg_cut_3", "map_cut_5", "P_4", "recall_2", "success_1"],
         ["ndcg", "map", "recip_rank", "Rprec", "set_recall", "P_300"],
-        ["bpref", "set_P", "ndcg_cut_3"],
+        ["bpref", "infAP", "set_P", "ndcg_cut_3"],
     ],
 )
 @pytest.mark.parametrize(("seed", "most_judged", "rel"), [(1, 6, None), (2, 60, None), (3, 30, 2)])

@@ -61,6 +61,8 @@ def test_other_tools_spellings_have_one_canonical_name():
         "precision": ["set_P"],
         "rr": ["recip_rank", "MRR"],
         "hit@5": ["success_5", "Success@5", "hit_rate@5"],
+        "ndcg(gain=exp)@10": ["ndcg_burges@10"],
+        "dcg(gain=exp)": ["dcg_burges"],
         "rprec": ["Rprec", "r-precision"],
     }
     for name, others in spellings.items():
@@ -73,4 +75,18 @@ def test_other_tools_spellings_have_one_canonical_name():
 )
 def test_an_unknown_measure_suggests_the_nearest(typed, meant):
     with pytest.raises(rankwh.InputError, match=f"Did you mean '{meant}'"):
+        parse_measures([typed])
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [
+        ("gm_map", r"'gm_map'\. The measures are"),
+        ("rbp.80", r"is rbp\(p=0.8\) here"),
+        ("rbp(p=80)", "below 1"),
+        ("novelty@10", "needs a catalogue.*--items FILE"),
+    ],
+)
+def test_another_tools_measure_is_not_taken_for_one_of_ours(typed, message):
+    with pytest.raises(rankwh.InputError, match=message):
         parse_measures([typed])

@@ -15,6 +15,7 @@ EVERY_MEASURE = [
     *("ndcg", "ndcg(gain=exp)@3", "dcg@5", "ap(norm=min,rel=2)@3", "ap(norm=k)@4", "ap(norm=hits)@4"),
     *("weighted_ap(norm=none)", "weighted_ap(rel=2)@3", "decayed_ap(half_life=0.01)", "decayed_ap(norm=none,rel=2)@5"),
     *("precision", "recall@2", "rr(rel=3)", "hit@1", "rprec", "bpref(rel=2)", "judged@4"),
+    *("err(max_grade=2)@5", "rbp(p=0.5)", "infap", "auc"),
     *("ctr", "bounce_rate", "conversion_rate", "engaged_rate", "revenue", "cart_rate", "zero_result_rate"),
 ]
 DELAYS = [-4000, -5, 0, 0, 5, 60, 60, 3600, 40_000, 86_399, 86_400, 86_401]

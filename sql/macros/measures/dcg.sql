@@ -6,5 +6,10 @@
 
 
 {% macro about_dcg() %}
-{{ return({'text': 'Discounted cumulative gain.', 'options': {'gain': ['linear', 'exp']}}) }}
+{{ return({
+    'text': 'Discounted cumulative gain.',
+    'options': {'gain': ['linear', 'exp']},
+    'aliases': ['dcg_burges'],
+    'implied': {'dcg_burges': 'gain=exp'}
+}) }}
 {% endmacro %}

@@ -14,6 +14,7 @@ coalesce(
     'text': 'DCG over the DCG of the best order, from 0 to 1.',
     'options': {'gain': ['linear', 'exp']},
     'windows': ['ideal_position'],
-    'aliases': ['ndcg_cut']
+    'aliases': ['ndcg_cut', 'ndcg_burges'],
+    'implied': {'ndcg_burges': 'gain=exp'}
 }) }}
 {% endmacro %}
