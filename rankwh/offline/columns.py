@@ -1,49 +1,96 @@
 """Which of a table's columns mean what, by the names that other tools give them."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from rankwh.errors import InputError, listed, suggestion
 from rankwh.inputs.layout import column_key
 from rankwh.offline.loading import Role, Session, swapped
 
+_USERS = ("user_id", "user", "customer_id")
+_DOCUMENTS = ("docno", "doc_id", "corpus_id", "document_id", "pid")
 # The first name that a table has wins: PyTerrier's `docid` is internal, and its `query` is the text.
 _IDS = {
-    "query_id": ("query_id", "qid", "topic_id", "request_id", "topic", "query", "user_id", "user"),
-    "item_id": ("item_id", "docno", "doc_id", "corpus_id", "document_id", "pid", "product_id", "item", "doc"),
+    "query_id": ("query_id", "qid", "topic_id", "request_id", "topic", "query", *_USERS, "query_text"),
+    "item_id": ("item_id", *_DOCUMENTS, "product_id", "item", "doc", "article_id"),
 }
-_GRADES = ("grade", "relevance", "rel", "label", "judgment", "judgement", "relevant", "rating")
+_GRADES = ("grade", "relevance", "rel", "label", "judgment", "judgement", "relevant", "rating", "esci_label", "gain")
 NAMES: dict[Role, dict[str, tuple[str, ...]]] = {
     "run": {
         **_IDS,
         "position": ("position", "rank"),
-        "score": ("score", "prediction"),
+        "score": ("score", "prediction", "y_score", "y_pred"),
         "model": ("model", "run", "system"),
     },
-    "judgments": {**_IDS, "grade": (*_GRADES, "score"), "weight": ("weight",), "ts": ("ts", "timestamp", "datetime")},
+    "judgments": {
+        **_IDS,
+        "grade": (*_GRADES, "y_true", "score"),
+        "weight": ("weight",),
+        "ts": ("ts", "timestamp", "datetime"),
+    },
+    "catalogue": {
+        "item_id": (*_IDS["item_id"], "id"),
+        "popularity": ("popularity", "interactions", "count"),
+        "user_id": _USERS,
+        "category": ("category", "category_id", "genre"),
+    },
 }
+# In a table with no item_id, these hold a list of items in each cell.
+LISTS = ("items", "item_ids", "doc_ids", "recommendations", "prediction", "predictions", "ground_truth", "relevant")
+# One query's rows should agree in these, or they are several lists.
+OWNERS = {"request": ("request_id", "search_id", "impression_id", "session_id"), "user": _USERS}
+
+_ANY_SCORE = re.compile(r"score|pred|proba|logit")
+_ANY_GRADE = re.compile(r"label|gain(?!st)|grade|relevan|rating|judg|score|target|stars|truth|esci")
 
 
 def check_choices(chosen: Mapping[str, str]) -> None:
-    ours = NAMES["run"] | NAMES["judgments"]
-    for name in chosen.keys() - ours.keys():
-        raise InputError(f"rankwh reads no column called '{name}'. {suggestion(name, ours)}")
+    ours = [name for names in NAMES.values() for name in names]
+    for name in chosen.keys() - ours:
+        raise InputError(f"rankwh reads no column called '{name}'. {suggestion(name, dict.fromkeys(ours))}")
+
+
+def name_key(name: str) -> str:
+    """RecBole writes a column's type after its name, as in user_id:token."""
+    return column_key(re.sub(r":(token|float)(_seq)?$", "", name))
+
+
+def known_names(session: Session, role: Role) -> list[str]:
+    """The names that may be read in this role, whatever a table's first lines show."""
+    known = [name for spellings in NAMES[role].values() for name in spellings]
+    owners = [name for spellings in OWNERS.values() for name in spellings] if role == "run" else []
+    return [*known, *LISTS, *owners, *session.columns.values(), *([session.by] if session.by else [])]
 
 
 def header_keys(chosen: Mapping[str, str]) -> set[str]:
     """Every name that marks a line as a header."""
-    known = (name for names in NAMES.values() for spellings in names.values() for name in spellings)
-    return {column_key(name) for name in (*known, *chosen.values())}
+    known = (name for spellings in (*NAMES["run"].values(), *NAMES["judgments"].values()) for name in spellings)
+    return {name_key(name) for name in (*known, *LISTS, *chosen.values())}
+
+
+def first_of(names: Iterable[str], offered: Iterable[str]) -> str | None:
+    """The table's spelling of the first of the names that it has."""
+    by_key = {name_key(name): name for name in reversed(list(offered))}
+    return next((by_key[key] for key in map(name_key, names) if key in by_key), None)
 
 
 def known_columns(offered: Iterable[str], role: Role, chosen: Mapping[str, str]) -> dict[str, str]:
     """Our name for each column that has a meaning in this role, and the table's. The user's choice comes first."""
-    by_key = {column_key(name): name for name in reversed(list(offered))}
-    found = {}
-    for ours, spellings in NAMES[role].items():
-        names = [chosen[ours], *spellings] if ours in chosen else spellings
-        if theirs := next((by_key[key] for key in map(column_key, names) if key in by_key), None):
-            found[ours] = theirs
-    return found
+    offered = list(offered)
+    found = {
+        ours: first_of([chosen[ours], *spellings] if ours in chosen else spellings, offered)
+        for ours, spellings in NAMES[role].items()
+    }
+    return {ours: theirs for ours, theirs in found.items() if theirs}
+
+
+def useful_columns(session: Session, offered: Sequence[str], role: Role) -> list[str]:
+    """The columns that may be read, so that the others need not be copied."""
+    found = known_columns(offered, role, session.columns)
+    unread = {"weight", "ts"} - set(session.judged_columns)
+    known = [theirs for ours, theirs in found.items() if ours not in unread]
+    lists = None if "item_id" in found else first_of(LISTS, offered)
+    return list(dict.fromkeys(filter(None, [*known, lists, *_beside(session, offered, role, found).values()])))
 
 
 def choose_columns(session: Session, offered: Sequence[str], origin: str, role: Role) -> dict[str, str]:
@@ -52,50 +99,84 @@ def choose_columns(session: Session, offered: Sequence[str], origin: str, role: 
     _refuse_other_role(offered, origin, role, chosen)
     found = known_columns(offered, role, chosen)
     if role == "judgments":
-        values = [name for name in session.judged_columns if name != "grade" or "grade" in found]
+        if _all_are_relevant(session, offered):
+            found.pop("grade", None)
+        needed = [*_IDS, *(name for name in session.judged_columns if name != "grade" or "grade" in found)]
+    elif role == "run":
+        needed = [*_IDS, "score" if _is_by_score(found, chosen) else "position", *found.keys() & {"model"}]
     else:
-        by_score = "score" in found and ("position" not in found or "score" in chosen)
-        values = ["score" if by_score else "position", *found.keys() & {"model"}]
+        needed = list(dict.fromkeys(["item_id", *found]))
 
     has = f"It has: {listed(offered, most=20)}."
     # Only an id may be named for the sake of the other table.
     for name in chosen.keys() & NAMES[role].keys() - _IDS.keys():
-        if column_key(found.get(name, "")) != column_key(chosen[name]):
+        is_met = name == "grade" and _all_are_relevant(session, offered)
+        if not is_met and name_key(found.get(name, "")) != name_key(chosen[name]):
             raise InputError(f"{origin} has no column '{chosen[name]}', which was named for {name}. {has}")
-    for name in (*_IDS, *values):
+    for name in needed:
         if name not in found:
             spellings = NAMES[role][name] + (NAMES[role]["score"] if name == "position" else ())
             raise InputError(
                 f"{origin} has no column for the {name}, such as {', '.join(spellings[:3])}. {has}\n"
-                f"Rename the right one in the header line, or name it: {_naming(name, 'NAME')}."
+                f"Rename the right one in the header line, or name it: {naming(name, 'NAME')}."
             )
-    return {name: found[name] for name in (*_IDS, *values)}
+    return {name: found[name] for name in needed} | _beside(session, offered, role, found)
 
 
-def lacks_grade(session: Session, offered: Iterable[str], role: Role) -> bool:
-    return role == "judgments" and "grade" not in known_columns(offered, role, session.columns)
+def lacks_grade(session: Session, offered: Sequence[str], role: Role) -> bool:
+    """Whether every row would have grade 1, though the user has not said so."""
+    found = known_columns(offered, role, session.columns)
+    holds_items = "item_id" not in found and found.get("grade") == first_of(LISTS, offered)
+    return role == "judgments" and "grade" not in session.columns and ("grade" not in found or holds_items)
 
 
 def refuse_unnamed_grades(session: Session, source: str, offered: Iterable[str], origin: str) -> None:
-    """Every row would have grade 1, though a column such as `clicked` says that some are irrelevant."""
-    known = header_keys(session.columns) | {"index", "unnamed0", "column0", "indexlevel0"}
-    for name in offered:
-        if column_key(name) not in known and session.engine.value(session.sql("look_graded", source=source, name=name)):
-            raise InputError(
-                f"{origin} has no grade column, but {name} looks like one.\n"
-                f"If it is, say so: {_naming('grade', name)}. "
-                "If every row is relevant, add a column grade of 1s."
-            )
+    """Every row would have grade 1, though a column such as `clicked` says that some are worth less."""
+    known = header_keys(session.columns) - {"prediction", "yscore", "ypred"}
+    known |= {"index", "unnamed0", "column0", "indexlevel0", name_key(session.by or "index")}
+    others = [name for name in offered if name_key(name) not in known and not re.search(r"(?i:\b|_)(?i:id)$|Id$", name)]
+    suspects = [name for name in others if _ANY_GRADE.search(name_key(name))] or [
+        name for name in others if session.engine.value(session.sql("look_graded", source=source, name=name))
+    ]
+    if suspects:
+        raise InputError(
+            f"{origin} has no grade column, but {suspects[0]} looks like one.\n"
+            f"If it is, say so: {naming('grade', suspects[0])}. If every row is relevant, give --column grade=1."
+        )
+    if session.grades:
+        raise InputError(f"{origin} has no grade column for --grades to map. Name it: {naming('grade', 'NAME')}.")
+
+
+def naming(ours: str, theirs: str) -> str:
+    return f"--column {ours}={theirs}, or columns={{'{ours}': '{theirs}'}} in Python"
+
+
+def _all_are_relevant(session: Session, offered: Sequence[str]) -> bool:
+    return session.columns.get("grade") == "1" and "1" not in offered
+
+
+def _is_by_score(found: Mapping[str, str], chosen: Mapping[str, str]) -> bool:
+    return "score" in found and ("position" not in found or "score" in chosen)
+
+
+def _beside(session: Session, offered: Sequence[str], role: Role, found: Mapping[str, str]) -> dict[str, str]:
+    """The columns that no measure reads: the segment, and those that would show a run to be misread."""
+    beside = {"segment": first_of([session.by], offered) if session.by and role != "catalogue" else None}
+    others = [name for name in offered if name not in (found.get("query_id"), found.get("item_id"))]
+    if role == "run" and _is_by_score(found, session.columns):
+        if name_key(found.get("query_id", "")) != "requestid":
+            beside |= {ours: first_of(spellings, others) for ours, spellings in OWNERS.items()}
+    elif role == "run" and "position" in found and "position" not in session.columns:
+        scores = {name_key(name): name for name in reversed(others) if _ANY_SCORE.search(name_key(name))}
+        # A second score beside `score` is as likely to be the new model's, so each is compared with the position.
+        beside |= {f"rival_{nth}": scores[key] for nth, key in enumerate(sorted(scores))}
+    return {ours: theirs for ours, theirs in beside.items() if theirs}
 
 
 def _refuse_other_role(offered: Sequence[str], origin: str, role: Role, chosen: Mapping[str, str]) -> None:
     as_run, as_judgments = known_columns(offered, "run", chosen), known_columns(offered, "judgments", chosen)
-    is_graded = "grade" in chosen or column_key(as_judgments.get("grade", "score")) != "score"
+    is_graded = "grade" in chosen or name_key(as_judgments.get("grade", "score")) != "score"
     if role == "judgments" and "position" in as_run and not is_graded:
         raise swapped(origin, role, f"it has the column {as_run['position']}, and no grade")
     if role == "run" and not as_run.keys() & {"position", "score"} and as_judgments.keys() - _IDS.keys():
         raise swapped(origin, role, "it has no position, rank or score")
-
-
-def _naming(ours: str, theirs: str) -> str:
-    return f"--column {ours}={theirs}, or columns={{'{ours}': '{theirs}'}} in Python"

@@ -1,8 +1,10 @@
 """Judgments, checked: one row for each item of each query."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from rankwh.errors import InputError
+from rankwh.measures import Measure
 from rankwh.offline.loading import Loaded, Session
 
 
@@ -27,10 +29,23 @@ def check_judgments(session: Session, rows: Loaded) -> Judgments:
     if session.row("repeated_judgment", judgments=rows.relation):
         _refuse_contradictions(session, rows)
         columns = ", ".join(["query_id", "item_id", *rows.values])
-        engine.table("distinct_judgments", f"select distinct {columns} from {rows.relation}")
+        segment = ", max(segment) as segment" if rows.has_segment else ""
+        engine.table("distinct_judgments", f"select {columns}{segment} from {rows.relation} group by {columns}")
         rows = replace(rows, relation="distinct_judgments")
     [(queries, without_relevant)] = engine.execute("select count(*), count_if(relevant = 0) from judged_queries")
     return Judgments(rows, queries, without_relevant)
+
+
+def check_top_grade(session: Session, judgments: Judgments, measures: Sequence[Measure]) -> None:
+    """ERR would take every grade above its scale for the same."""
+    for measure in (measure for measure in measures if measure.family == "err"):
+        top = session.engine.value(f"select max(grade) from {judgments.rows.relation}")
+        scale = measure.arguments.get("max_grade", session.package.macros.about_err()["options"]["max_grade"])
+        if top > scale:
+            raise InputError(
+                f"{judgments.rows.origin} has the grade {top:g}, but {measure.name} takes {scale:g} for the highest. "
+                f"Name the top of your scale, as in err(max_grade={top:g})."
+            )
 
 
 def _refuse_contradictions(session: Session, rows: Loaded) -> None:

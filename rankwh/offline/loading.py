@@ -3,7 +3,7 @@
 import csv
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from rankwh.engines import DuckDB
@@ -12,7 +12,7 @@ from rankwh.errors import InputError
 from rankwh.rendering import Package
 from rankwh.results import Row
 
-Role = Literal["judgments", "run"]
+Role = Literal["judgments", "run", "catalogue"]
 ORDER_OF_ARGUMENTS = "The order is `rankwh eval JUDGMENTS RUN`, but `rankwh.evaluate(run, judgments)`."
 
 
@@ -26,6 +26,8 @@ class Loaded:
     integers: frozenset[str] = frozenset()  # an id that is not among these columns is text
     is_labelled: bool = True  # whether its form or its header tells grades from scores
     notes: Sequence[str] = ()
+    has_segment: bool = False  # whether the relation has that column too
+    height: int | None = None  # of a matrix, its rows
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Session:
     judged_columns: Sequence[str]
     columns: Mapping[str, str]  # our name: the user's
     encoding: str
+    grades: Mapping[str | float, float] = field(default_factory=dict)  # by label, in lower case, or by number
+    by: str | None = None  # the column of segments
 
     def sql(self, query: str, /, **values: Any) -> str:
         return self.package.query(f"offline/{query}", **values)
@@ -70,10 +74,19 @@ def number(name: str, given: Any) -> float:
     except (TypeError, ValueError, OverflowError):
         value = math.nan
     if name == "position" and not (0 <= value <= 2e9 and value.is_integer()):
-        raise ValueError(f"the rank '{given!s:.50}' is not a whole number from 0 up")
+        raise ValueError(f"the rank '{quoted(given)}' is not a whole number from 0 up")
     if math.isnan(value) or (name == "grade" and math.isinf(value)):
-        raise ValueError(f"the {name} '{given!s:.50}' is not a number")
+        raise ValueError(f"the {name} '{quoted(given)}' is not a number")
     return value
+
+
+def quoted(given: Any) -> str:
+    """Python refuses to print a whole number of thousands of digits."""
+    return "more than 1e308" if isinstance(given, int) and abs(given) > 1e308 else f"{given!s:.50}"
+
+
+def unrated_notes(count: int) -> list[str]:
+    return [f"Rows with an empty grade (not judged): {count:,}."] if count else []
 
 
 def swapped(origin: str, role: Role, evidence: str) -> InputError:

@@ -1,14 +1,18 @@
-"""Queries that hold their items: {query: {item: value}} or {query: [item, …]}, in Python or as ranx saves JSON."""
+"""Queries that hold their items: {query: {item: value}} or {query: [item, …]}, in Python or as JSON."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Set
+from numbers import Real
 from typing import Any
 
 from rankwh.errors import InputError
 from rankwh.inputs.layout import File
 from rankwh.offline.columns import known_columns
-from rankwh.offline.loading import Loaded, Role, Session, number
+from rankwh.offline.grades import is_empty, read_grade
+from rankwh.offline.loading import Loaded, Role, Session, number, quoted, unrated_notes
+
+_WORKBENCH = "judgmentRatings"
 
 
 class Pairs(list[tuple[Any, Any]]):
@@ -16,15 +20,17 @@ class Pairs(list[tuple[Any, Any]]):
 
 
 def nested_json(file: File) -> Pairs | None:
-    """The file's queries, or None if it is not one JSON object of objects or lists."""
+    """The file's queries, or None if it is not one JSON object of objects or lists, as ranx and BEIR save them."""
     encoding = "utf-8-sig" if file.is_utf8 else file.encoding
     with file.open() as stream:
         start = stream.read(2**16)
-        if not re.match(r'\s*{\s*(}|"(\\.|[^"\\])*"\s*:\s*[{\[])', start.decode(encoding, "ignore")):
+        text = start.decode(encoding, "ignore")
+        is_workbench = text.lstrip().startswith("{") and f'"{_WORKBENCH}"' in text
+        if not (is_workbench or re.match(r'\s*{\s*(}|"(\\.|[^"\\])*"\s*:\s*[{\[])', text)):
             return None
         content = start + stream.read()
     try:
-        return Pairs(json.loads(content.decode(encoding), object_pairs_hook=Pairs))
+        whole = Pairs(json.loads(content.decode(encoding), object_pairs_hook=Pairs))
     except UnicodeError:
         raise InputError(file.encoding_advice) from None
     except RecursionError:
@@ -35,6 +41,28 @@ def nested_json(file: File) -> Pairs | None:
         raise InputError(
             f"{file.name}, line {error.lineno:,}: the JSON is broken or cut short ({error.msg}). Export it again."
         ) from None
+    except ValueError:
+        raise InputError(f"{file.name} holds a number of thousands of digits. Correct or remove it.") from None
+    return _workbench(whole, file.name) if is_workbench else whole
+
+
+def _workbench(whole: Pairs, origin: str) -> Pairs:
+    """A judgment list of OpenSearch's Search Relevance Workbench, as it is imported or as a search returns it."""
+    try:
+        found = dict(whole)
+        if "hits" in found:
+            [hit] = dict(found["hits"])["hits"]
+            found = dict(hit)
+        queries = [dict(each) for each in dict(found.get("_source", found))[_WORKBENCH]]
+        return Pairs(
+            (each["query"], Pairs((rated["docId"], rated.get("rating")) for rated in map(dict, each["ratings"])))
+            for each in queries
+        )
+    except (KeyError, TypeError, ValueError):
+        raise InputError(
+            f"{origin} is not one judgment list of the Search Relevance Workbench. "
+            f'Export one, as {{"{_WORKBENCH}": [{{"query": …, "ratings": [{{"docId": …, "rating": …}}]}}]}}.'
+        ) from None
 
 
 def read_nested(session: Session, queries: Pairs, origin: str, role: Role) -> Loaded:
@@ -42,27 +70,58 @@ def read_nested(session: Session, queries: Pairs, origin: str, role: Role) -> Lo
         raise InputError(
             f"{origin} holds columns, not queries. Give a data frame or a file of rows, or {{query: {{item: number}}}}."
         )
+    queries = Pairs((query, _from_series(items, origin, query)) for query, items in queries)
     has_values = any(isinstance(items, Pairs | Mapping) and items for _, items in queries)
     value = "grade" if role == "judgments" else "score" if has_values else "position"
 
     listed: set[str] = set()
     filled: set[str] = set()
+    unrated = 0
 
     def records() -> Iterator[tuple[str, str, float]]:
+        nonlocal unrated
         for query, items in queries:
             try:
                 query_id = _id(query)
+                if role == "run" and query_id in listed:
+                    raise ValueError("it has two lists. Give each list a query of its own, and each run a file")
                 listed.add(query_id)
                 for item, given in _valued(items, value):
+                    if role == "judgments" and is_empty(given):
+                        unrated += 1
+                        continue
                     filled.add(query_id)
-                    yield query_id, _id(item), number(value, given)
+                    yield query_id, _id(item), read_grade(session, given) if value == "grade" else number(value, given)
             except ValueError as error:
-                raise InputError(f"{origin}, query '{query}': {error}.") from None
+                raise InputError(f"{origin}, query '{quoted(query)}': {error}.") from None
 
     relation = session.load(role, value, records())
     empty = len(listed - filled) if role == "judgments" else 0
-    notes = [f"Queries listed without any judgment (left out): {empty:,}."] if empty else []
-    return Loaded(relation, origin, [value], is_labelled=not has_values, notes=notes)
+    return Loaded(
+        relation, origin, [value], is_labelled=not has_values, notes=empty_notes(empty) + unrated_notes(unrated)
+    )
+
+
+def empty_notes(queries: int) -> list[str]:
+    return [f"Queries listed without any judgment (left out): {queries:,}."] if queries else []
+
+
+def is_series(given: Any) -> bool:
+    return hasattr(given, "iloc") and given.ndim == 1
+
+
+def _from_series(items: Any, origin: str, query: Any) -> Any:
+    """A pandas Series holds either numbers by item, or items in order."""
+    if not is_series(items):
+        return items
+    if items.index.dtype.kind not in "iu" or (items.dtype.kind == "f" and (items.dropna() % 1).any()):
+        return Pairs(items.items())
+    if items.dtype.kind in "iufb" and len(items):
+        raise InputError(
+            f"{origin}, query '{query}': the item ids could be the index of this Series, or its values. "
+            "Give series.to_dict() for the first, or series.tolist() for the second."
+        )
+    return items.tolist()
 
 
 def _valued(items: Any, value: str) -> Iterable[tuple[Any, Any]]:
@@ -83,6 +142,12 @@ def _id(given: Any) -> str:
     """7, 7.0 and '7' are one id."""
     if isinstance(given, str):
         return given
-    if given is None or given != given or isinstance(given, tuple | list | Mapping):
+    if type(given) is int and abs(given) < 1e308:
+        return str(given)
+    if is_empty(given) or isinstance(given, tuple | list | Mapping):
         raise ValueError(f"{given!r:.50} is not an id")
-    return str(int(given) if isinstance(given, float) and given.is_integer() else given)
+    if not isinstance(given, Real):
+        return str(given)
+    if not abs(given) < 1e308 or given % 1:
+        raise ValueError(f"{quoted(given)} is not an id. For scores or grades, give {{item: number}}")
+    return str(int(given))  # type: ignore[call-overload]

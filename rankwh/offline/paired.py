@@ -13,17 +13,18 @@ _DRAWS = 10_000
 _SIGNS_AT_ONCE = 2**22
 
 
-def compare(session: Session, baseline: str, other: str, measure: Measure, test: str) -> Row:
-    """`baseline` and `other` are tables of scores. The interval is Student's under either test."""
+def compare(session: Session, baseline: str, other: str, measure: Measure, test: str) -> dict[str, Row]:
+    """A row for each segment, from two tables of scores. The interval is Student's under either test."""
     engine = session.engine
-    engine.table("differences", session.sql("differences", baseline=baseline, other=other, measure=measure))
-    [(mean, deviation, wins, ties, losses)] = engine.execute(session.sql("paired"))
-    low, high, p_value = t_test(mean, deviation, wins + ties + losses)
-    if test == "randomisation":
-        differences = engine.execute("select difference from differences where difference <> 0 order by difference")
-        p_value = randomisation_test(np.array(differences, dtype=float).ravel())
-    estimate = {"difference": mean, "ci_low": low, "ci_high": high, "p_value": p_value, "p_adjusted": None}
-    return estimate | {"wins": wins, "ties": ties, "losses": losses}
+    engine.view("differences", session.sql("differences", baseline=baseline, other=other, measure=measure))
+    rows = {}
+    for segment, mean, deviation, wins, ties, losses, moves in engine.execute(session.sql("paired", test=test)):
+        low, high, p_value = t_test(mean, deviation, wins + ties + losses)
+        if test == "randomisation":
+            p_value = randomisation_test(np.sort(np.array(moves or [], dtype=float)))
+        estimate = {"difference": mean, "ci_low": low, "ci_high": high, "p_value": p_value, "p_adjusted": None}
+        rows[segment] = estimate | {"wins": wins, "ties": ties, "losses": losses}
+    return rows
 
 
 def t_test(mean: float, deviation: float | None, queries: int) -> tuple[float | None, float | None, float | None]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rankwh.errors import InputError, listed
+from rankwh.errors import InputError, count_of, listed
 from rankwh.measures import Measure
 from rankwh.offline.judgments import Judgments
 from rankwh.offline.loading import Loaded, Session, swapped
@@ -20,15 +20,26 @@ class Coverage:
     missing: int  # judged queries that the run lacks
     unjudged: int  # queries of the run that have no judgments
     counts_from_zero: bool
+    may_repeat: bool  # an item within a list
 
 
-def score_run(session: Session, run: Loaded, judgments: Judgments, measures: Sequence[Measure], view: str) -> Coverage:
-    """Make `view`, with a row for each query that can score above 0. It holds until the next run is scored."""
+@dataclass(frozen=True)
+class Dropping:
+    """The items that are taken out of the lists, so that those below move up."""
+
+    unjudged: bool = False
+    self_hits: bool = False
+
+
+def score_run(
+    session: Session, run: Loaded, judgments: Judgments, measures: Sequence[Measure], dropping: Dropping
+) -> Coverage:
+    """Make the table items, which the measures read. It holds until the next run is scored."""
     _meet(session, run, judgments.rows)
     cutoffs = [measure.arguments.get("k") for measure in measures]
-    cutoff = max(filter(None, cutoffs)) if all(cutoffs) else None
+    cutoff = max(filter(None, cutoffs), default=1) if all(cutoffs) else None
     whole_list = any(measure.whole_list for measure in measures)
-    if run.values[0] == "score":
+    if by_score := run.values[0] == "score":
         found = _rank_by_score(session, cutoff, whole_list)
         _refuse_swapped_numbers(session, run, judgments.rows)
     else:
@@ -39,10 +50,29 @@ def score_run(session: Session, run: Loaded, judgments: Judgments, measures: Seq
             f"{_some(session, 'lists', 'query_id')}, and the judgments {_some(session, 'queries', 'query_id')}.\n"
             "Check that they belong together and spell their ids alike."
         )
-    _grade_items(session, measures, whole_list)
-    session.engine.view(view, session.package.macros.score("items", ["query_id"], measures))
+    if dropping.unjudged or dropping.self_hits:
+        # The ranking is a view of the run, so only a cutoff's scores need finding again.
+        session.engine.table("kept", session.sql("kept", by_score=by_score, dropping=dropping))
+        session.engine.view("run", "select * from kept")
+        if by_score:
+            _rank_by_score(session, cutoff, whole_list)
+    may_repeat = _grade_items(session, measures, whole_list, by_score)
     unjudged = found["queries"] - found["judged"]
-    return Coverage(judgments.queries - found["judged"], unjudged, found.get("least_position") == 0)
+    return Coverage(judgments.queries - found["judged"], unjudged, found.get("least_position") == 0, may_repeat)
+
+
+def list_rows(session: Session, run: Loaded, coverage: Coverage) -> None:
+    """Make the view listed: every row of the judged queries' lists, with its position."""
+    if run.values[0] == "score":
+        ranked = session.sql("ranked_by_sorting", cutoff=None)
+    else:
+        ranked = session.sql("ranked_by_position", cutoff=None, first_position=0 if coverage.counts_from_zero else 1)
+    session.engine.view("listed", session.sql("listed", ranked=ranked))
+
+
+def returns_its_queries(session: Session, run: Loaded) -> bool:
+    """Users and items that are both numbered meet by chance, so a run of integers is not asked."""
+    return "item_id" not in run.integers and bool(session.engine.value(session.sql("look_self_hits")))
 
 
 def unmatched_items(session: Session) -> str | None:
@@ -57,6 +87,11 @@ def unmatched_items(session: Session) -> str | None:
 
 def _meet(session: Session, run: Loaded, judgments: Loaded) -> None:
     """Make the views run, judged and queries. Ids are text, but two integer columns compare alike, and faster."""
+    if run.height and judgments.height and run.height != judgments.height:
+        raise InputError(
+            f"{run.origin} has {count_of(run.height, 'row')}, but {judgments.origin} {judgments.height:,}. "
+            "Row n of each is query n, so give them the same rows, as in judgments[user_ids]."
+        )
     whole = run.integers & judgments.integers
     query_id, item_id = (name if name in whole else f"{name}::text as {name}" for name in ("query_id", "item_id"))
     for view, rows in (("run", run), ("judged", judgments)):
@@ -68,7 +103,7 @@ def _rank_by_score(session: Session, cutoff: int | None, whole_list: bool) -> Ro
     cutoff = cutoff if cutoff and cutoff <= _SHALLOW else None
     session.engine.table("lists", session.sql("lists", by_score=True, cutoff=cutoff))
     [found] = session.engine.rows(session.sql("coverage", by_score=True))
-    if cutoff or whole_list or found["pairs"] > _FEW_RELEVANT * found["results"]:
+    if cutoff or whole_list or found["pairs"] > _FEW_RELEVANT * (found["results"] or 0):
         session.engine.view("ranked", session.sql("ranked_by_sorting", cutoff=cutoff))
     else:
         session.engine.view("ranked", session.sql("ranked_by_counting"))
@@ -83,21 +118,23 @@ def _rank_by_position(session: Session, run: Loaded, cutoff: int | None) -> Row:
         raise InputError(
             f"{run.origin} has two items at position {shared['position']} of query '{shared['query_id']}': "
             f"'{shared['one']}' and '{shared['another']}'.\n"
-            "Give each item a position of its own, or order by --column score=NAME."
+            "If they are of two lists, give each list a query_id of its own. "
+            "If not, give each item a position of its own, or order by --column score=NAME."
         )
     first_position = 0 if found["least_position"] == 0 else 1
     session.engine.view("ranked", session.sql("ranked_by_position", cutoff=cutoff, first_position=first_position))
     return found
 
 
-def _grade_items(session: Session, measures: Sequence[Measure], whole_list: bool) -> None:
-    """Few runs repeat an item, so a plain join comes first. A repeat shows as a row too many."""
+def _grade_items(session: Session, measures: Sequence[Measure], whole_list: bool, by_score: bool) -> bool:
+    """Whether items may repeat. Few runs repeat one, so a plain join comes first: a repeat shows as a row too many."""
     engine = session.engine
     if not whole_list:
-        engine.table("items", session.sql("items", measures=measures, may_repeat=False))
+        engine.table("items", session.sql("items", measures=measures, by_score=by_score, may_repeat=False))
         if engine.value("select count(*) = (select count(*) from judged where grade > 0) from items"):
-            return
-    engine.table("items", session.sql("items", measures=measures, may_repeat=True))
+            return False
+    engine.table("items", session.sql("items", measures=measures, by_score=by_score, may_repeat=True))
+    return True
 
 
 def _refuse_swapped_numbers(session: Session, run: Loaded, judgments: Loaded) -> None:

@@ -1,27 +1,26 @@
-"""`evaluate`: runs and judgments in, means or values per query out."""
+"""`evaluate`: runs and judgments in; means, values per query, or the reasons for a change out."""
 
-import logging
-import math
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 from rankwh.engines import DuckDB
-from rankwh.errors import InputError, count_of, suggestion
+from rankwh.errors import InputError, suggestion
 from rankwh.measures import Measure, parse_measures
+from rankwh.offline.catalogue import load_catalogue
 from rankwh.offline.columns import check_choices
-from rankwh.offline.judgments import Judgments, check_judgments
+from rankwh.offline.diagnosis import Explanation, Unjudged, changed_queries
+from rankwh.offline.gate import check_gate
+from rankwh.offline.grades import parse_grades
+from rankwh.offline.judgments import check_judgments, check_top_grade
 from rankwh.offline.loading import Session
-from rankwh.offline.runs import Coverage, score_run, unmatched_items
+from rankwh.offline.runs import Dropping
+from rankwh.offline.scorer import TESTS, Scorer
 from rankwh.offline.sources import named_runs, read
 from rankwh.rendering import Package
-from rankwh.results import Row, Rows
-from rankwh.significance import adjust
-
-log = logging.getLogger(__name__)
-
-TESTS = {"t": "paired t-test", "randomisation": "paired randomisation test"}
+from rankwh.results import Rows
 
 
 def evaluate(
@@ -30,31 +29,84 @@ def evaluate(
     measures: str | Iterable[str] = (),
     *,
     per_query: bool = False,
+    by: str | None = None,
+    changes: int | None = None,
+    explain: str | int | None = None,
+    unjudged: int | None = None,
+    fail_if_worse: bool = False,
+    margin: float = 0,
     test: str = "t",
+    grades: str | Mapping[Any, float] | None = None,
+    judged_only: bool = False,
+    drop_self_hits: bool = False,
+    items: Any = None,
     columns: Mapping[str, str] | None = None,
     encoding: str = "utf-8",
 ) -> Rows:
     """Score a run against judgments, as `trec_eval -c` does.
 
-    Each is a path, a dict {query: {item: number}} or {query: [items]}, or a pandas, Polars or Arrow table.
+    Each is a path, a dict {query: {item: number}} or {query: [items]}, or a pandas, Polars or Arrow table. With a
+    row for each query, the run may be a matrix of item ids, and the judgments a SciPy sparse matrix of grades.
     `run` may also be a list of runs, or a dict of them by name: each is then compared with the first, by
-    `test`, "t" or "randomisation". `columns` names a table's columns, as in {"grade": "clicked"}.
+    `test`, "t" or "randomisation".
 
-    Returns a row for each run and measure or, with `per_query`, for each judged query too.
+    Returns a row for each run and measure, and for each value of the column `by`. In place of those:
+    `per_query` gives every judged query's values, `changes` that many of the queries that moved most, `explain`
+    one query's lists, and `unjudged` that many of the items most worth labelling.
+
+    `fail_if_worse` raises CheckFailed if a run is significantly worse than the first, and by more than `margin`.
+    `grades` maps labels to grades, as in {"E": 1, "I": 0}. `judged_only` and `drop_self_hits` take unjudged
+    items, and a query's own id, out of the lists. `items` is the catalogue for coverage, novelty and diversity.
+    `columns` names a table's columns, as in {"grade": "clicked"}.
     """
     package = Package()
-    parsed = _parse(package, measures)
+    parsed = _parse(package, measures, has_catalogue=items is not None)
     runs = named_runs(run)
     test = test.replace("randomization", "randomisation")
-    _check_options(test, columns or {}, encoding)
+    columns = {ours: str(theirs) for ours, theirs in (columns or {}).items()}
+    _check_options(test, columns, encoding)
+    _check_view(parsed, len(runs), per_query=per_query or None, changes=changes, explain=explain, unjudged=unjudged)
+    _check_gate(parsed, len(runs), fail_if_worse, margin)
+    if items is not None and not any(measure.needs_catalogue for measure in parsed):
+        raise InputError("no measure reads the catalogue. Add -m coverage@10, -m novelty@10 or -m diversity@10.")
+    if unjudged and judged_only:
+        raise InputError("--judged-only takes out the items that --unjudged lists. Give one of them.")
 
     with tempfile.TemporaryDirectory(prefix="rankwh-") as scratch, DuckDB(Path(scratch)) as engine:
-        session = Session(engine, package, package.macros.judged_columns(parsed), columns or {}, encoding)
+        session = Session(
+            engine, package, package.macros.judged_columns(parsed), columns, encoding, parse_grades(grades), by
+        )
         judged = check_judgments(session, read(session, judgments, "the judgments argument", "judgments"))
-        scorer = _Scorer(session, judged, parsed, keeps_scores=per_query or len(runs) > 1)
+        check_top_grade(session, judged, parsed)
+        if fail_if_worse and judged.queries < 2:
+            raise InputError(
+                "one judged query allows no test, so --fail-if-worse could never fail. Judge more queries."
+            )
+        if items is not None:
+            load_catalogue(session, items, parsed)
+        keeps_scores = bool(per_query or by or len(runs) > 1 or explain is not None)
+        scorer = Scorer(session, judged, parsed, Dropping(judged_only, drop_self_hits), keeps_scores)
+        lists = (
+            Explanation(scorer, str(explain))
+            if explain is not None
+            else Unjudged(scorer, unjudged)
+            if unjudged
+            else None
+        )
         for name, source in runs.items():
-            scorer.add(name, source)
-        return scorer.per_query() if per_query else scorer.means(test)
+            scorer.add(name, source, keeps_lists=bool(lists))
+            if lists:
+                lists.add(name)
+
+        details = lists.rows() if lists else changed_queries(scorer, changes) if changes else None
+        details = scorer.per_query() if per_query else details
+        if details is not None and not fail_if_worse:
+            return details
+        means = scorer.means(test)
+        rows = means if details is None else details
+        if fail_if_worse:
+            check_gate(means, margin, rows)
+        return rows
 
 
 def scoring_sql(measures: str | Iterable[str] = (), dialect: str = "duckdb", order_by: str = "position") -> str:
@@ -66,77 +118,9 @@ def scoring_sql(measures: str | Iterable[str] = (), dialect: str = "duckdb", ord
     return str(package.macros.evaluate("results", "judgments", names, **{order_by: order_by}))
 
 
-class _Scorer:
-    """Scores runs one at a time, so that only one is ever in memory."""
-
-    def __init__(self, session: Session, judged: Judgments, measures: Sequence[Measure], keeps_scores: bool) -> None:
-        self.session, self.judged, self.measures, self.keeps_scores = session, judged, measures, keeps_scores
-        self.scores: dict[str, str] = {}
-        self.values: dict[str, list[float]] = {}
-        self.notes = [
-            *judged.rows.notes,
-            f"Judged queries: {judged.queries:,}; with nothing relevant (scored 0): {judged.without_relevant:,}.",
-        ]
-
-    def add(self, name: str, source: Any) -> None:
-        session, engine = self.session, self.session.engine
-        run = read(session, source, "the run argument" if name == "run" else f"the run '{name}'", "run")
-        log.info("Scoring %s", name)
-        self.notes.append(_coverage_note(name, score_run(session, run, self.judged, self.measures, "scores")))
-        scores = self.scores[name] = f"scores_{len(self.scores)}"
-        (engine.table if self.keeps_scores else engine.view)(scores, "select * from scores")
-        [sums] = engine.execute(session.sql("sums", scores=scores, measures=self.measures))
-        if not all(map(math.isfinite, sums)):
-            raise InputError(
-                f"the gains or weights of {self.judged.rows.origin} are too large to add. Scale them down."
-            )
-        if not any(sums) and (reason := unmatched_items(session)):
-            log.warning("%s scores 0, because %s", name, reason)
-        self.values[name] = [total / self.judged.queries for total in sums]
-
-    def means(self, test: str) -> Rows:
-        rows = [
-            {"run": name, "measure": measure.name, "value": value, "queries": self.judged.queries}
-            for name, values in self.values.items()
-            for measure, value in zip(self.measures, values, strict=True)
-        ]
-        if len(self.scores) == 1:
-            return Rows(rows, notes=self.notes)
-        comparisons = self._comparisons(test)
-        blanks = [dict.fromkeys(comparisons[0])] * len(self.measures)
-        note = (
-            f"Differences are from {next(iter(self.scores))}, with 95% intervals; p is of a {TESTS[test]}, "
-            f"adjusted by Holm's method over {count_of(len(comparisons), 'comparison')}."
-        )
-        return Rows(map(dict.__or__, rows, blanks + comparisons), notes=[*self.notes, note])
-
-    def per_query(self) -> Rows:
-        return Rows(
-            (
-                {"run": name, "query_id": query_id, "measure": measure.name, "value": value}
-                for name, scores in self.scores.items()
-                for query_id, *values in self.session.engine.execute(
-                    self.session.sql("per_query", scores=scores, measures=self.measures)
-                )
-                for measure, value in zip(self.measures, values, strict=True)
-            ),
-            ["run", "query_id", "measure", "value"],
-            self.notes,
-        )
-
-    def _comparisons(self, test: str) -> list[Row]:
-        from rankwh.offline.paired import compare
-
-        log.info("Comparing the runs")
-        baseline, *others = self.scores.values()
-        rows = [compare(self.session, baseline, other, measure, test) for other in others for measure in self.measures]
-        adjust(rows)
-        return rows
-
-
-def _parse(package: Package, measures: str | Iterable[str]) -> list[Measure]:
+def _parse(package: Package, measures: str | Iterable[str], has_catalogue: bool = False) -> list[Measure]:
     names = [measures] if isinstance(measures, str) else list(measures)
-    parsed = parse_measures(names or package.macros.default_offline_measures())
+    parsed = parse_measures(names or package.macros.default_offline_measures(), has_catalogue=has_catalogue)
     package.macros.refuse_log_measures(parsed)
     return parsed
 
@@ -151,7 +135,29 @@ def _check_options(test: str, columns: Mapping[str, str], encoding: str) -> None
         raise InputError(f"unknown encoding '{encoding}'. Try utf-8, gbk, cp1252 or utf-16.") from None
 
 
-def _coverage_note(name: str, coverage: Coverage) -> str:
-    return f"{name}: queries missing (scored 0): {coverage.missing:,}; unjudged (left out): {coverage.unjudged:,}." + (
-        " Its ranks count from 0." if coverage.counts_from_zero else ""
-    )
+def _check_view(measures: Sequence[Measure], runs: int, **views: Any) -> None:
+    """The options that return other rows in place of the means."""
+    asked = {f"--{name.replace('_', '-')}": value for name, value in views.items() if value is not None}
+    if len(asked) > 1:
+        raise InputError(f"{' and '.join(asked)} each print a table of their own. Give one at a time.")
+    for option in asked.keys() & {"--changes", "--unjudged"}:
+        if not isinstance(asked[option], Integral) or not 1 <= asked[option] <= 10**9:
+            raise InputError(f"{option} is the number of rows to show, such as 10.")
+    if "--changes" in asked and runs < 2:
+        raise InputError("--changes compares runs. Give the earlier run first, and then the new one.")
+    spanning = [measure.name for measure in measures if measure.spans_lists]
+    if spanning and ("--per-query" in asked or ("--changes" in asked and len(spanning) == len(measures))):
+        raise InputError(
+            f"{spanning[0]} is one figure for all the queries, so it has no value per query. Leave it out."
+        )
+
+
+def _check_gate(measures: Sequence[Measure], runs: int, fail_if_worse: bool, margin: float) -> None:
+    if not 0 <= margin < float("inf"):
+        raise InputError("--margin is the loss to tolerate, from 0 up, such as 0.01.")
+    if margin and not fail_if_worse:
+        raise InputError("--margin belongs to --fail-if-worse. Give both.")
+    if fail_if_worse and runs < 2:
+        raise InputError("--fail-if-worse compares runs. Give the earlier run first, and then the new one.")
+    if fail_if_worse and (spanning := [measure.name for measure in measures if measure.spans_lists]):
+        raise InputError(f"{spanning[0]} has no test, so --fail-if-worse could never fail on it. Leave it out.")

@@ -1,5 +1,6 @@
 """Which reader a run or a set of judgments needs. The content of a file decides, not its name."""
 
+import itertools
 import logging
 import os
 import shutil
@@ -12,10 +13,11 @@ from typing import IO, Any
 
 from rankwh.errors import InputError
 from rankwh.inputs.files import find_files
-from rankwh.inputs.layout import File, Layout, column_key, find_layout
-from rankwh.offline.columns import header_keys
+from rankwh.inputs.layout import File, Layout, find_layout
+from rankwh.offline.columns import header_keys, name_key
+from rankwh.offline.letor import is_letor, read_letor
 from rankwh.offline.loading import Loaded, Role, Session
-from rankwh.offline.nested import Pairs, nested_json, read_nested
+from rankwh.offline.nested import Pairs, is_series, nested_json, read_nested
 from rankwh.offline.spaced import find_form, read_spaced
 
 log = logging.getLogger(__name__)
@@ -34,7 +36,7 @@ def named_runs(given: Any) -> dict[str, Any]:
     """One run, a list of runs or a dict of runs, each under a name of its own."""
     if isinstance(given, Mapping) and any(map(_is_whole_run, given.values())):
         return {str(name): run for name, run in given.items()}
-    runs = list(given) if isinstance(given, list | tuple) else [given]
+    runs = list(given) if isinstance(given, list | tuple) and not _is_list_of_lists(given) else [given]
     if not runs:
         raise InputError("no run was given. Give at least one.")
     names = [Path(run).name if _is_path(run) else "run" for run in runs]
@@ -49,26 +51,35 @@ def read(session: Session, source: Any, name: str, role: Role) -> Loaded:
     log.info("Reading %s", source if _is_path(source) else name)
     if _is_path(source):
         loaded = _read_path(session, os.fspath(source), role)
-    elif isinstance(source, Mapping):
+    elif role != "catalogue" and (isinstance(source, Mapping) or is_series(source)):
         loaded = read_nested(session, Pairs(source.items()), name, role)
+    elif role != "catalogue" and _is_list_of_lists(source):
+        loaded = replace(read_nested(session, Pairs(enumerate(source)), name, role), height=len(source))
+    elif role != "catalogue" and _is_array(source):
+        from rankwh.offline.arrays import read_array
+
+        loaded = read_array(session, source, name, role)
     else:
         from rankwh.offline.tables import read_frame
 
         loaded = read_frame(session, source, name, role)
     if not session.engine.execute(f"select 1 from {loaded.relation} limit 1"):
-        raise InputError(f"{loaded.origin} has no rows. Export it again, or check the path.")
+        graded = " with a grade" if role == "judgments" else ""
+        raise InputError(f"{loaded.origin} has no rows{graded}. Export it again, or check the path.")
     return loaded
 
 
 def _read_path(session: Session, path: str, role: Role) -> Loaded:
     files = _files(session, path)
-    if len(files) == 1:
+    if len(files) == 1 and role != "catalogue":
         file = files[0] = _unzipped(session, files[0])
         if (queries := nested_json(file)) is not None:
             return read_nested(session, queries, path, role)
         keys = header_keys(session.columns)
         layout = find_layout(file, keys)
         if layout.format == "csv":
+            if is_letor(file):
+                return read_letor(session, file, role)
             form = find_form(file)
             if not _has_header(layout, keys) and (form or len(layout.columns) < 2):
                 return read_spaced(session, file, form, role)
@@ -107,7 +118,7 @@ def _copy(session: Session, stream: IO[bytes]) -> Path:
 
 def _has_header(layout: Layout, keys: set[str]) -> bool:
     """A comment that names the fields of a TREC file does not make it a table."""
-    return len(keys.intersection(map(column_key, layout.columns))) > 1 and not layout.columns[0].startswith("#")
+    return len(keys.intersection(map(name_key, layout.columns))) > 1 and not layout.columns[0].startswith("#")
 
 
 def _is_path(source: Any) -> bool:
@@ -118,5 +129,21 @@ def _is_whole_run(value: Any) -> bool:
     """As against the items of one query."""
     if isinstance(value, Mapping):
         first = next(iter(value.values()), None)
-        return isinstance(first, Iterable) and not isinstance(first, str)
-    return _is_path(value) or hasattr(value, "columns")
+        return isinstance(first, Iterable) and not isinstance(first, str) and getattr(first, "ndim", 1) > 0
+    return _is_path(value) or hasattr(value, "columns") or (_is_array(value) and value.ndim == 2)
+
+
+def _is_array(source: Any) -> bool:
+    """Of NumPy, SciPy or PyTorch; or the rows of `evaluate_scores`."""
+    return hasattr(source, "ndim") and not hasattr(source, "columns")
+
+
+def _is_list_of_lists(source: Any) -> bool:
+    """A list of items for each query, as against a list of runs."""
+    if not isinstance(source, list | tuple) or not source:
+        return False
+    return all(
+        (isinstance(row, list | set) and not any(isinstance(item, list | set) for item in itertools.islice(row, 1)))
+        or (_is_array(row) and row.ndim == 1 and not is_series(row))
+        for row in source
+    )

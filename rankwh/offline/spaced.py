@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -10,6 +10,7 @@ from rankwh.engines import EngineError
 from rankwh.engines.duck import file_list
 from rankwh.errors import InputError, count_of
 from rankwh.inputs.layout import File, is_garbled
+from rankwh.offline.grades import read_grade
 from rankwh.offline.loading import Loaded, Role, Session, number, swapped
 
 _SAMPLE_LINES = 20
@@ -44,10 +45,13 @@ def find_form(file: File) -> Form | None:
     """The form that most of the first lines have."""
     forms = Counter(
         form
-        for _, _, fields in itertools.islice(_data_lines(file), _SAMPLE_LINES)
+        for _, _, fields in itertools.islice(data_lines(file), _SAMPLE_LINES)
         for form in (QRELS, TREC_RUN, MS_MARCO_RUN)
         if form.fits(fields)
-        and re.fullmatch(r"(?i)[-+]?([\d.,]+(e.*)?|nan|inf.*)", fields[form.fields.index(form.value)])
+        and (
+            re.fullmatch(r"(?i)[-+]?([\d.,]+(e.*)?|nan|inf.*)", fields[form.fields.index(form.value)])
+            or (form is QRELS and fields[1] in ("0", "Q0"))  # Its grades may be words.
+        )
     )
     return max(forms, key=forms.__getitem__, default=None)
 
@@ -57,7 +61,10 @@ def read_spaced(session: Session, file: File, form: Form | None, role: Role) -> 
         error = swapped(file.name, role, f"its lines read `{form.example}`, as in {form.name}")
         raise InputError(f"{error}\nIf the columns mean something else, name them in a header line.")
     form = form or (QRELS if role == "judgments" else TREC_RUN)
-    relation = _read_as_it_is(session, file, form) or session.load(role, form.value, _records(file, form))
+    plain = _read_as_it_is(session, file, form)
+    relation = plain or session.load(role, form.value, _records(session, file, form))
+    if form is TREC_RUN and plain and (restarted := session.row("restarted", relation=relation)):
+        raise _two_runs(file, restarted["query_id"], "ranks that start at 1 twice")
     if form is MS_MARCO_RUN and (least := session.engine.value(f"select min(position) from {relation}")) > 1:
         raise InputError(
             f"{file.name} reads as `{form.example}`, but its least rank is {least:.0f}. "
@@ -68,15 +75,15 @@ def read_spaced(session: Session, file: File, form: Form | None, role: Role) -> 
 
 def _read_as_it_is(session: Session, file: File, form: Form) -> str | None:
     """DuckDB reads the file if one space or one tab parts the fields, and every line is good."""
-    if not file.is_utf8:
+    if not file.is_utf8 or (form is QRELS and session.grades):
         return None
-    line_number, line, _ = next(_data_lines(file), (1, "", []))
+    line_number, line, fields = next(data_lines(file), (1, "", []))
     # In skipping lines whose ends are mixed, DuckDB silently skips rows too.
     if line_number > 1 and _may_hold(file, "\r"):
         return None
     separator, other_space = ("\t", " ") if "\t" in line else (" ", "\t")
     strays = [stray for stray in (other_space, "#", "\ufeff") if _may_hold(file, stray)]
-    layout = {"separator": separator, "strays": strays, "skip": line_number - 1}
+    layout = {"separator": separator, "strays": strays, "skip": line_number - 1, "tag": "".join(fields[5:6])}
     try:
         return session.store(form.role, session.sql("spaced", files=file_list([file.path]), form=form, **layout))
     except EngineError:
@@ -89,24 +96,45 @@ def _may_hold(file: File, character: str) -> bool:
         return any(character.encode()[0] in chunk for chunk in iter(lambda: stream.read(2**18), b""))
 
 
-def _records(file: File, form: Form) -> Iterator[tuple[str, str, float]]:
+def _two_runs(file: File, query: str, evidence: str) -> InputError:
+    return InputError(
+        f"{file.name} holds several runs: query '{query}' has {evidence}. Give each run a file of its own."
+    )
+
+
+def _records(session: Session, file: File, form: Form) -> Iterator[tuple[str, str, float]]:
     item, value = form.fields.index("item_id"), form.fields.index(form.value)
-    for line_number, line, fields in _data_lines(file):
+    tags: dict[str, str] = {}
+    tops: dict[str, set[float]] = defaultdict(set)  # the scores at rank 1
+    numbered: set[str] = set()
+    for line_number, line, fields in data_lines(file):
         if is_garbled(line):
             raise InputError(f"line {line_number:,} of {file.encoding_advice}")
         try:
             if not form.fits(fields):
                 raise ValueError(f"it has {count_of(len(fields), 'field')}, not {len(form.fields)}")
-            yield fields[0], fields[item], number(form.value, fields[value])
+            given = read_grade(session, fields[value]) if form is QRELS else number(form.value, fields[value])
         except ValueError as error:
             raise InputError(
                 f"{file.name}, line {line_number:,}: {error}.\n  {line:.200}\n"
                 f"A line of {form.name} reads `{form.example}`. Correct or remove it; "
                 "for other columns, save a table with a header line."
             ) from None
+        query = fields[0]
+        if form is TREC_RUN:
+            if tags.setdefault(query, fields[5]) != fields[5]:
+                raise _two_runs(file, query, f"both '{tags[query]}' and '{fields[5]}' as its tag")
+            if fields[3] == "1":
+                tops[query].add(given)
+            elif fields[3] == "2":
+                numbered.add(query)
+        yield query, fields[item], given
+    for query in sorted(numbered):
+        if len(tops[query]) > 1:
+            raise _two_runs(file, query, "ranks that start at 1 twice")
 
 
-def _data_lines(file: File) -> Iterator[tuple[int, str, list[str]]]:
+def data_lines(file: File) -> Iterator[tuple[int, str, list[str]]]:
     """The number, text and fields of each line that is neither blank nor a comment."""
     for line_number, line in enumerate(file.lines(), 1):
         # Only ASCII white space parts fields: an id may hold an ideographic or a no-break space.

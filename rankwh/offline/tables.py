@@ -1,21 +1,32 @@
-"""Runs and judgments as tables with named columns: CSV, JSON Lines, Parquet and data frames."""
+"""Runs, judgments and catalogues as tables with named columns: CSV, JSON Lines, Parquet and data frames."""
 
-import re
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import duckdb
 
-from rankwh.engines.duck import identifier
-from rankwh.errors import InputError, count_of
-from rankwh.inputs.layout import File, column_key
+from rankwh.engines import EngineError
+from rankwh.engines.duck import file_list, identifier
+from rankwh.errors import InputError, count_of, listed
+from rankwh.inputs.layout import File, column_key, find_layout
 from rankwh.inputs.scan import FILE, Part, scan_files, scan_query
 from rankwh.inputs.spellings import day_order, decimal_mark
 from rankwh.inputs.table import Field
 from rankwh.inputs.tidy import LINE, PROBLEM
-from rankwh.offline.columns import NAMES, choose_columns, lacks_grade, refuse_unnamed_grades
-from rankwh.offline.loading import Loaded, Role, Session
+from rankwh.offline.cells import one_row_per_item
+from rankwh.offline.columns import (
+    choose_columns,
+    known_names,
+    lacks_grade,
+    naming,
+    refuse_unnamed_grades,
+    useful_columns,
+)
+from rankwh.offline.grades import grade_advice
+from rankwh.offline.loading import Loaded, Role, Session, unrated_notes
 
 _FIELDS = {
     field.name: field
@@ -24,17 +35,21 @@ _FIELDS = {
         Field("item_id", "name", required=True),
         Field("position", "whole", required=True),
         Field("score", "number", required=True),
-        Field("model", "name"),
         Field("grade", "number", required=True),
         Field("weight", "number"),
         Field("ts", "time"),
+        Field("popularity", "number"),
+        *(Field(name, "name") for name in ("model", "request", "user", "segment", "user_id", "category")),
     )
 }
+_NO_VALUES = ("query_id", "item_id", "model", "request", "user", "segment")
 
 
 def read_files(session: Session, files: Sequence[File], origin: str, role: Role) -> Loaded:
-    wanted = [name for spellings in NAMES[role].values() for name in spellings] + list(session.columns.values())
-    parts = scan_files(session.engine, files, wanted)
+    known = known_names(session, role)
+    header = _header(session, files[0], known)
+    parts = scan_files(session.engine, files, [*known, *useful_columns(session, header, role)])
+    parts[0] = replace(parts[0], offered=parts[0].offered or header)
     if lacks_grade(session, _offered(parts[0]), role):
         [part] = scan_files(session.engine, files[:1], _offered(parts[0]))
         refuse_unnamed_grades(session, part.sql, part.kinds, part.origin)
@@ -45,44 +60,64 @@ def read_frame(session: Session, frame: Any, origin: str, role: Role) -> Loaded:
     try:
         session.engine.connection.register("frame", frame)
     except (duckdb.Error, TypeError) as error:
+        forms = "a path" if role == "catalogue" else "a path, a dict of queries, a matrix"
         raise InputError(
             f"{origin} is a {type(frame).__name__} that cannot be read as a table. "
-            "Give a path, a dict of queries, or a pandas, Polars or Arrow table."
+            f"Give {forms}, or a pandas, Polars or Arrow table."
         ) from error
-    offered = list(session.engine.types("from frame"))
-    columns = choose_columns(session, offered, origin, role)
+    offered = tuple(session.engine.types("from frame"))
     if lacks_grade(session, offered, role):
         refuse_unnamed_grades(session, "from frame", offered, origin)
-    select = f"select {', '.join(map(identifier, dict.fromkeys(columns.values())))} from frame"
-    part = scan_query(session.engine, select, origin, Path())
+    columns = useful_columns(session, offered, role) or offered[:1]
+    part = scan_query(session.engine, f"select {', '.join(map(identifier, columns))} from frame", origin, Path())
     session.engine.connection.unregister("frame")
-    return _read(session, [part], origin, role)
+    return _read(session, [replace(part, offered=offered)], origin, role)
+
+
+def _header(session: Session, file: File, known: Sequence[str]) -> tuple[str, ...]:
+    """A text file's columns. If it is damaged, the scan says how."""
+    layout = find_layout(file, set(map(column_key, known)))
+    if layout.format == "json array":
+        with suppress(EngineError):
+            return tuple(session.engine.types(f"from read_json({file_list([file.path])}, hive_partitioning = false)"))
+    return layout.columns
 
 
 def _read(session: Session, parts: Sequence[Part], origin: str, role: Role) -> Loaded:
+    if role != "catalogue":
+        parts = [one_row_per_item(session, part, _offered(part), role) for part in parts]
     choices = [choose_columns(session, _offered(part), part.origin, role) for part in parts]
     columns = choices[0]
     views = {}
     for number, (part, chosen) in enumerate(zip(parts, choices, strict=True)):
         if chosen.keys() != columns.keys():
             raise InputError(f"{part.origin} and {parts[0].origin} have different columns. Export them alike.")
-        views[f"{role}_part_{number}"] = _rename(session, part, chosen, f"{role}_part_{number}")
+        views[f"{role}_part_{number}"] = _rename(session, part, chosen, f"{role}_part_{number}", role)
 
     integers = frozenset(
         name for name in ("query_id", "item_id", "position") if all(v.get(name) == "integer" for v in views.values())
     )
-    fields = [_FIELDS[name] for name in next(iter(views.values()))]
+    fields = [_FIELDS.get(name, Field(name, "number")) for name in next(iter(views.values()))]
     spellings = {field.name: _spelling(session, views, field) for field in fields}
-    sql = session.sql("typed", parts=views, fields=fields, integers=integers, spellings=spellings)
+    sql = session.sql(
+        "typed", parts=views, fields=fields, integers=integers, spellings=spellings, grades=session.grades
+    )
     is_text = any(part.is_text for part in parts)
     relation = session.store(role, sql, is_costly=is_text)
-    _refuse_bad_rows(session, relation, "line" if is_text else "row")
-    if "model" in columns:
-        _refuse_several_runs(session, relation, origin, columns["model"])
+    unrated = _refuse_bad_rows(session, relation, next(iter(views)), "line" if is_text else "row")
+    if unrated:
+        session.engine.view("rated", f"select * from {relation} where not is_faulty")
+        relation = "rated"
+    for ours in columns:
+        if ours in ("model", "request", "user"):
+            _refuse_several_lists(session, relation, origin, ours, columns[ours])
+        elif ours.startswith("rival"):
+            _refuse_two_orders(session, relation, origin, ours, columns)
 
-    values = [field.name for field in fields if field.name not in ("query_id", "item_id", "model")]
-    is_labelled = "score" not in map(column_key, columns.values())
-    return Loaded(relation, origin, values, integers, is_labelled, _notes(parts[0], columns, role))
+    values = [field.name for field in fields if field.name in _FIELDS and field.name not in _NO_VALUES]
+    is_labelled = "score" not in (column_key(columns[name]) for name in values if name in columns)
+    notes = _notes(parts[0], columns, role) + unrated_notes(unrated)
+    return Loaded(relation, origin, values, integers, is_labelled, notes, has_segment="segment" in columns)
 
 
 def _offered(part: Part) -> list[str]:
@@ -90,17 +125,11 @@ def _offered(part: Part) -> list[str]:
     return list(dict.fromkeys([*part.kinds, *part.offered]))
 
 
-def _rename(session: Session, part: Part, columns: dict[str, str], view: str) -> dict[str, str]:
+def _rename(session: Session, part: Part, columns: dict[str, str], view: str, role: Role) -> dict[str, str]:
     """Make a view of the part under our names, and return their kinds."""
-    for theirs in columns.values():
-        kind = part.kinds.get(theirs)
-        first = f"select {identifier(theirs)} from ({part.sql}) limit 1"
-        # A list in a text file arrives as its text.
-        if kind == "list" or (kind == "text" and re.fullmatch(r"\[.*,.*\]", session.engine.value(first) or "")):
-            raise InputError(f"{theirs} in {part.origin} holds lists. Give one row for each item.")
     # A JSON key whose every value is null is offered, but not read.
     values = {ours: identifier(theirs) if theirs in part.kinds else "null::text" for ours, theirs in columns.items()}
-    if not values.keys() & {"position", "score", "grade"}:
+    if role == "judgments" and "grade" not in values:
         values["grade"] = "1"
     renamed = ", ".join(f"{value} as {ours}" for ours, value in values.items())
     session.engine.view(view, f"select {renamed}, {FILE}, {LINE}, {PROBLEM} from ({part.sql})")
@@ -124,23 +153,50 @@ def _spelling(session: Session, views: dict[str, dict[str, str]], field: Field) 
     return "."
 
 
-def _refuse_bad_rows(session: Session, relation: str, unit: str) -> None:
-    found = session.row("first_problem", relation=relation)
-    if found and found["problems"]:
-        file, line, problem = found["first"]
-        more = f", and {count_of(found['problems'] - 1, f'more faulty {unit}')}" if found["problems"] > 1 else ""
-        raise InputError(f"{file}, {unit} {line:,}: {problem}. Correct or remove it{more}.")
+def _refuse_bad_rows(session: Session, relation: str, raw: str, unit: str) -> int:
+    """A row with an empty grade is no fault, but no judgment either. Returns how many there are."""
+    [found] = session.engine.rows(session.sql("first_problem", relation=relation))
+    if not found["problems"]:
+        return int(found["unrated"])
+    file, line, problem = found["first"]
+    more = f", and {count_of(found['problems'] - 1, f'more faulty {unit}')}" if found["problems"] > 1 else ""
+    message = f"{file}, {unit} {line:,}: {problem}. Correct or remove it{more}."
+    if problem.startswith("the grade"):
+        labels = session.engine.execute(
+            f"select distinct grade::text from {raw} where grade is not null order by 1 limit 13"
+        )
+        message += f"\n{grade_advice(session)}."
+        message += f" The column holds: {listed((label for (label,) in labels), most=12)}." if len(labels) < 13 else ""
+    raise InputError(message)
 
 
-def _refuse_several_runs(session: Session, relation: str, origin: str, column: str) -> None:
-    if mixed := session.row("mixed_models", relation=relation):
+def _refuse_several_lists(session: Session, relation: str, origin: str, ours: str, column: str) -> None:
+    if not (mixed := session.row("mixed", relation=relation, column=ours)):
+        return
+    evidence = f"query '{mixed['query_id']}' has both '{mixed['one']}' and '{mixed['another']}' as its {column}"
+    if ours == "model":
+        raise InputError(f"{origin} holds several runs: {evidence}. Give each run a table of its own.")
+    raise InputError(
+        f"{origin} holds several lists for one query: {evidence}.\nKeep one list for each query, or give each list "
+        f"an id and judgments of its own, and name it: --column query_id={column}. If they are one list, drop {column}."
+    )
+
+
+def _refuse_two_orders(session: Session, relation: str, origin: str, rival: str, columns: dict[str, str]) -> None:
+    """Most tables are stored in order, and one pass then clears them without a sort."""
+    if session.engine.value(session.sql("is_in_order", relation=relation, score=rival)):
+        return
+    if found := session.row("disagreement", relation=relation, score=rival):
+        position, score = columns["position"], columns[rival]
         raise InputError(
-            f"{origin} holds several runs: query '{mixed['query_id']}' has both '{mixed['one']}' and "
-            f"'{mixed['another']}' as its {column}. Give each run a table of its own."
+            f"{origin} has two orders, which disagree: in query '{found['query_id']}', item '{found['item_id']}' at "
+            f"{position} {found['position']} has a higher {score} than an item before it.\n"
+            f"To order by {score}, give {naming('score', score)}. "
+            f"To keep {position}, give --column position={position}."
         )
 
 
 def _notes(part: Part, columns: dict[str, str], role: Role) -> list[str]:
-    if role == "run" or "grade" in columns:
+    if role != "judgments" or "grade" in columns:
         return []
-    return [f"{part.origin} has no grade column, so each of its rows has grade 1."]
+    return [f"{part.origin} has no grade column, so each of its items has grade 1."]

@@ -30,6 +30,9 @@ with rankwh_results as (
         {{ rankwh.text(query_id) }} as query_id,
         {{ rankwh.text(item_id) }} as item_id,
         {{ order.sql }} as {{ order.name }}
+        {%- if 'rival' in order %},
+        {{ order.rival }} as score
+        {%- endif %}
     from {{ results }}
 ),
 
@@ -78,7 +81,7 @@ rankwh_queries as (
 ),
 
 rankwh_faults as (
-    {{ rankwh.faults(order.name, groups, shared | list, columns) | indent(4) }}
+    {{ rankwh.faults(order.name, groups, shared | list, columns, 'rival' in order) | indent(4) }}
 )
 
 select
@@ -99,7 +102,7 @@ where (select cast(coalesce('rankwh: ' || min(fault), '0') as integer) from rank
 
 
 {# A sentence for each thing in `evaluate`'s inputs that would make a figure wrong. #}
-{% macro faults(order, groups, shared, columns) -%}
+{% macro faults(order, groups, shared, columns, has_both=false) -%}
 {%- set nan, infinity = rankwh.double("'NaN'"), rankwh.double("'Infinity'") -%}
 {%- set query = (shared + ['query_id']) | join(', ') -%}
 select 'a result has no query id or no item id' as fault
@@ -138,6 +141,16 @@ select 'query ' || query_id || ' has two items in one position. Pass run_by if t
 from rankwh_results
 group by {{ (groups + ['query_id', 'position']) | join(', ') }}
 having min(item_id) <> max(item_id)
+{%- endif %}
+{%- if has_both %}
+
+union all
+select 'query ' || query_id || ' has one order by position and another by score. Pass the argument position or score'
+from (
+    select query_id, score, min(score){{ rankwh.running((groups + ['query_id']) | join(', '), 'position') }} as lowest
+    from rankwh_results
+) as in_order
+where score > lowest
 {%- endif %}
 
 union all

@@ -12,7 +12,8 @@
 {% endmacro %}
 
 
-{# What orders the results. If the caller does not say, a table that has a score and no position does. #}
+{# What orders the results. If the caller does not say, a table that has a score and no position does;
+   and in one that has both, they must agree. #}
 {% macro order_of(results, position, score, first_position) %}
 {% if position and score %}
     {{ rankwh.refuse_argument('give position or score, not both.') }}
@@ -21,6 +22,11 @@
 {% elif not (position or score) and results is not string and execute %}
     {% set columns = adapter.get_columns_in_relation(results) | map(attribute='name') | map('lower') | list %}
     {% set score = 'score' if 'score' in columns and 'position' not in columns else none %}
+    {% if 'score' in columns and 'position' in columns %}
+        {% set order = rankwh.order_of(results, 'position', none, first_position) %}
+        {% do order.update({'rival': rankwh.double('score')}) %}
+        {{ return(order) }}
+    {% endif %}
 {% endif %}
 {% if score %}
     {{ return({'name': 'score', 'sql': rankwh.double(score)}) }}

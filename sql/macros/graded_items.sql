@@ -13,13 +13,15 @@ row_number() over (
    `ranked` has the `groups`, query_id, item_id and position. `judged` has one row per item: the
    `groups`, query_id, item_id and the `judged_columns` of the measures.
    An item earns at its first position; a repeat of it fills a position, like an unjudged item.
-   A caller that checks for repeats itself can spare the grouping with `may_repeat`. #}
-{% macro graded_items(ranked, judged, measures, groups=[], may_repeat=true) -%}
+   A caller that checks for repeats itself can spare the grouping with `may_repeat`.
+   The `carried` columns of `ranked` come along with the position, and like it are least at an item's first place. #}
+{% macro graded_items(ranked, judged, measures, groups=[], may_repeat=true, carried=[]) -%}
 {%- set keys = groups + ['query_id'] -%}
 {%- set columns = rankwh.judged_columns(measures) -%}
 {%- set whole_list = measures | selectattr('whole_list') | list -%}
 with rankwh_placed as (
-    select {{ rankwh.columns_of('judged', keys + columns) }}, {{ 'min(ranked.position)' if may_repeat else 'ranked.position' }} as position
+    select {{ rankwh.columns_of('judged', keys + columns) }}
+        {%- for name in ['position'] + carried %}, {{ ('min(ranked.%s)' if may_repeat else 'ranked.%s') | format(name) }} as {{ name }}{% endfor %}
     from {{ judged }} as judged
     left join {{ ranked }} as ranked
         on {{ rankwh.same_list('judged', 'ranked', groups) }} and judged.item_id = ranked.item_id
@@ -34,7 +36,7 @@ with rankwh_placed as (
 select * from rankwh_placed
 {%- if whole_list %}
 union all
-select distinct {{ rankwh.columns_of('ranked', keys) }}, {{ rankwh.columns_of('placed', columns) }}, ranked.position
+select distinct {{ rankwh.columns_of('ranked', keys) }}, {{ rankwh.columns_of('placed', columns) }}, {{ rankwh.columns_of('ranked', ['position'] + carried) }}
 from {{ ranked }} as ranked
 left join rankwh_placed as placed
     on {{ rankwh.same_list('ranked', 'placed', groups) }} and ranked.position = placed.position

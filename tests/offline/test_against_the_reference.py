@@ -19,7 +19,7 @@ CUT = ["dcg(gain=exp)@4", "ndcg@5", "ap(norm=min)@3", "ap(norm=k)@3", "ap(norm=h
 CUT += ["recall(rel=2)@6", "hit@1", "weighted_ap@5", "decayed_ap(half_life=6)@4"]
 UNCUT = ["ndcg(gain=exp)", "ap", "rr(rel=2)", "rprec", "weighted_ap(norm=none)", "decayed_ap(rel=2)"]
 CUT += ["err@4", "rbp(p=0.5,rel=2)@6"]
-UNCUT += ["err(max_grade=2.5)", "rbp"]
+UNCUT += ["err(max_grade=3.5)", "rbp"]
 WHOLE = ["precision", "bpref", "judged", "infap", "infap(rel=2)", "auc", "auc(rel=2)", "err"]
 MEASURES = {"cut": CUT, "uncut": UNCUT, "cut, whole list": ["judged@4"], "whole list": WHOLE}
 

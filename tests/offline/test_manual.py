@@ -24,5 +24,5 @@ def test_the_python_examples():
 
 
 def test_every_name_of_a_column_is_listed_in_order():
-    for ours, *others in (NAMES["run"] | NAMES["judgments"]).values():
+    for ours, *others in (NAMES["catalogue"] | NAMES["run"] | NAMES["judgments"]).values():
         assert f"| `{ours}` | {', '.join(f'`{name}`' for name in others)}".rstrip() + " |" in MANUAL.read_text()

@@ -1,7 +1,11 @@
 {# One row per judged query: a run's value less the baseline's. What only rounding parts is a tie. #}
-{%- set before, after = rankwh.value_in('baseline', measure), rankwh.value_in('other', measure) %}
+{%- set before, after = rankwh.value_in('earlier', measure), rankwh.value_in('later', measure) %}
 select
+    segments.query_id,
+    segments.segment,
+    {{ before }} as baseline,
+    {{ after }} as value,
     case when abs({{ after }} - {{ before }}) > 1e-12 * {{ before }} then {{ after }} - {{ before }} else 0 end as difference
-from judged_queries as queries
-left join {{ baseline }} as baseline on {{ rankwh.text('queries.query_id') }} = {{ rankwh.text('baseline.query_id') }}
-left join {{ other }} as other on {{ rankwh.text('queries.query_id') }} = {{ rankwh.text('other.query_id') }}
+from segments
+left join {{ baseline }} as earlier on segments.query_id = {{ rankwh.text('earlier.query_id') }}
+left join {{ other }} as later on segments.query_id = {{ rankwh.text('later.query_id') }}

@@ -1,7 +1,17 @@
-{# Whether a column holds flags or small numbers, some of which would mean relevant and some not. #}
-{%- set text = rankwh.text(rankwh.identifier(name)) %}
-select min(number) between -2 and 0 and max(number) between 1 and 5 and count(number) = count(given)
+{# Whether a column could tell relevant rows from others: it varies, and holds flags, small numbers or words of praise. #}
+{%- set words = [
+    'exact', 'substitute', 'complement', 'partial', 'relevant', 'irrelevant', 'not relevant', 'perfect', 'excellent',
+    'good', 'fair', 'bad', 'poor', 'positive', 'negative', 'pos', 'neg', 'like', 'dislike', 'high', 'low', 'match'
+] %}
+select
+    min(given) <> max(given) and (
+        (min(number) >= -2 and max(number) <= 10 and count(number) = count(given))
+        or bool_or(given in ({{ rankwh.literals(words) }}))
+        or bool_and(given in ('e', 's', 'c', 'i'))
+    )
 from (
-    select {{ text }} as given, coalesce(try_cast(given as double), {{ rankwh.double(rankwh.as_flag('given', 'text')) }}) as number
+    select
+        nullif(lower({{ rankwh.text(rankwh.identifier(name)) }}), 'nan') as given,
+        coalesce(try_cast(given as double), {{ rankwh.double(rankwh.as_flag('given', 'text')) }}) as number
     from ({{ source }})
 )

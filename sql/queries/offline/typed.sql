@@ -1,7 +1,7 @@
 {# A table's columns in our types, and what is wrong with each row. The `integers` stay as they are.
    Parquet's own statistics often settle `is_faulty`, where `problem` would need every row read. #}
 {%- for view, kinds in parts.items() %}
-{%- set faults = rankwh.row_faults(fields, kinds) %}
+{%- set faults = rankwh.row_faults(fields, kinds, grades) %}
 select
     {%- for field in fields %}
     value_{{ loop.index }} as {{ field.name }},
@@ -18,7 +18,7 @@ from (
     select
         *
         {%- for field in fields %},
-        {{ field.name if field.name in integers else rankwh.offline_value(field, kinds[field.name], spellings.get(field.name)) }} as value_{{ loop.index }}
+        {{ field.name if field.name in integers else rankwh.offline_value(field, kinds[field.name], spellings.get(field.name), grades) }} as value_{{ loop.index }}
         {%- endfor %}
     from {{ view }}
 ) as parsed

@@ -1,0 +1,53 @@
+"""Tables with a list of items in a cell, as Spark's recommenders and Kaggle's submissions have them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rankwh import limits
+from rankwh.engines.duck import identifier
+from rankwh.errors import InputError, count_of
+from rankwh.inputs.scan import Part
+from rankwh.offline.columns import LISTS, first_of, known_columns
+from rankwh.offline.loading import Role, Session
+
+
+def one_row_per_item(session: Session, part: Part, offered: Sequence[str], role: Role) -> Part:
+    """The part as it is, if it has no lists. A list of scores or grades beside the items goes with them."""
+    found = known_columns(offered, role, session.columns)
+    items = found.get("item_id") or first_of(LISTS, offered)
+    if items not in part.kinds:
+        return part
+    # A column whose name says that it holds lists may also part its items by spaces, commas or bars.
+    if not _holds_lists(session, part, items, is_named_so=bool(first_of(LISTS, [items]))):
+        return part
+    values = [found[name] for name in ("position", "score", "grade", "weight") if found.get(name, items) != items]
+    lists = [items, *(name for name in values if name in part.kinds and _holds_lists(session, part, name))]
+    if role == "run" and values and len(lists) == 1:
+        raise InputError(
+            f"{items} in {part.origin} holds lists, but {values[0]} does not. Drop it, or give one row for each item."
+        )
+
+    layout = {"source": part.sql, "lists": {name: part.kinds[name] for name in lists}}
+    if bad := session.row("bad_cell", longest=limits.LIST_LENGTH, **layout):
+        raise InputError(
+            f"{bad['file']}, {'line' if part.is_text else 'row'} {bad['line']:,}: {bad['fault']}. Give a list of "
+            f'at most {count_of(limits.LIST_LENGTH, "id")}, such as ["a", "b"], or one row for each item.'
+        )
+    name = items if "item_id" in found else "item_id"
+    position = [session.columns.get("position", "position")] if role == "run" and not values else []
+    sql = session.sql("cells", item_id=name, position=position, **layout)
+    kinds = {column: kind for column, kind in session.engine.kinds(sql).items() if not column.startswith("rankwh_")}
+    return replace(part, sql=sql, kinds=kinds, offered=tuple(each for each in offered if each != items))
+
+
+def _holds_lists(session: Session, part: Part, column: str, is_named_so: bool = False) -> bool:
+    """A list in a text file arrives as its text. An id may be in brackets too, so a cell must show more than those."""
+    if part.kinds[column] != "text":
+        return part.kinds[column] == "list"
+    sample = f"select {identifier(column)} from ({part.sql}) where {identifier(column)} is not null limit 100"
+    cells = [cell for (cell,) in session.engine.execute(sample)]
+    if is_named_so:
+        return not any(re.fullmatch(r"(?i)-?\d*[.]\d+(e.*)?|true|false", cell) for cell in cells)
+    in_brackets = all(re.fullmatch(r"(?s)\[.*\]", cell) for cell in cells)
+    return in_brackets and any(re.search(r"[,'\"]|^\[[-\d\s.]*\]$", cell) for cell in cells)
