@@ -1,9 +1,9 @@
 """Queries that hold their items: {query: {item: value}} or {query: [item, …]}, in Python or as JSON."""
 
 import json
+import numbers
 import re
 from collections.abc import Iterable, Iterator, Mapping, Set
-from numbers import Real
 from typing import Any
 
 from rankwh.errors import InputError
@@ -146,8 +146,8 @@ def _id(given: Any) -> str:
         return str(given)
     if is_empty(given) or isinstance(given, tuple | list | Mapping):
         raise ValueError(f"{given!r:.50} is not an id")
-    if not isinstance(given, Real):
+    if not isinstance(given, numbers.Real):
         return str(given)
-    if not abs(given) < 1e308 or given % 1:
+    if given < -1e308 or not given < 1e308 or given % 1:
         raise ValueError(f"{quoted(given)} is not an id. For scores or grades, give {{item: number}}")
     return str(int(given))  # type: ignore[call-overload]

@@ -10,7 +10,7 @@ from pytest import approx
 
 import rankwh
 from rankwh import reference
-from rankwh.offline.arrays import evaluate_scores
+from rankwh.offline.predictions import evaluate_scores
 
 
 def world():

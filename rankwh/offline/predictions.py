@@ -1,0 +1,64 @@
+"""`evaluate_scores`: grades and a model's scores, as scikit-learn takes them."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rankwh.errors import InputError
+from rankwh.offline.arrays import Flat, as_array
+from rankwh.offline.grades import is_empty
+from rankwh.offline.scoring import evaluate
+from rankwh.results import Rows
+
+
+def evaluate_scores(
+    y_true: Any, y_score: Any, measures: str | Iterable[str] = (), groups: Any = None, **options: Any
+) -> Rows:
+    """Score a model's scores against grades, in scikit-learn's order of arguments.
+
+    Both are matrices with a row for each query, or flat arrays with each row's query in `groups`. A grade of NaN
+    is no judgment. `y_score` may be a dict of several models' scores. The options are those of `evaluate`.
+    """
+    grades = as_array(y_true, "y_true")
+    if grades.ndim not in (1, 2) or (grades.ndim == 2 and groups is not None):
+        raise InputError(f"y_true has the shape {grades.shape}. Give matrices, or flat arrays and their groups.")
+    if groups is None:
+        queries, items = (each.ravel() for each in np.indices(np.atleast_2d(grades).shape, dtype=np.int32))
+    else:
+        queries, items = _groups(groups, len(grades)), np.arange(len(grades), dtype=np.int32)
+
+    runs = {}
+    for name, given in y_score.items() if isinstance(y_score, Mapping) else [("y_score", y_score)]:
+        scores = as_array(given, name)
+        if scores.shape != grades.shape:
+            raise InputError(f"y_true has the shape {grades.shape}, but {name} {scores.shape}. Give one score a grade.")
+        if _look_swapped(grades, scores):
+            raise InputError(
+                f"y_true holds fractions, and {name} small whole numbers. Are they swapped? The order is "
+                "evaluate_scores(y_true, y_score). If they are not, give the scores as floats."
+            )
+        runs[name] = Flat(name, queries, items, scores.ravel())
+    return evaluate(runs, Flat("y_true", queries, items, grades.ravel()), measures, **options)
+
+
+def _groups(groups: Any, rows: int) -> NDArray[Any]:
+    queries = as_array(groups, "groups")
+    if queries.shape != (rows,):
+        raise InputError(
+            f"groups has the shape {queries.shape}, but there are {rows:,} rows. Give each row's query; "
+            "from LightGBM's sizes, numpy.repeat(range(len(sizes)), sizes)."
+        )
+    if queries.dtype.kind in "iu":
+        return queries
+    if any(map(is_empty, set(queries.tolist()))):
+        raise InputError("groups has an empty value. Give each row's query.")
+    is_whole = queries.dtype.kind == "f" and np.all(queries % 1 == 0)
+    return queries.astype(np.int64) if is_whole else queries.astype(str).astype(object)
+
+
+def _look_swapped(grades: NDArray[Any], scores: NDArray[Any]) -> bool:
+    if grades.dtype.kind != "f" or scores.dtype.kind not in "biu" or not scores.size:
+        return False
+    return bool(np.mean(grades % 1 > 0) > 2 / 3 and np.abs(scores).max() <= 10)
