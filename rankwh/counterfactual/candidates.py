@@ -9,13 +9,15 @@ from rankwh.counterfactual.history import History
 from rankwh.definitions import attribute_types
 from rankwh.engines import EngineError
 from rankwh.errors import InputError, count_of, listed
-from rankwh.offline.loading import Loaded, Session
+from rankwh.offline.loading import Loaded, Role, Session
 from rankwh.offline.sources import read
 from rankwh.rendering import Package
 
 KEYS = ("request_id", "query")
 # A run's unlogged share is measured on about so many impressions, which saves joining all of them to it.
-_SAMPLE = 1_000_000
+_SAMPLE = 500_000
+# Sorting a run takes more memory than all else, so a large one is sorted in a few parts.
+_ROWS_IN_PART, _MOST_PARTS = 7_000_000, 4
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,14 @@ class Reading:
     rerank: bool
     columns: Mapping[str, str]
     encoding: str
+
+
+class _OnDisk(Session):
+    """A run may be as large as the logs, so what is parsed of it is not kept in memory."""
+
+    def store(self, role: Role, sql: str, *, is_costly: bool = True) -> str:
+        (self.engine.spool if is_costly else self.engine.view)(f"given_{role}", sql)
+        return f"given_{role}"
 
 
 class Candidates:
@@ -67,13 +77,15 @@ class Candidates:
     def by_run(self, source: Any, name: str, reading: Reading) -> Placement:
         """The run's own lists or, to rerank, each logged list in the run's order."""
         engine = self.engine
-        run = read(Session(engine, Package(), (), reading.columns, reading.encoding), source, name, "run")
+        run = read(_OnDisk(engine, Package(), (), reading.columns, reading.encoding), source, name, "run")
         order = run.values[0]
         engine.view("run", f"select query_id::text as query_id, item_id::text as item_id, {order} from {run.relation}")
+        engine.table("ids", "select distinct query_id from run", row_key="id_key")
         key, requests = self._key(run, reading.key)
         self._table("covered", key=key, one_in=math.ceil(self.impressions * requests / self.requests / _SAMPLE) or 1)
-        self._table("ranked", order=order, whole=reading.rerank)
-        for row in engine.rows("select * from ranked where rival is not null order by query_id, nth limit 1"):
+        self._rank(order, whole=reading.rerank)
+        clashes = "select * from ranked join ids using (id_key) where rival is not null"
+        for row in engine.rows(f"{clashes} order by query_id, nth limit 1"):
             one, another = sorted([row["item_id"], row["rival"]])
             raise InputError(
                 f"{run.origin} has two items at position {row['position']:.0f} of '{row['query_id']}': '{one}' and "
@@ -112,11 +124,19 @@ class Candidates:
             )
         return likely[0], found[likely[0]]["requests"]
 
+    def _rank(self, order: str, whole: bool) -> None:
+        parts = min(math.ceil(self.engine.value("select count(*) from run") / _ROWS_IN_PART), _MOST_PARTS)
+        first, *others = (self._sql("ranked", order=order, whole=whole, parts=parts, part=nth) for nth in range(parts))
+        with self.engine.joins_as_written():
+            self.engine.table("ranked", first)
+            for sql in others:
+                self.engine.execute(f"insert into ranked {sql}")
+
     def _move(self) -> int:
         self._table("moves")
         self._table("users")
         requests = int(self.engine.value("select count(*) from covered"))
-        for spent in ("placed", "ranked", "covered", "stored_run"):
+        for spent in ("placed", "ranked", "covered", "ids"):
             self.engine.drop(spent)
         if not self.engine.value("select count(*) from moves"):
             raise InputError(

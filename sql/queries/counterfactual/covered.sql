@@ -2,7 +2,7 @@
 select
     list_key,
     {%- if key %}
-    {{ key }} as query_id,
+    id_key,
     md5_number_lower(request_id) % {{ one_in }} = 0 as is_sampled,
     {%- endif %}
     user_key,
@@ -10,4 +10,7 @@ select
     has_gaps,
     has_revenue
 from lists
-where {{ rankwh.is_model(models) }}{% if key %} and {{ key }} in (select query_id from run){% endif %}
+{%- if key %}
+inner join ids on ids.query_id = lists.{{ key }}
+{%- endif %}
+where {{ rankwh.is_model(models) }}

@@ -1,14 +1,17 @@
 {# In the sampled lists: how many positions there are and how many the run fills; how much those are looked at; and how
    much of that falls on items that the list did not show. #}
 with offered as (
-    select distinct covered.list_key, ranked.item_id, ranked.nth
-    from covered
-    inner join ranked on ranked.query_id = covered.query_id and ranked.nth <= covered.shown
-    where covered.is_sampled
+    select distinct sampled.list_key, ranked.item_id, ranked.nth
+    from ranked
+    inner join (select * from covered where is_sampled) as sampled on sampled.id_key = ranked.id_key
+    where ranked.nth <= sampled.shown
 ),
 
 logged as (
-    select distinct list_key, item_id from impressions where list_key in (select list_key from covered where is_sampled)
+    select distinct list_key, item_id
+    from int_rankwh__accepted_impressions
+    inner join (select * from lists semi join (select list_key from covered where is_sampled) using (list_key))
+        using (dt, request_id)
 )
 
 select

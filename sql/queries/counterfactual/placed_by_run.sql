@@ -2,5 +2,5 @@
 select list_key, outcomes.position, best.nth
 from outcomes
 inner join covered using (list_key)
-inner join (select query_id, item_id, min(nth) as nth from ranked group by query_id, item_id) as best
-    on best.query_id = covered.query_id and best.item_id = outcomes.item_id
+inner join (select id_key, item_id, min(nth) as nth from ranked group by id_key, item_id) as best
+    on best.id_key = covered.id_key and best.item_id = outcomes.item_id

@@ -8,8 +8,8 @@ with scored as (
     select list_key, position, -best.nth::double as score
     from (select list_key, item_id, position from impressions) as shown
     inner join covered using (list_key)
-    left join (select query_id, item_id, min(nth) as nth from ranked group by query_id, item_id) as best
-        on best.query_id = covered.query_id and best.item_id = shown.item_id
+    left join (select id_key, item_id, min(nth) as nth from ranked group by id_key, item_id) as best
+        on best.id_key = covered.id_key and best.item_id = shown.item_id
     {%- endif %}
 )
 

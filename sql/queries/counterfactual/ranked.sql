@@ -1,8 +1,8 @@
-{# The run's items, each with its place in its list. A row that is merely there twice takes one place, and equal scores
-   are ordered as `eval` orders them. Unless the `whole` is wanted, only the rows that something reads are kept. #}
+{# One part of the run's items, each with its place in its list. A row that is merely there twice takes one place, and
+   equal scores are ordered as `eval` orders them. Unless the `whole` is wanted, only rows that something reads are kept. #}
 with in_order as (
     select
-        query_id,
+        id_key,
         item_id,
         dense_rank() over list as nth,
         {%- if order == 'position' %}
@@ -12,13 +12,17 @@ with in_order as (
         null::text as rival
         {%- endif %}
     from run
-    window list as (partition by query_id order by {{ 'position' if order == 'position' else 'score desc, item_id desc' }})
+    inner join (select * from ids where id_key % {{ parts }} = {{ part }}) using (query_id)
+    window list as (partition by id_key order by {{ 'position' if order == 'position' else 'score desc, item_id desc' }})
 )
 
 select *
 from in_order
 {%- if not whole %}
 where rival is not null
-    or query_id in (select query_id from covered where is_sampled)
-    or hash(query_id, item_id) in (select hash(query_id, item_id) from outcomes inner join covered using (list_key))
+    or id_key in (select id_key from covered where is_sampled)
+    -- A hash is quicker to look up than a pair, and a row too many does no harm.
+    or hash(id_key, item_id) in (
+        select hash(id_key, item_id) from outcomes inner join covered using (list_key) where id_key % {{ parts }} = {{ part }}
+    )
 {%- endif %}
