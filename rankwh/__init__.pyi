@@ -1,3 +1,6 @@
+from .counterfactual.grades import judgments as judgments
+from .counterfactual.position_bias import bias as bias
+from .counterfactual.replaying import replay as replay
 from .daily.audit import verify as verify
 from .daily.build import metrics as metrics
 from .daily.inspection import explain as explain

@@ -33,12 +33,12 @@ _CHOICES = (exp.Paren, exp.Coalesce, exp.Nullif, exp.If, exp.Case)
 
 def translations(settings: Settings, package: Package) -> dict[str, str]:
     """Each of the team's expressions, as it was written and in the package's dialect."""
-    return {text: _Formula(text, place, types).sql(package) for text, place, types in _expressions(settings, package)}
+    return {text: Formula(text, place, types).sql(package) for text, place, types in _expressions(settings, package)}
 
 
 def attribute_uses(settings: Settings, package: Package) -> dict[str, Literal["number", "flag"]]:
     """The attributes that the formula uses as numbers or as conditions."""
-    formula = _Formula(settings.grades.formula or "0", _FORMULA, _behaviour_types(package) | _texts(settings))
+    formula = Formula(settings.grades.formula or "0", _FORMULA, _behaviour_types(package) | _texts(settings))
     uses = [(column.name, formula.use_of(column)) for column in formula.tree.find_all(exp.Column)]
     return {name: use for name, use in uses if name in settings.attributes and (use == "number" or use == "flag")}
 
@@ -75,7 +75,9 @@ def _request_types(settings: Settings, package: Package) -> dict[str, Type]:
     return types | {"ts": "time", "dt": "time"}
 
 
-class _Formula:
+class Formula:
+    """SQL that gives one number from columns of these `types`. `place` names it in messages."""
+
     def __init__(self, text: str, place: str, types: Mapping[str, Type]) -> None:
         self.text, self.place, self.types = text, place, types
         self.tree = exp.paren(parse_value(text, place, names=types))

@@ -161,8 +161,8 @@ class Candidates:
 
 def score_sql(history: History, text: str) -> str:
     """The user's expression, checked. It is written as a grade's formula is."""
-    from rankwh.formulas import Type, _Formula
+    from rankwh.formulas import Formula, Type
 
     types: dict[str, Type] = dict.fromkeys(["item_id", "query", *history.dimensions], "name")
     types |= {**attribute_types(history.settings), "position": "number"}
-    return _Formula(text, "--score", types).sql(history.package)
+    return Formula(text, "--score", types).sql(history.package)

@@ -32,7 +32,13 @@ class Estimator:
         resampled = self._changes(curve.jackknife) if len(curve.jackknife) else {}
         found = {terms["name"]: dict.fromkeys(FIGURES) for terms in self.terms.values()}
         for row in rows:
-            of_curve = float(jackknife_variance(resampled[row["metric"]] / row["requests"])) if resampled else 0.0
+            of_curve = 0.0
+            if resampled:
+                differences = resampled[row["metric"]] / row["requests"]
+                of_curve = float(jackknife_variance(differences))
+                # Dividing by a noisy propensity flatters any candidate, by an amount that the jackknife measures.
+                row["difference"] -= (BUCKETS - 1) * (float(differences.mean()) - row["difference"])
+                row["replayed"] = row["logged"] + row["difference"]
             low, high = _interval(row, of_curve)
             result = "unclear" if low is None or high is None or low <= 0 <= high else "better" if low > 0 else "worse"
             found[row["metric"]] = row | {"ci_low": low, "ci_high": high, "result": result}

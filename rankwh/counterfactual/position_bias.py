@@ -6,6 +6,7 @@ from scipy.sparse.csgraph import connected_components
 from rankwh.counterfactual.curves import CLICKS_PER_KNOT, Curve, Pairs, arrays
 from rankwh.counterfactual.history import History, open_history
 from rankwh.days import Day
+from rankwh.engines.duck import literal
 from rankwh.errors import InputError, count_of, listed
 from rankwh.results import Rows
 from rankwh.settings import Config
@@ -75,8 +76,9 @@ def _shuffled(history: History, model: str) -> Curve:
     engine = history.engine
     engine.table("cells", history.sql("shuffled_cells", model=model, has_gaps=has_gaps))
     pairs = Pairs.of_cells(engine, history.package)
-    positions, impressions, _ = arrays(engine, history.sql("positions", models=[model]))
-    evidence = f"{count_of(int(pairs.clicks.sum()), 'click')} on {count_of(int(impressions.max()), 'shuffled list')}"
+    positions, *_ = arrays(engine, history.sql("positions", models=[model]))
+    lists = engine.value(f"select count(*) from requests where model = {literal(model)} and shown > 0")
+    evidence = f"{count_of(int(pairs.clicks.sum()), 'click')} on {count_of(lists, 'shuffled list')}"
     if pairs.clicks.sum() >= CLICKS_PER_KNOT and pairs.positions[0] == 1 and 0 < pairs.clicks[0] < pairs.clicks.sum():
         knots = pairs.knots(CLICKS_PER_KNOT)
         curve = pairs.fit(knots, positions[-1])
@@ -151,4 +153,4 @@ def _linked_depth(history: History, pairs: Pairs, models: list[str]) -> int:
 def _smoothing(pairs: Pairs, knots: np.ndarray) -> str:
     if len(knots) == len(pairs.positions):
         return ""
-    return f" Clicks are few, so it is fitted at positions {listed(knots, most=12)} and drawn smoothly between them."
+    return f" Where clicks are few it is drawn smoothly, through {len(knots)} positions in all."

@@ -75,6 +75,9 @@ class _Replays:
         self.steepest: float | None = None
         if curve := find_curve(history):
             self.curve = covering(history, curve, models)
+            history.notes.append(
+                "DCG is what it would be if every item were looked at, so it is above the daily figure."
+            )
         else:
             counts = arrays(history.engine, history.sql("positions", models=models, in_steps=True))
             self.steepest = steepest_exponent(*counts)

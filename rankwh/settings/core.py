@@ -172,7 +172,8 @@ def load_settings(config: Config = "rankwh.toml") -> Settings:
         return config
     path = Path(config)
     try:
-        settings = Settings.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        text = path.read_text(encoding="utf-8-sig")
+        settings = Settings.model_validate(tomllib.loads(text), context={"folder": path.parent})
     except FileNotFoundError:
         raise InputError(
             f"{path} does not exist.\nDraft one from your logs with `rankwh init LOG…`, or try `rankwh demo DIR`."

@@ -7,6 +7,7 @@ import re
 import pytest
 from pytest import approx
 
+from rankwh.reference import counterfactual as reference
 from support.dbt import Dbt
 from support.places import FIXTURES, ROOT
 
@@ -28,7 +29,15 @@ def case_model(case):
     return model(run, judgments, arguments, "score", case.get("columns", ()))
 
 
+def replay_model(impressions="('r', 'a', 1, 0), ('r', 'b', 2, 1)", candidate="('r', 'b', 1)", bias="exponent=1"):
+    return f"""{{{{ config(materialized='table') }}}}
+        with shown (request_id, item_id, position, clicked) as (values {impressions}),
+        candidate (request_id, item_id, score) as (values {candidate})
+        {{{{ rankwh.replay('shown', 'candidate', {bias}, user_id=none, grade=none) }}}}"""
+
+
 MODELS = {
+    "replay_by_exponent": replay_model(),
     **{f"case_{case['name']}": case_model(case) for case in CASES},
     "from_zero": model("('q', 'a', 0), ('q', 'b', 1)", arguments="['rr'], first_position=0"),
     "rows_twice": model(f"{RESULTS}, {RESULTS}", f"{JUDGMENTS}, {JUDGMENTS}", "['rr', 'precision', 'judged', 'bpref']"),
@@ -47,6 +56,10 @@ FAULTS = {
     "null_id": (model("('q', 'a', 1), ('q', null, 2)"), "no query id or no item id"),
     "nan_score": (model("('q', 'b', 'NaN')", arguments="score='score'", order="score"), "null or NaN score"),
     "no_common_query": (model(judgments="('r', 'b', 1)"), "no query in common"),
+    "replay_of_nothing": (replay_model(candidate="('s', 'b', 1)"), "no request in common"),
+    "replay_of_nan": (replay_model(candidate="('r', 'b', 'NaN')"), "null or NaN score"),
+    "replay_of_a_clash": (replay_model("('r', 'a', 1, 0), ('r', 'b', 1, 1)"), "two rows for one position"),
+    "replay_past_the_curve": (replay_model(bias="curve=[1]"), "below the end of the curve"),
 }
 WRONG_CALLS = {
     "'a'": "judgments is a relation or the name of a CTE",
@@ -74,6 +87,7 @@ def dbt(request, tmp_path_factory):
     for number, call in enumerate(WRONG_CALLS):
         # Only when it runs: an error in parsing would stop the other models.
         project.write(f"models/wrong_{number}.sql", f"{{{{ rankwh.evaluate({call}) if execute }}}}")
+    project.write("models/replay_with_no_curve.sql", "{{ rankwh.replay('a', 'b') if execute }}")
     printed = project.run("build", check=False)
     assert (project.folder / "target" / "run_results.json").exists(), printed
     return project
@@ -108,6 +122,28 @@ def test_the_pieces(dbt):
     found = {row["query_id"]: row["ideal_dcg"] for row in table(dbt, "ideal_dcg")}
     assert found == approx({1: 3 + 1 / math.log2(3), 2: 1, 3: 1})
     assert {row["item_id"]: row["grade"] for row in table(dbt, "behaviour_grades")} == {"a": 5, "b": 2, "c": 0}
+
+
+def test_replay_equals_the_reference(dbt):
+    logged = [
+        reference.Impression(*row.values())
+        for row in dbt.rows("select * from impressions order by request_id, position")
+    ]
+    orders = {"r1": ["c", "a", "b"], "r2": ["c", "a", "b"], "r3": ["new", "e"]}
+    expected = reference.replay(logged, orders, [1, 0.5, 0.25], 10)
+    found = {row["metric"]: row for row in table(dbt, "replayed")}
+    assert found.keys() == expected.keys()
+    for metric, (before, after, error) in expected.items():
+        figures = [found[metric][name] for name in ("logged", "replayed", "ci_high", "unlogged", "requests")]
+        assert figures == approx([before, after, after - before + 1.96 * error, 1 / (1.75 + 1.75 + 1.25), 3])
+    # Request r1 moves a click from 3 to 1, r2 one from 1 to 2, and r3 leaves its own at 3.
+    assert found["clicks"]["replayed"] == approx((4 + 1 / 2 + 1) / 3)
+
+
+def test_replay_takes_an_exponent_and_needs_one_or_a_curve(dbt):
+    [row] = table(dbt, "replay_by_exponent")
+    assert (row["metric"], row["logged"], row["replayed"], row["ci_low"]) == ("clicks", 1, approx(2), None)
+    assert "give either curve" in dbt.results()["replay_with_no_curve"][1]
 
 
 @pytest.mark.parametrize("case", CASES, ids=[case["name"] for case in CASES])

@@ -1,0 +1,68 @@
+"""bias, replay and judgments."""
+
+from typing import Any
+
+import click
+
+import rankwh
+from rankwh.cli import options
+from rankwh.cli.output import show
+from rankwh.results import Rows
+
+# In a table, the notes give these once for each candidate.
+_IN_NOTES = ("requests", "unlogged", "largest_weight", "effective_clicks")
+
+
+@click.command()
+@options.date
+@options.to
+@options.config
+@options.output_format
+def bias(date: str, to: str | None, config: str | None, form: str) -> None:
+    """Say how much each position is looked at."""
+    show(rankwh.bias(date, to, config=options.settings_from(config)), form)
+
+
+@click.command()
+@click.argument("candidates", metavar="[CANDIDATE]...", nargs=-1)
+@options.date
+@options.to
+@click.option("--score", metavar="SQL", multiple=True, help="A candidate that orders each list by this, highest first.")
+@click.option("--model", metavar="NAME", help="The logged ranker.  [default: all but the shuffled one]")
+@click.option("--rerank", is_flag=True, help="Let a run order only the items that each list showed.")
+@click.option("--key", type=click.Choice(["request_id", "query"]), help="What a run's ids are, if that is unclear.")
+@click.option("--column", "pairs", metavar="OURS=YOURS", multiple=True, help="Names a run's column, as in score=p.")
+@click.option("--encoding", default="utf-8", show_default=True, help="Of a run in a text file.")
+@options.config
+@options.output_format
+def replay(pairs: tuple[str, ...], config: str | None, form: str, **choices: Any) -> None:
+    """Estimate what other rankers would have earned.
+
+    A CANDIDATE is a run as `rankwh eval` reads it, keyed by request id or by query.
+    """
+    if not all("=" in pair for pair in pairs):
+        raise click.UsageError("write --column as OURS=YOURS, such as --column score=prediction.")
+    columns = dict(pair.split("=", 1) for pair in pairs)
+    rows = rankwh.replay(**choices, columns=columns, config=options.settings_from(config))
+    if form == "table":
+        filled = [name for name in rows.columns if any(row[name] is not None for row in rows)]
+        rows = Rows(rows, [name for name in filled if name not in _IN_NOTES], rows.notes)
+    show(rows, form, title="Per request; 95% intervals of the difference, clustered by user")
+
+
+@click.command()
+@options.date
+@options.to
+@click.option("--model", metavar="NAME", help="Use only this model's lists.")
+@click.option("--prior", metavar="N", type=float, help="The mean's weight, in impressions.  [default: fitted]")
+@click.option("--lists", is_flag=True, help="Give the logged lists, with their attributes, grades and propensities.")
+@click.option("--out", metavar="FILE", help="Write the rows to this Parquet file.")
+@options.config
+@options.output_format
+def judgments(config: str | None, form: str, **choices: Any) -> None:
+    """Grade each query's items, without the position bias."""
+    rows = rankwh.judgments(**choices, config=options.settings_from(config))
+    show(rows, "table" if choices["out"] else form)
+
+
+COMMANDS = [bias, replay, judgments]

@@ -1,0 +1,86 @@
+"""Position bias, replay and debiased grades, impression by impression. The tests hold the SQL to these."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Impression(NamedTuple):
+    request_id: Hashable
+    user_id: Hashable
+    query: Hashable
+    item_id: Hashable
+    position: int
+    clicked: bool
+    grade: float
+    revenue: float
+
+
+class Replayed(NamedTuple):
+    logged: float
+    replayed: float
+    standard_error: float
+
+
+def position_bias(observations: Iterable[tuple[Hashable, int, bool]], depth: int) -> list[float]:
+    """The all-pairs curve, by its fixed point. An observation is a context of equal appeal, a position and a click."""
+    counts: dict[Hashable, np.ndarray] = defaultdict(lambda: np.zeros((2, depth)))
+    for context, position, clicked in observations:
+        counts[context][:, position - 1] += (1, clicked)
+    wins = np.zeros((depth, depth))
+    for shown, clicks in counts.values():
+        for j in np.flatnonzero(shown):
+            for k in np.flatnonzero(shown):
+                wins[j, k] += (j != k) * clicks[j] * shown[k] / (shown[j] + shown[k])
+    curve = np.ones(depth)
+    for _ in range(5_000):
+        curve = wins.sum(axis=1) / ((wins + wins.T) / np.add.outer(curve, curve)).sum(axis=1)
+        curve /= curve[0]
+    return [float(value) for value in curve]
+
+
+def replay(
+    impressions: Iterable[Impression], orders: Mapping[Hashable, Sequence[Hashable]], curve: Sequence[float], k: int
+) -> dict[str, Replayed]:
+    """By metric, over the requests that `orders` has. Their items take the logged lists' positions in turn."""
+    lists = defaultdict(list)
+    for each in impressions:
+        if each.request_id in orders:
+            lists[each.request_id].append(each)
+
+    def worth(item: Impression, position: int) -> np.ndarray:
+        """Its clicks, DCG and revenue, had it been there."""
+        at_top = np.array([item.clicked, max(item.grade, 0), item.revenue]) / curve[item.position - 1]
+        return np.asarray(at_top * [curve[position - 1], (position <= k) / np.log2(position + 1), curve[position - 1]])
+
+    logged, replayed = np.zeros((2, len(lists), 3))
+    for row, (request_id, items) in enumerate(lists.items()):
+        offered = list(zip(orders[request_id], sorted(item.position for item in items), strict=False))
+        for item in items:
+            logged[row] += worth(item, item.position)
+            if places := [position for item_id, position in offered if item_id == item.item_id]:
+                replayed[row] += worth(item, places[0])
+
+    residuals: dict[Hashable, np.ndarray] = defaultdict(lambda: np.zeros(3))
+    for items, residual in zip(lists.values(), replayed - logged - (replayed - logged).mean(axis=0), strict=True):
+        residuals[items[0].user_id] += residual
+    errors = np.std(list(residuals.values()), axis=0, ddof=1) * np.sqrt(len(residuals)) / len(lists)
+    figures = zip(logged.mean(axis=0), replayed.mean(axis=0), errors, strict=True)
+    return {name: Replayed(*row) for name, row in zip(("clicks", f"dcg@{k}", "revenue"), figures, strict=True)}
+
+
+def debiased_grades(
+    impressions: Sequence[Impression], curve: Sequence[float], prior: float
+) -> dict[tuple[Hashable, Hashable], float]:
+    """By query and item: its grade for each look, averaged with everyone's, which has the weight of `prior` looks."""
+    looks, gains = defaultdict(list), defaultdict(list)
+    for each in impressions:
+        looks[each.query, each.item_id].append(curve[each.position - 1])
+        gains[each.query, each.item_id].append(max(each.grade, 0))
+    mean = sum(map(sum, gains.values())) / sum(map(sum, looks.values()))
+    return {
+        pair: float(np.average([sum(gains[pair]) / sum(looks[pair]), mean], weights=[sum(looks[pair]), prior]))
+        for pair in looks
+    }

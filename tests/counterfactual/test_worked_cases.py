@@ -1,0 +1,197 @@
+"""Small logs, with every figure worked out by hand."""
+
+import json
+import re
+from math import log2
+
+import duckdb
+import pytest
+from pytest import approx
+
+import rankwh
+from support.places import ROOT, public_data
+from support.project import DAY, Project, at, event, shown
+
+CURVE = "curve = [8, 4, 2, 1]"
+ITEMS = "item_id,stars,code\na,1,007\nb,2,008\nc,10,009\nd,,010\n"
+
+
+def shop(project):
+    """Ann buys c, shown third. Bob clicks a at the top, and b in a list that skips position 2."""
+    impressions = [
+        *shown("1", "abc", user_id="ann-1234", query="hats"),
+        *shown("2", "abd", user_id="bob", query="hats"),
+        *shown("3", "a", user_id="bob", query="2"),
+        *shown("3", "bc", start=3, user_id="bob", query="2"),
+    ]
+    events = [event("click", "c", "1"), event("purchase", "c", "1", value=30), event("click", "a", "2")]
+    events.append(event("click", "b", "3"))
+    project.write("items.csv", ITEMS)
+    project.logs(impressions, events, 'attributes = ["stars", "code"]', bias=CURVE, items='path = "items.csv"').build()
+    return project
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    return shop(Project(tmp_path_factory.mktemp("worked")))
+
+
+def replay(project, run=None, **options):
+    return rankwh.replay(run, DAY, config=project.config, **options)
+
+
+def test_a_score_moves_each_click_by_the_ratio_of_propensities(built):
+    """c goes from 3 to 1, and a from 1 to 2, as d has no stars. In request 3, b keeps the second filled position."""
+    clicks, dcg, revenue = rows = replay(built, score="stars")
+    assert (clicks["logged"], clicks["replayed"]) == approx((3 / 3, (4 + 1 / 2 + 1) / 3))
+    assert (revenue["logged"], revenue["replayed"]) == approx((30 / 3, 30 * 4 / 3))
+    assert dcg["logged"] == approx((3 * 4 / log2(4) + 1 + 4 / log2(4)) / 3)
+    assert dcg["replayed"] == approx((3 * 4 + 1 / log2(3) + 4 / log2(4)) / 3)
+    assert (clicks["largest_weight"], clicks["effective_clicks"]) == approx((4, 5.5**2 / (16 + 1 / 4 + 1)))
+    assert [row["result"] for row in rows] == ["unclear"] * 3
+    # Ann gains 3 in one request, and Bob loses 1/2 in two. Student's 97.5% point for one degree of freedom is 12.706.
+    assert clicks["ci_high"] - clicks["difference"] == approx(
+        12.706 * (2 * 2 * (3 - 2.5 / 3) ** 2) ** 0.5 / 3, rel=1e-4
+    )
+
+
+def test_the_logged_order_makes_no_difference_at_all(built, tmp_path):
+    rankwh.judgments(DAY, lists=True, out=tmp_path / "lists.parquet", config=built.config)
+    duckdb.sql(f"copy (select *, -logged_position as score from '{tmp_path}/lists.parquet') to '{tmp_path}/scored.csv'")
+    rows = replay(built, [built.folder / "impressions.csv", tmp_path / "scored.csv"], score=["-position", "1"])
+    assert len(rows) == 12
+    assert {(row["difference"], row["ci_low"], row["ci_high"], row["unlogged"]) for row in rows} == {(0, 0, 0, 0)}
+
+
+def test_a_run_by_query_shows_its_own_items_unless_it_reranks(built):
+    """Of its three positions, x takes the first in both lists, and c the second in one that lacked it."""
+    run = {"hats": ["x", "c", "b", "a"]}
+    [clicks, *_] = rows = replay(built, run)
+    assert (clicks["requests"], clicks["logged"], clicks["replayed"]) == (2, 1, approx((2 + 0) / 2))
+    assert clicks["unlogged"] == approx((8 + 8 + 4) / (2 * 14))
+    assert "lower bounds" in rows.notes[-2]
+    [clicks, *_] = replay(built, run, rerank=True)
+    assert (clicks["replayed"], clicks["unlogged"]) == approx(((4 + 1 / 2) / 2, 0))
+
+
+@pytest.mark.parametrize(
+    ("run", "options", "cause"),
+    [
+        ("request_id,item_id,score\n9,a,1\n", {}, "no request in common.*'9'.*'1', '2', '3'"),
+        ("request_id,item_id,score\n1,a,1\n1,b,NaN\n", {}, "line 3.*score"),
+        ("request_id,item_id,rank\n1,a,1\n1,b,1\n", {}, "two items at position 1 of '1': 'a' and 'b'"),
+        ("request_id,item_id,rank\n1,A,1\n1,B,2\n", {}, "no item in common.*'A', 'B'"),
+        ("query_id,item_id,rank\n2,a,1\n", {}, "--key request_id or --key query"),
+        (None, {"score": "'NaN'::double * stars"}, "NaN at position 1 of request '1'"),
+        (None, {"score": "start"}, "Did you mean 'stars'"),
+        (None, {"score": "item_id"}, "gives no item a number"),
+        (None, {"score": "stars", "model": "v9"}, "no model of that name"),
+        (None, {}, "a candidate"),
+    ],
+)
+def test_a_bad_candidate_is_refused_with_its_cause(built, project, run, options, cause):
+    with pytest.raises(rankwh.InputError, match=cause):
+        replay(built, run and project.write("run.csv", run), **options)
+
+
+def test_the_command_takes_a_trec_run_whose_key_is_named(built, project):
+    run = project.write("run.txt", "2 Q0 b 1 0.9 r\n2 Q0 a 2 0.1 r\n")
+    result = built.run("replay", run, "--date", DAY, "--key", "query", "--format", "json")
+    assert json.loads(result.stdout)[0]["replayed"] == 4
+    assert "fills only 67%" in result.stderr
+
+
+def test_judgments_are_gain_for_each_look_and_eval_reads_them(built, project):
+    printed = built.run("judgments", "--date", DAY, "--prior", 0, "--format", "csv").stdout
+    assert printed.splitlines() == [
+        "query,item_id,grade,impressions",
+        *("2,b,4.0,1", "2,a,0.0,1", "2,c,0.0,1"),
+        *("hats,c,12.0,1", "hats,a,0.5,2", "hats,b,0.0,2", "hats,d,0.0,1"),
+    ]
+    [row] = rankwh.evaluate({"hats": ["a", "c"], "2": ["b"]}, project.write("judgments.csv", printed), "dcg")
+    assert row["value"] == approx((0.5 + 12 / log2(3) + 4) / 2)
+
+
+def test_an_export_has_numbers_for_training_and_no_forgotten_user(project):
+    rankwh.forget("ann-1234", config=shop(project).config)
+    rows = rankwh.judgments(DAY, lists=True, config=project.config)
+    assert {name: rows[2][name] for name in rows.columns[1:]} == {
+        "request_id": "1",
+        "user_id": None,
+        "logged_model": "default",
+        "query": None,
+        "item_id": "c",
+        "logged_position": 3,
+        "stars": 10,
+        "code": "009",
+        "clicked": True,
+        "grade": 3,
+        "propensity": 1 / 4,
+    }
+    grades = rankwh.judgments(DAY, config=project.config)
+    assert [(row["item_id"], row["impressions"]) for row in grades if row["query"] == "hats"] == [
+        (item, 1) for item in "adb"
+    ]
+
+    project.write("impressions.csv", shown("2", "abd", user_id="bob", query="hats"))
+    with pytest.raises(rankwh.InputError, match="lost or changed 2 of the 3 published requests"):
+        replay(project, score="stars")
+
+
+def test_a_request_id_that_names_a_forgotten_user_stays_out(project):
+    rows = [row for user in ("ann-1234", "bob") for row in shown(f"{user}/1", "ab", user_id=user, query=user, click=1)]
+    project.logs(rows).build()
+    rankwh.forget("ann-1234", config=project.config)
+    exported = rankwh.judgments(DAY, lists=True, config=project.config)
+    assert [(row["request_id"], row["propensity"]) for row in exported] == [("bob/1", None)] * 2
+
+
+def test_forced_days_stay_out_and_what_was_never_logged_is_null(project):
+    sound = [row | {"grade": row["position"] - 1} for row in shown("r", "ab")]
+    damaged = [row | {"grade": 1} for row in [*shown("s", "ab", at(33)), *shown("t", [None], at(33))]]
+    project.logs(sound + damaged, bias="exponent = 1")
+    rankwh.metrics(DAY, "2023-07-16", force=True, config=project.config)
+    clicks, dcg, revenue = rows = rankwh.replay(None, DAY, "2023-07-16", score="position", config=project.config)
+    assert (dcg["requests"], dcg["logged"], dcg["replayed"]) == approx((1, 2 / log2(3), 2))
+    assert {row[name] for row in (clicks, revenue) for name in ("logged", "difference", "result")} == {None}
+    assert rows.notes[0] == "Left out, as forced or with a hole in the logs: 2023-07-16."
+
+    project.settings(project.config.read_text().replace("exponent = 1", "curve = [1]"))
+    with pytest.raises(rankwh.InputError, match="curve ends at position 1, but 50%"):
+        replay(project, score="position")
+    project.settings(project.config.read_text().replace("curve =", "exponent = 0\ncurve ="))
+    with pytest.raises(rankwh.InputError, match="curve and exponent each give a curve"):
+        replay(project, score="position")
+
+
+def test_shuffled_lists_are_compared_at_equal_length_from_the_warehouse_alone(project):
+    """Lists of one item are always clicked, and say nothing of position 2."""
+    rows = [row for n in range(100) for row in shown(f"one{n}", "a", model="mix", click=1)]
+    for n in range(200):
+        rows += [row | {"click": int(n < 120 / row["position"])} for row in shown(f"two{n}", "ab", model="mix")]
+    project.logs(rows, bias='shuffled = "mix"').build()
+    (project.folder / "impressions.csv").unlink()
+    found = json.loads(project.run("bias", "--date", DAY, "--format", "json").stdout)
+    assert [row["propensity"] for row in found] == approx([1, 60 / 120])
+    assert found[1]["ci_low"] < 1 / 2 < found[1]["ci_high"] < 1
+
+
+def test_expedia_has_a_shuffled_arm_whose_lists_skip_positions(project):
+    (project.folder / "expedia_logs.csv.gz").symlink_to(public_data("expedia") / "expedia_logs.csv.gz")
+    recipe = re.search(r"(?s)## Outcomes in the same row.*?```toml\n(.*?)```", (ROOT / "docs/recipes.md").read_text())[
+        1
+    ]
+    days = ("2013-05-26", "2013-06-30")
+    project.settings(f'attributes = ["price_usd"]\n{recipe}\n[bias]\nshuffled = "random"').build(*days)
+    curve = rankwh.bias(*days, config=project.config)
+    # A power law fitted to more of the contest's shuffled searches has an exponent of 0.49.
+    assert curve[19]["ci_low"] < 20**-0.49 < curve[19]["ci_high"] < 1
+    rows = rankwh.replay(
+        project.folder / "expedia_logs.csv.gz",
+        *days,
+        score="-price_usd",
+        config=project.config,
+        columns={"query_id": "srch_id", "item_id": "prop_id"},
+    )
+    assert [row["difference"] for row in rows[:3]] == [0, 0, None]
+    assert rows[3]["ci_low"] < rows[3]["difference"] < rows[3]["ci_high"]
