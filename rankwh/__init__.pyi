@@ -19,6 +19,7 @@ from .monitoring.alerting import alerts as alerts
 from .monitoring.gauges import prometheus as prometheus
 from .monitoring.segments import drilldown as drilldown
 from .monitoring.worst import lists as lists
+from .offline.predictions import evaluate_scores as evaluate_scores
 from .offline.scoring import evaluate as evaluate
 from .offline.scoring import scoring_sql as scoring_sql
 from .onboarding.demo_files import demo as demo

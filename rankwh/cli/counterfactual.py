@@ -44,7 +44,7 @@ def replay(pairs: tuple[str, ...], config: str | None, form: str, **choices: Any
         raise click.UsageError("write --column as OURS=YOURS, such as --column score=prediction.")
     columns = dict(pair.split("=", 1) for pair in pairs)
     rows = rankwh.replay(**choices, columns=columns, config=options.settings_from(config))
-    if form == "table":
+    if form in ("table", "markdown"):
         filled = [name for name in rows.columns if any(row[name] is not None for row in rows)]
         rows = Rows(rows, [name for name in filled if name not in _IN_NOTES], rows.notes)
     show(rows, form, title="Per request; 95% intervals of the difference, clustered by user")

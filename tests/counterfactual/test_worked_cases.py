@@ -176,6 +176,19 @@ def test_shuffled_lists_are_compared_at_equal_length_from_the_warehouse_alone(pr
     assert found[1]["ci_low"] < 1 / 2 < found[1]["ci_high"] < 1
 
 
+def test_harvesting_needs_clicked_items_that_link_each_position_to_the_top(project):
+    """The rankers differ only in their first two items."""
+    rows = [
+        row | {"click": int(n % (2 * row["position"]) == 0)}
+        for model, items in (("old", "abcd"), ("new", "bacd"))
+        for n in range(60)
+        for row in shown(f"{model}{n}", items, model=model, query="hats")
+    ]
+    project.logs(rows, bias="harvest = true").build()
+    with pytest.raises(rankwh.InputError, match="between the top and these positions: 3, 4"):
+        rankwh.bias(DAY, config=project.config)
+
+
 def test_expedia_has_a_shuffled_arm_whose_lists_skip_positions(project):
     (project.folder / "expedia_logs.csv.gz").symlink_to(public_data("expedia") / "expedia_logs.csv.gz")
     recipe = re.search(r"(?s)## Outcomes in the same row.*?```toml\n(.*?)```", (ROOT / "docs/recipes.md").read_text())[
