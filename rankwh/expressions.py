@@ -21,11 +21,11 @@ _WRITES = (exp.DML, exp.Create, exp.Drop, exp.Alter, exp.Into, exp.Command)
 
 
 class Expression:
-    """One value computed from one row."""
+    """One value for each row. Only with `windows` may it look at other rows."""
 
-    def __init__(self, text: str, place: str) -> None:
+    def __init__(self, text: str, place: str, windows: bool = False) -> None:
         self.text, self.place = text, place
-        self.tree = parse_value(text, place)
+        self.tree = parse_value(text, place, windows=windows)
 
     @property
     def is_column(self) -> bool:
@@ -50,7 +50,10 @@ class Expression:
         def resolve(column: exp.Column) -> None:
             outer, *fields = (part.name for part in column.parts)
             if (found := columns[outer]) is None:
-                column.replace(exp.null())
+                absent: exp.Expr = column
+                while isinstance(absent.parent, exp.Dot) and absent.parent.this is absent:
+                    absent = absent.parent
+                absent.replace(exp.null())
                 return
             name, kind = found
             node: exp.Expr = column
@@ -84,7 +87,7 @@ class Expression:
         return translated(root, dialect, self.place)
 
 
-def parse_value(text: str, place: str, names: Collection[str] = ()) -> exp.Expr:
+def parse_value(text: str, place: str, names: Collection[str] = (), windows: bool = False) -> exp.Expr:
     """One value of one row. Any of the columns' `names` may be a word of SQL, as `like` is."""
     if len(text) > limits.EXPRESSION_LENGTH:
         raise InputError(f"{place} is longer than the limit of {limits.EXPRESSION_LENGTH:,} characters.")
@@ -95,7 +98,9 @@ def parse_value(text: str, place: str, names: Collection[str] = ()) -> exp.Expr:
             raise
         tree = _parse(quoted, place)
     is_scalar = isinstance(tree, exp.Condition | exp.Paren | exp.Interval | exp.AtTimeZone)
-    if not is_scalar or tree.find(exp.Query, exp.AggFunc, exp.Window, exp.Star, exp.Explode):
+    over_rows = tree.find_all(exp.AggFunc, exp.Window)
+    in_windows = all(windows and (isinstance(node, exp.Window) or node.find_ancestor(exp.Window)) for node in over_rows)
+    if not is_scalar or not in_windows or tree.find(exp.Query, exp.Star, exp.Explode):
         advice = "rankwh does the adding up." if names else "For joins and sums, use sql = in place of path."
         raise InputError(
             f"{place} must be one value of one row, such as a column's name or a CASE; it is: {_masked(text)}\n"
@@ -123,7 +128,12 @@ def _is_number(node: exp.Expr) -> bool:
     parent = node.parent
     if isinstance(parent, _ARITHMETIC):
         return not any(isinstance(side, exp.Interval) for side in parent.iter_expressions())
-    return isinstance(parent, _COMPARISONS) and any(side.is_number for side in parent.iter_expressions())
+    if isinstance(parent, exp.Coalesce) and isinstance(parent.parent, exp.Abs):
+        return True
+    return isinstance(parent, _COMPARISONS) and any(
+        side.is_number or (isinstance(side, exp.Mul | exp.Div) and not side.find(exp.Interval))
+        for side in parent.iter_expressions()
+    )
 
 
 def _is_text(node: exp.Expr) -> bool:

@@ -1,4 +1,4 @@
-"""demo and init."""
+"""demo, init and preset."""
 
 import shlex
 
@@ -31,4 +31,13 @@ def init(logs: tuple[str, ...], config: str, encoding: str) -> None:
     show(rankwh.init(*logs, config=config, encoding=encoding))
 
 
-COMMANDS = [demo, init]
+@click.command()
+@click.argument("name")
+def preset(name: str) -> None:
+    """Print a preset, to read it or to save and change it."""
+    from rankwh.onboarding import presets
+
+    print(presets.preset(name), end="")
+
+
+COMMANDS = [demo, init, preset]

@@ -95,13 +95,14 @@ def _remedy(bad: Row, settings: Settings) -> str:
     """A setting is offered for pasting only if the bad row shows that it fits."""
     if bad["code"] not in ("items_not_a_list", "items_are_objects"):
         return _REMEDIES.get(bad["code"], _MEND)
-    column, detail = settings.impressions.columns.get("items", "items"), bad["detail"] or ""
+    name = bad.get("input", "impressions")
+    column, detail = settings.inputs[name].columns.get("items", "items"), bad["detail"] or ""
     is_named = re.fullmatch(r"[\w.]+", column)
     if bad["code"] == "items_are_objects":
-        advice = "Map it to their ids under [impressions.columns]"
+        advice = f"Map it to their ids under [{name}.columns]"
         value = f"json_extract_string({column}, '$[*].{detail}')" if detail else None
     else:
-        advice = 'Write it as ["a", "b"], or split it under [impressions.columns]'
+        advice = f'Write it as ["a", "b"], or split it under [{name}.columns]'
         separator = next((each for each in (" | ", "|", "; ", ";", ", ", ",", " ") if each in detail), None)
         value = f"string_split({column}, '{separator}')" if separator and detail[0] not in "[(\"'" else None
     return f'{advice}: items = "{value}"' if value and is_named else f"{advice}."

@@ -30,6 +30,7 @@ FIELDS = {
         Field("item_id", "name", required=True),
         Field("event_type", "name", required=True),
         *(Field(name, "id") for name in ("request_id", "user_id", "event_id")),
+        Field("items", "list"),
         Field("value", "number"),
     ],
     "items": [Field("item_id", "name", required=True), Field("published_at", "time")],
@@ -77,7 +78,7 @@ def fields_of(name: str, settings: Settings) -> list[Field]:
 def open_source(engine: Engine, package: Package, settings: Settings, name: str, days: Span) -> Source:
     """An input as a typed query. Of {date} paths, it holds only the given days."""
     section = settings.inputs[name]
-    reading = _reading(settings, name, days)
+    reading = reading_of(settings, name, days)
     if section.path is None:
         from rankwh.expressions import read_only
 
@@ -131,11 +132,12 @@ def _dated(sql: str, days: Span) -> str:
     return sql.replace("{first_day}", str(days.first)).replace("{last_day}", str(days.last))
 
 
-def _reading(settings: Settings, name: str, days: Span) -> Reading:
+def reading_of(settings: Settings, name: str, days: Span) -> Reading:
     section = settings.inputs[name]
     fields = fields_of(name, settings)
     names = [each.name for each in fields]
     mapping, where = {}, None
+    first_position = settings.impressions.first_position if name == "impressions" else 1
     if section.columns or section.where:
         # sqlglot is slow to import, and a log with our own column names has no use for it.
         from rankwh.expressions import Expression
@@ -144,12 +146,14 @@ def _reading(settings: Settings, name: str, days: Span) -> Reading:
             if key not in names:
                 aside = _UNLISTED.get(name, "")
                 raise InputError(f"unknown key '{key}' under [{name}.columns]. {suggestion(key, names)}{aside}")
-            mapping[key] = Expression(text, f"{key} under [{name}.columns]")
+            sql = text.replace("{first_position}", str(first_position))
+            mapping[key] = Expression(sql, f"{key} under [{name}.columns]", windows=key == "request_id")
         where = Expression(_dated(section.where, days), f"where under [{name}]") if section.where else None
     if (timestamp_format := section.timestamp_format) and settings.engine == "spark":
         from rankwh.expressions import java_time_format
 
         timestamp_format = java_time_format(timestamp_format)
     needs_outcome = name == "impressions" and not (settings.events or settings.judgments)
-    first_position = settings.impressions.first_position
-    return Reading(name, fields, mapping, where, timestamp_format, section.decimal, first_position, needs_outcome)
+    return Reading(
+        name, fields, mapping, where, timestamp_format, section.decimal, first_position, needs_outcome, section.preset
+    )

@@ -1,7 +1,8 @@
 """From raw columns to the fields that rankwh needs: mapped, typed, and each bad value named."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from rankwh import limits
@@ -13,7 +14,7 @@ from rankwh.inputs.float_ids import IDS, with_whole_ids
 from rankwh.inputs.layout import column_key
 from rankwh.inputs.scan import FILE, Part
 from rankwh.inputs.spellings import day_order, decimal_mark
-from rankwh.inputs.tidy import LINE
+from rankwh.inputs.tidy import LINE, PROBLEM
 from rankwh.rendering import Package
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 # What an expression can read beside the file's own columns.
 _BUILT_IN: dict[str, tuple[str, Kind]] = {"filename": (FILE, "text"), "line": (LINE, "integer")}
+ELEMENT = "element"  # of the row's list, as it is there: an id, or an object with fields
 
 # A `name` is text in which NA is a value, as for Namibia; in an `id` it means none.
 FieldType = Literal["id", "name", "number", "whole", "count", "flag", "time", "list"]
@@ -46,6 +48,7 @@ class Reading:
     decimal: str | None = None
     first_position: int = 1
     needs_outcome: bool = False
+    preset: str | None = None  # A tracker leaves out what it has no value for, so a preset's columns may be absent.
 
     @property
     def expressions(self) -> list["Expression"]:
@@ -75,6 +78,9 @@ class Table:
 def read_table(engine: Engine, package: Package, parts: Sequence[Part], reading: Reading) -> Table:
     mapped: dict[str, dict[str, Kind]] = {}
     known = {column_key(name) for part in parts for name in part.kinds}
+    if reading.preset:
+        _require_layout(parts, reading, known)
+        parts = [_with_json(engine, package, part, reading) for part in parts]
     for number, part in enumerate(parts, 1):
         view = f"mapped_{reading.name}_{number}"
         engine.view(view, _Mapper(engine, package, part, reading, known).sql())
@@ -96,7 +102,7 @@ def read_table(engine: Engine, package: Package, parts: Sequence[Part], reading:
             if is_text and not engine.rows(package.query("reading/missing_words", view=view, field=each)):
                 mapped[view][each.name] = "other"
 
-    has_lists = any("rankwh_is_empty" in kinds for kinds in mapped.values())
+    has_lists = any("rankwh_is_empty" in kinds or "rankwh_sharers" in kinds for kinds in mapped.values())
     sql = package.query("reading/typed", parts=mapped, fields=present, spellings=spellings)
     columns = [each.name for each in present] + ["file", "line", "problem", "detail"]
     # An expression may be slow, or give another value each time, as uuid() does.
@@ -107,6 +113,31 @@ def read_table(engine: Engine, package: Package, parts: Sequence[Part], reading:
         is_costly=computes or has_lists or bool(spellings),
         is_text=any(part.is_text for part in parts),
     )
+
+
+def _require_layout(parts: Sequence[Part], reading: Reading, known: set[str]) -> None:
+    """Every tracker writes a time, so a log without the preset's is of another layout."""
+    columns = reading.mapping["ts"].columns if "ts" in reading.mapping else []
+    if columns and parts[0].offered and not known.intersection(map(column_key, columns)):
+        raise InputError(
+            f"{parts[0].origin} has no column '{columns[0]}', which the preset {reading.preset} reads. "
+            f"It has: {listed(parts[0].offered, most=20)}.\nChoose another preset, or map ts under [{reading.name}.columns]."
+        )
+
+
+def _with_json(engine: Engine, package: Package, part: Part, reading: Reading) -> Part:
+    """Nested columns as JSON text, in which a field that is absent is null, as it is in a JSON file."""
+    wanted = set(map(column_key, reading.wanted))
+    types = {} if part.is_text else engine.types(part.sql)
+    nested = [
+        name
+        for name, type_ in types.items()
+        if column_key(name) in wanted and re.match(r"(?i)struct|map|array|.*\]", type_)
+    ]
+    if not nested:
+        return part
+    sql = package.query("reading/as_json", source=part.sql, columns=nested)
+    return replace(part, sql=sql, kinds=part.kinds | dict.fromkeys(nested, "text"))
 
 
 def no_outcome(file: str) -> str:
@@ -129,12 +160,13 @@ class _Mapper:
     def sql(self) -> str:
         fields = {each.name: each for each in self.reading.fields}
         where = self._evaluate(self.reading.where) if self.reading.where else "true"
-        source = f"select * from ({self.part.sql}) as raw where {where}"
+        # A line that cannot be read has no values to test, and must still be counted.
+        source = f"select * from ({self.part.sql}) as raw where {PROBLEM} is not null or {where}"
         source = self._with_whole_ids(source, self._ids_in_expressions())
         values: dict[str, str] = {}
         items = fields.pop("items", None)
-        if items and ("items" in self.reading.mapping or not self._value(fields["item_id"])):
-            source = self._one_row_per_item(source, items) or source
+        if items and (listing := self._list(items, fields["item_id"])):
+            source = self._one_row_per_item(source, listing)
         for name, each in fields.items():
             if each.is_outcome and self.from_list and not self._is_per_item(name):
                 continue
@@ -144,8 +176,10 @@ class _Mapper:
                 raise InputError(self._missing(name))
         if self.reading.needs_outcome and self.part.has_header and not any(map(self._has_outcome, values)):
             raise InputError(no_outcome(self.part.origin))
-        if self.from_list:
+        if self.from_list and self.reading.name != "events":
             values["rankwh_is_empty"] = "rankwh_is_empty"
+        elif self.from_list:
+            values["rankwh_sharers"] = "1" if self._reads_list("value") else "rankwh_sharers"
         for name, value in values.items():
             if name in self.reading.mapping:
                 self._kind(value, source, self.reading.mapping[name].place)
@@ -168,26 +202,49 @@ class _Mapper:
     def _is_per_item(self, name: str) -> bool:
         """Beside a list, a column such as revenue is the request's; each item would get all of it."""
         expression = self.reading.mapping.get(name)
-        if expression and not set(expression.columns) & set(self.from_list):
+        if expression and not self._reads_list(name):
             raise InputError(
                 f"{expression.place} would give every item of a list the same value.\n"
                 'Make it depend on item_id or position, as in click = "list_contains(clicked_items, item_id)".'
             )
         return expression is not None
 
+    def _reads_list(self, name: str) -> bool:
+        expression = self.reading.mapping.get(name)
+        return expression is not None and not set(expression.columns).isdisjoint(self.from_list)
+
     def _has_outcome(self, name: str) -> bool:
         expression = self.reading.mapping.get(name)
         is_outcome = any(each.is_outcome for each in self.reading.fields if each.name == name)
         return is_outcome and (not expression or not expression.columns or any(map(self._column, expression.columns)))
 
-    def _one_row_per_item(self, source: str, items: Field) -> str | None:
-        if not (value := self._value(items)):
+    def _list(self, items: Field, item_id: Field) -> str | None:
+        """The row's list, unless it has an item of its own. In a log of events, some rows may have either."""
+        if "items" in self.reading.mapping or self._reads_element or not (own := self._value(item_id)):
+            return self._value(items)
+        found = self._column("items")
+        if self.reading.name != "events" or "item_id" in self.reading.mapping or not found:
             return None
+        column = self.package.macros.identifier(found[0])
+        is_list = {"list": "true", "text": f"left({column}, 1) = '['"}.get(found[1])
+        return is_list and f"case when {own} is null and {is_list} then {column} end"
+
+    @property
+    def _reads_element(self) -> bool:
+        expression = self.reading.mapping.get("item_id")
+        return expression is not None and ELEMENT in expression.columns and not self._own_column(ELEMENT)
+
+    def _one_row_per_item(self, source: str, value: str) -> str:
         kind = self._kind(value, source, f"items of {self.part.origin}")
         if kind not in ("list", "text"):
             raise InputError(f"items in {self.part.origin} is not a list. Map it to one, or map item_id.")
         item: tuple[str, Kind] = ("rankwh_item", "text" if kind == "text" else "other")
         self.from_list = {"item_id": item, "position": ("rankwh_position", "integer")}
+        if not self._own_column(ELEMENT):
+            self.from_list[ELEMENT] = item
+        own = self._own_column("item_id") if self.reading.name == "events" else None
+        if own:
+            self.from_list["item_id"] = ("rankwh_either", "text")
         return self.package.query(
             "reading/lists",
             source=source,
@@ -195,6 +252,8 @@ class _Mapper:
             kind=kind,
             first_position=self.reading.first_position,
             longest=limits.LIST_LENGTH,
+            may_hold_objects=self._reads_element,
+            own_item=own,
             is_private="item_id" in self.reading.mapping,  # The list may hold ids that the mapping hashes.
         )
 
@@ -205,8 +264,9 @@ class _Mapper:
         return self.package.macros.identifier(found[0]) if found else None
 
     def _column(self, name: str) -> tuple[str, Kind] | None:
-        if name in self.from_list:
-            return self.from_list[name]
+        return self.from_list.get(name) or self._own_column(name)
+
+    def _own_column(self, name: str) -> tuple[str, Kind] | None:
         kinds = self.part.kinds
         alike = [name] if name in kinds else [each for each in kinds if column_key(each) == column_key(name)]
         if len(alike) > 1:
@@ -218,7 +278,7 @@ class _Mapper:
 
     def _evaluate(self, expression: "Expression", required: bool = False, is_id: bool = False) -> str:
         columns = {name: self._column(name) or _BUILT_IN.get(name.lower()) for name in expression.columns}
-        for name, found in columns.items():
+        for name, found in () if self.reading.preset else columns.items():
             if not found and (column_key(name) not in self.known or (required and not any(columns.values()))):
                 raise InputError(
                     f"{expression.place} reads the column '{name}', which {self.part.origin} does not have.\n"

@@ -1,9 +1,11 @@
 """[impressions], [events], [items] and [judgments]."""
 
-from typing import Literal, Self
+from pathlib import Path
+from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from rankwh.settings.presets import with_preset
 from rankwh.settings.section import DEFAULTS, Section
 
 
@@ -11,12 +13,22 @@ class Input(Section):
     path: str | None = Field(default=None, min_length=1)
     sql: str | None = Field(default=None, min_length=1)
     table: str | None = Field(default=None, min_length=1)
+    preset: str | None = None
     where: str | None = None
     columns: dict[str, str] = {}
     encoding: str = "utf-8"
     header: list[str] | None = Field(default=None, min_length=1)
     timestamp_format: str | None = None
     decimal: Literal[".", ","] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def takes_preset(cls, section: Any, info: ValidationInfo) -> Any:
+        if not isinstance(section, dict) or not isinstance(section.get("preset"), str):
+            return section
+        if cls is Input:
+            raise ValueError("only [impressions] and [events] take a preset")
+        return with_preset(section, cls.__name__.lower(), (info.context or {}).get("folder", Path()))
 
     @model_validator(mode="after")
     def has_one_source(self) -> Self:

@@ -4,6 +4,8 @@ select
     {%- for field in fields %}
     {%- if field.name in ['item_id', 'position'] and 'rankwh_is_empty' in kinds %}
     case when rankwh_is_empty is not true then value_{{ loop.index }} end as {{ field.name }},
+    {%- elif field.name == 'value' and 'rankwh_sharers' in kinds %}
+    value_{{ loop.index }} / rankwh_sharers as value,
     {%- else %}
     value_{{ loop.index }} as {{ rankwh.identifier(field.name) }},
     {%- endif %}
