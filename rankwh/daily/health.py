@@ -9,7 +9,7 @@ from rankwh.daily.missing_events import missing_events
 from rankwh.daily.rejections import rejection_faults
 from rankwh.days import Span
 from rankwh.errors import InputError, count_of, listed
-from rankwh.inputs.files import find_files
+from rankwh.inputs.files import find_entries
 from rankwh.rendering import Package
 from rankwh.results import Row, Rows
 from rankwh.warehouse import Warehouse
@@ -36,7 +36,7 @@ def with_facts(logs: Logs, span: Span, forced: Sequence[date]) -> Package:
     if logs.settings.events and "{date}" in (path := logs.settings.events.path or ""):
         after = span.last + timedelta(days=macros.reach()["after"] + 1)
         later = Span(after, after).widened(after=_LONGEST_CLOSURE_DAYS)
-        facts["events_resume"] = bool(find_files(path, logs.settings.folder, later))
+        facts["events_resume"] = bool(find_entries(path, logs.settings.folder, later))
     return logs.package.using(**facts)
 
 

@@ -19,7 +19,8 @@ from rankwh.definitions import daily_package
 from rankwh.engines import DuckDB, Engine, EngineError
 from rankwh.errors import InputError, suggestion
 from rankwh.inputs.discretion import discreet
-from rankwh.inputs.sources import LOGS, Source, changed_message, fields_of, open_source
+from rankwh.inputs.sources import LOGS, Source, fields_of, open_source
+from rankwh.inputs.stores import changed_message
 from rankwh.inputs.table import Table, no_outcome
 from rankwh.rendering import Package
 from rankwh.results import Row, Rows

@@ -5,7 +5,8 @@ from datetime import date, timedelta
 from rankwh.daily.accounting import other_types
 from rankwh.daily.logs import Logs
 from rankwh.errors import listed
-from rankwh.inputs.files import find_files
+from rankwh.inputs.files import find_entries
+from rankwh.inputs.stores import shown_address
 from rankwh.rendering import Package
 from rankwh.results import Row
 from rankwh.settings import Settings
@@ -28,7 +29,7 @@ def missing_events(logs: Logs, package: Package, day: date, counts: list[Row]) -
         )
     if _lacks_folder(logs.settings, day) or _is_beyond(logs, day):
         return (
-            f"{logs.settings.inputs['events'].path or '[events]'} has no events for {day}, "
+            f"{shown_address(logs.settings.inputs['events'].path or '[events]')} has no events for {day}, "
             "so every request would score 0.\nCheck that the export of events has run."
         )
     return None
@@ -36,7 +37,7 @@ def missing_events(logs: Logs, package: Package, day: date, counts: list[Row]) -
 
 def _lacks_folder(settings: Settings, day: date) -> bool:
     path = settings.inputs["events"].path or ""
-    return "{date}" in path and not find_files(path, settings.folder, [day])
+    return "{date}" in path and not find_entries(path, settings.folder, [day])
 
 
 def _is_beyond(logs: Logs, day: date) -> bool:

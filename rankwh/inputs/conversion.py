@@ -87,7 +87,7 @@ class _Conversion:
 
     def run(self) -> tuple[str, ...]:
         if self.layout.format == "json array":
-            self._copy_or_refuse(self._json(self.file.path, self.file.is_gzip, "array"))
+            self._copy_or_refuse(self._json(self.file.path, self.file.compression, "array"))
         elif not (self.file.is_utf8 and self._read_as_it_is()):
             self._read_tidied()
         if self.layout.format == "csv":
@@ -95,7 +95,7 @@ class _Conversion:
         return tuple(n for n in self.columns if self._count(f"{identifier(n)} is not null"))
 
     def _read_as_it_is(self) -> bool:
-        layout, path, zipped = self.layout, self.file.path, self.file.is_gzip
+        layout, path, zipped = self.layout, self.file.path, self.file.compression
         if layout.format == "csv":
             names = [name if name in self.columns else f"unread_{i}" for i, name in enumerate(layout.columns)]
             source = f"""read_csv({file_list([path])}, {_CSV}, header = false, skip = {layout.header_line},
@@ -122,15 +122,15 @@ class _Conversion:
         extras = [LINE, PROBLEM]
         if self.layout.format == "csv":
             tidy_csv(self.file, self.layout, self.indexes, copy)
-            options = _options([*self.columns, *extras], zipped=False)
+            options = _options([*self.columns, *extras], zipped=None)
             source = f"read_csv({file_list([copy])}, {_CSV}, header = false, delim = ',', {options})"
         else:
             tidy_json(self.file, copy)
-            source = self._json(copy, False, "newline_delimited", extras)
+            source = self._json(copy, None, "newline_delimited", extras)
         self._copy_or_refuse(source, f"{LINE}::bigint as rankwh_own_line, {PROBLEM}")
         copy.unlink()
 
-    def _json(self, path: Path, zipped: bool, form: str, extras: Sequence[str] = ()) -> str:
+    def _json(self, path: Path, zipped: str | None, form: str, extras: Sequence[str] = ()) -> str:
         return f"""read_json({file_list([path])}, format = '{form}', records = true, hive_partitioning = false,
             case_insensitive_keys = true, {_options([*chain(*self.columns.values()), *extras], zipped)})"""
 
@@ -163,14 +163,14 @@ def _json_spellings(name: str, layout: Layout) -> list[str]:
     return list({spelling.lower(): spelling for spelling in [name, *seen, *usual]}.values())
 
 
-def _options(columns: Sequence[str], zipped: bool) -> str:
+def _options(columns: Sequence[str], zipped: str | None) -> str:
     """Everything is read as text, or 007 would become 7."""
     types = ", ".join(f"{literal(name)}: 'text'" for name in columns)
-    return f"columns = {{{types}}}, compression = '{'gzip' if zipped else 'uncompressed'}'"
+    return f"columns = {{{types}}}, compression = '{zipped or 'uncompressed'}'"
 
 
 def _count_lines(file: File) -> int:
-    """Lines up to the last one with text. Reading to the end also checks a gzip file's checksum."""
+    """Lines up to the last one with text. Reading to the end also checks a packed file's checksum."""
     ends = blank_ends = 0
     with file.open() as stream:
         while chunk := stream.read(2**20):

@@ -8,17 +8,24 @@ import itertools
 import json
 import re
 import statistics
+import sys
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Literal
+from typing import IO, Any, Literal
 
 from rankwh import limits
 from rankwh.errors import InputError, count_of
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 SEPARATORS = ",\t;|"
+_OPENERS: dict[str | None, Callable[..., Any]] = {"gzip": gzip.open, "zstd": zstd.open, None: open}
 _TITLE_LINES = 50
 _SAMPLE_LINES = 1000
 _TIME = r"\d{10,19}(\.\d+)?|\d+[-/.]\d+[-/.]\d+[ T]\d+:\d\d.*"
@@ -45,9 +52,15 @@ class File:
         return codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig")
 
     @property
-    def is_gzip(self) -> bool:
+    def compression(self) -> str | None:
         with self.path.open("rb") as stream:
-            return stream.read(2) == b"\x1f\x8b"
+            start = stream.read(4)
+        return "gzip" if start.startswith(b"\x1f\x8b") else "zstd" if start == b"\x28\xb5\x2f\xfd" else None
+
+    @property
+    def is_gzip(self) -> bool:
+        """Or packed in the other way, with zstd."""
+        return self.compression is not None
 
     def stamp(self) -> Stamp:
         try:
@@ -65,10 +78,10 @@ class File:
     def open(self) -> Iterator[IO[bytes]]:
         """The bytes, unzipped."""
         try:
-            with gzip.open(self.path) if self.is_gzip else self.path.open("rb") as stream:
-                yield stream  # type: ignore[misc]
-        except (EOFError, zlib.error, gzip.BadGzipFile):
-            raise Damaged(f"{self.name} is a truncated or damaged gzip file. Copy or export it again.") from None
+            with _OPENERS[packing := self.compression](self.path, "rb") as stream:
+                yield stream
+        except (EOFError, zlib.error, gzip.BadGzipFile, zstd.ZstdError):
+            raise Damaged(f"{self.name} is a truncated or damaged {packing} file. Copy or export it again.") from None
         except OSError as error:
             if error.filename != str(self.path):
                 raise
@@ -127,9 +140,10 @@ def find_layout(file: File, wanted: Collection[str]) -> Layout:
         start = stream.read(64)
     if start.startswith(b"PAR1"):
         return Layout("parquet")
-    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"BZh9", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ")):
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"BZh9", b"\xfd7zXZ")):
         raise InputError(
-            f"{file.name} is a spreadsheet or an archive. Save it as CSV, JSON Lines or Parquet; text may be gzipped."
+            f"{file.name} is a spreadsheet or an archive. Save it as CSV, JSON Lines or Parquet; "
+            "text may be packed with gzip or zstd."
         )
     if file.is_utf8 and re.match(rb"(\xef\xbb\xbf)?\s*\[\s*[{\]]", start):
         return Layout("json array")

@@ -5,10 +5,13 @@ from dataclasses import dataclass, field, replace
 from rankwh.days import Span
 from rankwh.definitions import attribute_types
 from rankwh.engines import Engine
-from rankwh.errors import InputError, listed, suggestion
-from rankwh.inputs.files import find_files, shown_path
+from rankwh.errors import InputError, suggestion
+from rankwh.inputs.fetching import Need, fetch
+from rankwh.inputs.files import find_entries
 from rankwh.inputs.layout import File, Stamp, column_key
 from rankwh.inputs.scan import Part, scan_query, scan_sound_files
+from rankwh.inputs.stores import changed_message as changed_message
+from rankwh.inputs.stores import is_address, shown_address
 from rankwh.inputs.table import Field, FieldType, Reading, Table, read_table
 from rankwh.rendering import Package
 from rankwh.settings import Settings
@@ -88,16 +91,17 @@ def open_source(engine: Engine, package: Package, settings: Settings, name: str,
         parts = [scan_query(engine, sql, place, settings.folder)]
         return _source(engine, package, parts, reading, [place])
 
-    paths = find_files(section.path, settings.folder, days)
-    if not paths:
+    entries = find_entries(section.path, settings.folder, days)
+    if not entries:
         when = f" for {days}" if "{date}" in section.path else ""
+        base = "" if is_address(section.path) else f"; it is relative to {settings.file}"
         raise InputError(
-            f"no file matches {section.path}{when}, the path of [{name}].\n"
-            f"Check {'the date and ' if when else ''}the path; it is relative to {settings.file}."
+            f"no file matches {shown_address(section.path)}{when}, the path of [{name}].\n"
+            f"Check {'the date and ' if when else ''}the path{base}."
         )
-    files = [
-        File(path, shown_path(path, settings.folder), section.encoding, (*(section.header or ()),)) for path in paths
-    ]
+    paths = fetch(engine, entries, Need(reading.wanted, days if name in LOGS else None, reading.time_column))
+    header = tuple(section.header or ())
+    files = [File(path, entry.name, section.encoding, header) for entry, path in zip(entries, paths, strict=True)]
     stamps = {file: file.stamp() for file in files}
     try:
         parts, damaged = scan_sound_files(engine, files, reading.wanted)
@@ -109,10 +113,6 @@ def open_source(engine: Engine, package: Package, settings: Settings, name: str,
         raise
     _refuse_replaced({file: stamp for file, stamp in stamps.items() if file.name not in damaged})
     return replace(source, stamps={file: stamps[file] for part in parts for file in part.in_place}, damaged=damaged)
-
-
-def changed_message(files: list[str]) -> str:
-    return f"{listed(files)} changed while it was being read.\nRun again when the export has finished."
 
 
 def _refuse_replaced(stamps: dict[File, Stamp]) -> None:

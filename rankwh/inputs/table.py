@@ -59,6 +59,12 @@ class Reading:
         return [expression.text for expression in self.expressions]
 
     @property
+    def time_column(self) -> str | None:
+        """The raw column that is `ts` as it stands."""
+        expression = self.mapping.get("ts")
+        return "ts" if not expression else expression.columns[0] if expression.is_column else None
+
+    @property
     def wanted(self) -> list[str]:
         """The raw columns that may be read."""
         named = [each.name for each in self.fields if each.name not in self.mapping]

@@ -1,0 +1,224 @@
+"""The same logs give the same rows from a disk, S3, Delta and Iceberg. S3 is moto, on loopback."""
+
+import gzip
+import io
+import os
+import socket
+import sys
+from datetime import UTC, timedelta
+
+import pyarrow
+import pyarrow.parquet
+import pytest
+
+from rankwh.errors import InputError
+from rankwh.inputs.layout import zstd
+from rankwh.inputs.stores import shown_address
+from support.project import DAY, at, shown
+
+SECRET = "dummy-secret-key"
+COLUMNS = "request_id, item_id, position, ts, model, click"
+
+
+@pytest.fixture(scope="module")
+def moto():
+    from moto.server import ThreadedMotoServer
+
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    yield f"http://127.0.0.1:{server.get_host_and_port()[1]}"
+    server.stop()
+
+
+@pytest.fixture
+def s3(moto, monkeypatch, tmp_path):
+    """A file system with an empty bucket `logs`. No client has any other endpoint, or any credentials to look for."""
+    import s3fs
+
+    for name in [name for name in os.environ if name.startswith(("AWS_", "FSSPEC_"))]:
+        monkeypatch.delenv(name)
+    for name, value in {
+        "ENDPOINT_URL": moto,
+        "ACCESS_KEY_ID": "dummy",
+        "SECRET_ACCESS_KEY": SECRET,
+        "REGION": "us-east-1",
+        "DEFAULT_REGION": "us-east-1",
+        "EC2_METADATA_DISABLED": "true",
+        "ALLOW_HTTP": "true",
+        "MAX_ATTEMPTS": "1",
+        "CONFIG_FILE": str(tmp_path / "none"),
+        "SHARED_CREDENTIALS_FILE": str(tmp_path / "none"),
+    }.items():
+        monkeypatch.setenv(f"AWS_{name}", value)
+    monkeypatch.setattr(s3fs.S3FileSystem, "cachable", False)
+    monkeypatch.setattr(s3fs.S3FileSystem, "retries", 1)
+    files = s3fs.S3FileSystem(endpoint_url=moto, use_listings_cache=False)
+    files.call_s3("create_bucket", Bucket="logs")
+    yield files
+    files.rm("logs", recursive=True)
+
+
+def table(*models, days=(0,), **more):
+    """For each day and model, a list of two whose second item is clicked."""
+    rows = [
+        row | {"click": row["position"] == 2, "dt": str(row["ts"].date())}
+        for day in days
+        for model in models
+        for row in shown(f"{model}{day}", "ab", at(24 * day + 9).replace(tzinfo=UTC), model=model, **more)
+    ]
+    return pyarrow.Table.from_pylist(rows)
+
+
+def as_parquet(rows, **options):
+    stream = io.BytesIO()
+    pyarrow.parquet.write_table(rows, stream, **options)
+    return stream.getvalue()
+
+
+def reading(project, path, more=""):
+    return project.settings(f'timezone = "Asia/Tokyo"\n[impressions]\npath = "{path}"\n{more}')
+
+
+def delta(place):
+    """It ends with the rows of table("kept", "new"), beside those of a day long before."""
+    from deltalake import DeltaTable, write_deltalake
+
+    write_deltalake(place, table("kept", "gone", "old", days=(-30, 0)), partition_by=["dt"])
+    DeltaTable(place).delete("model = 'gone'")
+    DeltaTable(place).update({"model": "'new'", "request_id": "'new0'"}, predicate="model = 'old'")
+    return place
+
+
+def iceberg(folder, warehouse, **options):
+    from pyiceberg.catalog.sql import SqlCatalog
+
+    options["py-io-impl"] = "pyiceberg.io.fsspec.FsspecFileIO"
+    catalog = SqlCatalog("c", uri=f"sqlite:///{folder}/catalog.db", warehouse=warehouse, **options)
+    catalog.create_namespace("n")
+    rows = table("kept", "gone", "new", days=(-30, 0))
+    made = catalog.create_table("n.shown", rows.schema)
+    made.append(rows)
+    made.delete("model = 'gone'")
+    return made
+
+
+@pytest.fixture
+def rows_of(project, staged):
+    """All that was fetched of a path, whether or not the day needs it."""
+
+    def rows(path, more=""):
+        reading(project, path, more)
+        with staged() as logs:
+            return logs.engine.execute(f"select {COLUMNS} from ({logs.typed['impressions']}) order by all")
+
+    return rows
+
+
+RIGHT = [(f"{m}0", item, n, at(9), m, n == 2) for m in ("kept", "new") for n, item in enumerate("ab", 1)]
+
+
+def test_a_delta_table_gives_the_daily_tables_of_its_current_rows(project):
+    project.write("plain.parquet", as_parquet(table("kept", "new")))
+    plain = reading(project, "plain.parquet").build()
+    delta(str(project.folder / "lake"))
+    assert reading(project, "lake").build() == plain
+    assert project.column("rr") == {"kept0": 0.5, "new0": 0.5}
+
+
+def test_tables_on_a_disk_give_their_current_rows_of_the_days_needed(project, rows_of):
+    assert rows_of(delta(str(project.folder / "lake"))) == RIGHT
+    made = iceberg(project.folder, f"file://{project.folder}/ice")
+    assert rows_of(made.location().removeprefix("file://")) == RIGHT
+    assert rows_of(made.metadata_location) == RIGHT
+
+
+def test_tables_in_s3_do_too(project, s3, moto, rows_of):
+    assert rows_of(delta("s3://logs/lake")) == RIGHT
+    assert rows_of(iceberg(project.folder, "s3://logs/ice", **{"s3.endpoint": moto}).location()) == RIGHT
+    with pytest.raises(InputError, match="s3://logs/lake is a Delta table"):
+        rows_of("s3://logs/lake/dt={date}/*.parquet")
+
+
+def test_partitions_choose_the_days_where_the_time_is_computed(project, rows_of):
+    lake = delta(str(project.folder / "lake"))
+    assert rows_of(lake, '[impressions.columns]\nts = "ts + interval 1 hour"') == [
+        (*row[:3], row[3] + timedelta(hours=1), *row[4:]) for row in RIGHT
+    ]
+
+
+def test_an_iceberg_folder_with_two_latest_versions_is_refused(project, rows_of):
+    made = iceberg(project.folder, f"file://{project.folder}/ice")
+    project.write(made.metadata_location.removeprefix("file://").replace(".metadata", "x.metadata"), "{}")
+    with pytest.raises(InputError, match="does not tell which version"):
+        rows_of(made.location().removeprefix("file://"))
+
+
+def test_only_the_days_and_columns_needed_come_from_s3(s3, rows_of, monkeypatch):
+    import s3fs
+
+    heavy = table("kept", page=os.urandom(2**20))
+    s3.pipe(f"logs/{DAY}/a.parquet", as_parquet(heavy, use_deprecated_int96_timestamps=True, store_schema=False))
+    text = f"{COLUMNS}\nnew0,a,1,{DAY}T09:00Z,new,0\nnew0,b,2,{DAY}T09:00Z,new,1\n".replace(":00Z", ":00:00Z")
+    s3.pipe(f"logs/{DAY}/b.csv.gz", gzip.compress(text.encode()))
+    s3.pipe({f"logs/{DAY}/_SUCCESS": b"", "logs/2023-06-01/a.parquet": b"PAR1 not needed"})
+    sizes, fetch = [], s3fs.S3File._fetch_range
+    monkeypatch.setattr(s3fs.S3File, "_fetch_range", lambda f, a, b: sizes.append(b - a) or fetch(f, a, b))
+    assert rows_of("s3://logs/{date}/") == RIGHT
+    assert 0 < sum(sizes) < 2**17
+
+
+def test_a_damaged_object_refuses_only_its_own_day(project, s3, staged):
+    s3.pipe({"logs/2023-07-14.parquet": as_parquet(table("m", days=[-1])), f"logs/{DAY}.parquet": b"PAR1" * 2**15})
+    reading(project, "s3://logs/{date}.parquet")
+    with staged("2023-07-14", DAY, keep_faults=True) as logs:
+        assert {str(day): fault.split()[0] for day, fault in logs.faults.items()} == {DAY: f"s3://logs/{DAY}.parquet"}
+
+
+def test_an_object_that_is_replaced_meanwhile_is_named(s3, rows_of, monkeypatch):
+    from rankwh.inputs import fetching
+
+    def replacing(*arguments):
+        copy(*arguments)
+        s3.pipe("logs/a.parquet", as_parquet(table("other")))
+
+    copy = fetching._copy_columns
+    monkeypatch.setattr(fetching, "_copy_columns", replacing)
+    s3.pipe("logs/a.parquet", as_parquet(table("m", page=os.urandom(2**17))))
+    with pytest.raises(InputError, match=r"s3://logs/a\.parquet changed while"):
+        rows_of("s3://logs/a.parquet")
+
+
+@pytest.mark.parametrize("fault", ["denied", "cannot fetch"])
+def test_a_store_that_fails_publishes_nothing_and_shows_no_key(project, s3, monkeypatch, fault):
+    s3.pipe("logs/a.parquet", as_parquet(table("m")))
+    with monkeypatch.context() as patch, socket.socket() as deaf:
+        if fault == "denied":
+            patch.setattr("moto.settings.INITIAL_NO_AUTH_ACTION_COUNT", 0)
+        else:
+            deaf.bind(("127.0.0.1", 0))
+            patch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        result = reading(project, "s3://logs/*.parquet").run("metrics", "--date", DAY)
+    assert result.exit_code == 2 and fault in result.stderr and "dummy" not in result.output
+    assert not list(project.warehouse.rglob("*.parquet"))
+
+
+@pytest.mark.parametrize(("module", "extra"), [("deltalake", "delta"), ("pyiceberg", "iceberg"), ("s3fs", "s3")])
+def test_a_missing_extra_is_named(project, rows_of, monkeypatch, module, extra):
+    project.write("lake/a.parquet", as_parquet(table("m")))
+    project.write("lake/_delta_log/0.json" if extra == "delta" else "lake/metadata/v1.metadata.json", "{}")
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(InputError, match=f"needs the extra `{extra}`"):
+        rows_of("s3://logs/a" if extra == "s3" else "lake")
+
+
+def test_a_name_has_no_password_or_signature():
+    assert shown_address("sftp://me:p/w@host/a?.csv") == "sftp://host/a?.csv"
+    assert shown_address("https://host/a.csv?X-Signature=a/b&c=d") == "https://host/a.csv"
+
+
+def test_zstd_is_read_and_a_cut_one_is_damaged(project, rows_of):
+    lines = [",".join(map(str, row)).replace(":00,", ":00Z,") for row in RIGHT]
+    packed = zstd.compress("\n".join([COLUMNS, *lines]).encode())
+    assert rows_of(project.write("a.csv.zst", packed)) == RIGHT
+    with pytest.raises(InputError, match="truncated or damaged zstd"):
+        rows_of(project.write("a.csv.zst", packed[:-9]))
