@@ -127,7 +127,8 @@ def _require_layout(parts: Sequence[Part], reading: Reading, known: set[str]) ->
     if columns and parts[0].offered and not known.intersection(map(column_key, columns)):
         raise InputError(
             f"{parts[0].origin} has no column '{columns[0]}', which the preset {reading.preset} reads. "
-            f"It has: {listed(parts[0].offered, most=20)}.\nChoose another preset, or map ts under [{reading.name}.columns]."
+            f"It has: {listed(parts[0].offered, most=20)}.\n"
+            f"Choose another preset, or map ts under [{reading.name}.columns]."
         )
 
 

@@ -89,7 +89,7 @@ def test_a_file_without_a_header_keeps_its_first_row(project, read, separator):
 @pytest.mark.parametrize(
     ("mark", "kind"), [("_delta_log/00000000000000000000.json", "a Delta"), ("metadata/v1.metadata.json", "an Iceberg")]
 )
-@pytest.mark.parametrize("path", ["table", "**/*.parquet", "table/data/dt={date}"])
+@pytest.mark.parametrize("path", ["table/data", "**/*.parquet", "table/data/dt={date}"])
 def test_a_tables_folder_is_not_read_as_plain_files(project, read, mark, kind, path):
     project.write(f"table/{mark}", "{}")
     project.write(f"table/data/dt={DAY}/part.parquet", shown("deleted", "a", click=1))
