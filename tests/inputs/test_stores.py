@@ -161,10 +161,10 @@ def test_only_the_days_and_columns_needed_come_from_s3(s3, rows_of, monkeypatch)
     text = f"{COLUMNS}\nnew0,a,1,{DAY}T09:00Z,new,0\nnew0,b,2,{DAY}T09:00Z,new,1\n".replace(":00Z", ":00:00Z")
     s3.pipe(f"logs/{DAY}/b.csv.gz", gzip.compress(text.encode()))
     s3.pipe({f"logs/{DAY}/_SUCCESS": b"", "logs/2023-06-01/a.parquet": b"PAR1 not needed"})
-    sizes, fetch = [], s3fs.S3File._fetch_range
-    monkeypatch.setattr(s3fs.S3File, "_fetch_range", lambda f, a, b: sizes.append(b - a) or fetch(f, a, b))
+    ranges, fetch = [], s3fs.S3File._fetch_range
+    monkeypatch.setattr(s3fs.S3File, "_fetch_range", lambda f, a, b: ranges.append(fetch(f, a, b)) or ranges[-1])
     assert rows_of("s3://logs/{date}/") == RIGHT
-    assert 0 < sum(sizes) < 2**17
+    assert 0 < sum(map(len, ranges)) < 2**17
 
 
 def test_a_damaged_object_refuses_only_its_own_day(project, s3, staged):
