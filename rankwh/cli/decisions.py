@@ -1,4 +1,4 @@
-"""compare, correlate and report."""
+"""compare and correlate."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import click
 
 import rankwh
 from rankwh.cli import options
-from rankwh.cli.output import say, show
+from rankwh.cli.output import show
 from rankwh.results import Row, Rows, readable
 
 retention_days = click.option(
@@ -84,14 +84,4 @@ def _compact(row: Row) -> Row:
     }
 
 
-@click.command()
-@click.option("--out", metavar="FILE", required=True, help="Where to write the page.")
-@click.option("--date", metavar="DAY", help="The day to report on, or the first of a range.  [default: the latest]")
-@options.to
-@options.config
-def report(out: str, date: str | None, to: str | None, config: str | None) -> None:
-    """Write the dashboard as one HTML page."""
-    say(f"Wrote {rankwh.report(out, date, to, config=options.settings_from(config))}")
-
-
-COMMANDS = [compare, correlate, report]
+COMMANDS = [compare, correlate]

@@ -1,12 +1,13 @@
 """drilldown, lists, report and serve."""
 
+import logging
 from typing import Any
 
 import click
 
 import rankwh
 from rankwh.cli import options
-from rankwh.cli.output import show
+from rankwh.cli.output import say, show
 from rankwh.results import Row, Rows
 
 _TABLE_ROWS = 20
@@ -69,4 +70,31 @@ def lists(config: str | None, form: str, **choices: Any) -> None:
     show(rankwh.lists(**choices, config=options.settings_from(config)), form)
 
 
-COMMANDS = [drilldown, lists]
+@click.command()
+@click.option("--out", metavar="FILE", required=True, help="Where to write the page.")
+@click.option("--date", metavar="DAY", help="The day to report on, or the first of a range.  [default: the latest]")
+@options.to
+@options.config
+def report(out: str, date: str | None, to: str | None, config: str | None) -> None:
+    """Write the report as one HTML file."""
+    say(f"Wrote {rankwh.report(out, date, to, config=options.settings_from(config))}")
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(0, 65_535), metavar="P", default=9797, show_default=True)
+@click.option("--refresh", type=float, metavar="SECONDS", help="Keep rebuilding today, with this pause between builds.")
+@options.config
+def serve(port: int, refresh: float | None, config: str | None) -> None:
+    """Serve the pages and the gauges on 127.0.0.1."""
+    settings = options.settings_from(config)
+    # The steps of work in the background are no news.
+    logging.getLogger("rankwh").setLevel(logging.WARNING)
+    rankwh.serve(
+        port,
+        refresh=refresh,
+        config=settings,
+        on_ready=lambda url: say(f"The dashboard is at {url}/ and the gauges at {url}/metrics. Ctrl-C stops."),
+    )
+
+
+COMMANDS = [drilldown, lists, report, serve]

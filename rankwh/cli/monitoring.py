@@ -1,12 +1,10 @@
-"""alerts, prometheus and serve."""
-
-import logging
+"""alerts and prometheus."""
 
 import click
 
 import rankwh
 from rankwh.cli import options
-from rankwh.cli.output import say, show
+from rankwh.cli.output import show
 
 
 @click.command()
@@ -33,21 +31,4 @@ def prometheus(out: str | None, config: str | None) -> None:
         print(gauges, end="")
 
 
-@click.command()
-@click.option("--port", type=click.IntRange(0, 65_535), metavar="P", default=9797, show_default=True)
-@click.option("--refresh", type=float, metavar="SECONDS", help="Keep rebuilding today, with this pause between builds.")
-@options.config
-def serve(port: int, refresh: float | None, config: str | None) -> None:
-    """Serve the gauges and the dashboard on 127.0.0.1."""
-    settings = options.settings_from(config)
-    # The steps of work in the background are no news.
-    logging.getLogger("rankwh").setLevel(logging.WARNING)
-    rankwh.serve(
-        port,
-        refresh=refresh,
-        config=settings,
-        on_ready=lambda url: say(f"The dashboard is at {url}/ and the gauges at {url}/metrics. Ctrl-C stops."),
-    )
-
-
-COMMANDS = [alerts, prometheus, serve]
+COMMANDS = [alerts, prometheus]

@@ -1,1 +1,1 @@
-"""The report: one self-contained page, drawn from the warehouse alone."""
+"""The pages of `rankwh serve` and the report, drawn from the warehouse."""

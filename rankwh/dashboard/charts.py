@@ -1,162 +1,118 @@
-"""Line charts as inline SVG. Each is about a phone wide, so its text keeps its size on any screen.
+"""Where the marks of a chart go, in percent of its plot. templates/chart.html draws them.
 
-Titles and legends are HTML, which wraps and has every font.
+The page lays out the text itself, so a chart fits any width, and needs no script to give its values.
 """
 
-import hashlib
-import io
+import itertools
 import math
-import re
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
 
-import matplotlib.style
-from markupsafe import Markup
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from rankwh.dashboard.data.lines import Line, Lines, Values
+from rankwh.results import Row
 
-from rankwh.days import Span
-
-# Told apart by people with any common colour blindness. Red is kept for alerts.
-COLOURS = ("#1f63b0", "#e08700", "#12907d", "#8d5bb5", "#6b7280", "#4fb3e0")
-ALERT, INK, MUTED, RULE = "#c4281c", "#1c2430", "#5d6877", "#e4e7ec"
-
-_STYLE = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "rankwh",
-    "text.parse_math": False,
-    "font.size": 8.5,
-    "axes.edgecolor": "#b9c0ca",
-    "axes.labelcolor": MUTED,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.spines.left": False,
-    "axes.grid": True,
-    "axes.grid.axis": "y",
-    "axes.axisbelow": True,
-    "axes.formatter.useoffset": False,
-    "grid.color": RULE,
-    "xtick.color": "#b9c0ca",
-    "xtick.labelcolor": MUTED,
-    "ytick.labelcolor": MUTED,
-    "ytick.major.size": 0,
-    "lines.linewidth": 1.5,
-    "lines.markersize": 3,
-}
-# Matplotlib's settings are global, and a server draws from several threads.
-_drawing = threading.Lock()
-
-Values = Sequence[float | None]
+_MOST_TICKS = 5
 
 
 @dataclass(frozen=True)
-class Line:
-    colour: str
-    x: Sequence[Any]
-    y: Values
-    lower: Values = ()
-    upper: Values = ()
-    alerts: Sequence[bool] = ()
+class Marks:
+    """One line, as the data of SVG paths. A dot is a stroke of no length with round ends."""
+
+    line: Line
+    path: str
+    band: str
+    bars: str
+    dots: str
+    rings: str
 
 
-def trend(span: Span, lines: Sequence[Line], beside: Sequence[Line] = ()) -> Markup:
-    """Days along the bottom, the usual range as a band, and a ring on each day that left it.
-
-    The scale also has room for the lines `beside`, so that neighbouring charts can share it.
-    """
-
-    def draw(axes: Axes) -> None:
-        for line in lines:
-            x, y = [day.toordinal() for day in line.x], _gapped(line.y)
-            axes.fill_between(x, _gapped(line.lower), _gapped(line.upper), color=line.colour, alpha=0.14, lw=0)
-            axes.plot(x, y, color=line.colour, marker="o", markevery=_lone_or_last(y), clip_on=False)
-            axes.plot(x, y, "o", markevery=list(line.alerts), ms=8, mfc="none", mec=ALERT, mew=1.4, clip_on=False)
-        first, last = span.first.toordinal(), span.last.toordinal()
-        step = math.ceil((last - first + 1) / 5)
-        ticks = range(last, first - 1, -(step if step < 5 else 7 * math.ceil(step / 7)))
-        axes.set_xticks(ticks, [f"{day:%b} {day.day}" for day in map(date.fromordinal, ticks)])
-        margin = max(0.5, 0.03 * (last - first))
-        axes.set_xlim(first - margin, last + margin)
-        known = [y for line in (*lines, *beside) for y in (*line.y, *line.lower, *line.upper) if y is not None]
-        low, high = min(known, default=0), max(known, default=0)
-        room = 0.06 * (high - low) or 0.1 * abs(high) or 1
-        axes.set_ylim(low - room if low < 0 else max(0, low - room), high + room)
-
-    return _svg(draw)
+@dataclass(frozen=True)
+class Plot:
+    marks: list[Marks]
+    x_ticks: list[tuple[float, object]]
+    y_ticks: list[tuple[float, float]]
+    widths: list[float]  # of the strip that belongs to each x
 
 
-def by_position(lines: Sequence[Line]) -> Markup:
-    def draw(axes: Axes) -> None:
-        for line in lines:
-            axes.plot(line.x, _gapped(line.y), color=line.colour, marker="o", clip_on=False)
-        deepest = max(max(line.x) for line in lines)
-        axes.set_xticks(range(1, deepest + 1) if deepest <= 10 else [1, *range(5, deepest + 1, 5)])
-        axes.set_ylim(0, 1.1 * axes.dataLim.y1 or 1)
-        axes.yaxis.set_major_formatter(_percent)
+def plot(values: Lines, *, from_zero: bool = False, with_dots: bool = False, beside: Iterable[Lines] = ()) -> Plot:
+    """The scale also has room for the lines `beside`, so that neighbouring charts can share it."""
+    xs = [x.toordinal() if isinstance(x, date) else x for x in values.x]
+    margin = (xs[-1] - xs[0]) * 0.02 or 1
+    across = _scale(xs[0] - margin, xs[-1] + margin)
+    lines = [line for each in (values, *beside) for line in each.lines]
+    known = [y for line in lines for y in (*line.y, *line.lower, *line.upper) if y is not None]
+    ticks = _ticks(min([*known, *[0] * from_zero], default=0), max(known, default=0))
+    down = _scale(ticks[-1], ticks[0])
 
-    return _svg(draw, "Position in the list")
+    def point(nth: int, ys: Values) -> str:
+        return f"{across(xs[nth])} {down(ys[nth] or 0)}"
 
-
-def concentration(lines: Sequence[Line]) -> Markup:
-    """Shares against shares. The diagonal is an even spread."""
-
-    def draw(axes: Axes) -> None:
-        axes.plot([0, 1], [0, 1], color=MUTED, lw=0.8, ls=(0, (3, 3)))
-        axes.text(0.56, 0.46, "even spread", color=MUTED)
-        for line in lines:
-            axes.plot([0, *line.x, 1], [0, *_gapped(line.y), 1], color=line.colour, clip_on=False)
-        axes.set(xlim=(0, 1), ylim=(0, 1))
-        axes.xaxis.set_major_formatter(_percent)
-        axes.yaxis.set_major_formatter(_percent)
-
-    return _svg(draw, "Share of the catalogue, most shown first")
-
-
-def rates_with_intervals(line: Line, label: str) -> Markup:
-    def draw(axes: Axes) -> None:
-        axes.vlines(line.x, _gapped(line.lower), _gapped(line.upper), color=line.colour, lw=1.2, alpha=0.5)
-        axes.plot(line.x, _gapped(line.y), "o", color=line.colour, ms=5)
-        axes.set_xlim(-0.04, 1.04)
-        axes.yaxis.set_major_formatter(_percent)
-
-    return _svg(draw, label)
-
-
-def _svg(draw: Callable[[Axes], None], label: str = "") -> Markup:
-    text = io.StringIO()
-    with _drawing, matplotlib.style.context(["default", _STYLE]):
-        figure = Figure(figsize=(3.7, 2.3 if label else 1.9))
-        axes = figure.add_axes((0.115, 0.18, 0.835, 0.78) if label else (0.125, 0.12, 0.825, 0.84))
-        axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], min_n_ticks=3))
-        axes.set_xlabel(label)
-        draw(axes)
-        figure.savefig(
-            text, format="svg", transparent=True, metadata=dict.fromkeys(["Date", "Creator", "Type", "Format"])
+    def marks(line: Line) -> Marks:
+        runs, bands = _runs(line.y), _runs(line.upper)
+        lone = [run[0] for run in runs if len(run) == 1]
+        dotted = itertools.chain(*runs) if with_dots else {*lone, *(run[-1] for run in runs[-1:])}
+        outlines = ([*(point(n, line.upper) for n in run), *(point(n, line.lower) for n in run[::-1])] for run in bands)
+        return Marks(
+            line,
+            path="".join("M" + "L".join(point(nth, line.y) for nth in run) for run in runs),
+            band="".join(f"M{'L'.join(outline)}Z" for outline in outlines),
+            bars="".join(f"M{point(nth, line.lower)}L{point(nth, line.upper)}" for run in bands for nth in run),
+            dots="".join(f"M{point(nth, line.y)}h0" for nth in sorted(dotted)),
+            rings="".join(
+                f"M{point(nth, line.y)}h0" for run in runs for nth in run if line.alerts and line.alerts[nth]
+            ),
         )
-    return _inline(text.getvalue())
+
+    edges = [0, *(across((left + right) / 2) for left, right in itertools.pairwise(xs)), 100]
+    return Plot(
+        [marks(line) for line in values.lines],
+        [(across(x), date.fromordinal(int(x)) if isinstance(values.x[0], date) else x) for x in _x_ticks(values, xs)],
+        [(down(y), y) for y in ticks],
+        [round(right - left, 2) for left, right in itertools.pairwise(edges)],
+    )
 
 
-def _inline(document: str) -> Markup:
-    """An SVG file as part of a page: sized by its container, with no id that another chart uses."""
-    svg = re.sub(r'(?s)^.*?<svg [^>]*(viewBox="[^"]*")[^>]*>', r'<svg \1 aria-hidden="true">', document)
-    svg = re.sub(r'<g id="[^"]*"', "<g", svg)
-    prefix = hashlib.sha256(svg.encode()).hexdigest()[:6]
-    return Markup(re.sub(r'( id="|href="#|url\(#)', rf"\1c{prefix}", svg))
+def _scale(start: float, end: float) -> Callable[[float], float]:
+    return lambda value: round(100 * (value - start) / (end - start), 1)
 
 
-def _percent(value: float, _: object) -> str:
-    return f"{100 * value:g}%"
+def _runs(values: Values) -> list[list[int]]:
+    """The places of the values, in stretches without a gap."""
+    stretches = itertools.groupby(range(len(values)), key=lambda nth: values[nth] is not None)
+    return [list(places) for is_known, places in stretches if is_known]
 
 
-def _gapped(values: Values) -> list[float]:
-    return [math.nan if value is None else value for value in values]
+def _ticks(low: float, high: float) -> list[float]:
+    """Round numbers that enclose the two."""
+    if high - low <= 1e-9 * abs(high):
+        low, high = min(0, low), max(0, high) or 1
+    unit = 10.0 ** math.floor(math.log10((high - low) / _MOST_TICKS))
+    step = next(unit * times for times in (1, 2, 5, 10) if (high - low) / (unit * times) <= _MOST_TICKS + 1e-9)
+    first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
+    return [round(nth * step, 12) for nth in range(first, last + 1)]
 
 
-def _lone_or_last(values: list[float]) -> list[int]:
-    """A point between two gaps draws no line, so it needs a marker."""
-    known = {nth for nth, value in enumerate(values) if not math.isnan(value)}
-    return [nth for nth in known if not known & {nth - 1, nth + 1} or nth == len(values) - 1]
+def _x_ticks(values: Lines, xs: Sequence[float]) -> Sequence[float]:
+    """Days are counted back from the last, in whole weeks where they are many."""
+    first, last = int(xs[0]), int(xs[-1])
+    if isinstance(values.x[0], date):
+        step = math.ceil(len(xs) / 4)
+        return range(last, first - 1, -(step if step < 5 else 7 * math.ceil(step / 7)))
+    if isinstance(values.x[0], int):
+        step = 1 if last <= 10 else 5 if last <= 30 else 10
+        return sorted({1, *range(step, last + 1, step)})
+    return [x for x in _ticks(xs[0], xs[-1]) if xs[0] <= x <= xs[-1]]
+
+
+def intervals(rows: Sequence[Row]) -> list[list[float] | None]:
+    """Where each comparison's interval and estimate lie, on a scale of relative change that they share."""
+    ends = [
+        [row[column] / abs(row["a"]) for column in ("ci_low", "difference", "ci_high")]
+        if row["a"] and row["ci_low"] is not None
+        else []
+        for row in rows
+    ]
+    # One wild interval must not flatten the rest, so the scale stops at a doubling.
+    reach = min(1.0, max((abs(end) for each in ends for end in each), default=0)) or 1.0
+    return [[round(50 + 47 * max(-1.06, min(1.06, end / reach)), 2) for end in each] or None for each in ends]

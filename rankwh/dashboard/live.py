@@ -1,20 +1,20 @@
-"""What the server shows, kept up with the warehouse and, with a refresh, with the logs."""
+"""What the server shows, kept up with the settings, the warehouse and, with a refresh, the logs."""
 
-import html
+import contextlib
 import logging
-import re
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from datetime import date
 from typing import Self
 
 from rankwh.daily.build import metrics
-from rankwh.dashboard.page import render_page
+from rankwh.dashboard.address import Address
+from rankwh.dashboard.page import render
+from rankwh.dashboard.snapshot import Snapshot
 from rankwh.errors import CheckFailed, InputError
 from rankwh.monitoring.gauges import exposition, gauge, prometheus
-from rankwh.settings import Settings
+from rankwh.settings import Settings, load_settings
 from rankwh.warehouse import Warehouse
 
 log = logging.getLogger(__name__)
@@ -28,57 +28,96 @@ class Live:
     def __init__(self, settings: Settings, refresh: float | None = None) -> None:
         if refresh is not None and not 0 < refresh <= _LONGEST_REFRESH_SECONDS:
             raise InputError(f"--refresh is {refresh:g}. Give a number of seconds above 0, and a day at most.")
-        self.settings, self.refresh = settings, refresh
-        self._gauges = _View("The gauges could not be updated", settings, lambda: prometheus(config=settings))
-        self._page = _View("The page could not be updated", settings, self._render_page)
+        self.refresh = refresh
+        self._settings, self._written = settings, _written(settings)
+        self._snapshot: Snapshot | None = None
+        self._lock = threading.RLock()
+        self._gauges = ""
+        self._worker = ThreadPoolExecutor(max_workers=1)
+        self._updates = _Attempts("The gauges could not be updated")
+        self._reloads = _Attempts("The settings have changed, but the earlier ones are still in use")
         self._refreshes = _Attempts("The refresh failed")
         self._stopped = threading.Event()
-        self._refresher = threading.Thread(target=self._keep_refreshing)
+        self._background = threading.Thread(target=self._keep_refreshing if refresh else self._warm_up)
 
     def __enter__(self) -> Self:
-        if self.refresh:
-            self._refresher.start()
-        else:
-            self._gauges.catch_up(0)
+        self._background.start()
         return self
 
     def __exit__(self, *error: object) -> None:
         self._stopped.set()
-        if self.refresh:
-            self._refresher.join()
-        self._gauges.close()
-        self._page.close()
+        self._background.join()
+        self._worker.shutdown(cancel_futures=True)
+
+    @property
+    def failures(self) -> list[str]:
+        return [each.failure for each in (self._reloads, self._refreshes) if each.failure]
+
+    def page(self, page: str, address: Address) -> str:
+        snapshot = self._current()
+        return snapshot.remember((page, address), lambda: render(snapshot, page, address))
 
     def gauges(self) -> str:
         """The last good figures, and whether they are being kept up."""
-        self._gauges.catch_up(_SCRAPE_WAIT_SECONDS)
-        health = [gauge("update_failed", "1 if the warehouse could not be read.", bool(self._gauges.attempts.failure))]
+        self._catch_up(_SCRAPE_WAIT_SECONDS)
+        health = [gauge("update_failed", "1 if the warehouse could not be read.", bool(self._updates.failure))]
         if self.refresh:
             refreshes = self._refreshes
             health += [
                 gauge("refresh_failed", "1 if the last rebuild of today failed.", bool(refreshes.failure)),
                 gauge("refresh_timestamp_seconds", "When today was last rebuilt; 0 if never.", refreshes.succeeded_at),
             ]
-        return self._gauges.text + exposition(health)
+        return self._gauges + exposition(health)
 
-    def page(self) -> str:
-        """The last good dashboard, headed by any failure since."""
-        self._page.catch_up(None)
-        failures = [each.failure for each in (self._refreshes, self._page.attempts) if each.failure]
-        if not self._page.text:
-            raise InputError("\n".join(failures))
-        style = "margin:0;padding:1em;background:#b3261e;color:#fff"
-        banner = "".join(f'<p role="alert" style="{style}">{html.escape(failure)}</p>' for failure in failures)
-        return re.sub(r"<body[^>]*>", lambda tag: tag[0] + banner, self._page.text, count=1)
+    def _current_settings(self) -> Settings:
+        def reload() -> None:
+            self._settings, self._snapshot = load_settings(self._settings.file), None
 
-    def _render_page(self) -> str:
-        return render_page(self.settings)
+        with self._lock:
+            if (written := _written(self._settings)) != self._written:
+                self._written = written
+                self._reloads.make(reload)
+            return self._settings
+
+    def _current(self) -> Snapshot:
+        with self._lock:
+            settings = self._current_settings()
+            if not self._snapshot or self._snapshot.warehouse.commits != Warehouse(settings).commits:
+                self._snapshot = Snapshot(settings)
+            return self._snapshot
+
+    def _catch_up(self, seconds: float | None) -> None:
+        """Wait for the gauges at most this long; the work goes on."""
+
+        def update() -> None:
+            snapshot = self._current()
+            self._gauges = snapshot.remember("gauges", lambda: prometheus(config=snapshot.warehouse.settings))
+
+        wait([self._worker.submit(self._updates.make, update)], seconds)
+
+    def _warm_up(self) -> None:
+        """Whoever opens the first page will be told what is wrong with it."""
+        self._catch_up(None)
+        with contextlib.suppress(InputError):
+            if not self._stopped.is_set():
+                self.page("", Address())
 
     def _keep_refreshing(self) -> None:
+        def rebuild() -> None:
+            settings = self._current_settings()
+            metrics(settings.today(), config=settings)
+
         while not self._stopped.is_set():
-            self._refreshes.make(lambda: metrics(self.settings.today(), config=self.settings))
-            self._gauges.catch_up(None)
+            self._refreshes.make(rebuild)
+            self._catch_up(None)
             self._stopped.wait(self.refresh)
+
+
+def _written(settings: Settings) -> bytes | None:
+    try:
+        return settings.file.read_bytes()
+    except OSError:
+        return None
 
 
 class _Attempts:
@@ -99,25 +138,3 @@ class _Attempts:
             self.failure = failure
         else:
             self.failure, self.succeeded_at = None, time.time()
-
-
-class _View:
-    """A text that is rendered again, in a thread of its own, when the warehouse has changed."""
-
-    def __init__(self, complaint: str, settings: Settings, render: Callable[[], str]) -> None:
-        self.text = ""
-        self.attempts = _Attempts(complaint)
-        self._settings, self._render = settings, render
-        self._runs: dict[date, int] | None = None
-        self._worker = ThreadPoolExecutor(max_workers=1)
-
-    def catch_up(self, seconds: float | None) -> None:
-        """Wait at most this long; the work goes on."""
-        wait([self._worker.submit(self.attempts.make, self._update)], seconds)
-
-    def close(self) -> None:
-        self._worker.shutdown(cancel_futures=True)
-
-    def _update(self) -> None:
-        if (runs := Warehouse(self._settings).runs) != self._runs:
-            self.text, self._runs = self._render(), runs

@@ -1,93 +1,114 @@
-"""`rankwh report`, and the page that `rankwh serve` shows."""
+"""The pages: which parts each has, and its template. `rankwh report` is one of them, written to a file."""
 
-import logging
-from functools import cache
+import itertools
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from os import PathLike
 from pathlib import Path
 
 import jinja2
 
 from rankwh import __version__
-from rankwh.dashboard import experiment, health, lists
-from rankwh.dashboard.scope import Scope
-from rankwh.days import Day
-from rankwh.decisions.verdict import change
-from rankwh.errors import count_of, listed
-from rankwh.monitoring.checks import check_days
-from rankwh.results import readable
+from rankwh.dashboard import charts, wording
+from rankwh.dashboard.address import Address
+from rankwh.dashboard.data import changes, day, experiment, exposure, lists, trends
+from rankwh.dashboard.scope import FEW_REQUESTS, Scope
+from rankwh.dashboard.snapshot import Snapshot
+from rankwh.days import Day, parse_day
 from rankwh.saving import save
-from rankwh.settings import Config, Settings, load_settings
-from rankwh.warehouse.store import Warehouse
+from rankwh.settings import Config, load_settings
 
-log = logging.getLogger(__name__)
+Parts = dict[str, Callable[[Scope], object]]
+
+_CHANGES: Parts = {
+    "trends": trends.trends,
+    "changes": changes.changes,
+    "no_results": changes.no_results,
+    "worst": lists.worst,
+}
+_OVERVIEW: Parts = {
+    "comparison": partial(experiment.comparison, verdict_only=True),
+    "alerts": day.alerts,
+    **_CHANGES,
+    "segment_trends": trends.segment_trends,
+}
+_EXPOSURE: Parts = {"positions": exposure.positions, "bias": exposure.position_bias, "exposure": exposure.exposure}
+_PARTS: dict[str, Parts] = {
+    "overview": _OVERVIEW,
+    "segment": {"alerts": day.alerts, **_CHANGES},
+    "query": {**_CHANGES, "wanted": lists.wanted_items},
+    "list": {"list": lists.one_list},
+    "compare": {"comparison": experiment.comparison, "arms": partial(experiment.by_segment, every_dimension=False)},
+    "items": {"items": changes.item_changes, **_EXPOSURE},
+    "retention": {"retention": experiment.retention},
+    "health": {"quality": day.quality},
+    "report": {
+        **_OVERVIEW,
+        **_EXPOSURE,
+        "comparison": experiment.comparison,
+        "arms": partial(experiment.by_segment, every_dimension=True),
+        "retention": experiment.retention,
+        "quality": day.quality,
+    },
+}
+# As the address has them. The first is the overview or, with one in the address, a segment or a query.
+PAGES = ("", "list", "compare", "items", "retention", "health", "report")
 
 
 def report(
     out: str | PathLike[str], date: Day | None = None, to: Day | None = None, *, config: Config = "rankwh.toml"
 ) -> Path:
-    """Write the page, and return its path. One date, or none for the latest, covers the 60 days up to it."""
-    page, file = render_page(load_settings(config), date, to), Path(out)
+    """Write the report, and return its path. One date, or none for the latest, covers the 60 days up to it."""
+    first, last = (str(parse_day(each)) if each else None for each in (date, to))
+    page, file = render(Snapshot(load_settings(config)), "report", Address(first, last)), Path(out)
     file.parent.mkdir(parents=True, exist_ok=True)
     save(file, page)
     return file
 
 
-def render_page(settings: Settings, date: Day | None = None, to: Day | None = None) -> str:
-    """The page as HTML, with no script and nothing to fetch. Any thread may call it."""
-    warehouse = Warehouse.open(settings)
-    scope = Scope.of(warehouse, date, to)
-    checks = check_days(warehouse, scope.period.span)
-    comparison, retention = experiment.comparison(scope), experiment.retention(scope)
-    log.info("Drawing")
-    template = _templates().get_template("page.html")
-    return template.render(
-        scope=scope,
-        settings=settings,
-        is_simulated=settings.simulated or warehouse.manifest.simulated,
-        version=__version__,
-        alerts=health.alerts(scope, checks),
-        trends=health.trends(scope, checks),
-        comparison=comparison,
-        segment_trends=health.segment_trends(scope, checks),
-        positions=lists.positions(scope),
-        exposure=lists.exposure(scope),
-        retention=retention,
-        worst=lists.worst(scope),
-        quality=health.quality(scope),
+def render(snapshot: Snapshot, page: str, address: Address) -> str:
+    """A page as HTML, with no script and nothing to fetch. Any thread may call it."""
+    address = address.but(segment=None, query=None) if page else address
+    scope = Scope.of(
+        snapshot, Address(address.date, address.to) if page == "report" else address, is_report=page == "report"
+    )
+    kind = page or ("query" if address.query else "segment" if address.segment else "overview")
+    is_served = kind != "report"
+    parts = _PARTS[kind] | ({"segment_choices": changes.segment_choices} if is_served and not page else {})
+    # Most of the work is DuckDB's, which lets other threads run.
+    with ThreadPoolExecutor(3) as pool:
+        found = dict(zip(parts, pool.map(lambda read: read(scope), parts.values()), strict=True))
+    warehouse = snapshot.warehouse
+    return (
+        templates()
+        .get_template(f"{kind}.html")
+        .render(
+            found,
+            page=page,
+            scope=scope,
+            address=scope.address,
+            settings=warehouse.settings,
+            is_served=is_served,
+            is_simulated=warehouse.settings.simulated or warehouse.manifest.simulated,
+            previous_day=max((each for each in warehouse.days if each < scope.day), default=None),
+            next_day=min((each for each in warehouse.days if each > scope.day), default=None),
+            next_number=itertools.count(1).__next__,
+        )
     )
 
 
 @cache
-def _templates() -> jinja2.Environment:
+def templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         lstrip_blocks=True,
+        bytecode_cache=jinja2.FileSystemBytecodeCache(pattern="rankwh-page-%s.cache"),
+        auto_reload=False,
     )
-    environment.filters |= {"figure": _figure, "share": _share, "change": change, "listed": listed, "of": count_of}
-    environment.filters |= {"signed": _signed, "thousands": "{:,}".format, "p_value": _p_value}
+    environment.filters |= wording.FILTERS
+    environment.globals |= {"plot": charts.plot, "intervals": charts.intervals, "version": __version__}
+    environment.globals["few_requests"] = FEW_REQUESTS
     return environment
-
-
-def _figure(value: float | None) -> str:
-    """Rates get four decimals, as on the command line; amounts need fewer."""
-    if value is None:
-        return "–"
-    return readable(float(value)) if abs(value) <= 1 else f"{value:,.{2 if abs(value) < 1000 else 0}f}"
-
-
-def _share(value: float | None) -> str:
-    if value is None:
-        return "–"
-    return "<0.1%" if 0 < value < 0.001 else ">99.9%" if 0.999 < value < 1 else f"{value:.1%}"
-
-
-def _signed(value: float, decimals: int) -> str:
-    return f"{value:+,.{decimals}f}".replace("-", "−")
-
-
-def _p_value(value: float | None) -> str:
-    if value is None:
-        return "–"
-    return "<0.001" if value < 0.001 else f"{value:.3f}"

@@ -9,7 +9,7 @@ from rankwh.decisions.findings import THIN, UNCLEAR, Finding, correct
 from rankwh.decisions.metrics import CAPPED_REVENUE, REQUESTS, REVENUE, Metric, choose
 from rankwh.decisions.pair import Measured, Pair, arm_days, name_users
 from rankwh.decisions.period import Period
-from rankwh.decisions.verdict import Comparison, Findings, judge, weigh
+from rankwh.decisions.verdict import Comparison, Findings, bears_on_verdict, judge, weigh
 from rankwh.errors import InputError, listed, suggestion
 from rankwh.measures import daily_measures
 from rankwh.results import Row
@@ -31,10 +31,14 @@ class Experiment:
         one_look: bool = False,
         split: float | None = None,
         retention_days: int | None = None,
+        verdict_only: bool = False,
     ) -> None:
+        """`verdict_only` saves the time of the metrics that have no bearing on a verdict."""
         self.period, self.plan, self.one_look = period, period.settings.experiment, one_look
         self.window = period.window(retention_days)
         self.metrics, self.roles = choose(period, self.window)
+        if verdict_only:
+            self.metrics = [each for each in self.metrics if bears_on_verdict(each.name, self.roles)]
         days_of = arm_days(period, column)
         for name in (a, *others):
             if name not in days_of:

@@ -41,6 +41,10 @@ class Comparison:
     verdict: Verdict
 
 
+def bears_on_verdict(metric: str, roles: Roles) -> bool:
+    return metric in (roles.ndcg, roles.gain, *roles.chosen, *_WORDING, REVENUE, PURCHASES, "revenue")
+
+
 def weigh(arms: Sequence[Findings], roles: Roles) -> None:
     """Mark the findings that decide, and correct them over all the arms together, apart from the others."""
     for findings in arms:

@@ -9,21 +9,24 @@ import pytest
 from pytest import approx
 
 import rankwh
-from rankwh.dashboard.page import render_page
+from rankwh.counterfactual.position_bias import bias
+from rankwh.dashboard.address import Address
+from rankwh.dashboard.page import render
 from rankwh.dashboard.scope import Scope
-from rankwh.warehouse.store import Warehouse
+from rankwh.dashboard.snapshot import Snapshot
 from support.project import DAY, Project, at, event, shown
 from support.traffic import ago, built, lists
 
 
-def page(project, *days):
-    return render_page(rankwh.load_settings(project.config), *days)
+def page(project, *days, path="report", **address):
+    return render(Snapshot(rankwh.load_settings(project.config)), path, Address(*days, **address))
 
 
 def text(page, section):
     """A section's words, without its charts."""
     body = re.search(rf'(?s)<section id="{section}".*?</section>', page)[0]
-    return " ".join(html.unescape(re.sub(r"(?s)<svg.*?</svg>|<[^>]*>", " ", body)).split())
+    body = re.sub(r"</?(bdi|wbr|a|span|i)\b[^>]*>", "", re.sub(r"(?s)<svg.*?</svg>|<label.*?</label>", " ", body))
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body)).split())
 
 
 @pytest.fixture(scope="module")
@@ -61,18 +64,18 @@ def test_the_worst_list_is_explained(shop_page):
     # (2 / log2(4) + 3 / log2(5)) / (3 + 2 / log2(3)) = 0.538
     worst = text(shop_page, "worst")
     assert "it's bad ndcg@10 0.54 v9 × 2 3" in worst
-    assert "f purchase, revenue 20.00 4 1 e 45 s 3 2 They bounced off position 1." in worst
+    assert "f purchase, revenue 20.00 4 1 e 45 s 3 2 The user bounced off position 1." in worst
     assert "good" not in worst
     assert "ignored" not in worst
 
 
 def test_positions_count_bounces_as_clicks_but_not_as_relevant(shop_page):
     # v9 filled 2 + 3 + 3 of the top three positions: a was clicked twice; a once, and e, were relevant.
-    assert "v9 25.0% 25.0% v10 0.0% 0.0%" in text(shop_page, "positions")
+    assert "v9 8 25.0% 25.0% v10 6 0.0% 0.0%" in text(shop_page, "positions")
 
 
 def test_the_exposure_curve_runs_from_the_most_shown_items(shop):
-    period = Scope.of(Warehouse.open(rankwh.load_settings(shop.config)), DAY, DAY).period
+    period = Scope.of(Snapshot(rankwh.load_settings(shop.config)), Address(DAY, DAY)).period
     with period.connect("daily_exposure", "daily_item_exposure") as engine:
         points = engine.execute(period.package.query("dashboard/exposure_curve"))
     # Of ten items, v9 showed two twice and four once; v10 showed four twice.
@@ -154,18 +157,18 @@ def test_lists_graded_by_judgments_show_the_judged_items(project):
     rows = shown("judged", "ab", query="q", click=True) + shown("unjudged", "ab", query="other", click=True)
     project.logs(rows, judgments='path = "judgments.csv"').build()
     whole = page(project)
-    assert "Top 3: engaged" in text(whole, "positions")
+    assert "Clicked Engaged" in text(whole, "positions")
     worst = text(whole, "worst")
     assert "judged ndcg@10 0.63" in worst  # 1 / log2(3)
     assert "unjudged" not in worst
     # Both items were clicked, but only b is judged relevant: it was shown second, and belongs first.
-    assert "Shown Ideal b click 2 1 rankwh explain" in worst
+    assert worst.endswith("Judgment Shown Ideal b graded 1 2 1")
 
 
 def test_a_dimension_that_some_days_lack_asks_for_a_rebuild(project):
     for day, settings in [(ago(1), ""), (ago(0), 'dimensions = ["category"]')]:
         built(project, lists(day, 1, 2) + lists(day, 1, 2, model="v2"), settings)
-    assert f"ndcg@10 by category Not built: category on {ago(1)}." in text(page(project), "segments")
+    assert f"By category Not built: category on {ago(1)}." in text(page(project), "arms")
 
 
 def test_the_command_writes_the_page(shop, shop_page, tmp_path):
@@ -189,4 +192,68 @@ def test_mistakes_get_a_remedy(shop, options, message):
 
 def test_a_model_that_is_gone_makes_the_headline(project):
     rows = [row for back in range(9) for row in lists(ago(back), 50)] + lists(ago(1), 50, model="v2")
-    assert text(page(built(project, rows)), "verdicts").startswith("The day No traffic for v2.")
+    assert text(page(built(project, rows)), "verdicts").startswith(
+        "The day: 15 Jul, against earlier days No traffic for v2."
+    )
+
+
+def test_one_list_shows_its_arithmetic(shop):
+    one = page(shop, path="list", request="it's bad")
+    # 2 / log2(4) + 3 / log2(5) = 2.292, and 3 + 2 / log2(3) = 4.262.
+    assert "It scores 0.538: a gain of 2.292 out of a possible 4.262." in one
+    assert "1 f shown at 4 3 3.000 2 e shown at 3 2 1.262" in text(one, "orders")
+
+
+def test_a_list_with_gaps_keeps_its_length_and_its_gaps(project):
+    rows = shown("gaps", "a", model="m") + shown("gaps", "b", start=3, click=1, model="m")
+    rows += shown("gaps", "c", start=6, model="m")
+    rows += shown("short", "a", start=2, click=1) + shown("short", "b", start=4) + shown("whole", "abcd")
+    rows += shown("vague", "a", start=2, model="n", click=1) + shown("vague", "c", start=3, model="n")
+    rows += shown("other", "ab", model="n")
+    project.logs(rows).build()
+
+    def slots(request):
+        return re.findall(r'<li class="(\w+)"', page(project, path="list", request=request))
+
+    assert slots("gaps") == ["filled", "empty", "wanted", "empty", "empty", "filled"]
+    # Both of the other model's lists fill 2 and 4, which is all that the shorter one has.
+    assert slots("short") == ["empty", "wanted", "empty", "filled"]
+    assert slots("vague") == ["unknown", "wanted", "unknown"]
+    assert slots("whole") == ["filled"] * 4
+
+
+def test_a_model_that_collapses_is_never_green_and_its_lists_lead(project):
+    rows = [row for back in range(1, 10) for model in ("v1", "v2") for row in lists(ago(back), 150, 300, model)]
+    whole = page(built(project, rows + lists(DAY, 150, 300) + lists(DAY, 1, 12, "v2")))
+    assert re.search(r'id="alerts" class="card verdict worse"', whole)
+    assert "Requests v1 300 (usually 300); v2 12 (usually 300)." in text(whole, "verdicts")
+    assert "v2 0.0833, from only 12 requests" in text(whole, "trends")
+    assert "where the alert points (v2)" in text(whole, "worst")
+    assert "Too little to compare: a sample of 12 impressions." in text(whole, "exposure")
+
+
+def test_a_forced_day_says_so(project):
+    project.logs(lists(DAY, 0, 200))
+    rankwh.metrics(DAY, force=True, config=project.config)
+    whole = page(project)
+    assert re.search(r"Logs forced \w", text(whole, "verdicts"))
+    assert re.search(r"Behaviour .* forced", text(whole, "health"))
+
+
+def test_a_model_outside_the_plan_is_named_and_a_test_is_read_from_its_start(project):
+    rows = [row for back in (70, 0) for model in ("v1", "v2", "v3") for row in lists(ago(back), 1, 2, model)]
+    project.logs(rows, experiment=f"shares = {{ v1 = 1, v2 = 1 }}\nstart = {ago(70)}")
+    for day in (ago(70), DAY):
+        project.build(day)
+    whole = page(project)
+    assert "Not in this verdict: v3." in text(whole, "verdicts")
+    assert f"{ago(70)} to {DAY}: v1 served 4 requests" in text(whole, "models")
+
+
+def test_the_overview_gives_the_verdict_of_compare_and_the_report_the_curve_of_bias(demo):
+    verdict = rankwh.compare("v1", "v2", "2023-06-01", DAY, config=demo.config).notes[-1]
+    overview = text(page(demo, path=""), "verdicts")
+    assert verdict.removeprefix("Verdict: ").split(". ")[0] in overview
+    assert verdict.split(". ")[-1] in overview
+    second = bias("2023-06-01", DAY, config=demo.config)[1]
+    assert f"Position 2 looked at {second['propensity']:.1%}" in page(demo, path="items")

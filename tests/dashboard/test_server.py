@@ -1,6 +1,9 @@
+import html
 import json
 import re
 import signal
+import socket
+import struct
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
@@ -11,7 +14,6 @@ from urllib.parse import urlencode
 import pytest
 import yaml
 
-from rankwh.dashboard.live import Live
 from support.places import ROOT
 from support.postgres import free_port
 from support.traffic import LAST, ago, built, eventually, fetch, lists, noon_zone, serving
@@ -39,7 +41,7 @@ def test_builds_are_picked_up_and_a_damaged_one_keeps_the_last_figures(project):
         with pytest.raises(HTTPError, match="503"):
             fetch(server.url)
         project.build(ago(1))
-        assert ndcg(0.25) in fetch(f"{server.url}/metrics")
+        eventually(lambda: ndcg(0.25) in fetch(f"{server.url}/metrics"))
         project.build(LAST)
         for file in project.warehouse.glob(f"data/daily_metrics/dt={LAST}/*/*.parquet"):
             file.write_text("not Parquet")
@@ -48,13 +50,84 @@ def test_builds_are_picked_up_and_a_damaged_one_keeps_the_last_figures(project):
         assert {ndcg(0.75), "recommendation_update_failed 0.0\n"} <= {*fetch(f"{server.url}/metrics").splitlines(True)}
 
 
-def test_the_page_is_rendered_once_for_each_build(project, monkeypatch):
+def refusal(url):
+    with pytest.raises(HTTPError) as caught:
+        fetch(url)
+    return caught.value.code, html.unescape(caught.value.read().decode())
+
+
+def test_a_page_is_rendered_once_for_each_build(project, monkeypatch):
     pages = iter(["first", "second"])
-    monkeypatch.setattr(Live, "_render_page", lambda live: next(pages))
+    monkeypatch.setattr("rankwh.dashboard.live.render", lambda *_: next(pages))
     with serving(built(project, lists(LAST, 1, 2)).config) as server:
         assert [fetch(server.url), fetch(server.url)] == ["first", "first"]
         project.build()
         assert fetch(server.url) == "second"
+
+
+def test_new_settings_are_read_without_a_restart(project):
+    with serving(built(project, lists(LAST, 1, 2)).config) as server:
+        assert "ndcg@10" in fetch(server.url)
+        settings = "k = 5\n" + project.config.read_text()
+        project.settings(settings)
+        status, text = refusal(server.url)
+        assert status == 503 and "k was 10, now 5" in text and f"rankwh metrics --date {LAST}" in text
+        project.build()
+        assert "ndcg@5" in fetch(server.url)
+        project.settings("kk = 1\n" + settings)
+        assert re.search(r'(?s)role="alert"[^>]*>The settings have changed, but.*kk.*ndcg@5', fetch(server.url))
+
+
+@pytest.fixture(scope="module")
+def site(demo):
+    with serving(demo.config) as server:
+        yield server.url
+
+
+@pytest.mark.parametrize(
+    ("address", "message"),
+    [
+        ("/?date=yesterday", "'yesterday' is not a date"),
+        ("/?date=2020-01-01", "nothing is published for 2020-01-01"),
+        ("/?date=2023-07-15&to=2023-07-01", "Swap the dates"),
+        ("/?day=2023-07-01", "which no page takes"),
+        ("/?model=v1&model=v2", "more than once"),
+        ("/?model=v3", "model 'v3' has no requests"),
+        ("/?metric=1%3Bselect", "1;select"),
+        ("/?dimension=categry", "Did you mean 'category'?"),
+        ("/?segment=books", "belongs to a dimension"),
+        ("/?dimension=category&segment=x%27+or+%271%27%3D%271", "has the category 'x' or '1'='1'"),
+        ("/?query=%00", "null character"),
+        ("/?query=%ff", "has the query"),
+        ("/list", "name the list"),
+        ("/list?request=none", "there is no request 'none'"),
+        ("/compare?b=v3", "model 'v3' has no requests"),
+        ("/compare?arms=shelf", "no dimension 'shelf'"),
+        ("/items?by=colour", "neither item nor an attribute"),
+    ],
+)
+def test_a_bad_address_is_explained(site, address, message):
+    status, text = refusal(site + address)
+    assert status == 400 and message in text
+
+
+def test_the_address_chooses_the_days_the_model_and_the_segment(site, demo):
+    [row] = demo.query(
+        "select avg(ndcg) as mean, count(*) as requests from recommendation_metrics "
+        "where dt between '2023-07-01' and '2023-07-03' and model = 'v2' and category = 'books'"
+    )
+    page = fetch(f"{site}/?date=2023-07-01&to=2023-07-03&model=v2&dimension=category&segment=books")
+    assert f"<b>{row['mean']:.4f}</b> over {row['requests']:,} requests" in page
+    assert "<title>books for v2, 2023-07-01 to 2023-07-03" in page
+
+
+def test_a_client_that_leaves_is_no_news(site, caplog, capfd):
+    with socket.create_connection(("127.0.0.1", int(site.rpartition(":")[2]))) as client:
+        client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        client.sendall(b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n")
+    assert "Health checks" in fetch(f"{site}/health")
+    assert [each for each in caplog.records if each.levelname != "INFO"] == []
+    assert capfd.readouterr().err == ""
 
 
 def test_a_refresh_follows_the_logs_and_shows_when_it_fails(project):
@@ -79,16 +152,14 @@ def test_a_refresh_follows_the_logs_and_shows_when_it_fails(project):
         showing("recommendation_refresh_failed 0.0")
 
 
-def test_only_local_names_and_the_two_pages_are_served(demo):
-    with serving(demo.config) as server:
-        assert server.server_address[0] == "127.0.0.1"
-        assert "recommendation_ndcg" in fetch(f"{server.url}/metrics", Host="localhost:8000")
-        for host in ("shop.example", "localhost.shop.example"):
-            with pytest.raises(HTTPError, match="403"):
-                fetch(f"{server.url}/metrics", Host=host)
-        with pytest.raises(HTTPError, match="404"):
-            fetch(f"{server.url}/rankwh.toml")
-        taken = demo.run("serve", "--port", server.server_port)
+def test_only_local_names_and_the_pages_are_served(site, demo):
+    assert site.startswith("http://127.0.0.1:")
+    assert "recommendation_update_failed" in fetch(f"{site}/metrics", Host="localhost:8000")
+    for host in ("shop.example", "localhost.shop.example"):
+        with pytest.raises(HTTPError, match="403"):
+            fetch(f"{site}/metrics", Host=host)
+    assert refusal(f"{site}/rankwh.toml")[0] == 404
+    taken = demo.run("serve", "--port", site.rpartition(":")[2])
     assert taken.exit_code == 2
     assert "Choose another --port" in taken.stderr
 
@@ -125,6 +196,6 @@ def test_a_real_prometheus_scrapes_the_command_and_answers_the_grafana_dashboard
             assert queries
             assert [query for query in queries if not answer(query.replace("$model", "v2"))] == []
             gauge, label = re.findall(r"\w+", dashboard["templating"]["list"][1]["query"])[1:]
-            assert ask(f"label/{label}/values", **{"match[]": gauge}) == ["v1", "v2"]
+            assert ask(f"label/{label}/values", **{"match[]": gauge}) == ["random", "v1", "v2"]
         server.send_signal(signal.SIGINT)
         assert server.wait(30) == 130

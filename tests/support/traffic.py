@@ -44,14 +44,15 @@ def built(project, rows, settings='dimensions = ["category"]', **sections):
 
 @contextmanager
 def serving(config, refresh=None):
-    with Server(0, Live(rankwh.load_settings(config), refresh)) as server, server.live:
-        thread = threading.Thread(target=server.serve_forever, args=(0.02,))
-        thread.start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
-            thread.join()
+    server, is_ready = Server(0, Live(rankwh.load_settings(config), refresh)), threading.Event()
+    thread = threading.Thread(target=server.run, args=(lambda url: is_ready.set(),))
+    thread.start()
+    try:
+        assert is_ready.wait(60)
+        yield server
+    finally:
+        server.stop()
+        thread.join()
 
 
 def fetch(url, **headers):

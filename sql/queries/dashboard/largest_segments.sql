@@ -1,7 +1,12 @@
-{# A dimension's largest segments. #}
-select segment
-from daily_segment_metrics
-where dimension = {{ rankwh.literal(dimension) }} and metric = 'ap'
-group by segment
-order by sum(requests) desc, segment
-limit {{ most }}
+{# Each dimension's largest segments, the largest first. #}
+with sizes as (
+    select dimension, segment, row_number() over (partition by dimension order by sum(requests) desc, segment) as nth
+    from daily_segment_metrics
+    where metric = 'ap'
+    group by dimension, segment
+)
+
+select dimension, list(segment order by nth) as segments
+from sizes
+where nth <= {{ most }}
+group by dimension

@@ -1,0 +1,77 @@
+"""Where a metric changed: the drill-down, by segment, query and item."""
+
+from rankwh.dashboard.address import BadAddress
+from rankwh.dashboard.data.day import blamed
+from rankwh.dashboard.scope import Part, Scope
+from rankwh.days import Span
+from rankwh.errors import InputError, suggestion
+from rankwh.monitoring.segments import break_down
+from rankwh.monitoring.selection import Selection
+from rankwh.monitoring.series import Reader
+from rankwh.monitoring.worst import queries_without_results
+from rankwh.significance import LEVEL
+
+_ROWS, _ITEM_ROWS, _CHOICES = 10, 20, 100
+_MOST_TABLES = 3
+
+
+def changes(scope: Scope) -> Part:
+    """A table for one dimension that the page has not fixed, and one for the queries."""
+    fixed = {*scope.selection.values, scope.query_column}
+    free = [name for name in [*scope.period.dimensions, "model"] if name not in fixed]
+    if len(scope.days_of) < 2 and "model" in free:
+        free.remove("model")
+    if scope.place:
+        names = free[:_MOST_TABLES]
+    else:
+        wanted = scope.dimension or blamed(scope).dimension
+        names = [wanted] if wanted in free else free[:1]
+    if scope.query_column and not scope.address.query:
+        names.append(scope.query_column)
+    tables = [_table(scope, name, scope.measure.name, scope.selection, _ROWS) for name in names]
+    return {"tables": tables, "choices": [] if scope.place else free}
+
+
+def item_changes(scope: Scope) -> Part:
+    choices = [*scope.period.settings.attributes, "item"]
+    if (by := scope.address.by or "item") not in choices:
+        raise BadAddress(f"'{by}' is neither item nor an attribute. {suggestion(by, choices)}")
+    metric = scope.measure.name if scope.measure.name in ("revenue", "conversion_rate") else None
+    selection = Selection({"model": scope.address.model} if scope.address.model else {})
+    return {"table": _table(scope, by, metric, selection, _ITEM_ROWS), "choices": choices}
+
+
+def _table(scope: Scope, by: str, metric: str | None, selection: Selection, top: int) -> Part:
+    reader = scope.snapshot.remember("reader", lambda: Reader(scope.period.warehouse))
+    try:
+        found = break_down(reader, scope.focus, [by], metric, selection, top)
+    except InputError as error:
+        return {"by": by, "lacking": str(error)}
+    if not found.whole["volume"]:
+        return {"by": by, "lacking": f"There are no {found.cut.volume} here on {scope.focus}."}
+    harm = 1 if found.cut.lower_is_better else -1
+    rows = []
+    for row in found.rows:
+        difference = None if row["mean"] is None or row["mean_before"] is None else row["mean"] - row["mean_before"]
+        is_clear = row["p_adjusted"] is not None and row["p_adjusted"] < LEVEL
+        result = "unclear" if not (is_clear and difference) else "worse" if harm * difference > 0 else "better"
+        rows.append(row | {"difference": difference, "result": result, "volume": row[found.cut.volume]})
+    earlier = Span(found.earlier[0], found.earlier[-1]) if found.change is not None else None
+    return {"by": by, "found": found, "rows": rows, "earlier": earlier}
+
+
+def no_results(scope: Scope) -> list[Part]:
+    if not scope.query_column or scope.address.query:
+        return []
+    return queries_without_results(scope.period, scope.focus_days, scope.selection, _ROWS)
+
+
+def segment_choices(scope: Scope) -> dict[str, list[str]]:
+    """The largest segments of each dimension, for the form."""
+
+    def read() -> dict[str, list[str]]:
+        rows = scope.rows("largest_segments", "daily_segment_metrics", days=[scope.day], most=_CHOICES)
+        found = {row["dimension"]: sorted(row["segments"]) for row in rows}
+        return {name: found.get(name, []) for name in scope.period.dimensions if name != scope.query_column}
+
+    return scope.snapshot.remember(("segments", scope.day), read)

@@ -1,0 +1,144 @@
+"""What to decide: the arms against each other, in all and by segment, and NDCG against retention."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rankwh.dashboard.address import BadAddress
+from rankwh.dashboard.data.lines import Line, Lines
+from rankwh.dashboard.scope import MOST_MODELS, Part, Scope, blamed_on_the_address
+from rankwh.days import Span
+from rankwh.decisions.arms import Experiment, arm_column, worth_showing
+from rankwh.decisions.correlation import associate, cutoffs
+from rankwh.decisions.pair import ArmDays, arm_days
+from rankwh.decisions.period import Period
+from rankwh.errors import InputError, listed, suggestion
+from rankwh.monitoring.selection import NO_VALUE
+from rankwh.results import Row
+from rankwh.significance import FEWEST_USERS, Estimate
+from rankwh.warehouse.built import not_built
+
+_SEGMENTS, _CHOICES = 12, 30
+
+
+def comparison(scope: Scope, *, verdict_only: bool = False) -> Part:
+    """Every arm against the first, over the days on which they ran together."""
+    address = scope.address
+    key = ("comparison", _span(scope), address.arms, address.a, address.b, verdict_only)
+    return scope.snapshot.remember(key, lambda: _comparison(scope, verdict_only))
+
+
+def _span(scope: Scope) -> Span:
+    """Unless a range is chosen, a test is read from its planned start, however long ago that was."""
+    start, is_range = scope.period.settings.experiment.start, scope.address.date and scope.address.to
+    return Span(start, scope.day) if start and start <= scope.day and not is_range else scope.period.span
+
+
+def _comparison(scope: Scope, verdict_only: bool) -> Part:
+    if scope.address.arms:
+        with blamed_on_the_address():
+            arm_column(scope.period, scope.address.arms)
+    try:
+        if _span(scope) != scope.period.span:
+            scope = replace(scope, period=Period(scope.period.warehouse, _span(scope)))
+        column = arm_column(scope.period, scope.address.arms)
+    except InputError as error:
+        return {
+            "lacking": f"Check [experiment] in the settings: {error}",
+            "column": "model",
+            "choices": [],
+            "names": [],
+        }
+    days_of = arm_days(scope.period, column)
+    arms = _chosen(scope, column, days_of)
+    part = {"column": column, "names": arms, "choices": list(dict.fromkeys([*arms, *list(days_of)[:_CHOICES]]))}
+    if len(arms) < 2:
+        kind = "models" if column == "model" else f"values of {column}"
+        return part | {"lacking": f"It takes two {kind}, and {scope.period.span} has {listed(arms) or 'none'}."}
+    a, *others = arms
+    shared = days_of[a].keys() & {day for arm in others for day in days_of[arm]}
+    span = Span(min(shared), max(shared)) if shared else scope.period.span
+    try:
+        period = Period(scope.period.warehouse, span).without_doubtful_days()
+        experiment = Experiment(period, column, a, others, verdict_only=verdict_only)
+        comparisons = experiment.compare()
+    except InputError as error:
+        return part | {"lacking": f"There is no verdict: {error}"}
+    return part | {
+        "experiment": experiment,
+        "arms": comparisons,
+        "rows": {each.b: worth_showing(each.rows, period.ndcg) for each in comparisons},
+        "span": span,
+        "left_out": [arm for arm in days_of if arm not in (*arms, NO_VALUE)],
+    }
+
+
+def _chosen(scope: Scope, column: str, days_of: ArmDays) -> list[str]:
+    address = scope.address
+    for name in filter(None, [address.a, *address.b]):
+        if name not in days_of:
+            raise BadAddress(f"{column} '{name}' has no requests in {scope.period.span}. {suggestion(name, days_of)}")
+    if len(address.b) > MOST_MODELS:
+        raise BadAddress(f"a page compares up to {MOST_MODELS} arms with the first. For more, use `rankwh compare`.")
+    usual = _usual(scope, column, days_of)
+    if not (first := address.a or next((arm for arm in usual if arm not in address.b), None)):
+        return list(address.b)
+    return [first, *([arm for arm in address.b if arm != first] or [arm for arm in usual if arm != first])]
+
+
+def _usual(scope: Scope, column: str, days_of: ArmDays) -> list[str]:
+    """The planned arms. Without a plan, the first two, and those that still ran beside the first on its last day."""
+    planned = [arm for arm in scope.period.settings.experiment.shares if arm in days_of]
+    if len(planned) > 1:
+        return planned
+    if column == "model":
+        arms = [model for model in scope.models if model in days_of]
+        arms = arms[:2] + [arm for arm in arms[2:] if arm != scope.period.settings.bias.shuffled]
+    else:
+        arms = planned + sorted([arm for arm in days_of if arm not in (*planned, NO_VALUE)][:MOST_MODELS])
+    return arms[:2] + [arm for arm in arms[2:] if max(days_of[arms[0]]) in days_of[arm]]
+
+
+def by_segment(scope: Scope, *, every_dimension: bool) -> Part:
+    """The arms in the page's metric, in the largest segments of one dimension or of each."""
+    whole = comparison(scope)
+    choices = [name for name in scope.period.dimensions if name != whole["column"]]
+    if "lacking" in whole:
+        return {"choices": [], "tables": {}}
+    names = choices if every_dimension else [scope.dimension] if scope.dimension in choices else choices[:1]
+    return {"choices": choices, "tables": {name: _segments(scope, whole["experiment"], name) for name in names}}
+
+
+def _segments(scope: Scope, experiment: Experiment, dimension: str) -> Part:
+    period = experiment.period
+    if lacking := period.lacking("dimension", [dimension], period.days):
+        return {"lacking": not_built(lacking)}
+    sizes = scope.rows("largest_segments", "daily_segment_metrics", days=period.days, most=_SEGMENTS)
+    largest: list[str] = next((row["segments"] for row in sizes if row["dimension"] == dimension), [])
+
+    def rows(found: Sequence[Row]) -> Part:
+        by_name = {row["segment"]: row for row in found}
+        return {"rows": [by_name[name] for name in largest if name in by_name], "all": len(found)}
+
+    arms = experiment.segments(dimension, only=scope.measure.name)
+    return {"arms": {b: rows([each.row | {"segment": each.segment} for each in found]) for b, found in arms.items()}}
+
+
+def retention(scope: Scope) -> Part:
+    period = scope.period
+    window = period.window()
+    association = associate(period, cutoffs(period), window)
+    if not association.rows:
+        return {"lacking": " ".join(association.notes)}
+    bands = sorted(
+        (band for band in association.bands if band["users"] >= FEWEST_USERS), key=lambda band: band["value"]
+    )
+    intervals = [Estimate(band["retention"], band["variance"], band["users"] - 1).interval for band in bands]
+    line = Line(
+        "retained",
+        [band["retention"] for band in bands],
+        [low for low, _ in intervals],
+        [high for _, high in intervals],
+        volumes=[band["users"] for band in bands],
+    )
+    values = Lines([band["value"] for band in bands], [line]) if len(bands) > 1 else None
+    return {"values": values, "rows": association.rows, "notes": association.notes, "days": window.length}

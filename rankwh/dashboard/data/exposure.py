@@ -1,0 +1,78 @@
+"""Where attention goes: clicks by position, position bias, and how evenly the catalogue is shown."""
+
+import numpy as np
+
+from rankwh.counterfactual.position_bias import bias
+from rankwh.dashboard.data.lines import Line, Lines
+from rankwh.dashboard.scope import Part, Scope
+from rankwh.errors import InputError
+from rankwh.results import Row
+
+_TOP, _DEEPEST = 3, 50
+# A rate over fewer impressions than this is mostly noise, and so is a model's spread over fewer than the second.
+_FEW_AT_A_POSITION, FEW_IMPRESSIONS = 30, 1_000
+# Models are cut to equal volume by whole requests, so their samples differ a little.
+_EQUAL_VOLUME = 0.9
+_SHARES = [0.0, 0.01, 0.02, *(nth / 20 for nth in range(1, 21))]
+
+
+def positions(scope: Scope) -> Part:
+    rows = [row for row in scope.rows("positions", "daily_positions", deepest=_DEEPEST) if row["model"] in scope.drawn]
+    if not any(row["click_rate"] for row in rows):
+        return {"lacking": f"Nothing in the first {_DEEPEST} positions was clicked, or the logs have no clicks."}
+    tops = {row["model"]: row for row in rows if row["position"] <= _TOP}
+    enough = {(row["model"], row["position"]): row for row in rows if row["impressions"] >= _FEW_AT_A_POSITION}
+    x = range(1, max((position for _, position in enough), default=0) + 1)
+
+    def line(model: str) -> Line:
+        own = [enough.get((model, position), {}) for position in x]
+        return Line(model, [row.get("click_rate") for row in own], volumes=[row.get("impressions") for row in own])
+
+    models = [model for model in scope.drawn if model in tops]
+    return {
+        "top": _TOP,
+        "least": _FEW_AT_A_POSITION,
+        "is_cut": len(enough) < len(rows),
+        "values": Lines(x, [line(model) for model in models]) if enough else None,
+        "models": {model: tops[model] for model in models},
+    }
+
+
+def position_bias(scope: Scope) -> Part:
+    settings, span = scope.period.settings, scope.period.span
+    if not settings.bias.model_dump(exclude_defaults=True):
+        return {"lacking": "To measure it, shuffle a few lists and name their model under [bias] in the settings."}
+    if settings.bias.harvest and not scope.is_report:
+        return {"lacking": f"Harvesting it reads the logs. See the report, or run `rankwh bias {span.options}`."}
+    try:
+        found = scope.snapshot.remember(("bias", span), lambda: bias(span.first, span.last, config=settings))
+    except InputError as error:
+        return {"lacking": str(error)}
+    x, *columns = ([row[name] for row in found[:_DEEPEST]] for name in ("position", "propensity", "ci_low", "ci_high"))
+    return {"values": Lines(x, [Line("looked at", *columns)]), "notes": found.notes}
+
+
+def exposure(scope: Scope) -> Part:
+    tables, days = ("daily_exposure", "daily_item_exposure"), [scope.day]
+    figures = {row["model"]: row for row in scope.rows("exposure", *tables, days=days)}
+    if not (models := {model: figures[model] for model in scope.drawn if model in figures}):
+        return {"lacking": f"No item was shown on {scope.day}."}
+    volume = max(row["sampled_impressions"] for row in figures.values())
+    for row in models.values():
+        row["is_enough"] = row["sampled_impressions"] >= max(FEW_IMPRESSIONS, _EQUAL_VOLUME * volume)
+    points = scope.rows("exposure_curve", *tables, days=days)
+    lines = [_curve(model, points) for model, row in models.items() if row["is_enough"]]
+    return {
+        "values": Lines(_SHARES, lines) if lines else None,
+        "models": models,
+        "volume": volume,
+        "sampled": volume / max(row["impressions"] for row in figures.values()),
+        "least": FEW_IMPRESSIONS,
+    }
+
+
+def _curve(model: str, points: list[Row]) -> Line:
+    x, y = (
+        [0, *(row[name] for row in points if row["model"] == model)] for name in ("catalogue_share", "impression_share")
+    )
+    return Line(model, np.interp(_SHARES, x, y).tolist())

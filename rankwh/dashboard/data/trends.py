@@ -1,0 +1,126 @@
+"""Metrics day by day, with a line for each model."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from operator import itemgetter
+from typing import Any
+
+from rankwh.dashboard.data.day import checks
+from rankwh.dashboard.data.lines import Line, Lines
+from rankwh.dashboard.scope import Part, Scope
+from rankwh.measures import Measure
+from rankwh.monitoring.status import Status
+from rankwh.monitoring.watchlist import REQUESTS
+from rankwh.results import Row
+
+_SEGMENT_CHARTS = 6
+_SHARES = ("ndcg", "ap", "ctr", "conversion_rate", "zero_result_rate")
+_BUSINESS = ("ctr", "bounce_rate", "conversion_rate", "revenue", "zero_result_rate")
+
+
+def trends(scope: Scope) -> Part:
+    """The page's metric and its traffic, and then those of the watched and the business metrics that have a value."""
+    checked = [] if scope.address.query else checks(scope)
+    bands = [row for row in checked if scope.place == ({row["dimension"]: row["segment"]} if row["dimension"] else {})]
+    known = {measure.name: measure for measure in scope.period.measures}
+    own = [name for name, measure in known.items() if measure.family == "team"]
+    names = [scope.measure.name, scope.period.ndcg, *(row["metric"] for row in bands), *_BUSINESS, *own]
+    measures = [known[name] for name in dict.fromkeys(names) if name in known]
+    if scope.place:
+        measures = [each for each in measures if each.name != "ap" or each == scope.measure]
+    rows = _figures(scope, measures)
+    rows += [row | {"metric": REQUESTS, "value": row["requests"]} for row in rows if row["metric"] == names[0]]
+    series, bands_of = _grouped(rows, "metric"), _grouped(bands, "metric")
+
+    texts = {names[0]: "", REQUESTS: "Requests a day."} | {each.name: each.text for each in measures}
+    charts = [
+        _chart(scope, name, series[name], bands_of[name]) | {"title": name, "text": text}
+        for name, text in texts.items()
+        if name == names[0] or any(row["value"] for row in series[name])
+    ]
+    return {"charts": charts, "has_bands": any(row["expected"] is not None for row in bands)}
+
+
+def _figures(scope: Scope, measures: Sequence[Measure]) -> list[Row]:
+    """From the daily tables where they have the place, and else from its requests."""
+    names = [each.name for each in measures]
+    if scope.address.query:
+        condition, _ = scope.selection.condition([])
+        rows = scope.rows("query_trends", "recommendation_metrics", measures=measures, condition=condition)
+    elif scope.place:
+        places = list(scope.place.items())
+        rows = scope.rows("trends", "daily_segment_metrics", metrics=names, models=scope.drawn, places=places)
+    else:
+        rows = scope.rows("trends", "daily_metrics", metrics=names, models=scope.drawn, places=[])
+    return _as_defined(scope, rows)
+
+
+def _as_defined(scope: Scope, rows: Iterable[Row]) -> list[Row]:
+    """A team's metric has no value on the days when it meant something else."""
+    period = scope.period
+    changed = scope.snapshot.remember(("redefined", period.span), lambda: period.redefined(period.days))
+    return [row | {"value": None} if row["dt"] in changed.get(row["metric"], ()) else row for row in rows]
+
+
+def segment_trends(scope: Scope) -> list[Part]:
+    """The segments that fire on the last day, then the largest, each in the page's metric unless only another fires."""
+    bands = _grouped(
+        (row for row in checks(scope) if row["dimension"] and row["model"] in scope.drawn),
+        *("dimension", "segment", "metric"),
+    )
+
+    def priority(key: tuple[str, str, str]) -> tuple[bool, bool, int]:
+        fires = any(row["dt"] == scope.day and row["status"] == Status.FIRING for row in bands[key])
+        return not fires, key[2] != scope.measure.name, -sum(row["requests"] for row in bands[key])
+
+    chosen: dict[tuple[str, str], str] = {}
+    for key in sorted(bands, key=priority):
+        chosen.setdefault(key[:2], scope.measure.name if priority(key)[0] else key[2])
+    if not (places := list(chosen)[:_SEGMENT_CHARTS]):
+        return []
+    metrics = sorted({chosen[place] for place in places})
+    rows = scope.rows("trends", "daily_segment_metrics", metrics=metrics, models=scope.drawn, places=places)
+    series = _grouped(_as_defined(scope, rows), "dimension", "segment", "metric")
+    return [
+        _chart(scope, key[2], series[key], bands[key]) | {"dimension": key[0], "title": key[1]}
+        for key in ((*place, chosen[place]) for place in places)
+    ]
+
+
+def _chart(scope: Scope, metric: str, rows: list[Row], bands: list[Row]) -> Part:
+    days = list(scope.period.span)
+    figures, checked = ({(row["model"], row["dt"]): row for row in each} for each in (rows, bands))
+
+    is_share = metric.partition("@")[0] in _SHARES
+
+    def line(model: str) -> Line:
+        def column(source: dict[Any, Row], name: str) -> list[Any]:
+            return [source.get((model, day), {}).get(name) for day in days]
+
+        values = column(figures, "value")
+        if metric == REQUESTS:
+            first = min(scope.days_of[model])
+            values = [
+                y or (0 if day > first and day in scope.period.runs else None)
+                for day, y in zip(days, values, strict=True)
+            ]
+        # A band may reach below 0, or above 1, where its metric does not go.
+        lower = [
+            end and (end if (y or 0) < 0 else max(0, end))
+            for end, y in zip(column(checked, "lower"), values, strict=True)
+        ]
+        upper = [end and (min(1, end) if is_share else end) for end in column(checked, "upper")]
+        alerts = [status == Status.FIRING for status in column(checked, "status")]
+        volumes = [] if metric == REQUESTS else column(figures, "requests")
+        return Line(model, values, lower, upper, alerts, volumes)
+
+    present = {model for model, _ in figures}
+    lines = [line(model) for model in (scope.drawn if metric == REQUESTS else scope.ranked) if model in present]
+    return {"metric": metric, "values": Lines(days, lines), "fires": any(each.alerts[-1] for each in lines)}
+
+
+def _grouped(rows: Iterable[Row], *columns: str) -> dict[Any, list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[itemgetter(*columns)(row)].append(row)
+    return groups

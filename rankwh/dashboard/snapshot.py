@@ -1,0 +1,80 @@
+"""The warehouse as it stood at one moment, and what has been worked out from it."""
+
+import shutil
+import tempfile
+import threading
+import weakref
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import date
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from rankwh.engines import DuckDB, EngineError
+from rankwh.settings import Settings
+from rankwh.warehouse import Warehouse
+from rankwh.warehouse.catalog import PERCENTILE
+
+T = TypeVar("T")
+_REMEMBERED, _IDLE_ENGINES = 200, 4
+
+
+class _KeptOpen(Warehouse):
+    """A page asks some forty small questions, and starting an engine takes longer than most of them."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._idle: deque[DuckDB] = deque(maxlen=_IDLE_ENGINES)
+
+    @contextmanager
+    def connect(self, tables: Iterable[str], days: Iterable[date]) -> Iterator[DuckDB]:
+        """Each use has a database of its own. An engine that met an error is not used again."""
+        days = list(days)
+        try:
+            engine = self._idle.pop()
+        except IndexError:
+            engine = self._start()
+        engine.execute(f"attach ':memory:' as work; use work; {PERCENTILE}")
+        try:
+            for table in tables:
+                engine.view(table, self.select(table, days))
+            yield engine
+        except EngineError as error:
+            self.blame_damage(error)
+            raise
+        engine.execute("use memory; detach work")
+        for file in engine.scratch.glob("*.parquet"):
+            file.unlink()
+        self._idle.append(engine)
+
+    def _start(self) -> DuckDB:
+        scratch = Path(tempfile.mkdtemp(prefix="rankwh-"))
+        engine = DuckDB(scratch, timezone=self.settings.timezone, memory_limit=self.settings.memory_limit)
+        weakref.finalize(engine, shutil.rmtree, scratch, ignore_errors=True)
+        engine.execute("set enable_external_file_cache = false")
+        return engine
+
+
+class _Once:
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.results: list[Any] = []
+
+
+class Snapshot:
+    def __init__(self, settings: Settings) -> None:
+        self.warehouse = _KeptOpen.open(settings)
+        self._lock = threading.Lock()
+        self._entry = lru_cache(_REMEMBERED)(lambda key: _Once())
+
+    def remember(self, key: Hashable, work: Callable[[], T]) -> T:
+        """Pages share their slow parts. A thread that asks for one that is under way waits for it."""
+        with self._lock:
+            entry = self._entry(key)
+        with entry.lock:
+            if not entry.results:
+                entry.results.append(work())
+        result: T = entry.results[0]
+        return result

@@ -1,0 +1,86 @@
+"""How figures, days and names are written on a page. These are the templates' filters."""
+
+import re
+from collections.abc import Callable
+from datetime import date
+
+from markupsafe import Markup
+
+from rankwh.days import Span
+from rankwh.decisions.verdict import change
+from rankwh.errors import count_of, listed
+from rankwh.results import Row, printable, readable
+
+_SHORT_NAME = 16
+_PART = re.compile(r"(?s).[^_./-]{0,15}[_./-]?")
+
+
+def figure(value: float | None) -> str:
+    """Rates get four decimals, as on the command line; amounts need fewer, and counts none."""
+    if value is None:
+        return "–"
+    if isinstance(value, int):
+        return f"{value:,}"
+    text = readable(float(value)) if abs(value) <= 1 else f"{value:,.{2 if abs(value) < 1000 else 0}f}"
+    return re.sub("^-", "−", text)
+
+
+def count(value: float | None) -> str:
+    return "–" if value is None else f"{max(0, round(value)):,}"
+
+
+def share(value: float | None) -> str:
+    if value is None:
+        return "–"
+    return "<0.1%" if 0 < value < 0.001 else ">99.9%" if 0.999 < value < 1 else f"{value:.1%}"
+
+
+def percent(value: float) -> str:
+    return f"{100 * value:g}%"
+
+
+def tick(value: float) -> str:
+    size, suffix = (1e6, "M") if abs(value) >= 1e6 else (1e3, "k") if abs(value) >= 1e4 else (1, "")
+    return re.sub("^-", "−", f"{value / size:,g}{suffix}")
+
+
+def signed(value: float, decimals: int) -> str:
+    return f"{value:+,.{decimals}f}".replace("-", "−")
+
+
+def moved(value: float | None) -> str:
+    """A change over time. Its arrow tells a rise from a fall without colour."""
+    if value is None or abs(value) < 5e-5:
+        return "–" if value is None else "0"
+    return f"{'▲' if value > 0 else '▼'} {figure(float(abs(value)))}"
+
+
+def relative(row: Row, column: str) -> str:
+    return change(row, column).replace("-", "−")
+
+
+def p_value(value: float | None) -> str:
+    if value is None:
+        return "–"
+    return "<0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def days(when: date | Span, with_year: bool = False) -> str:
+    """A page's title has the year, so the rest need none."""
+    first, last = (when.first, when.last) if isinstance(when, Span) else (when, when)
+    if first.year != last.year:
+        return f"{days(first, True)} to {days(last, True)}"
+    end = f"{last.day}\u00a0{last:%b}" + f" {last.year}" * with_year
+    return end if first == last else f"{first.day if first.month == last.month else days(first)} to {end}"
+
+
+def name(text: object) -> Markup:
+    """Text that may hold names from the logs. A long word may wrap where its parts meet, or every 16 letters."""
+    plain = printable(str(text))
+    words = [re.findall(_PART, word) if len(word) > _SHORT_NAME else [word] for word in plain.split(" ")]
+    return Markup("<bdi>{}</bdi>").format(Markup(" ").join(Markup("<wbr>").join(parts) for parts in words))
+
+
+FILTERS: dict[str, Callable[..., object]] = {
+    each.__name__: each for each in (figure, count, share, percent, tick, signed, moved, relative, p_value, days, name)
+} | {"listed": listed, "of": count_of}
