@@ -22,7 +22,7 @@ demo: $(VENV)/.installed ## Simulate 45 days of a shop, build them, and write de
 	@$(BIN)/rankwh metrics --demo --date 2023-06-01 --to 2023-07-15
 	@$(BIN)/rankwh report --config demo-shop/rankwh.toml --out demo-shop/report.html --date 2023-06-01 --to 2023-07-15
 
-bench: $(VENV)/.installed ## Time rankwh beside its peers, and rewrite docs/performance.md
+bench: $(VENV)/.installed-test ## Time rankwh beside its peers, and rewrite docs/performance.md
 	@$(BIN)/python -m compileall -q rankwh
 	$(BIN)/python -m benchmarks
 

@@ -76,4 +76,4 @@ def test_every_intermediate_model_is_described_and_in_the_guide():
 def test_the_command_line_starts_without_the_heavy_libraries():
     program = "import sys, rankwh.cli; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
-    assert "click" in loaded and not {"numpy", "scipy", "sqlglot", "matplotlib", "pydantic"} & set(loaded)
+    assert "click" in loaded and not {"numpy", "scipy", "sqlglot", "flask", "pydantic"} & set(loaded)
