@@ -38,12 +38,13 @@ def scrub(config: str | None, form: str) -> None:
 
 @click.command()
 @options.config
-def repair(config: str | None) -> None:
+@options.output_format
+def repair(config: str | None, form: str) -> None:
     """Mend a moved, copied or damaged warehouse.
 
     Exits with 2, and names the days to rebuild, if some have lost files.
     """
-    show(rankwh.repair(config=options.settings_from(config)))
+    show(rankwh.repair(config=options.settings_from(config)), form)
 
 
 COMMANDS = [forget, prune, scrub, repair]

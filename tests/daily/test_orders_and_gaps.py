@@ -81,3 +81,8 @@ def test_a_signal_that_no_input_can_carry_is_null_and_named(project):
     built = project.logs(shown("r", "a", click=1), **metric).build()
     assert [row["value"] for row in built if row["metric"] == "share_rate"] == [None]
     assert any("Left empty" in note and "share_rate" in note for note in built.notes)
+
+
+def test_a_query_that_is_mapped_to_null_is_not_stored(project):
+    project.logs(shown("r", "a", click=1, query="my address"), **{"impressions.columns": 'query = "null"'}).build()
+    assert project.column("query") == {"r": None}
