@@ -24,6 +24,7 @@ from .offline.scoring import evaluate as evaluate
 from .offline.scoring import scoring_sql as scoring_sql
 from .onboarding.demo_files import demo as demo
 from .onboarding.draft import init as init
+from .onboarding.presets import preset as preset
 from .postgres.publishing import publish as publish
 from .reference import average_precision as average_precision
 from .reference import dcg as dcg

@@ -22,6 +22,8 @@ NO_CURVE = (
 )
 # A ranker is fixed if so many of the repeats of a query and item keep their position; it takes so many repeats to tell.
 _FIXED, _REPEATS = 0.9, 100
+# About so many of its impressions are looked at for that.
+_SAMPLE = 500_000
 # The share of the impressions that may lie at positions of which a curve knows nothing.
 _STRAY = 0.01
 # A curve is refused if an interval reaches further than this factor. Only a shuffle is trusted when it is vague.
@@ -95,9 +97,10 @@ def _harvested(history: History) -> Curve:
     """An item's clicks are compared between the rankers that place it differently for the same query on one day."""
     history.read_lists()
     engine = history.engine
-    engine.table("placements", history.sql("placements"))
-    models = _fixed_rankers(history)
-    engine.table("cells", history.sql("harvested_cells", models=models))
+    engine.view("placements", history.sql("placements"))
+    with engine.joins_as_written():
+        models = _fixed_rankers(history)
+        engine.table("cells", history.sql("harvested_cells", models=models))
     pairs = Pairs.of_cells(engine, history.package)
     depth = _linked_depth(history, pairs, models)
     least = CLICKS_PER_KNOT
@@ -117,7 +120,8 @@ def _harvested(history: History) -> Curve:
 
 def _fixed_rankers(history: History) -> list[str]:
     """A ranker that moves an item up for those who like it would have its skill taken for bias."""
-    rows = [row for row in history.engine.rows(history.sql("steadiness")) if row["repeats"] >= _REPEATS]
+    rows = history.engine.rows(history.sql("steadiness", sample=_SAMPLE))
+    rows = [row for row in rows if row["repeats"] >= _REPEATS]
     for row in rows:
         if (share := row["in_place"] / row["repeats"]) < _FIXED:
             raise InputError(

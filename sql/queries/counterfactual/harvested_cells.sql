@@ -1,12 +1,26 @@
-{# The fixed rankers' items at their usual positions. A ranker's odd departures may be for a reason, so they stay out. #}
-with usual as (
-    select model, context, position
+{# The fixed rankers' items at their usual positions, in the contexts that were ever clicked.
+   A ranker's odd departures may be for a reason, so they stay out. #}
+with noticed as materialized (
+    select {{ rankwh.context_of(dimensions) }} as context, list_key, position
+    from (select dt, request_id, item_id, position from request_items where {{ rankwh.is_noticed(has_clicks) }})
+    inner join lists using (dt, request_id)
+),
+
+counts as materialized (
+    select placements.context, model, position, bucket, count(*) as impressions, count(noticed.context) as clicks
     from placements
-    where {{ rankwh.is_model(models) }}
+    left join noticed using (list_key, position)
+    where {{ rankwh.is_model(models) }} and placements.context in (select context from noticed)
+    group by placements.context, model, position, bucket
+),
+
+usual as (
+    select model, context, position
+    from counts
     group by model, context, position
-    qualify row_number() over (partition by model, context order by sum(users) desc, position) = 1
+    qualify row_number() over (partition by model, context order by sum(impressions) desc, position) = 1
 )
 
 select context, place as position, bucket, sum(impressions) as impressions, sum(clicks) as clicks
-from (select *, {{ rankwh.step_of('position') }} as place from placements semi join usual using (model, context, position))
+from (select *, {{ rankwh.step_of('position') }} as place from counts semi join usual using (model, context, position))
 group by context, place, bucket

@@ -1,6 +1,15 @@
-{# For each model, how often it showed an item to one more user in the same context, and how often at its usual position. #}
-with by_position as (
-    select model, context, sum(users) as users from placements group by model, context, position
+{# For each model, how often it showed an item to one more user in the same context, and how often at its usual position.
+   A sample of each model's contexts is enough to tell. #}
+with samples as (
+    select model, cast(ceil(sum(impressions) / {{ sample }}) as ubigint) as one_in from daily_positions group by model
+),
+
+by_position as (
+    select model, context, count(distinct user_key) as users
+    from placements
+    inner join samples using (model)
+    where context % one_in = 0
+    group by model, context, position
 ),
 
 by_context as (

@@ -26,3 +26,9 @@ model in ({% for model in models %}{{ rankwh.literal(model) }}{{ ', ' if not loo
 , attribute_{{ loop.index }}{{ '::double' if name in numbers }} as {{ rankwh.identifier(name) }}
 {%- endfor %}
 {%- endmacro %}
+
+
+{# What harvesting holds equal, as one number. #}
+{% macro context_of(dimensions) -%}
+hash(dt, query, {% for _ in dimensions %}dimension_{{ loop.index }}, {% endfor %}item_id)
+{%- endmacro %}
