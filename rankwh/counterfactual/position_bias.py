@@ -120,8 +120,8 @@ def _harvested(history: History) -> Curve:
 
 def _fixed_rankers(history: History) -> list[str]:
     """A ranker that moves an item up for those who like it would have its skill taken for bias."""
-    rows = history.engine.rows(history.sql("steadiness", sample=_SAMPLE))
-    rows = [row for row in rows if row["repeats"] >= _REPEATS]
+    models = history.engine.rows(history.sql("steadiness", sample=_SAMPLE))
+    rows = [row for row in models if row["repeats"] >= _REPEATS]
     for row in rows:
         if (share := row["in_place"] / row["repeats"]) < _FIXED:
             raise InputError(

@@ -204,7 +204,7 @@ def test_expedia_has_a_shuffled_arm_whose_lists_skip_positions(project):
         *days,
         score="-price_usd",
         config=project.config,
-        columns={"query_id": "srch_id", "item_id": "prop_id"},
+        columns={"query_id": "srch_id", "item_id": "prop_id", "position": "position"},
     )
     assert [row["difference"] for row in rows[:3]] == [0, 0, None]
     assert rows[3]["ci_low"] < rows[3]["difference"] < rows[3]["ci_high"]

@@ -44,6 +44,8 @@ MODELS = {
     "mixed_id_types": model("(1, 7, '10'), (1, 8, '9')", "('1', '007', 1), ('1', '8', 1)", "['rr', 'recall']"),
     "scored": "select search as query_id, sku as item_id, probability as score from {{ ref('predictions') }} "
     "where model = 'new'",
+    "ordered_twice": "select * from (values ('q', 'a', 1, 0), ('q', 'b', 2, 1)) "
+    "as given (query_id, item_id, position, score)",
     "only_a_score": "with judged (query_id, item_id, grade) as (values ('q', 'a', 1)) "
     "{{ rankwh.evaluate(ref('scored'), 'judged', ['rr']) }}",
 }
@@ -55,6 +57,11 @@ FAULTS = {
     "null_grade": (model(judgments="('q', 'b', 1), ('q', 'a', null)"), "null, NaN or infinite grade"),
     "null_id": (model("('q', 'a', 1), ('q', null, 2)"), "no query id or no item id"),
     "nan_score": (model("('q', 'b', 'NaN')", arguments="score='score'", order="score"), "null or NaN score"),
+    "two_orders": (
+        "{{ config(materialized='table') }} with judged (query_id, item_id, grade) as (values ('q', 'a', 1)) "
+        "{{ rankwh.evaluate(ref('ordered_twice'), 'judged', ['rr']) }}",
+        "one order by position and another by score",
+    ),
     "no_common_query": (model(judgments="('r', 'b', 1)"), "no query in common"),
     "replay_of_nothing": (replay_model(candidate="('s', 'b', 1)"), "no request in common"),
     "replay_of_nan": (replay_model(candidate="('r', 'b', 'NaN')"), "null or NaN score"),
