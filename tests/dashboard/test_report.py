@@ -11,7 +11,8 @@ from pytest import approx
 import rankwh
 from rankwh.counterfactual.position_bias import bias
 from rankwh.dashboard.address import Address
-from rankwh.dashboard.page import render
+from rankwh.dashboard.live import Live
+from rankwh.dashboard.page import PAGES, render
 from rankwh.dashboard.scope import Scope
 from rankwh.dashboard.snapshot import Snapshot
 from support.project import DAY, Project, at, event, shown
@@ -257,3 +258,24 @@ def test_the_overview_gives_the_verdict_of_compare_and_the_report_the_curve_of_b
     assert verdict.split(". ")[-1] in overview
     second = bias("2023-06-01", DAY, config=demo.config)[1]
     assert f"Position 2 looked at {second['propensity']:.1%}" in page(demo, path="items")
+
+
+def test_a_teams_metric_can_be_chosen_and_a_forgotten_query_is_gone_at_once(project):
+    rows = [row | {"query": "rash cream", "user_id": "ann"} for row in lists(DAY, 1, 4)]
+    rows += [row | {"query": "socks", "user_id": "bo"} for row in lists(DAY, 2, 2, hour=1)]
+    built(project, rows, **{"metrics.misses": 'numerator = "clicks = 0"\nbetter = "lower"'})
+    live = Live(rankwh.load_settings(project.config))
+    chosen = live.page("", Address(metric="misses", query="rash cream"))
+    assert '<option value="misses" selected>' in chosen
+    assert "v1 0.7500, from only 4 requests" in text(chosen, "trends")
+    assert "rash cream" in live.page("", Address())
+    rankwh.forget(["ann"], config=project.config)
+    assert "rash cream" not in live.page("", Address())
+
+
+def test_a_day_whose_requests_were_all_rejected_has_every_page(project):
+    project.logs(lists(ago(1), 1, 2) + shown("twice", "a") + shown("twice", "b"), settings='dimensions = ["category"]')
+    rankwh.metrics(ago(1), DAY, force=True, config=project.config)
+    for days in ([DAY], [DAY, DAY]):
+        for path in set(PAGES) - {"list"}:
+            assert "15\u00a0Jul" in page(project, *days, path=path)
