@@ -31,6 +31,8 @@ def load_catalogue(session: Session, source: Any, measures: Sequence[Measure]) -
                 f"and also '{found['another']}'. Keep one."
             )
     session.engine.table("catalogue", session.sql("catalogue", rows=rows.relation, has=rows.values, reads=reads))
+    if "category" in reads and not session.engine.value("select count(category) from catalogue"):
+        raise InputError(f"no item of {rows.origin} has a category. Name another column: {naming('category', 'NAME')}.")
     if "popularity" in reads and not session.engine.value("select min(amount) >= 0 and max(amount) > 0 from catalogue"):
         raise InputError(f"the popularity in {rows.origin} is below 0, or never above it. Give counts of interactions.")
 

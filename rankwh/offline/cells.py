@@ -8,7 +8,7 @@ from rankwh import limits
 from rankwh.engines.duck import identifier
 from rankwh.errors import InputError, count_of
 from rankwh.inputs.scan import Part
-from rankwh.offline.columns import LISTS, first_of, known_columns
+from rankwh.offline.columns import LISTS, first_of, is_any_score, known_columns
 from rankwh.offline.loading import Role, Session
 
 
@@ -18,11 +18,12 @@ def one_row_per_item(session: Session, part: Part, offered: Sequence[str], role:
     items = found.get("item_id") or first_of(LISTS, offered)
     if items not in part.kinds:
         return part
-    # A column whose name says that it holds lists may also part its items by spaces, commas or bars.
-    if not _holds_lists(session, part, items, is_named_so=bool(first_of(LISTS, [items]))):
-        return part
     values = [found[name] for name in ("position", "score", "grade", "weight") if found.get(name, items) != items]
-    lists = [items, *(name for name in values if name in part.kinds and _holds_lists(session, part, name))]
+    is_chosen = role == "run" and "item_id" in session.columns and not values
+    if not _holds_lists(session, part, items, is_named_so=is_chosen or bool(first_of(LISTS, [items]))):
+        return part
+    rivals = [name for name in part.kinds if role == "run" and name != items and not values and is_any_score(name)]
+    lists = [items, *(name for name in values + rivals if name in part.kinds and _holds_lists(session, part, name))]
     if role == "run" and values and len(lists) == 1:
         raise InputError(
             f"{items} in {part.origin} holds lists, but {values[0]} does not. Drop it, or give one row for each item."
@@ -47,7 +48,8 @@ def _holds_lists(session: Session, part: Part, column: str, is_named_so: bool = 
         return part.kinds[column] == "list"
     sample = f"select {identifier(column)} from ({part.sql}) where {identifier(column)} is not null limit 100"
     cells = [cell for (cell,) in session.engine.execute(sample)]
-    if is_named_so:
-        return not any(re.fullmatch(r"(?i)-?\d*[.]\d+(e.*)?|true|false", cell) for cell in cells)
+    # A column that is named for lists may part its items by spaces, commas or bars. But 0,9 is a number.
+    if is_named_so and any(re.search(r"[\s,;|\[]", cell) for cell in cells):
+        return not all(re.fullmatch(r"-?\d+(,\d+)?", cell) for cell in cells)
     in_brackets = all(re.fullmatch(r"(?s)\[.*\]", cell) for cell in cells)
     return in_brackets and any(re.search(r"[,'\"]|^\[[-\d\s.]*\]$", cell) for cell in cells)

@@ -147,6 +147,10 @@ def refuse_unnamed_grades(session: Session, source: str, offered: Iterable[str],
         raise InputError(f"{origin} has no grade column for --grades to map. Name it: {naming('grade', 'NAME')}.")
 
 
+def is_any_score(name: str) -> bool:
+    return bool(_ANY_SCORE.search(name_key(name)))
+
+
 def naming(ours: str, theirs: str) -> str:
     return f"--column {ours}={theirs}, or columns={{'{ours}': '{theirs}'}} in Python"
 
@@ -166,8 +170,8 @@ def _beside(session: Session, offered: Sequence[str], role: Role, found: Mapping
     if role == "run" and _is_by_score(found, session.columns):
         if name_key(found.get("query_id", "")) != "requestid":
             beside |= {ours: first_of(spellings, others) for ours, spellings in OWNERS.items()}
-    elif role == "run" and "position" in found and "position" not in session.columns:
-        scores = {name_key(name): name for name in reversed(others) if _ANY_SCORE.search(name_key(name))}
+    elif role == "run" and "position" not in session.columns:
+        scores = {name_key(name): name for name in reversed(others) if is_any_score(name)}
         # A second score beside `score` is as likely to be the new model's, so each is compared with the position.
         beside |= {f"rival_{nth}": scores[key] for nth, key in enumerate(sorted(scores))}
     return {ours: theirs for ours, theirs in beside.items() if theirs}

@@ -1,5 +1,6 @@
 """The judgments of RankLib, LETOR and SVMrank: `grade qid:query 1:feature … # item`."""
 
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -9,14 +10,15 @@ from rankwh.offline.grades import read_grade
 from rankwh.offline.loading import Loaded, Role, Session, swapped
 from rankwh.offline.spaced import data_lines
 
+_SAMPLE_LINES = 20
 _FORM = "grade qid:query features # item"
 # LETOR's own sets write the item as `#docid = GX001`.
 _LINE = re.compile(r"[\s\ufeff]*(\S+)\s+qid:([^\s#]+)[^#]*#\s*(?:docid\s*[=:]\s*)?(\S+)")
 
 
 def is_letor(file: File) -> bool:
-    _, _, fields = next(data_lines(file), (0, "", []))
-    return len(fields) > 1 and fields[1].startswith("qid:") and fields[1] not in ("qid:token", "qid:float")
+    lines = itertools.islice(data_lines(file), _SAMPLE_LINES)
+    return any(len(fields) > 1 and fields[1].startswith("qid:") for _, _, fields in lines)
 
 
 def read_letor(session: Session, file: File, role: Role) -> Loaded:

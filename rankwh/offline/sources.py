@@ -77,11 +77,11 @@ def _read_path(session: Session, path: str, role: Role) -> Loaded:
             return read_nested(session, queries, path, role)
         keys = header_keys(session.columns)
         layout = find_layout(file, keys)
-        if layout.format == "csv":
+        if layout.format == "csv" and not _has_header(layout, keys):
             if is_letor(file):
                 return read_letor(session, file, role)
             form = find_form(file)
-            if not _has_header(layout, keys) and (form or len(layout.columns) < 2):
+            if form or len(layout.columns) < 2:
                 return read_spaced(session, file, form, role)
 
     from rankwh.offline.tables import read_files

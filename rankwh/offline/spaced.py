@@ -79,10 +79,10 @@ def _read_as_it_is(session: Session, file: File, form: Form) -> str | None:
         return None
     line_number, line, fields = next(data_lines(file), (1, "", []))
     # In skipping lines whose ends are mixed, DuckDB silently skips rows too.
-    if line_number > 1 and _may_hold(file, "\r"):
+    if line_number > 1 and _held(file, ["\r"]):
         return None
     separator, other_space = ("\t", " ") if "\t" in line else (" ", "\t")
-    strays = [stray for stray in (other_space, "#", "\ufeff") if _may_hold(file, stray)]
+    strays = _held(file, [other_space, "#", "\ufeff"])
     layout = {"separator": separator, "strays": strays, "skip": line_number - 1, "tag": "".join(fields[5:6])}
     try:
         return session.store(form.role, session.sql("spaced", files=file_list([file.path]), form=form, **layout))
@@ -90,10 +90,11 @@ def _read_as_it_is(session: Session, file: File, form: Form) -> str | None:
         return None
 
 
-def _may_hold(file: File, character: str) -> bool:
-    """Searching the file for a byte costs far less than searching each id in SQL."""
+def _held(file: File, characters: list[str]) -> list[str]:
+    """Those that the file may hold. Searching it for a byte costs far less than searching each id in SQL."""
     with file.open() as stream:
-        return any(character.encode()[0] in chunk for chunk in iter(lambda: stream.read(2**18), b""))
+        chunks = iter(lambda: stream.read(2**18), b"")
+        return sorted({each for chunk in chunks for each in characters if each.encode()[0] in chunk})
 
 
 def _two_runs(file: File, query: str, evidence: str) -> InputError:
@@ -106,7 +107,7 @@ def _records(session: Session, file: File, form: Form) -> Iterator[tuple[str, st
     item, value = form.fields.index("item_id"), form.fields.index(form.value)
     tags: dict[str, str] = {}
     tops: dict[str, set[float]] = defaultdict(set)  # the scores at rank 1
-    numbered: set[str] = set()
+    is_numbered = False
     for line_number, line, fields in data_lines(file):
         if is_garbled(line):
             raise InputError(f"line {line_number:,} of {file.encoding_advice}")
@@ -126,10 +127,10 @@ def _records(session: Session, file: File, form: Form) -> Iterator[tuple[str, st
                 raise _two_runs(file, query, f"both '{tags[query]}' and '{fields[5]}' as its tag")
             if fields[3] == "1":
                 tops[query].add(given)
-            elif fields[3] == "2":
-                numbered.add(query)
+            else:
+                is_numbered = True
         yield query, fields[item], given
-    for query in sorted(numbered):
+    for query in sorted(tops) if is_numbered else []:
         if len(tops[query]) > 1:
             raise _two_runs(file, query, "ranks that start at 1 twice")
 

@@ -11,7 +11,7 @@ import duckdb
 from rankwh.engines import EngineError
 from rankwh.engines.duck import file_list, identifier
 from rankwh.errors import InputError, count_of, listed
-from rankwh.inputs.layout import File, column_key, find_layout
+from rankwh.inputs.layout import File, column_key, find_layout, is_row_of_data
 from rankwh.inputs.scan import FILE, Part, scan_files, scan_query
 from rankwh.inputs.spellings import day_order, decimal_mark
 from rankwh.inputs.table import Field
@@ -76,7 +76,13 @@ def read_frame(session: Session, frame: Any, origin: str, role: Role) -> Loaded:
 
 def _header(session: Session, file: File, known: Sequence[str]) -> tuple[str, ...]:
     """A text file's columns. If it is damaged, the scan says how."""
-    layout = find_layout(file, set(map(column_key, known)))
+    keys = set(map(column_key, known))
+    layout = find_layout(file, keys)
+    if is_row_of_data(layout, keys):
+        raise InputError(
+            f"{file.name} has no header: line {layout.header_line} holds values, not the names of columns. "
+            "Add a line of names, such as query_id,item_id,score."
+        )
     if layout.format == "json array":
         with suppress(EngineError):
             return tuple(session.engine.types(f"from read_json({file_list([file.path])}, hive_partitioning = false)"))
@@ -116,7 +122,7 @@ def _read(session: Session, parts: Sequence[Part], origin: str, role: Role) -> L
 
     values = [field.name for field in fields if field.name in _FIELDS and field.name not in _NO_VALUES]
     is_labelled = "score" not in (column_key(columns[name]) for name in values if name in columns)
-    notes = _notes(parts[0], columns, role) + unrated_notes(unrated)
+    notes = _notes(session, parts[0], columns, role) + unrated_notes(unrated)
     return Loaded(relation, origin, values, integers, is_labelled, notes, has_segment="segment" in columns)
 
 
@@ -196,7 +202,7 @@ def _refuse_two_orders(session: Session, relation: str, origin: str, rival: str,
         )
 
 
-def _notes(part: Part, columns: dict[str, str], role: Role) -> list[str]:
-    if role != "judgments" or "grade" in columns:
+def _notes(session: Session, part: Part, columns: dict[str, str], role: Role) -> list[str]:
+    if role != "judgments" or "grade" in columns or "grade" in session.columns:
         return []
     return [f"{part.origin} has no grade column, so each of its items has grade 1."]

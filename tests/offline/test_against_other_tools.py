@@ -82,6 +82,7 @@ def test_a_catalogue_with_counts_by_segment(save):
     ("items", "measure", "message"),
     [
         (ITEMS, "diversity", "--column category=NAME"),
+        ("item_id,category\na,\n", "diversity", "has a category"),
         ("item_id\na\n", "novelty", "--column popularity=NAME"),
         (ITEMS + "a,9,x\n", "novelty", "gives item 'a' the popularity"),
         (ITEMS + "e,-1,x\n", "novelty", "below 0"),

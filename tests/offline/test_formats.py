@@ -42,6 +42,8 @@ SAVED = {
 }
 RUNS = {
     "TREC, with wrong ranks and trailing words": RUN.replace("c 1", "c 9").replace("tag", "my first run"),
+    "TREC, with rank 1 throughout": RUN.replace("a 2", "a 1").replace("b 3", "b 1"),
+    "TREC, with a tag for each query": RUN.replace("7 tag", "7 other"),
     "MS MARCO": "1\tb\t3\n1\ta\t2\n1\tc\t1\n2\td#1\t1\n",
     "ranx": json.dumps(SCORES, indent=2),
     "JSON lists": '{"1": ["c", "a", "b"], "2": ["d#1"], "3": []}',

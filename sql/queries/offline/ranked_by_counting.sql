@@ -11,9 +11,12 @@ with found as (
 select
     found.query_id,
     found.item_id,
-    1 + count_if(run.score > found.score or {{ rankwh.text('run.item_id') }} > {{ rankwh.text('found.item_id') }}) as position,
     1 + count_if(run.score > found.score) as first_tied,
-    1 + count_if(run.score > found.score or run.item_id <> found.item_id) as last_tied
+    first_tied + count(case when run.score > found.score then null when run.item_id <> found.item_id then 1 end) as last_tied,
+    first_tied + count(case
+        when run.score > found.score then null
+        when {{ rankwh.text('run.item_id') }} > {{ rankwh.text('found.item_id') }} then 1
+    end) as position
 from found
 join run on found.query_id = run.query_id and run.score >= found.score
 group by found.query_id, found.item_id

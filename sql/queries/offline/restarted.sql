@@ -1,8 +1,8 @@
-{# The first query of a TREC run with two scores at rank 1. Some runs give every row that rank, and have no rank 2. #}
+{# The first query of a TREC run with two scores at rank 1. Some runs give every row that rank, which says nothing. #}
 select query_id
 from {{ relation }}
-where top_rank > 0
+where is_first
 group by query_id
-having max(top_rank) = 2 and min(score) filter (top_rank = 1) < max(score) filter (top_rank = 1)
+having min(score) < max(score) and (select not bool_and(is_first) from {{ relation }})
 order by query_id
 limit 1

@@ -1,6 +1,6 @@
 {# A file with one separator between its fields, such as a TREC run. Any other line stops the query, and so does a second tag.
    `strays` are the characters to look for: other white space, a comment's mark, a byte-order mark. #}
-select query_id, item_id, {{ form.value }}{{ ", case rank when '1' then 1 when '2' then 2 else 0 end::tinyint as top_rank" if 'tag' in form.fields }}
+select query_id, item_id, {{ form.value }}{{ ", rank = '1' as is_first" if 'tag' in form.fields }}
 from read_csv(
     {{ files }}, delim = {{ rankwh.literal(separator) }}, skip = {{ skip }}, quote = '', escape = '',
     header = false, auto_detect = false, hive_partitioning = false, compression = 'uncompressed',
