@@ -40,7 +40,12 @@ LISTS = ("items", "item_ids", "doc_ids", "recommendations", "prediction", "predi
 # One query's rows should agree in these, or they are several lists.
 OWNERS = {"request": ("request_id", "search_id", "impression_id", "session_id"), "user": _USERS}
 
-_ANY_SCORE = re.compile(r"score|pred|proba|logit")
+# A model's output, such as new_score or pred_v2; and not a feature, such as review_score.
+_ANY_SCORE = re.compile(
+    r"(y|new|model|candidate|final|ltr|(re)?rank(er|ed|ing)?|pred(icted)?|relevance|v\d+)*"
+    r"(score|pred(iction)?|proba?|probability|logit)s?(new|v?\d+)?"
+)
+_NO_GRADE = re.compile(r"price|(hour|day|week|month|fold|version)$")  # though their numbers may be small
 _ANY_GRADE = re.compile(r"label|gain(?!st)|grade|relevan|rating|judg|score|target|stars|truth|esci")
 
 
@@ -136,7 +141,10 @@ def refuse_unnamed_grades(session: Session, source: str, offered: Iterable[str],
     known |= {"index", "unnamed0", "column0", "indexlevel0", name_key(session.by or "index")}
     others = [name for name in offered if name_key(name) not in known and not re.search(r"(?i:\b|_)(?i:id)$|Id$", name)]
     suspects = [name for name in others if _ANY_GRADE.search(name_key(name))] or [
-        name for name in others if session.engine.value(session.sql("look_graded", source=source, name=name))
+        name
+        for name in others
+        if not _NO_GRADE.search(name_key(name))
+        and session.engine.value(session.sql("look_graded", source=source, name=name))
     ]
     if suspects:
         raise InputError(
@@ -148,7 +156,7 @@ def refuse_unnamed_grades(session: Session, source: str, offered: Iterable[str],
 
 
 def is_any_score(name: str) -> bool:
-    return bool(_ANY_SCORE.search(name_key(name)))
+    return bool(_ANY_SCORE.fullmatch(name_key(name)))
 
 
 def naming(ours: str, theirs: str) -> str:

@@ -13,7 +13,7 @@ class RunIsWorse(CheckFailed):
         self.rows = Rows() if rows is None else rows
 
 
-def check_gate(means: Rows, margin: float, shown: Rows) -> None:
+def check_gate(means: list[Row], margin: float, shown: Rows) -> None:
     """Add the outcome to the notes of what is `shown`. A loss fails if it is significant, and more than the margin."""
     baseline = means[0]["run"]
     losses = [row for row in means if (row["difference"] or 0) < -margin]

@@ -66,7 +66,7 @@ def _workbench(whole: Pairs, origin: str) -> Pairs:
 
 
 def read_nested(session: Session, queries: Pairs, origin: str, role: Role) -> Loaded:
-    if {"query_id", "item_id"} <= known_columns((str(query) for query, _ in queries), role, session.columns).keys():
+    if {"query_id", "item_id"} <= known_columns((quoted(query) for query, _ in queries), role, session.columns).keys():
         raise InputError(
             f"{origin} holds columns, not queries. Give a data frame or a file of rows, or {{query: {{item: number}}}}."
         )
@@ -142,12 +142,14 @@ def _id(given: Any) -> str:
     """7, 7.0 and '7' are one id."""
     if isinstance(given, str):
         return given
-    if type(given) is int and abs(given) < 1e308:
+    if isinstance(given, int):
+        if abs(given) > 1e308:
+            raise ValueError(f"{quoted(given)} is not an id")
         return str(given)
     if is_empty(given) or isinstance(given, tuple | list | Mapping):
         raise ValueError(f"{given!r:.50} is not an id")
     if not isinstance(given, numbers.Real):
         return str(given)
-    if given < -1e308 or not given < 1e308 or given % 1:
-        raise ValueError(f"{quoted(given)} is not an id. For scores or grades, give {{item: number}}")
+    if not float(given).is_integer():
+        raise ValueError(f"{given} is not an id. For scores or grades, give {{item: number}}")
     return str(int(given))  # type: ignore[call-overload]

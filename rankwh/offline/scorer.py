@@ -75,20 +75,19 @@ class Scorer:
         means = self._means(name, scores)
         if run.values[0] == "score":
             notes += tie_notes(session, name, self.of_grades, means, self.judged.queries, coverage.may_repeat)
-        if not session.by:
-            self.values |= {(name, "", measure): mean for measure, mean in means.items()}
+        self.values |= {(name, "", measure): mean for measure, mean in means.items()}
         if spanning := [measure for measure in self.measures if measure.spans_lists]:
             for segment, *values in engine.execute(session.sql("across_lists", measures=spanning)):
                 self.values |= {(name, segment, each.name): value for each, value in zip(spanning, values, strict=True)}
         self.notes += [f"{name}: {note}" for note in notes]
 
-    def means(self, test: str) -> Rows:
-        """A row for each run, segment and measure."""
-        sizes = self._by_segment() if self.session.by else {"": self.judged.queries}
+    def means(self, test: str, *, is_split: bool) -> Rows:
+        """A row for each run and measure and, if `is_split`, each segment."""
+        sizes = self._by_segment() if is_split else {"": self.judged.queries}
         rows: dict[tuple[str, str, str], Row] = {
             (name, segment, measure.name): {
                 "run": name,
-                **dict.fromkeys(self.segment, segment),
+                **({"segment": segment} if is_split else {}),
                 "measure": measure.name,
                 "value": self.values.get((name, segment, measure.name), 0.0),
                 "queries": queries,
@@ -101,7 +100,7 @@ class Scorer:
             return Rows(rows.values(), notes=self.notes)
 
         first = next(iter(self.scores))
-        comparisons = self._comparisons(test)
+        comparisons = self._comparisons(test, is_split)
         for (name, segment, measure), row in rows.items():
             row |= dict.fromkeys(_UNTESTED)
             if name != first:
@@ -172,7 +171,7 @@ class Scorer:
                 }
         return sizes
 
-    def _comparisons(self, test: str) -> dict[tuple[str, str, str], Row]:
+    def _comparisons(self, test: str, is_split: bool) -> dict[tuple[str, str, str], Row]:
         from rankwh.offline.paired import compare
 
         log.info("Comparing the runs")
@@ -181,7 +180,7 @@ class Scorer:
             (name, segment, measure.name): row
             for name, scores in others
             for measure in self.per_list
-            for segment, row in compare(self.session, baseline, scores, measure, test).items()
+            for segment, row in compare(self.session, baseline, scores, measure, test, is_split).items()
         }
         adjust(rows.values())
         return rows

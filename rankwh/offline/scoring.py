@@ -102,10 +102,12 @@ def evaluate(
         details = scorer.per_query() if per_query else details
         if details is not None and not fail_if_worse:
             return details
-        means = scorer.means(test)
+        means = scorer.means(test, is_split=bool(by))
         rows = means if details is None else details
         if fail_if_worse:
-            check_gate(means, margin, rows)
+            # A loss that is spread thinly over the segments shows only in the whole.
+            whole = scorer.means(test, is_split=False) if by else []
+            check_gate([*whole, *means], margin, rows)
         return rows
 
 

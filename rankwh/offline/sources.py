@@ -51,6 +51,8 @@ def read(session: Session, source: Any, name: str, role: Role) -> Loaded:
     log.info("Reading %s", source if _is_path(source) else name)
     if _is_path(source):
         loaded = _read_path(session, os.fspath(source), role)
+    elif role == "catalogue" and (isinstance(source, list | set | range) or (_is_array(source) and source.ndim == 1)):
+        loaded = read_nested(session, Pairs([("ids", list(source))]), name, role)
     elif role != "catalogue" and (isinstance(source, Mapping) or is_series(source)):
         loaded = read_nested(session, Pairs(source.items()), name, role)
     elif role != "catalogue" and _is_list_of_lists(source):

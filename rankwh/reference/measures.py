@@ -201,12 +201,10 @@ def infap(
     An item with a negative grade is in the pool, and was not judged.
     """
     grades, at = _top(shown, positions, None)
-    total, smoothing = 0.0, 1e-5
-    for index in np.flatnonzero(_is_relevant(grades, rel)):
-        above = grades[:index]
-        share = (np.sum(_is_relevant(above, rel)) + smoothing) / (np.sum(above >= 0) + 2 * smoothing)
-        total += (1 + np.sum(~np.isnan(above)) * share) / at[index]
-    return _share(total, _count_relevant(shown, judged, rel))
+    is_relevant, smoothing = _is_relevant(grades, rel), 1e-5
+    relevant, rated, pooled = (np.cumsum(each) - each for each in (is_relevant, grades >= 0, ~np.isnan(grades)))
+    expected_above = pooled * (relevant + smoothing) / (rated + 2 * smoothing)
+    return _share(np.sum(((1 + expected_above) / at)[is_relevant]), _count_relevant(shown, judged, rel))
 
 
 def auc(shown: Numbers, *, rel: float | None = None, positions: Numbers | None = None) -> float:

@@ -9,8 +9,7 @@ import pytest
 from pytest import approx
 
 import rankwh
-from rankwh import reference
-from rankwh.offline.predictions import evaluate_scores
+from rankwh import evaluate_scores, reference
 
 
 def world():
@@ -93,3 +92,7 @@ def test_a_catalogue_with_counts_by_segment(save):
 def test_a_catalogue_that_cannot_serve_is_refused(save, items, measure, message):
     with pytest.raises(rankwh.InputError, match=message):
         rankwh.evaluate(RUN, {"q": ["a"]}, measure, items=save("items.csv", items))
+
+
+def test_a_catalogue_may_be_a_range_of_ids():
+    assert rankwh.evaluate(np.array([[0, 1], [1, 2]]), [[0], [0]], "coverage", items=range(10))[0]["value"] == 3 / 10

@@ -8,7 +8,7 @@ from pytest import approx
 from scipy import sparse
 
 import rankwh
-from rankwh.offline.predictions import evaluate_scores
+from rankwh import evaluate_scores
 
 # User 0 has grade 2 at position 2; user 1 has one of two items first; user 2 has no judgments.
 TOP = np.array([[3, 1, 0], [2, -1, -1], [0, 1, 2]])

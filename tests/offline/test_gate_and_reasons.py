@@ -52,6 +52,11 @@ def test_the_gate_holds_under_another_view():
     assert [(row["segment"], row["query_id"]) for row in failure.value.rows] == [("fr", "q01"), ("fr", "q03")]
 
 
+def test_segments_too_small_to_show_a_loss_do_not_hide_it():
+    with pytest.raises(rankwh.CheckFailed, match=r"run 2 on rr \(-0.2000\)"):
+        rankwh.evaluate([OLD, NEW], JUDGMENTS, "rr", fail_if_worse=True, by="query_id")
+
+
 def test_segments_have_their_own_means_and_tests():
     rows = rankwh.evaluate({"old": OLD, "new": NEW}, JUDGMENTS, "rr", by="Market")
     assert [(row["run"], row["segment"], row["value"], row["queries"]) for row in rows] == [

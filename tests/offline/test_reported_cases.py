@@ -101,7 +101,10 @@ def test_other_tools_judgments(value, judgments):
     ],
 )
 def test_a_list_in_each_row(value, run):
-    assert value("customer_id,article_id\nann,08\nbob,08\n", run, "-m", "ap(norm=min)@12") == (1 / 2 + 1) / 2
+    assert (
+        value("customer_id,article_id,price\nann,08,0.05\nbob,08,0.03\n", run, "-m", "ap(norm=min)@12")
+        == (1 / 2 + 1) / 2
+    )
 
 
 def test_frames_with_a_list_in_each_row():
@@ -119,6 +122,7 @@ def test_a_position_and_a_score_that_disagree_need_a_choice():
     with pytest.raises(rankwh.InputError, match=r"(?s)two orders.*--column score=score.*--column position=position"):
         rr(run)
     assert (rr(run, position="position"), rr(run, score="score")) == (1 / 2, 1)
+    assert rr(run.rename(columns={"score": "review_score"})) == 1 / 2
     assert rr(run.assign(score=[0.7, 0.2])[::-1]) == rr(run.assign(score=[None, 0.2])) == 1 / 2
 
 
