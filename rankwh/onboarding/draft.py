@@ -10,11 +10,16 @@ from pathlib import Path
 
 from rankwh.engines import DuckDB
 from rankwh.errors import InputError, listed
-from rankwh.inputs.files import shown_path
+from rankwh.inputs.fetching import Need, fetch
+from rankwh.inputs.files import Entry
+from rankwh.inputs.layout import File
 from rankwh.inputs.sources import FIELDS
+from rankwh.inputs.stores import shown_address
 from rankwh.onboarding import paths
-from rankwh.onboarding.guesses import Guess, guess
-from rankwh.onboarding.sample import Sample
+from rankwh.onboarding.guesses import Guess, guess, is_allowed
+from rankwh.onboarding.presets import recognised, recognised_without_header
+from rankwh.onboarding.sample import ROWS, Sample
+from rankwh.onboarding.trial import trial
 from rankwh.results import Rows
 from rankwh.settings import Input
 
@@ -22,7 +27,8 @@ from rankwh.settings import Input
 @dataclass
 class _Log:
     guess: Guess  # of its first family of files
-    files: list[Path] = field(default_factory=list)
+    sample: Sample  # of that family, with the rows of any other input that shares it
+    files: list[Entry] = field(default_factory=list)
 
 
 @dataclass
@@ -44,7 +50,26 @@ def init(*logs: str | PathLike[str], config: str | PathLike[str] = "rankwh.toml"
     target = Path(config)
     if target.exists():
         raise InputError(f"{target} exists already. Move it away, or name another file with --config.")
-    found, left_out = _sort_out([str(log) for log in logs], encoding)
+    try:
+        Input.is_encoding(encoding)
+    except ValueError as error:
+        raise InputError(f"--encoding: {error}.") from None
+    with tempfile.TemporaryDirectory(prefix="rankwh-") as scratch, DuckDB(Path(scratch)) as engine:
+        found, left_out = _sort_out(engine, [str(log) for log in logs], encoding)
+        draft = _drafted(found, left_out, target.absolute().parent, encoding)
+        target.write_text("\n".join(draft.top + draft.sections) + "\n", encoding="utf-8")
+        if (day := found["impressions"].guess.day) and not draft.open_points:
+            samples = {name: log.sample for name, log in found.items()}
+            is_whole = all(len(log.files) == 1 and log.sample.size < ROWS for log in found.values())
+            draft.note("", "trial", *trial(target, samples, day, is_whole, Path(scratch)))
+
+    option = "" if target == Path("rankwh.toml") else f" --config {shlex.quote(str(target))}"
+    first = f"Settle the {draft.open_points} marked NOT" if draft.open_points else "Check the guesses"
+    command = f"rankwh metrics{option} --date {day or 'YYYY-MM-DD'}"
+    return Rows(draft.report, notes=[f"Wrote {target}. {first}, then run:", command])
+
+
+def _drafted(found: dict[str, _Log], left_out: list[Entry], folder: Path, encoding: str) -> _Draft:
     if "impressions" not in found:
         raise InputError(
             f"none of the files lists what was shown; they look like {' and '.join(found)}.\n"
@@ -55,41 +80,46 @@ def init(*logs: str | PathLike[str], config: str | PathLike[str] = "rankwh.toml"
     if "judgments" in found:
         impressions.need("query")
     draft = _Draft()
-    folder = target.absolute().parent
     for name in (name for name in FIELDS if name in found):
         path = paths.pattern(found[name].files, folder)
-        others = [file for other, log in found.items() if other != name for file in log.files]
+        own = set(found[name].files)
+        others = [file for log in found.values() for file in log.files if file not in own]
         _section(draft, found[name].guess, path, paths.matched(path, folder, others + left_out), encoding)
     if left_out:
         draft.note("", "", _named(left_out), "left out: no known column")
     if "events" not in found and not impressions.has_outcomes and "judgments" not in found:
         draft.note("events", "path", "", "NOT FOUND: no events, and no outcome such as click in the impressions")
     _top(draft, impressions)
-    target.write_text("\n".join(draft.top + draft.sections) + "\n", encoding="utf-8")
-
-    option = "" if target == Path("rankwh.toml") else f" --config {shlex.quote(str(target))}"
-    first = f"Settle the {draft.open_points} marked NOT" if draft.open_points else "Check the guesses"
-    command = f"rankwh metrics{option} --date {impressions.day or 'YYYY-MM-DD'}"
-    return Rows(draft.report, notes=[f"Wrote {target}. {first}, then run:", command])
+    return draft
 
 
-def _sort_out(logs: list[str], encoding: str) -> tuple[dict[str, _Log], list[Path]]:
-    """The files by input, and those that are no log at all, such as a README."""
+def _guesses(engine: DuckDB, entry: Entry, encoding: str) -> tuple[Sample, list[Guess]]:
+    [path] = fetch(engine, [entry], Need(rows=ROWS))
+    file = File(path, entry.name, encoding)
     try:
-        Input.is_encoding(encoding)
-    except ValueError as error:
-        raise InputError(f"--encoding: {error}.") from None
-    with tempfile.TemporaryDirectory(prefix="rankwh-") as scratch, DuckDB(Path(scratch)) as engine:
-        guesses = [(guess(Sample(engine, files[-1], encoding)), files) for files in paths.families(logs)]
+        sample = Sample.of(engine, file)
+    except InputError:
+        if not (guesses := recognised_without_header(engine, file)):
+            raise
+        return guesses[0].sample, guesses
+    return sample, recognised(sample) or guess(sample)
+
+
+def _sort_out(engine: DuckDB, logs: list[str], encoding: str) -> tuple[dict[str, _Log], list[Entry]]:
+    """The files by input, and those that are no log at all, such as a README."""
+    guesses = []
+    for files in paths.families(logs):
+        sample, inputs = _guesses(engine, files[-1], encoding)
+        guesses += [(guessed, sample, files) for guessed in inputs]
     # Where nothing else lists what was shown, a file of unknown columns may, once they are mapped.
-    has_impressions = any(guessed.input == "impressions" and guessed.columns for guessed, _ in guesses)
+    has_impressions = any(guessed.input == "impressions" and guessed.is_known for guessed, *_ in guesses)
     found: dict[str, _Log] = {}
-    left_out: list[Path] = []
-    for guessed, files in guesses:
-        if has_impressions and not guessed.columns:
+    left_out: list[Entry] = []
+    for guessed, sample, files in guesses:
+        if has_impressions and not guessed.is_known:
             left_out += files
         else:
-            found.setdefault(guessed.input, _Log(guessed)).files += files
+            found.setdefault(guessed.input, _Log(guessed, sample)).files += files
     return found, left_out
 
 
@@ -107,19 +137,21 @@ def _top(draft: _Draft, impressions: Guess) -> None:
         draft.note("", "dimensions", chosen[0], "guessed: it has few values, one for each request")
 
 
-def _section(draft: _Draft, guessed: Guess, path: str, strays: list[Path], encoding: str) -> None:
+def _section(draft: _Draft, guessed: Guess, path: str, strays: list[Entry], encoding: str) -> None:
     name, lines = guessed.input, draft.sections
     doubt = f"NOT EXACT: it also matches {_named(strays)}; move the files apart" if strays else ""
     lines += ["", f"[{name}]", f"path = {_toml(path)}" + (doubt and f"  # {_comment(doubt)}")]
-    draft.note(name, "path", path, doubt or "from its columns")
+    draft.note(name, "path", shown_address(path), doubt or "from its columns")
     if encoding != "utf-8":
         lines.append(f"encoding = {_toml(encoding)}")
     for key, (value, how) in guessed.options.items():
         lines.append(f"{'# ' if how.startswith('NOT') else ''}{key} = {_toml(value)}  # {how}")
         draft.note(name, key, str(value), how)
 
-    mapped = {key: value for key, value in guessed.columns.items() if value != key}
-    if mapped or guessed.missing:
+    # A list must be named if the file has item_id too, as one stream of lists and events does.
+    named = ["items"] if "where" in guessed.options and name == "impressions" else []
+    mapped = {key: value for key, value in guessed.columns.items() if value != key or key in named}
+    if mapped or guessed.missing or guessed.unmapped:
         lines += ["", f"[{name}.columns]  # each value is a SQL expression"]
         lines.append(f"# The file has: {_comment(listed(guessed.sample.columns, most=30))}")
     for key, expression in guessed.columns.items():
@@ -129,16 +161,35 @@ def _section(draft: _Draft, guessed: Guess, path: str, strays: list[Path], encod
     for key in guessed.missing:
         lines.append(f'# {key} = "your_column"  # NOT FOUND, and needed')
         draft.note(name, key, "", "NOT FOUND, and needed")
+    for column, likeness in guessed.unmapped.items():
+        lines.append(f"# Not mapped, but {_comment(column)} looks like {likeness}.")
+        draft.note(name, "", column, f"unmapped: it looks like {likeness}")
+    _types(draft, guessed)
 
+
+def _types(draft: _Draft, guessed: Guess) -> None:
+    """A type that is none of ours is offered as a signal, in lines that work once their # is removed."""
+    name, lines, signals = guessed.input, draft.sections, []
     if guessed.types:
         lines += ["", f"[{name}.types]  # the log's name = click, dwell, watch, favorite, cart or purchase"]
     for theirs, ours in guessed.types.items():
-        lines.append(f"{_toml(theirs)} = {_toml(ours)}  # guessed" if ours else f'# {_toml(theirs)} = "click"')
-        draft.note(name, f"type {theirs}", ours or "", "guessed" if ours else "unknown: it will earn nothing")
+        signal = re.sub(r"[^a-z0-9]+", "_", theirs.lower()).strip("_")
+        if ours:
+            lines.append(f"{_toml(theirs)} = {_toml(ours)}  # guessed")
+        elif is_allowed(signals={signal: "any"}):
+            lines.append(f"# {_toml(theirs)} = {_toml(signal)}")
+            signals.append(signal)
+        else:
+            lines.append(f'# {_toml(theirs)} = "click"')
+        how = "unknown: it earns nothing until you map it, or make it a signal"
+        draft.note(name, f"type {theirs}", ours or "", "guessed" if ours else how)
+    if signals:
+        lines += ["", "[signals]  # To count a type as a signal of your own, remove its # here and above."]
+        lines += [f'# {signal} = "any"' for signal in dict.fromkeys(signals)]
 
 
-def _named(files: list[Path]) -> str:
-    return listed(shown_path(file, Path.cwd()) for file in files)
+def _named(files: list[Entry]) -> str:
+    return listed(file.name for file in files)
 
 
 def _toml(value: object) -> str:

@@ -8,26 +8,28 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from rankwh.errors import InputError
-from rankwh.inputs.files import find_files
+from rankwh.inputs.files import Entry, find_entries
+from rankwh.inputs.stores import is_address, shown_address
 
 _DATE = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
 _NUMBER = re.compile(r"[0-9a-f][0-9a-f-]{15,}|\d+(-\d+)*")
 
 
-def families(logs: Iterable[str]) -> list[list[Path]]:
+def families(logs: Iterable[str]) -> list[list[Entry]]:
     """Files whose paths differ only in their digits are one log, so one of them speaks for all."""
-    alike: dict[str, list[Path]] = defaultdict(list)
+    alike: dict[str, list[Entry]] = defaultdict(list)
     for log in logs:
-        if not (files := find_files(log, Path.cwd())):
-            raise InputError(f"no file matches {log}. Check the path.")
+        if not (files := find_entries(log, Path.cwd())):
+            raise InputError(f"no file matches {shown_address(log)}. Check the path.")
         for file in files:
-            alike[_NUMBER.sub("0", str(file))].append(file)
+            alike[_NUMBER.sub("0", file.place)].append(file)
     return list(alike.values())
 
 
-def pattern(files: list[Path], folder: Path) -> str:
+def pattern(files: list[Entry], folder: Path) -> str:
     """One path for all these files: {date} for a date, and * for what is numbered."""
-    paths = sorted({Path(os.path.relpath(file, folder)).as_posix() for file in files})
+    places = {file.place for file in files}
+    paths = sorted(each if is_address(each) else Path(os.path.relpath(each, folder)).as_posix() for each in places)
     if len(paths) == 1:
         return paths[0]
     # A file's day is the last date in its folder's path, or else the first in its name.
@@ -37,14 +39,15 @@ def pattern(files: list[Path], folder: Path) -> str:
     split = [path.split("/") for path in paths]
     name = _wildcard([parts[-1] for parts in split], is_numbered=True)
     if len({len(parts) for parts in split}) > 1:
-        return f"{glob.escape(os.path.commonpath(paths) or '.')}/**/{name}"
+        return f"{glob.escape(os.path.commonprefix(paths).rpartition('/')[0] or '.')}/**/{name}"
     return "/".join([*(_wildcard(names) for names in list(zip(*split, strict=True))[:-1]), name])
 
 
-def matched(path: str, folder: Path, files: Iterable[Path]) -> list[Path]:
+def matched(path: str, folder: Path, files: Sequence[Entry]) -> list[Entry]:
     """Those of the files that a path in the settings would read, on one day or another."""
-    found = {file.resolve() for file in find_files(path.replace("{date}", "????-??-??"), folder)}
-    return [file for file in files if file.resolve() in found]
+    entries = find_entries(path.replace("{date}", "????-??-??"), folder) if files else []
+    found = {Path(entry.place).resolve() for entry in entries}
+    return [file for file in files if Path(file.place).resolve() in found]
 
 
 def _wildcard(names: Sequence[str], is_numbered: bool = False) -> str:

@@ -11,13 +11,14 @@ from rankwh.engines import DuckDB
 from rankwh.engines.duck import identifier
 from rankwh.errors import InputError
 from rankwh.expressions import Expression
-from rankwh.inputs.files import shown_path
 from rankwh.inputs.layout import File, column_key, find_layout
-from rankwh.inputs.scan import scan_files
+from rankwh.inputs.scan import Part, scan_files
 from rankwh.inputs.table import Field, FieldType, Reading, read_table
+from rankwh.inputs.tidy import LINE, PROBLEM
 from rankwh.rendering import Package
+from rankwh.settings.presets import PRESETS, read_preset
 
-_ROWS = 20_000
+ROWS = 20_000
 
 # Other names for each field, the likeliest first.
 _NAMES = {
@@ -27,7 +28,7 @@ _NAMES = {
     "object_id asin item product doc docno",
     "position": "pos rank slot ordinal rank_position display_position index",
     "items": "item_ids product_ids article_ids_inview results result_ids recommendations shown_items item_list "
-    "query_response_hit_ids",
+    "query_response_hit_ids hits products",
     "ts": "date_time event_time impression_time request_time timestamp event_timestamp event_ts time created_at "
     "logged_at shown_at date",
     "user_id": "uid user customer_id visitor_id member_id client_id device_id anonymous_id",
@@ -42,6 +43,7 @@ _NAMES = {
     "grade": "relevance relevance_grade judgment rating label",
     "event_type": "event event_name action action_name action_type behavior behavior_type type",
     "event_id": "uuid message_id",
+    "order_id": "transaction_id purchase_id booking_id order_number",
     "value": "event_value",
     "seconds": "duration duration_seconds duration_ms",
     "money": "revenue amount order_value price",
@@ -51,22 +53,67 @@ _NAMES = {
 
 
 class Sample:
-    def __init__(self, engine: DuckDB, path: Path, encoding: str) -> None:
-        self.engine = engine
-        file = File(path, shown_path(path, Path.cwd()), encoding)
-        known = [name for field in _NAMES for name in _names_of(field)]
-        [whole] = scan_files(engine, [file], find_layout(file, set(map(column_key, known))).columns or known)
-        table = f"sample_{engine.scratch_file('').name}"
-        engine.table(table, f"select * from ({whole.sql}) order by rankwh_line limit {_ROWS}")
-        self._part = replace(whole, sql=f"select * from {table}")
-
+    def __init__(self, engine: DuckDB, part: Part) -> None:
+        self.engine, self._part = engine, part
         # Each column or nested field by its name, as a SQL expression.
-        self.columns = {name: _spelled(name) for name in whole.kinds}
-        for name in whole.kinds:
-            values = engine.execute(f"select {identifier(name)} from {table} limit 100")
-            for leaf in dict.fromkeys(leaf for (value,) in values for leaf in _leaves((name,), value)):
+        self.columns = {name: _spelled(name) for name in part.kinds}
+        for name in part.kinds:
+            for leaf in dict.fromkeys(leaf for value in self._first(name) for leaf in _leaves((name,), value)):
                 self.columns[".".join(leaf)] = ".".join(map(_spelled, leaf))
         self._leaves = [name for name in self.columns if not any(each.startswith(f"{name}.") for each in self.columns)]
+
+    @classmethod
+    def of(cls, engine: DuckDB, file: File) -> "Sample":
+        known = [name for field in _NAMES for name in _names_of(field)]
+        layout = find_layout(file, set(map(column_key, known)))
+        # A key of JSON may first come up late in the file.
+        later = _preset_columns() if layout.format != "csv" else []
+        wanted = {column_key(name): name for name in [*later, *(layout.columns or known)]}
+        [whole] = scan_files(engine, [file], list(wanted.values()))
+        table = f"sample_{engine.scratch_file('').name}"
+        engine.table(table, f"select * from ({whole.sql}) order by {LINE} limit {ROWS}")
+        return cls(engine, replace(whole, sql=f"select * from {table}"))
+
+    def where(self, condition: str) -> "Sample":
+        """Some of the rows, with only the columns that they fill."""
+        columns = {name: (name, kind) for name, kind in self._part.kinds.items()}
+        sql = f"{self._part.sql} where {Expression(condition, 'where').sql(columns, Package(), None)}"
+        [counts] = self.engine.execute(f"select count(columns(*)) from (select {self._selected} from ({sql}))")
+        kinds = {name: kind for (name, kind), count in zip(self._part.kinds.items(), counts, strict=True) if count}
+        return Sample(self.engine, replace(self._part, sql=sql, kinds=kinds))
+
+    @property
+    def _selected(self) -> str:
+        return ", ".join(map(identifier, self._part.kinds))
+
+    @property
+    def size(self) -> int:
+        return int(self.engine.value(f"select count(*) from ({self._part.sql})"))
+
+    def save(self) -> Path:
+        file = self.engine.scratch_file(".parquet")
+        self.engine.copy(f"select {self._selected} from ({self._part.sql}) where {PROBLEM} is null", file)
+        return file
+
+    def _first(self, name: str) -> list[Any]:
+        sql = f"select {identifier(name)} from ({self._part.sql}) where {identifier(name)} is not null limit 100"
+        return [value for (value,) in self.engine.execute(sql)]
+
+    def is_list(self, name: str) -> bool:
+        """Whether a column holds lists, as such or as text."""
+        values = self._first(name) if name in self._part.kinds else []
+        return any(isinstance(value, list) or (isinstance(value, str) and value.startswith("[")) for value in values)
+
+    def few_values(self, name: str) -> list[str]:
+        """A column's values, if it has from 2 to 10."""
+        column = identifier(name)
+        sql = f"select distinct {column}::text from ({self._part.sql}) where {column} is not null order by 1 limit 11"
+        values = [value for (value,) in self.engine.execute(sql)]
+        return values if 2 <= len(values) <= 10 else []
+
+    def read(self, reading: Reading) -> str:
+        """A query of the rows, as the daily job would read them."""
+        return read_table(self.engine, Package(), [self._part], reading).sql
 
     @property
     def attributes(self) -> list[str]:
@@ -87,13 +134,23 @@ class Sample:
     def typed(self, fields: dict[Field, str]) -> str:
         """A query of these expressions, as the daily job would read them."""
         mapping = {each.name: Expression(expression, each.name) for each, expression in fields.items()}
-        return read_table(self.engine, Package(), [self._part], Reading("guess", list(fields), mapping)).sql
+        return self.read(Reading("guess", list(fields), mapping))
 
     def values(self, expression: str, type_: FieldType = "name") -> list[Any]:
         """The commonest."""
         typed = self.typed({Field("value", type_): expression})
         counted = f"select value from ({typed}) where value is not null group by value order by count(*) desc, value"
         return [value for (value,) in self.engine.execute(f"{counted} limit 40")]
+
+
+def _preset_columns() -> list[str]:
+    sections = (section for name in PRESETS for section in read_preset(name).values())
+    return [column for section in sections for column in section["recognised_by"]]
+
+
+def named(names: list[str], field: str) -> str | None:
+    """The likeliest of these names for a field."""
+    return next((name for wanted in _names_of(field) for name in names if column_key(name) == column_key(wanted)), None)
 
 
 def _names_of(field: str) -> list[str]:

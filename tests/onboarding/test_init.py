@@ -1,5 +1,9 @@
+import csv
+import re
 import tomllib
 from math import log2
+from pathlib import Path
+from statistics import mean
 
 import pytest
 from pytest import approx
@@ -7,6 +11,7 @@ from pytest import approx
 import rankwh
 from support.places import public_data
 from support.project import DAY, at, event, shown
+from support.trackers import TRACKERS
 
 
 @pytest.fixture(autouse=True)
@@ -62,9 +67,74 @@ def test_lists_a_catalogue_and_judgments_are_recognised(project):
     assert project.column("rr") == {"r": 0.5}
 
 
-def test_expedias_draft_builds(project):
-    command = rankwh.init(public_data("expedia/expedia_logs.csv.gz")).notes[-1]
-    assert {row["value"] for row in project.build(command.split()[-1]) if row["metric"] == "engaged_rate"} == {1}
+def tried(*logs):
+    """The report's last row, and the draft."""
+    row = rankwh.init(*logs)[-1]
+    assert row["setting"] == "trial"
+    return row, tomllib.loads(Path("rankwh.toml").read_text())
+
+
+def test_expedias_draft_has_the_bookings_and_names_the_arm(project):
+    report = rankwh.init(public_data("expedia/expedia_logs.csv.gz"))
+    columns = rankwh.load_settings(project.config).impressions.columns
+    assert (columns["click"], columns["purchase"]) == ("binary_relevance", "graded_relevance = 'booked'")
+    assert {row["value"]: row["how"] for row in report if row["how"].startswith("unmapped")} == {
+        "random_bool": "unmapped: it looks like the arm of a test"
+    }
+    day = report.notes[-1].split()[-1]
+    lines = public_data("expedia/expected_daily.csv").read_text().splitlines()
+    rows = [row for row in csv.DictReader(lines) if (row["dt"], row["metric"]) == (day, "ndcg@10")]
+    ndcg = sum(float(row["value"]) * int(row["requests"]) for row in rows) / sum(int(row["requests"]) for row in rows)
+    assert f"NDCG@10 {ndcg:.4f} " in report[-1]["value"]
+
+
+def test_ebnerds_draft_builds(project):
+    row, draft = tried(public_data("ebnerd/behaviors.parquet"))
+    assert draft["impressions"]["columns"]["click"] == "list_contains(article_ids_clicked, item_id)"
+    assert row["how"] == "tried on your files"
+
+
+@pytest.mark.parametrize("name", TRACKERS)
+def test_a_standard_tracker_is_recognised(project, name):
+    row, draft = tried(*TRACKERS[name].write(project))
+    assert draft["impressions"]["preset"] == draft.get("events", draft["impressions"])["preset"] == name
+    assert f"NDCG@10 {mean(ndcg for ndcg, _ in TRACKERS[name].figures):.4f} " in row["value"]
+
+
+@pytest.mark.parametrize("lists", [shown("r", "abc"), [{"request_id": "r", "ts": at(), "items": ["a", "b", "c"]}]])
+def test_one_stream_gives_both_inputs(project, lists):
+    project.write("all.jsonl", [*(row | {"event_type": "impression"} for row in lists), event("click", "c", "r")])
+    assert "NDCG@10 0.5000 over 1 request" in tried("all.jsonl")[0]["value"]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        {"items": "['a', 'b', 'c']", "clicked": "['c']"},
+        {"results": "a|b|c", "clicked_item": "c"},
+        {"hits": '[{"id": "a"}, {"id": "b"}, {"id": "c"}]', "clicked_ids": '["c"]'},
+    ],
+)
+def test_lists_of_shown_and_clicked_items(project, cells):
+    project.write("log.csv", [{"request_id": "r", "ts": at(), **cells}])
+    assert "NDCG@10 0.5000 over 1 request" in tried("log.csv")[0]["value"]
+
+
+def test_an_order_counts_once_and_an_offered_signal_works_as_written(project):
+    project.write("shown.csv", shown("r", "ab"))
+    orders = [event("purchase", "a", "r", at(10, n), order_id="o", event_id=n, value=30) for n in (1, 2)]
+    project.write("acted.csv", [*orders, event("Sent On", "b", "r", event_id=3)])
+    rankwh.init("shown.csv", "acted.csv")
+    project.settings(re.sub(r'(?m)^# (?="Sent On"|sent_on)', "", project.config.read_text())).build()
+    assert project.column("[revenue, sent_on]") == {"r": [30, 1]}
+
+
+def test_a_draft_that_cannot_be_built_says_so(project):
+    project.write("shown.csv", shown("r", "ab"))
+    project.write("acted.csv", [event("click", "other", "elsewhere")])
+    row, _ = tried("shown.csv", "acted.csv")
+    assert row["how"] == "NOT BUILT" and "matched an impression" in row["value"]
+    assert not project.warehouse.exists()
 
 
 def test_it_overwrites_nothing_and_needs_impressions(project):
