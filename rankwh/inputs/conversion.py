@@ -1,41 +1,75 @@
-"""One text file to Parquet, all as text. DuckDB reads it if each line is one good row; else it is tidied first.
+"""Text files to Parquet. DuckDB reads a file if each line is one good row; else it is tidied first.
 
-It runs on a thread, or on a Spark executor, so both engines read a file by the same rules.
+Small files are tidied into one, as starting a reader takes longer than they do.
+ This runs on a thread, or on a
+Spark executor, so both engines read a file by the same rules.
 """
 
+import io
 import os
+import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import IO
 
 from rankwh import limits
 from rankwh.engines import DuckDB, Engine, EngineError
+from rankwh.engines.base import Kind
 from rankwh.engines.duck import file_list, identifier, literal
 from rankwh.errors import InputError
 from rankwh.inputs.discretion import discreet
 from rankwh.inputs.layout import Damaged, File, Layout, column_key
-from rankwh.inputs.tidy import LINE, PROBLEM, tidy_csv, tidy_json
+from rankwh.inputs.tidy import FILE_NUMBER, LINE, PROBLEM, tidy_csv, tidy_json
 
 _NO_EXTRAS = f"null::bigint as rankwh_own_line, null::text as {PROBLEM}"
 _READER_BYTES = 2**27  # for each thread of a reader, whose buffers hold the longest line several times
 _CSV = f"""auto_detect = false, hive_partitioning = false, quote = '"', escape = '"',
     max_line_size = {limits.LINE_BYTES}, buffer_size = {2 * limits.LINE_BYTES}"""
 
+# The plainest spellings of each type of field, with their SQL types. A column that is spelled so throughout is
+# parsed as it is read, which spares the log a second copy. Any other stays text, for the typed reader to judge.
+_ISO = "[12][0-9]{3}-[0-9]{2}-[0-9]{2}[ T][0-9:.]+"
+_PLAIN = {
+    "time": [
+        (_ISO, "timestamp"),
+        (f"{_ISO}(Z| UTC|[-+][0-9:]+)", "timestamptz"),
+        ("1[0-9]{9}([0-9]{3}){0,2}", "bigint"),
+    ],
+    "whole": [("[0-9]+", "integer")],
+    "flag": [("0|1|true|false|True|False", "boolean")],
+}
+PARSED_KINDS: dict[str, Kind] = {
+    "text": "text",
+    "timestamp": "local time",
+    "timestamptz": "instant",
+    "bigint": "integer",
+    "integer": "integer",
+    "boolean": "boolean",
+}
+
 
 @dataclass(frozen=True)
 class Job:
-    file: File
+    files: Sequence[File]  # of one layout
     layout: Layout
     keys: dict[str, str]  # the wanted columns, by their key
     target: Path
+    types: Mapping[str, str] = field(default_factory=dict)  # of the fields that columns may be parsed as, by key
 
 
-# The columns that a file has. An error is returned, so that it comes back whole from another process.
-Outcome = tuple[str, ...] | InputError
+@dataclass(frozen=True)
+class Converted:
+    columns: dict[str, str]  # those that the files have, with their SQL types
+    damaged: dict[str, str]  # what is wrong with each file that was left out, by its name
+
+
+# An error is returned, so that it comes back whole from another process.
+Outcome = Converted | InputError
 
 
 def convert_all(engine: Engine, jobs: Sequence[Job]) -> list[Outcome]:
@@ -65,14 +99,17 @@ def _convert(job: Job, memory: int) -> Outcome:
             engine.execute(f"set threads = {threads}")
             engine.execute("set preserve_insertion_order = true")  # so that a row's number gives its line
             return _Conversion(engine, job).run()
+    except Damaged as error:
+        return Converted({}, {job.files[0].name: str(error)})
     except InputError as error:
         return error
 
 
 class _Conversion:
     def __init__(self, engine: DuckDB, job: Job) -> None:
-        file, layout, keys = job.file, job.layout, job.keys
+        file, layout, keys = job.files[0], job.layout, job.keys
         self.engine, self.file, self.layout, self.target = engine, file, layout, job.target
+        self.files, self.damaged = job.files, dict[str, str]()
         # Each column of the result, and the file's names for it.
         self.columns: dict[str, list[str]] = {}
         if layout.format == "csv":
@@ -84,15 +121,18 @@ class _Conversion:
                 )
         else:
             self.columns = {name: _json_spellings(name, layout) for name in keys.values()}
+        # The spellings that each column may yet turn out to have.
+        self.plain = {name: [*_PLAIN.get(job.types.get(column_key(name), ""), [])] for name in self.columns}
 
-    def run(self) -> tuple[str, ...]:
+    def run(self) -> Converted:
         if self.layout.format == "json array":
+            self.plain = {}
             self._copy_or_refuse(self._json(self.file.path, self.file.compression, "array"))
-        elif not (self.file.is_utf8 and self._read_as_it_is()):
+        elif not (len(self.files) == 1 and self.file.is_utf8 and self._read_as_it_is()):
+            self.plain = {}
             self._read_tidied()
-        if self.layout.format == "csv":
-            return tuple(self.columns)
-        return tuple(n for n in self.columns if self._count(f"{identifier(n)} is not null"))
+        found = [n for n in self.columns if self.layout.format == "csv" or self._count(f"{identifier(n)} is not null")]
+        return Converted({n: self.plain[n][0][1] if self.plain.get(n) else "text" for n in found}, self.damaged)
 
     def _read_as_it_is(self) -> bool:
         layout, path, zipped = self.layout, self.file.path, self.file.compression
@@ -105,30 +145,58 @@ class _Conversion:
         with ThreadPoolExecutor(1) as pool:
             lines = pool.submit(_count_lines, self.file)
             try:
-                rows = self._copy(source, _NO_EXTRAS)
+                rows = self._copy_parsed(source)
             except EngineError:
                 return False
             if rows != lines.result() - layout.header_line:
                 return False
         if layout.format != "csv" or not self.columns:
             return True
-        cells = ", ".join(identifier(name) for name in self.columns)
+        is_empty = " and ".join(f"{identifier(name)} is null" for name in self.columns)
         first = next(iter(self.columns))
         # Empty rows, and the header again where files were joined.
-        return not self._count(f"coalesce({cells}) is null or {identifier(first)} = {literal(first)}")
+        return not self._count(f"({is_empty}) or {identifier(first)}::text = {literal(first)}")
+
+    def _copy_parsed(self, source: str) -> int:
+        """The first value of another spelling stops the copy, which begins again with that column's next spelling."""
+        while True:
+            try:
+                return self._copy(source, _NO_EXTRAS)
+            except EngineError as error:
+                if not (odd := re.fullmatch(r"not plain: (\d+)", str(error))):
+                    raise
+                self.plain[list(self.columns)[int(odd[1])]].pop(0)
 
     def _read_tidied(self) -> None:
         copy = self.engine.scratch_file(".text")
-        extras = [LINE, PROBLEM]
+        with copy.open("w", encoding="utf-8", newline="") as stream:
+            for number, file in enumerate(self.files):
+                if len(self.files) == 1:
+                    self._tidy(file, number, stream)
+                    continue
+                try:
+                    self._tidy(file, number, whole := io.StringIO())
+                    stream.write(whole.getvalue())
+                except Damaged as error:
+                    self.damaged[file.name] = str(error)
+        extras = [LINE, PROBLEM, FILE_NUMBER]
         if self.layout.format == "csv":
-            tidy_csv(self.file, self.layout, self.indexes, copy)
             options = _options([*self.columns, *extras], zipped=None)
             source = f"read_csv({file_list([copy])}, {_CSV}, header = false, delim = ',', {options})"
         else:
-            tidy_json(self.file, copy)
             source = self._json(copy, None, "newline_delimited", extras)
-        self._copy_or_refuse(source, f"{LINE}::bigint as rankwh_own_line, {PROBLEM}")
+        selected = f"{LINE}::bigint as rankwh_own_line, {PROBLEM}"
+        if len(self.files) > 1:
+            names = ", ".join(literal(file.name) for file in self.files)
+            selected += f", [{names}][{FILE_NUMBER}::bigint + 1] as rankwh_own_file"
+        self._copy_or_refuse(source, selected)
         copy.unlink()
+
+    def _tidy(self, file: File, number: int, stream: IO[str]) -> None:
+        if self.layout.format == "csv":
+            tidy_csv(file, number, self.layout, self.indexes, stream)
+        else:
+            tidy_json(file, number, stream)
 
     def _json(self, path: Path, zipped: str | None, form: str, extras: Sequence[str] = ()) -> str:
         return f"""read_json({file_list([path])}, format = '{form}', records = true, hive_partitioning = false,
@@ -143,13 +211,18 @@ class _Conversion:
             raise InputError(f"cannot read {self.file.name}: {discreet(error)}") from None
 
     def _copy(self, source: str, extras: str) -> int:
-        cells = "".join(
-            f"nullif(trim(coalesce({', '.join(map(identifier, spellings))})), '') as {identifier(name)}, "
-            for name, spellings in self.columns.items()
-        )
+        cells = "".join(f"{self._cell(name, n)} as {identifier(name)}, " for n, name in enumerate(self.columns))
         sql = f"""select {cells} {extras},
             {self.layout.header_line + 1} as rankwh_first_line from {source}"""
         return self.engine.copy(sql, self.target)
+
+    def _cell(self, name: str, number: int) -> str:
+        text = f"coalesce({', '.join(map(identifier, self.columns[name]))})"
+        if not self.plain.get(name):
+            return f"nullif(trim({text}), '')"
+        pattern, type_ = self.plain[name][0]
+        parsed = f"case when regexp_full_match({text}, '{pattern}') then try_cast({text} as {type_}) end"
+        return f"coalesce({parsed}, case when {text} <> '' then error('not plain: {number}') end)"
 
     def _count(self, condition: str) -> int:
         source = f"read_parquet({file_list([self.target])}, hive_partitioning = false)"

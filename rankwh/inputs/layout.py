@@ -13,6 +13,7 @@ import zlib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any, Literal
 
@@ -61,6 +62,10 @@ class File:
     def is_gzip(self) -> bool:
         """Or packed in the other way, with zstd."""
         return self.compression is not None
+
+    @property
+    def size(self) -> int:
+        return stamp[1] if (stamp := self.stamp()) else 0
 
     def stamp(self) -> Stamp:
         try:
@@ -121,6 +126,7 @@ class Layout:
     header_line: int = 0  # 0 if the settings name the columns
 
 
+@lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
     """What two spellings of a column's name share: Request ID, requestId and request_id are one; _id is not id."""
     return ("_" if name.startswith("_") else "") + re.sub(r"[\W_]+", "", name.casefold()) or name
@@ -216,15 +222,18 @@ def json_object(line: str) -> dict[str, object] | None:
 
 
 def _csv_layout(file: File, lines: list[str], wanted: Collection[str]) -> Layout:
-    def candidates() -> Iterator[tuple[tuple[int, int], Layout]]:
-        for (number, line), separator in itertools.product(enumerate(lines, 1), SEPARATORS):
+    scored, best = [], 0
+    for number, line in enumerate(lines, 1):
+        # Most lines are rows of data, which hold too few of the names to be worth splitting.
+        letters = re.sub(r"[\W_]+", "", line.casefold())
+        if sum(key.lstrip("_") in letters for key in wanted) < best:
+            continue
+        for separator in SEPARATORS:
             cells = _cells(line, separator)
             names = column_names(cells)
             matches = len({column_key(name) for name in names}.intersection(wanted))
-            yield (matches, sum(bool(cell.strip()) for cell in cells)), Layout("csv", names, separator, number)
-
-    scored = list(candidates())
-    best = max(matches for (matches, _), _ in scored)
+            best = max(best, matches)
+            scored.append(((matches, sum(bool(c.strip()) for c in cells)), Layout("csv", names, separator, number)))
     # With no known name to go by, the first of the widest lines is the likeliest header.
     _, layout = max(scored, key=lambda pair: (pair[0][0], -pair[1].header_line if best else 0, pair[0][1]))
     if is_garbled(lines[layout.header_line - 1]):

@@ -4,24 +4,27 @@ import json
 import re
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rankwh.engines import Engine, EngineError
 from rankwh.engines.base import Kind
-from rankwh.engines.duck import parquet
+from rankwh.engines.duck import file_list, parquet
 from rankwh.errors import InputError
-from rankwh.inputs.conversion import Job, convert_all
+from rankwh.inputs.conversion import PARSED_KINDS, Job, convert_all
 from rankwh.inputs.discretion import discreet
-from rankwh.inputs.int96 import int96_columns, with_instants
+from rankwh.inputs.int96 import Place, int96_columns, with_instants
 from rankwh.inputs.layout import Damaged, File, Layout, column_key, find_layout, is_only_a_cut_line, is_row_of_data
 from rankwh.inputs.tidy import LINE, PROBLEM
 from rankwh.rendering import Package
 
 FILE, DETAIL = "rankwh_file", "rankwh_detail"
 _NONE = "cast(null as string)"
+# Many small files are made into few, as each query would open every one.
+_MANY, _SMALL_BYTES, _BATCH = 16, 2**17, 5000
+_WORTH_PARSING_BYTES = 2**20
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Part:
     origin: str  # one of its files, for messages
     offered: tuple[str, ...]  # every column that the file has, wanted or not
     is_text: bool = False
+    has_text_times: bool = False  # which are too slow to parse in every query
     has_header: bool = True  # JSON has none: a key that it lacks may just not have come up
     in_place: tuple[File, ...] = ()  # the files that each query of the part reads anew
     file_count: int = 1
@@ -47,15 +51,18 @@ def scan_files(engine: Engine, files: Sequence[File], wanted: Collection[str]) -
 
 
 def scan_sound_files(
-    engine: Engine, files: Sequence[File], wanted: Collection[str]
+    engine: Engine, files: Sequence[File], wanted: Collection[str], types: Mapping[str, str] | None = None
 ) -> tuple[list[Part], dict[str, str]]:
-    """The parts of the files that can be read; and what is wrong with each of the others, by its name."""
+    """The parts of the files that can be read; and what is wrong with each of the others, by its name.
+
+    A column of text that is read only as a field of one of the `types` may come parsed.
+    """
     keys = {column_key(name): name for name in wanted}
     damaged: dict[str, str] = {}
     layouts = _layouts(files, keys, damaged)
     parquets = [file for file, layout in layouts.items() if layout.format == "parquet"]
     texts = {file: layout for file, layout in layouts.items() if layout.format != "parquet"}
-    parts = _parquet_parts(engine, parquets, damaged) + _text_parts(engine, texts, keys, damaged)
+    parts = _parquet_parts(engine, parquets, damaged) + _text_parts(engine, texts, keys, types or {}, damaged)
     in_folders = {name for file in files for name in re.findall(r"(?:^|/)(\w+)=[^/]*(?=/)", file.name)}
     names = sorted(name for name in in_folders if column_key(name) in keys)
     return [_with_folders(engine, part, names) for part in parts], damaged
@@ -117,21 +124,42 @@ def _searchable(folder: Path) -> Iterator[Path]:
 
 def _parquet_parts(engine: Engine, files: list[File], damaged: dict[str, str]) -> list[Part]:
     """Across a glob the first file's types would win, so each schema is read on its own."""
-    schemas: dict[File, tuple[tuple[str, str], ...]] = {}
-    for file in files:
-        try:
-            schemas[file] = tuple(engine.local.types(f"from {parquet([file.path])}").items())
-        except EngineError:
-            damaged[file.name] = f"{file.name} is a truncated or damaged Parquet file. Export it again."
-    int96 = int96_columns(engine.local, [file.path for file in schemas])
-    groups = defaultdict(list)
-    for file, schema in schemas.items():
-        groups[schema, int96.get(file.path, ())].append(file)
+    groups: dict[tuple[object, tuple[Place, ...]], list[File]] = defaultdict(list)
+    for alike in _by_schema(engine.local, files, damaged):
+        first = alike[0].path
+        schema = tuple(engine.local.types(f"from {parquet([first])}").items())
+        groups[schema, int96_columns(engine.local, [first]).get(first, ())] += alike
     parts = []
     for (_, instants), alike in groups.items():
         numbered = with_instants(engine, engine.scan_parquet({file.path: file.name for file in alike}), instants)
+        if len(alike) > _MANY and sum(file.size for file in alike) < len(alike) * _SMALL_BYTES:
+            engine.spool(name := f"small_files_{engine.scratch_file('').name}", numbered)
+            numbered = f"select * from {name}"
         parts.append(replace(_part(engine, numbered, alike[0].name), in_place=tuple(alike), file_count=len(alike)))
     return parts
+
+
+def _by_schema(local: Engine, files: list[File], damaged: dict[str, str]) -> list[list[File]]:
+    """One query reads all the footers. If it fails, halving the list finds the files at fault."""
+    if not files:
+        return []
+    try:
+        rows = local.rows(
+            f"""select file_name, md5(list(
+                (name, type, repetition_type, num_children, converted_type, scale, precision, logical_type)
+                order by column_id
+            )::text) as schema
+            from parquet_schema({file_list(file.path for file in files)}) group by file_name"""
+        )
+    except EngineError:
+        if half := len(files) // 2:
+            return _by_schema(local, files[:half], damaged) + _by_schema(local, files[half:], damaged)
+        damaged[files[0].name] = f"{files[0].name} is a truncated or damaged Parquet file. Export it again."
+        return []
+    schemas, groups = {Path(row["file_name"]): row["schema"] for row in rows}, defaultdict(list)
+    for file in files:
+        groups[schemas.get(file.path, file)].append(file)
+    return list(groups.values())
 
 
 def _part(engine: Engine, numbered: str, origin: str) -> Part:
@@ -141,29 +169,45 @@ def _part(engine: Engine, numbered: str, origin: str) -> Part:
 
 
 def _text_parts(
-    engine: Engine, layouts: dict[File, Layout], keys: dict[str, str], damaged: dict[str, str]
+    engine: Engine, layouts: dict[File, Layout], keys: dict[str, str], types: Mapping[str, str], damaged: dict[str, str]
 ) -> list[Part]:
-    jobs = [Job(file, layout, keys, engine.scratch_file(".parquet")) for file, layout in layouts.items()]
-    groups: dict[tuple[str, ...], list[Job]] = defaultdict(list)
-    for job, columns in zip(jobs, convert_all(engine, jobs), strict=True):
-        if isinstance(columns, Damaged):
-            damaged[job.file.name] = str(columns)
-        elif isinstance(columns, InputError):
-            raise columns
-        else:
-            groups[columns].append(job)
+    if sum(file.size for file in layouts) < _WORTH_PARSING_BYTES:
+        types = {}
+    jobs = [Job(files, layouts[files[0]], keys, engine.scratch_file(".parquet"), types) for files in _batches(layouts)]
+    groups: dict[tuple[tuple[tuple[str, str], ...], bool], list[Job]] = defaultdict(list)
+    for job, outcome in zip(jobs, convert_all(engine, jobs), strict=True):
+        if isinstance(outcome, InputError):
+            raise outcome
+        damaged.update(outcome.damaged)
+        if sound := [file for file in job.files if file.name not in outcome.damaged]:
+            groups[tuple(outcome.columns.items()), len(job.files) > 1].append(replace(job, files=sound))
+    return [_text_part(engine, alike, dict(columns), is_batch) for (columns, is_batch), alike in groups.items()]
+
+
+def _batches(layouts: dict[File, Layout]) -> list[list[File]]:
+    small = defaultdict(list)
+    for file, layout in layouts.items():
+        if layout.format != "json array" and file.size < _SMALL_BYTES:
+            small[layout].append(file)
+    many = [files for files in small.values() if len(files) > _MANY]
+    batches = [files[start : start + _BATCH] for files in many for start in range(0, len(files), _BATCH)]
+    batched = {file for files in batches for file in files}
+    return [[file] for file in layouts if file not in batched] + batches
+
+
+def _text_part(engine: Engine, jobs: list[Job], columns: dict[str, str], is_batch: bool) -> Part:
     quoted = Package(engine.dialect).macros.identifier
-    return [
-        Part(
-            f"""select {"".join(f"{quoted(name)}, " for name in columns)}{FILE}, rankwh_row, {PROBLEM},
-                {_NONE} as {DETAIL}, coalesce(rankwh_own_line, rankwh_row + rankwh_first_line) as {LINE}
-            from ({engine.scan_parquet({job.target: job.file.name for job in alike})}) as numbered""",
-            dict.fromkeys(columns, "text"),
-            alike[0].file.name,
-            alike[0].layout.columns,
-            is_text=True,
-            has_header=all(job.layout.format == "csv" for job in alike),
-            file_count=len(alike),
-        )
-        for columns, alike in groups.items()
-    ]
+    kinds = {name: PARSED_KINDS[type_] for name, type_ in columns.items()}
+    return Part(
+        f"""select {"".join(f"{quoted(name)}, " for name in columns)}
+            {"rankwh_own_file" if is_batch else FILE} as {FILE}, rankwh_row, {PROBLEM},
+            {_NONE} as {DETAIL}, coalesce(rankwh_own_line, rankwh_row + rankwh_first_line) as {LINE}
+        from ({engine.scan_parquet({job.target: job.files[0].name for job in jobs})}) as numbered""",
+        kinds,
+        jobs[0].files[0].name,
+        jobs[0].layout.columns,
+        is_text=True,
+        has_text_times=all(kind == "text" or jobs[0].types[column_key(n)] != "time" for n, kind in kinds.items()),
+        has_header=all(job.layout.format == "csv" for job in jobs),
+        file_count=sum(len(job.files) for job in jobs),
+    )

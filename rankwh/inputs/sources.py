@@ -104,7 +104,7 @@ def open_source(engine: Engine, package: Package, settings: Settings, name: str,
     files = [File(path, entry.name, section.encoding, header) for entry, path in zip(entries, paths, strict=True)]
     stamps = {file: file.stamp() for file in files}
     try:
-        parts, damaged = scan_sound_files(engine, files, reading.wanted)
+        parts, damaged = scan_sound_files(engine, files, reading.wanted, reading.types)
         if damaged and not (parts and name in LOGS):
             raise InputError(damaged[min(damaged)])
         source = _source(engine, package, parts, reading, [file.name for file in files if file.name not in damaged])

@@ -1,6 +1,7 @@
 """From raw columns to the fields that rankwh needs: mapped, typed, and each bad value named."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
@@ -65,6 +66,20 @@ class Reading:
         return "ts" if not expression else expression.columns[0] if expression.is_column else None
 
     @property
+    def types(self) -> dict[str, str]:
+        """The type of each field that is a column as it stands, by the column's key, if nothing else reads that."""
+        readers = Counter(map(column_key, self.wanted))
+        found: dict[str, str] = {}
+        for each in self.fields:
+            expression = self.mapping.get(each.name)
+            if expression and not (expression.is_column and not expression.tree.args.get("table")):
+                continue
+            key = column_key(expression.columns[0] if expression else each.name)
+            if readers[key] == 1 and not (each.type == "time" and self.timestamp_format):
+                found[key] = each.type
+        return found
+
+    @property
     def wanted(self) -> list[str]:
         """The raw columns that may be read."""
         named = [each.name for each in self.fields if each.name not in self.mapping]
@@ -103,7 +118,7 @@ def read_table(engine: Engine, package: Package, parts: Sequence[Part], reading:
 
     # Where no text stands for a missing value, a column is passed on as it is, which is far faster.
     for view, part in zip(mapped, parts, strict=True):
-        for each in [] if part.is_text else present:
+        for each in [] if part.has_text_times else present:
             is_text = mapped[view].get(each.name) == "text" and each.type in ("id", "name")
             if is_text and not engine.rows(package.query("reading/missing_words", view=view, field=each)):
                 mapped[view][each.name] = "other"
@@ -117,7 +132,7 @@ def read_table(engine: Engine, package: Package, parts: Sequence[Part], reading:
         sql,
         columns,
         is_costly=computes or has_lists or bool(spellings),
-        is_text=any(part.is_text for part in parts),
+        is_text=any(part.has_text_times for part in parts),
     )
 
 
@@ -174,6 +189,12 @@ class _Mapper:
         items = fields.pop("items", None)
         if items and (listing := self._list(items, fields["item_id"])):
             source = self._one_row_per_item(source, listing)
+            if self._reads_element:
+                # The other expressions mean the id by item_id, and not the object that holds it.
+                item_id = self._value(fields.pop("item_id")) or "null"
+                kind = self._kind(item_id, source, self.reading.mapping["item_id"].place)
+                source = f"select *, {item_id} as rankwh_id from ({source}) as elements"
+                self.from_list["item_id"], values["item_id"] = ("rankwh_id", kind), "rankwh_id"
         for name, each in fields.items():
             if each.is_outcome and self.from_list and not self._is_per_item(name):
                 continue

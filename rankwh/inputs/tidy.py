@@ -10,53 +10,52 @@ import json
 from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import cache
-from pathlib import Path
+from typing import IO
 
 from rankwh.inputs.layout import File, Layout, column_names, is_garbled, json_object
 
 LINE, PROBLEM = "rankwh_line", "rankwh_problem"
+FILE_NUMBER = "rankwh_file_number"
 WRONG_ENCODING = "wrong_encoding"
 _LINES_IN_A_RECORD = 1000
 
 
-def tidy_csv(file: File, layout: Layout, indexes: Sequence[int], copy: Path) -> None:
-    """Write the fields at `indexes`, then the line and the problem."""
+def tidy_csv(file: File, nth: int, layout: Layout, indexes: Sequence[int], stream: IO[str]) -> None:
+    """Write the fields at `indexes`, then the line, the problem, and that the file is the `nth` of the copy."""
     width = len(layout.columns)
     # A separator at the end of the header makes a column that the rows need not have.
     least = max(indexes, default=0) + 1
     least = max([least, *(i + 1 for i, name in enumerate(layout.columns) if name != f"column{i}")])
     header_word = layout.columns[max(indexes, default=0)]  # Files that were joined repeat the header.
     nothing = [""] * len(indexes)
-    with copy.open("w", encoding="utf-8", newline="") as stream:
-        write = csv.writer(stream, lineterminator="\n").writerow
-        for number, text, fields in _records(file, layout):
-            if is_garbled(text):
-                problem = WRONG_ENCODING
-            elif fields is None:
-                problem = "bad_quote"
-            elif not "".join(fields).strip() or (header_word in text and column_names(fields) == layout.columns):
-                continue
-            elif len(fields) < least:
-                problem = "too_few_fields"
-            elif len(fields) > width and "".join(fields[width:]).strip():
-                problem = "too_many_fields"
-            else:
-                write([*(fields[index] for index in indexes), number, ""])
-                continue
-            write([*nothing, number, problem])
+    write = csv.writer(stream, lineterminator="\n").writerow
+    for number, text, fields in _records(file, layout):
+        if is_garbled(text):
+            problem = WRONG_ENCODING
+        elif fields is None:
+            problem = "bad_quote"
+        elif not "".join(fields).strip() or (header_word in text and column_names(fields) == layout.columns):
+            continue
+        elif len(fields) < least:
+            problem = "too_few_fields"
+        elif len(fields) > width and "".join(fields[width:]).strip():
+            problem = "too_many_fields"
+        else:
+            write([*(fields[index] for index in indexes), number, "", nth])
+            continue
+        write([*nothing, number, problem, nth])
 
 
-def tidy_json(file: File, copy: Path) -> None:
-    with copy.open("w", encoding="utf-8") as stream:
-        for number, line in enumerate(file.lines(), 1):
-            if not line.strip():
-                continue
-            row = None if is_garbled(line) else json_object(line)
-            if row is None:
-                problem = WRONG_ENCODING if is_garbled(line) else "bad_json"
-                row = {PROBLEM: problem}
-            text = json.dumps(row | {LINE: number}, ensure_ascii=False)
-            stream.write(text.encode(errors="replace").decode() + "\n")
+def tidy_json(file: File, nth: int, stream: IO[str]) -> None:
+    for number, line in enumerate(file.lines(), 1):
+        if not line.strip():
+            continue
+        row = None if is_garbled(line) else json_object(line)
+        if row is None:
+            problem = WRONG_ENCODING if is_garbled(line) else "bad_json"
+            row = {PROBLEM: problem}
+        text = json.dumps(row | {LINE: number, FILE_NUMBER: nth}, ensure_ascii=False)
+        stream.write(text.encode(errors="replace").decode() + "\n")
 
 
 def _records(file: File, layout: Layout) -> Iterator[tuple[int, str, list[str] | None]]:

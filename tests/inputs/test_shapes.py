@@ -119,7 +119,7 @@ def test_a_requests_outcome_is_never_given_to_each_item_of_its_list(project):
     project.write("log.jsonl", [{"request_id": "r", "ts": at(), "items": ["a", "b"], "click": 1, "revenue": 10}])
     project.write("events.csv", [event("click", "b", "r")])
     project.settings(f'[impressions]\npath = "log.jsonl"\n{EVENTS}').build()
-    assert project.column("[clicks, revenue]") == {"r": [1, 0]}
+    assert project.column("[clicks, revenue]") == {"r": [1, None]}
 
     project.settings(project.config.read_text() + '[impressions.columns]\npurchase = "revenue > 0"')
     assert "every item of a list the same value" in project.run("metrics", "--date", DAY).stderr
