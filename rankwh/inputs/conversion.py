@@ -26,7 +26,6 @@ from rankwh.inputs.discretion import discreet
 from rankwh.inputs.layout import Damaged, File, Layout, column_key
 from rankwh.inputs.tidy import FILE_NUMBER, LINE, PROBLEM, tidy_csv, tidy_json
 
-_NO_EXTRAS = f"null::bigint as rankwh_own_line, null::text as {PROBLEM}"
 _READER_BYTES = 2**27  # for each thread of a reader, whose buffers hold the longest line several times
 _CSV = f"""auto_detect = false, hive_partitioning = false, quote = '"', escape = '"',
     max_line_size = {limits.LINE_BYTES}, buffer_size = {2 * limits.LINE_BYTES}"""
@@ -66,6 +65,7 @@ class Job:
 class Converted:
     columns: dict[str, str]  # those that the files have, with their SQL types
     damaged: dict[str, str]  # what is wrong with each file that was left out, by its name
+    first_line: int | None = None  # if each row is the next line; otherwise the rows have a line and a problem
 
 
 # An error is returned, so that it comes back whole from another process.
@@ -125,14 +125,16 @@ class _Conversion:
         self.plain = {name: [*_PLAIN.get(job.types.get(column_key(name), ""), [])] for name in self.columns}
 
     def run(self) -> Converted:
+        first_line: int | None = self.layout.header_line + 1
         if self.layout.format == "json array":
             self.plain = {}
             self._copy_or_refuse(self._json(self.file.path, self.file.compression, "array"))
         elif not (len(self.files) == 1 and self.file.is_utf8 and self._read_as_it_is()):
-            self.plain = {}
+            self.plain, first_line = {}, None
             self._read_tidied()
         found = [n for n in self.columns if self.layout.format == "csv" or self._count(f"{identifier(n)} is not null")]
-        return Converted({n: self.plain[n][0][1] if self.plain.get(n) else "text" for n in found}, self.damaged)
+        types = {name: self.plain[name][0][1] if self.plain.get(name) else "text" for name in found}
+        return Converted(types, self.damaged, first_line)
 
     def _read_as_it_is(self) -> bool:
         layout, path, zipped = self.layout, self.file.path, self.file.compression
@@ -161,7 +163,7 @@ class _Conversion:
         """The first value of another spelling stops the copy, which begins again with that column's next spelling."""
         while True:
             try:
-                return self._copy(source, _NO_EXTRAS)
+                return self._copy(source)
             except EngineError as error:
                 if not (odd := re.fullmatch(r"not plain: (\d+)", str(error))):
                     raise
@@ -185,10 +187,10 @@ class _Conversion:
             source = f"read_csv({file_list([copy])}, {_CSV}, header = false, delim = ',', {options})"
         else:
             source = self._json(copy, None, "newline_delimited", extras)
-        selected = f"{LINE}::bigint as rankwh_own_line, {PROBLEM}"
+        selected = [f"{LINE}::bigint as {LINE}", PROBLEM]
         if len(self.files) > 1:
             names = ", ".join(literal(file.name) for file in self.files)
-            selected += f", [{names}][{FILE_NUMBER}::bigint + 1] as rankwh_own_file"
+            selected.append(f"[{names}][{FILE_NUMBER}::bigint + 1] as rankwh_own_file")
         self._copy_or_refuse(source, selected)
         copy.unlink()
 
@@ -202,7 +204,7 @@ class _Conversion:
         return f"""read_json({file_list([path])}, format = '{form}', records = true, hive_partitioning = false,
             case_insensitive_keys = true, {_options([*chain(*self.columns.values()), *extras], zipped)})"""
 
-    def _copy_or_refuse(self, source: str, extras: str = _NO_EXTRAS) -> None:
+    def _copy_or_refuse(self, source: str, extras: Sequence[str] = ()) -> None:
         try:
             self._copy(source, extras)
         except EngineError as error:
@@ -210,11 +212,9 @@ class _Conversion:
                 raise Damaged(f"{self.file.name} is not a whole JSON array of objects. Export it again.") from None
             raise InputError(f"cannot read {self.file.name}: {discreet(error)}") from None
 
-    def _copy(self, source: str, extras: str) -> int:
-        cells = "".join(f"{self._cell(name, n)} as {identifier(name)}, " for n, name in enumerate(self.columns))
-        sql = f"""select {cells} {extras},
-            {self.layout.header_line + 1} as rankwh_first_line from {source}"""
-        return self.engine.copy(sql, self.target)
+    def _copy(self, source: str, extras: Sequence[str] = ()) -> int:
+        cells = [f"{self._cell(name, n)} as {identifier(name)}" for n, name in enumerate(self.columns)]
+        return self.engine.copy(f"select {', '.join([*cells, *extras]) or '1'} from {source}", self.target)
 
     def _cell(self, name: str, number: int) -> str:
         text = f"coalesce({', '.join(map(identifier, self.columns[name]))})"

@@ -24,6 +24,7 @@ FILE, DETAIL = "rankwh_file", "rankwh_detail"
 _NONE = "cast(null as string)"
 # Many small files are made into few, as each query would open every one.
 _MANY, _SMALL_BYTES, _BATCH = 16, 2**17, 5000
+_IN_A_SCAN = 200
 _WORTH_PARSING_BYTES = 2**20
 
 
@@ -131,12 +132,19 @@ def _parquet_parts(engine: Engine, files: list[File], damaged: dict[str, str]) -
         groups[schema, int96_columns(engine.local, [first]).get(first, ())] += alike
     parts = []
     for (_, instants), alike in groups.items():
-        numbered = with_instants(engine, engine.scan_parquet({file.path: file.name for file in alike}), instants)
-        if len(alike) > _MANY and sum(file.size for file in alike) < len(alike) * _SMALL_BYTES:
-            engine.spool(name := f"small_files_{engine.scratch_file('').name}", numbered)
-            numbered = f"select * from {name}"
+        numbered = with_instants(engine, _scan_parquet(engine, alike), instants)
         parts.append(replace(_part(engine, numbered, alike[0].name), in_place=tuple(alike), file_count=len(alike)))
     return parts
+
+
+def _scan_parquet(engine: Engine, files: list[File]) -> str:
+    if len(files) <= _MANY or sum(file.size for file in files) >= len(files) * _SMALL_BYTES:
+        return engine.scan_parquet({file.path: file.name for file in files})
+    # A scan's time grows with the square of the number of files that it names.
+    batches = (files[start : start + _IN_A_SCAN] for start in range(0, len(files), _IN_A_SCAN))
+    scans = (engine.scan_parquet({file.path: file.name for file in batch}) for batch in batches)
+    engine.spool(name := f"small_files_{engine.scratch_file('').name}", " union all ".join(scans))
+    return f"select * from {name}"
 
 
 def _by_schema(local: Engine, files: list[File], damaged: dict[str, str]) -> list[list[File]]:
@@ -174,14 +182,17 @@ def _text_parts(
     if sum(file.size for file in layouts) < _WORTH_PARSING_BYTES:
         types = {}
     jobs = [Job(files, layouts[files[0]], keys, engine.scratch_file(".parquet"), types) for files in _batches(layouts)]
-    groups: dict[tuple[tuple[tuple[str, str], ...], bool], list[Job]] = defaultdict(list)
+    groups: dict[tuple[tuple[tuple[str, str], ...], int | None, bool], list[Job]] = defaultdict(list)
     for job, outcome in zip(jobs, convert_all(engine, jobs), strict=True):
         if isinstance(outcome, InputError):
             raise outcome
         damaged.update(outcome.damaged)
         if sound := [file for file in job.files if file.name not in outcome.damaged]:
-            groups[tuple(outcome.columns.items()), len(job.files) > 1].append(replace(job, files=sound))
-    return [_text_part(engine, alike, dict(columns), is_batch) for (columns, is_batch), alike in groups.items()]
+            shape = tuple(outcome.columns.items()), outcome.first_line, len(job.files) > 1
+            groups[shape].append(replace(job, files=sound))
+    return [
+        _text_part(engine, alike, dict(columns), line, is_batch) for (columns, line, is_batch), alike in groups.items()
+    ]
 
 
 def _batches(layouts: dict[File, Layout]) -> list[list[File]]:
@@ -195,13 +206,13 @@ def _batches(layouts: dict[File, Layout]) -> list[list[File]]:
     return [[file] for file in layouts if file not in batched] + batches
 
 
-def _text_part(engine: Engine, jobs: list[Job], columns: dict[str, str], is_batch: bool) -> Part:
+def _text_part(engine: Engine, jobs: list[Job], columns: dict[str, str], line: int | None, is_batch: bool) -> Part:
+    origin = f"rankwh_row + {line} as {LINE}, {_NONE} as {PROBLEM}" if line else f"{LINE}, {PROBLEM}"
     quoted = Package(engine.dialect).macros.identifier
     kinds = {name: PARSED_KINDS[type_] for name, type_ in columns.items()}
     return Part(
         f"""select {"".join(f"{quoted(name)}, " for name in columns)}
-            {"rankwh_own_file" if is_batch else FILE} as {FILE}, rankwh_row, {PROBLEM},
-            {_NONE} as {DETAIL}, coalesce(rankwh_own_line, rankwh_row + rankwh_first_line) as {LINE}
+            {"rankwh_own_file" if is_batch else FILE} as {FILE}, rankwh_row, {origin}, {_NONE} as {DETAIL}
         from ({engine.scan_parquet({job.target: job.files[0].name for job in jobs})}) as numbered""",
         kinds,
         jobs[0].files[0].name,
