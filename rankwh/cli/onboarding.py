@@ -5,6 +5,7 @@ import shlex
 import click
 
 import rankwh
+from rankwh.cli import options
 from rankwh.cli.output import say, show
 from rankwh.days import Span
 
@@ -26,9 +27,10 @@ def demo(folder: str, days: int, requests: int, to: str) -> None:
 @click.argument("logs", metavar="LOG…", nargs=-1, required=True)
 @click.option("--config", metavar="FILE", default="rankwh.toml", show_default=True, help="Where to write.")
 @click.option("--encoding", default="utf-8", show_default=True, help="Of the text files, such as gbk.")
-def init(logs: tuple[str, ...], config: str, encoding: str) -> None:
+@options.output_format
+def init(logs: tuple[str, ...], config: str, encoding: str, form: str) -> None:
     """Draft settings from your files, folders or globs."""
-    show(rankwh.init(*logs, config=config, encoding=encoding))
+    show(rankwh.init(*logs, config=config, encoding=encoding), form)
 
 
 @click.command()

@@ -11,6 +11,7 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
+import rankwh
 from rankwh.errors import InputError
 from rankwh.inputs.layout import zstd
 from rankwh.inputs.stores import shown_address
@@ -209,6 +210,13 @@ def test_a_missing_extra_is_named(project, rows_of, monkeypatch, module, extra):
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(InputError, match=f"needs the extra `{extra}`"):
         rows_of("s3://logs/a" if extra == "s3" else "lake")
+
+
+def test_init_drafts_a_path_for_tomorrows_objects(project, s3):
+    for day in (-1, 0):
+        s3.pipe(f"logs/shown/{at(24 * day).date()}/part-{day + 1}.parquet", as_parquet(table("m", days=[day])))
+    assert "NDCG@10 0.6309" in rankwh.init("s3://logs/shown", config=project.config)[-1]["value"]  # 1 / log2(3)
+    assert rankwh.load_settings(project.config).impressions.path == "s3://logs/shown/{date}/part-*.parquet"
 
 
 def test_a_name_has_no_password_or_signature():
