@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from rankwh.errors import InputError
-from rankwh.inputs.files import find_files
+from rankwh.inputs.files import find_entries
 from rankwh.inputs.layout import File, Layout, find_layout
+from rankwh.inputs.stores import is_address, shown_address
 from rankwh.offline.columns import header_keys, name_key
 from rankwh.offline.letor import is_letor, read_letor
 from rankwh.offline.loading import Loaded, Role, Session
@@ -39,16 +40,16 @@ def named_runs(given: Any) -> dict[str, Any]:
     runs = list(given) if isinstance(given, list | tuple) and not _is_list_of_lists(given) else [given]
     if not runs:
         raise InputError("no run was given. Give at least one.")
-    names = [Path(run).name if _is_path(run) else "run" for run in runs]
+    names = [Path(_shown(run)).name if _is_path(run) else "run" for run in runs]
     counts = Counter(names)
-    names = [str(run) if _is_path(run) and counts[name] > 1 else name for run, name in zip(runs, names, strict=True)]
+    names = [_shown(run) if _is_path(run) and counts[name] > 1 else name for run, name in zip(runs, names, strict=True)]
     counts = Counter(names)
     return {name if counts[name] == 1 else f"{name} {nth + 1}": runs[nth] for nth, name in enumerate(names)}
 
 
 def read(session: Session, source: Any, name: str, role: Role) -> Loaded:
     """`name` stands in messages for a source that is not a path."""
-    log.info("Reading %s", source if _is_path(source) else name)
+    log.info("Reading %s", _shown(source) if _is_path(source) else name)
     if _is_path(source):
         loaded = _read_path(session, os.fspath(source), role)
     elif role == "catalogue" and (isinstance(source, list | set | range) or (_is_array(source) and source.ndim == 1)):
@@ -76,7 +77,7 @@ def _read_path(session: Session, path: str, role: Role) -> Loaded:
     if len(files) == 1 and role != "catalogue":
         file = files[0] = _unzipped(session, files[0])
         if (queries := nested_json(file)) is not None:
-            return read_nested(session, queries, path, role)
+            return read_nested(session, queries, _shown(path), role)
         keys = header_keys(session.columns)
         layout = find_layout(file, keys)
         if layout.format == "csv" and not _has_header(layout, keys):
@@ -88,7 +89,7 @@ def _read_path(session: Session, path: str, role: Role) -> Loaded:
 
     from rankwh.offline.tables import read_files
 
-    return read_files(session, files, path, role)
+    return read_files(session, files, _shown(path), role)
 
 
 def _files(session: Session, path: str) -> list[File]:
@@ -98,14 +99,19 @@ def _files(session: Session, path: str) -> list[File]:
     if Path(path).is_fifo():
         with Path(path).open("rb") as stream:
             return [_File(_copy(session, stream), path, session.encoding)]
-    if files := find_files(path, Path()) if path else []:
-        return [_File(file.absolute(), str(file), session.encoding) for file in files]
-    raise InputError(f"there is no file at '{path}'. Check the path.")
+    if not (entries := find_entries(path, Path()) if path else []):
+        raise InputError(f"there is no file at '{_shown(path)}'. Check the path.")
+    places = [Path(entry.place) for entry in entries]
+    if is_address(path) or any(entry.table for entry in entries):
+        from rankwh.inputs.fetching import fetch
+
+        places = fetch(session.engine, entries)
+    return [_File(place.absolute(), entry.name, session.encoding) for entry, place in zip(entries, places, strict=True)]
 
 
 def _unzipped(session: Session, file: File) -> File:
     """Unzipping checks the checksum, which DuckDB does not, and lets DuckDB read on every core."""
-    if not file.is_gzip:
+    if not file.compression:
         return file
     with file.open() as stream:
         return replace(file, path=_copy(session, stream))
@@ -121,6 +127,11 @@ def _copy(session: Session, stream: IO[bytes]) -> Path:
 def _has_header(layout: Layout, keys: set[str]) -> bool:
     """A comment that names the fields of a TREC file does not make it a table."""
     return len(keys.intersection(map(name_key, layout.columns))) > 1 and not layout.columns[0].startswith("#")
+
+
+def _shown(path: Any) -> str:
+    """An address may hold a password."""
+    return shown_address(os.fspath(path))
 
 
 def _is_path(source: Any) -> bool:

@@ -13,6 +13,7 @@ import pytest
 from pytest import approx
 
 import rankwh
+from rankwh.offline.sources import named_runs
 
 # Query 1 has grades 0, 2, 1 in the order returned; query 2 has its one relevant item first.
 QRELS = "1 0 a 2\n1 0 b 1\n1 0 c 0\n2 0 d#1 1\n"
@@ -38,6 +39,7 @@ SAVED = {
     "blank lines": lambda text: "\n" + text.replace("\n", "\n\n"),
     "comments": lambda text: "# qid\tdocno\tscore\n" + text + "  # the end\n",
     "a line commented out": lambda text: text + "#" + text.splitlines()[0],
+    "zstd": lambda text: pyarrow.compress(text.encode(), "zstd", asbytes=True),
     "gzip": lambda text: gzip.compress(text.encode()),
 }
 RUNS = {
@@ -164,3 +166,15 @@ def test_ids_and_names_stay_text(save):
     judgments = save("o'brien [1].json", json.dumps({odd: {odd: 1, "": 1}}))
     [row] = rankwh.evaluate({odd: ["x", odd]}, judgments, "ap", per_query=True)
     assert (row["query_id"], row["value"]) == (odd, 1 / 4)
+
+
+def test_a_delta_table_gives_its_current_rows(tmp_path):
+    deltalake = pytest.importorskip("deltalake")
+    deltalake.write_deltalake(tmp_path / "run", pyarrow.Table.from_pylist([RUN_ROWS[1] | {"score": 99.0}]))
+    deltalake.write_deltalake(tmp_path / "run", pyarrow.Table.from_pylist(RUN_ROWS), mode="overwrite")
+    assert values(tmp_path / "run", GRADES) == approx([NDCG, AP])
+
+
+def test_a_run_is_named_without_the_password_in_its_address():
+    names = named_runs(["sftp://ann:secret@127.0.0.1/old/run", "sftp://ann:secret@127.0.0.1/new/run"])
+    assert len(names) == 2 and "secret" not in "".join(names)
