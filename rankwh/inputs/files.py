@@ -41,16 +41,6 @@ def find_entries(pattern: str, folder: Path, days: Iterable[date] = ()) -> list[
     return sorted(set(found), key=lambda entry: entry.place.split("/"))
 
 
-def find_files(pattern: str, folder: Path, days: Iterable[date] = ()) -> list[Path]:
-    """The like, for a reader of plain files on a disk."""
-    entries = find_entries(pattern, folder, days)
-    for entry in entries:
-        if entry.table or is_address(entry.place):
-            kind = f"{'an' if entry.table == 'Iceberg' else 'a'} {entry.table} table" if entry.table else "in a store"
-            raise InputError(f"{entry.name} is {kind}, and only plain files on a disk can be read here.")
-    return [Path(entry.place) for entry in entries]
-
-
 def shown_path(file: Path, folder: Path) -> str:
     """A path as its owner wrote it."""
     return str(file.relative_to(folder) if file.is_relative_to(folder) else file)

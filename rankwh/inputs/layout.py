@@ -59,11 +59,6 @@ class File:
         return "gzip" if start.startswith(b"\x1f\x8b") else "zstd" if start == b"\x28\xb5\x2f\xfd" else None
 
     @property
-    def is_gzip(self) -> bool:
-        """Or packed in the other way, with zstd."""
-        return self.compression is not None
-
-    @property
     def size(self) -> int:
         return stamp[1] if (stamp := self.stamp()) else 0
 

@@ -219,6 +219,16 @@ def test_init_drafts_a_path_for_tomorrows_objects(project, s3):
     assert rankwh.load_settings(project.config).impressions.path == "s3://logs/shown/{date}/part-*.parquet"
 
 
+def test_eval_reads_a_packed_object_and_a_tables_current_rows(project, s3):
+    from deltalake import DeltaTable, write_deltalake
+
+    s3.pipe("logs/run.zst", zstd.compress(b"q Q0 a 1 2.0 ours\nq Q0 b 2 1.0 ours\n"))
+    lake = project.folder / "judged"
+    write_deltalake(lake, pyarrow.table({"query": ["q", "q"], "item_id": ["a", "b"], "grade": [1, 1]}))
+    DeltaTable(lake).delete("item_id = 'a'")
+    assert rankwh.evaluate("s3://logs/run.zst", lake, "rr")[0]["value"] == 1 / 2
+
+
 def test_a_name_has_no_password_or_signature():
     assert shown_address("sftp://me:p/w@host/a?.csv") == "sftp://host/a?.csv"
     assert shown_address("https://host/a.csv?X-Signature=a/b&c=d") == "https://host/a.csv"
