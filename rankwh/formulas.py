@@ -1,12 +1,14 @@
 """A team's own SQL over rankwh's columns: the formula for a grade, and the two parts of each metric.
 
 It is written as for DuckDB. On every engine, true is 1, a count is true unless it is 0, and division by 0 is null.
+So is the least of some values if one is unknown, or a cap would stand in for what was never measured.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal
 
 import duckdb
+import sqlglot
 from sqlglot import exp
 
 from rankwh.errors import InputError, listed, nearest
@@ -132,13 +134,22 @@ class Formula:
             elif (type_, use) == ("number", "flag"):
                 column.replace(exp.paren(column.copy().neq(0)))
             elif (type_, use) == ("name", "number"):
-                column.replace(exp.TryCast(this=column.copy(), to=exp.DataType.build("double")))
+                column.replace(_template("coalesce(try_cast(:a as double), try_cast(:a as boolean)::int)", column))
         for value in as_numbers:
             number = value.replace(exp.Cast(to=exp.DataType.build("integer")))
             number.set("this", value)
         for division in list(self.tree.find_all(*_DIVISIONS)):
             divisor = division.expression
             divisor.replace(exp.Nullif(expression=exp.Literal.number(0))).set("this", divisor)
+        # Innermost first, as each of these is replaced by copies of its parts.
+        for node in reversed(list(self.tree.find_all(exp.Least, exp.EQ, exp.NEQ))):
+            parts = list(node.iter_expressions())
+            if isinstance(node, exp.Least):
+                is_known = exp.and_(*(exp.paren(part).is_(exp.null()).not_() for part in parts))
+                node.replace(exp.case().when(is_known, node.copy()))
+            elif all(isinstance(part, exp.Column) and self.types[part.name] == "name" for part in parts):
+                is_same = _template("(coalesce(try_cast(:a as double) = try_cast(:b as double), :a = :b))", *parts)
+                node.replace(is_same if isinstance(node, exp.EQ) else exp.paren(is_same.not_()))
         self._refuse_if_no_number()
         return translated(self.tree.this, package.dialect, self.place)
 
@@ -156,3 +167,7 @@ class Formula:
             raise InputError(f"{self.place} cannot be computed: {cause}\nIt is: {self.text}") from None
         if not any(word in result.id for word in ("int", "double", "float", "decimal", "boolean")):
             raise InputError(f"{self.place} must give a number or a condition, but gives {result}. It is: {self.text}")
+
+
+def _template(sql: str, a: exp.Expr, b: exp.Expr | None = None) -> exp.Expr:
+    return exp.replace_placeholders(sqlglot.parse_one(sql, "duckdb"), a=a.copy(), b=(b or a).copy())

@@ -1,8 +1,10 @@
 """Whether a day's logs can be believed. Most checks are the models of sql/models/health; these need the runner."""
 
+import json
 from collections.abc import Iterator, Sequence
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
+import rankwh
 from rankwh.daily import provenance
 from rankwh.daily.logs import Logs
 from rankwh.daily.missing_events import missing_events
@@ -77,13 +79,16 @@ def _lost_rows(logs: Logs, warehouse: Warehouse, day: date, counts: list[Row]) -
         is_fewer = is_clearly_fewer(now - total(counts, name, "repeated"), then - total(published, name, "repeated"))
         if is_fewer and provenance.has_same_inputs(run, logs.settings, [name]):
             yield f"the {name} now have {count_of(now, 'row')} of {day}, and it was built from {then:,}.\n{remedy}"
-    # The following days' events credit this day too.
-    ended = max((ts for kind, ts in seen_until(run).items() if kind != "impression"), default=None)
-    ends = max((row["latest"] for row in logs.inventory.get("events", [])), default=None)
-    then, now = total(published, "events", "used"), total(counts, "events", "used")
+    # The following days' events credit this day too. A provisional day may rightly lose some to later impressions,
+    # and so may a day of another release, or one whose users were told apart in another way.
+    ended = max((ts for kind, ts in seen_until(run).items() if kind != "impression"), default=datetime.min)
+    ends = max((row["latest"] for row in logs.inventory.get("events", [])), default=datetime.min)
+    had_same_users = json.loads(run["settings"]).get("anonymous_users") == logs.settings.anonymous_users
+    was_settled = run["is_final"] and run["version"] == rankwh.__version__ and had_same_users
     is_alike = run["rules"] == logs.settings.fingerprint and provenance.has_same_inputs(run, logs.settings)
-    if ended and ends and ends < ended and is_clearly_fewer(now, then) and is_alike:
-        yield f"the events now end at {ends:%Y-%m-%d %H:%M} UTC, so {now:,} credit {day} where {then:,} did.\n{remedy}"
+    then, now = total(published, "events", "used"), total(counts, "events", "used")
+    if is_clearly_fewer(now, then) and is_alike and (was_settled or ends < ended):
+        yield f"{now:,} events now credit {day} where {then:,} did, so the days after it have lost some.\n{remedy}"
 
 
 def refusals(health: Rows) -> dict[date, str]:

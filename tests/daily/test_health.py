@@ -54,6 +54,28 @@ BROKEN = {
     "two hours of events are missing": (SHOWN, outside(EVENTS, 14, 16), "from 14:00 to 16:00 UTC"),
     "purchases alone stop": (SHOWN, outside(EVENTS, 10, 99, "purchase"), "almost no purchase"),
     "clicks alone are missing": (SHOWN, outside(EVENTS, 0, 25, "click"), "has a click"),
+    "purchases are missing all day": (SHOWN, outside(EVENTS, 0, 24, "purchase"), "no purchase was logged all day"),
+    "purchases were renamed": (
+        SHOWN,
+        changed(EVENTS, "event_type", lambda _: "order", lambda row: is_purchase(row) and row["ts"] >= at(0)),
+        "new type 'order'",
+    ),
+    "purchases lose their values": (
+        SHOWN,
+        [row | {"value": None} if row["ts"] >= at(11) else row for row in EVENTS],
+        "almost no purchase value",
+    ),
+    "purchases alone are eight hours behind": (
+        SHOWN,
+        changed(EVENTS, "ts", lambda ts: ts - timedelta(hours=8), is_purchase),
+        "clock is off",
+    ),
+    "purchases alone are a day behind": (
+        SHOWN,
+        changed(EVENTS, "ts", lambda ts: ts - timedelta(hours=24), is_purchase),
+        "same time",
+    ),
+    "impressions stop at noon, and clicks name only users": (outside(SHOWN, 12, 24), BY_USER, "almost no impressions"),
     "hours of impressions are missing": (outside(SHOWN, 5, 9), EVENTS, "almost no impressions"),
     "the click column is false for half a day": (in_the_rows(outside(EVENTS, 0, 12)), None, "almost no click"),
     "the click column is always false": (in_the_rows([]), None, "[impressions.columns]"),
@@ -130,11 +152,27 @@ ROBOT = [row for n in range(700) for row in shown(f"bot{n}", "a", at(2, 10 * n),
         (SHOP, SHOWN, BY_USER, 500),
         (SHOP, SHOWN, EVENTS + strangers(), 500),
         (SHOP, SHOWN, shifted(EVENTS, seconds=5), 500),
+        (
+            SHOP,
+            SHOWN,
+            EVENTS
+            + [row | {"event_type": "favorite"} for row in outside(EVENTS, -99, 14, None) if not is_purchase(row)],
+            500,
+        ),
         (TINY, TINY.impressions, TINY.events, 6),
         (OFFICE, OFFICE.impressions, OFFICE.events, 500),
         (OFFICE, OFFICE.impressions + ROBOT, OFFICE.events, 1200),
     ],
-    ids=["plain", "by user", "most purchases follow no list", "a little late", "tiny", "office hours", "a night robot"],
+    ids=[
+        "plain",
+        "by user",
+        "most purchases follow no list",
+        "a little late",
+        "a signal that starts at 14:00",
+        "tiny",
+        "office hours",
+        "a night robot",
+    ],
 )
 def test_a_sound_day_is_final_and_right(project, shop, impressions, events, requests):
     built = project.logs(impressions, events).build()
@@ -206,7 +244,8 @@ def test_a_refused_day_does_not_hold_up_the_others_of_its_range(project):
     [
         (outside(SHOWN, -99, 20), outside(EVENTS, -99, 20), "the impressions now have"),
         (SHOWN, EVENTS[::2], "the events now have"),
-        (SHOWN, outside(EVENTS, 24, 99), "the events now end at 2023-07-15"),
+        (SHOWN, outside(EVENTS, 24, 99), "the days after it have lost some"),
+        (outside(SHOWN, 24, 48), outside(EVENTS, 24, 48), "the days after it have lost some"),
     ],
 )
 def test_a_log_that_was_rotated_away_does_not_replace_its_day(project, impressions, events, words):

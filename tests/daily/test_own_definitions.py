@@ -81,32 +81,42 @@ def test_the_formula_grades_by_signals_and_attributes(project):
         ("case when seconds >= duration then 3 else 1 end", [1, 3]),
         ("case when is_ad then 0 else 2 end", [0, 2]),
         ("duration", [7, 0]),
+        ("least(3, 1 + least(seconds, 20) / 10)", [0, 2]),  # A cap is no grade for unknown seconds.
+        ("case when price = list_price then 1 when brand <> price then 2 end", [1, 2]),
         ("case when replay then 4 end", [4, 0]),
     ],
 )
 def test_a_formula_is_read_as_people_write_it(project, formula, grades):
-    rows = shown("r", "a", duration=7, is_ad="yes", brand="acme") + shown("r", "bc", start=2, duration=0, brand="zed")
+    rows = shown("r", "a", duration=7, is_ad="yes", brand="acme", price="10", list_price="10.00") + shown(
+        "r", "bc", start=2, duration=0, brand="zed", price="1"
+    )
     events = [event(kind, "a", "r") for kind in ("like", "replay")]
     events += [event("click", "b", "r"), event("dwell", "b", "r", value=10)]
     settings = {"signals": 'like = "any"\nreplay = "count"', "grades": f'formula = "{formula}"'}
-    project.logs(rows, events, 'attributes = ["duration", "is_ad", "brand"]', **settings).build()
+    project.logs(rows, events, 'attributes = ["duration", "is_ad", "brand", "price", "list_price"]', **settings).build()
     assert items(project, "grade") == dict(zip("ab", grades, strict=True))
 
 
 def test_a_metric_is_a_ratio_of_sums_in_every_table(project):
     impressions = shown("r", "abc", shelf="x") + shown("s", "a", shelf="x") + shown("t", "a", shelf="y")
     events = [event("share", item, "r") for item in "ab"] + [event("click", "a", name) for name in "rs"]
+    impressions = [row | {"member": row["request_id"] == "r"} for row in impressions]
     metrics = {
+        "metrics.members": 'numerator = "member"',
         "metrics.share_rate": 'numerator = "share > 0"',
         "metrics.shares_per_click": 'numerator = "share"\ndenominator = "clicks"',
         "metrics.on_x": "numerator = \"case when shelf = 'x' then ctr end\"",
     }
-    built = project.logs(impressions, events, 'dimensions = ["shelf"]', signals='share = "any"', **metrics).build()
+    built = project.logs(
+        impressions, events, 'dimensions = ["shelf", "member"]', signals='share = "any"', **metrics
+    ).build()
 
-    expected = {"share_rate": 1 / 3, "shares_per_click": 2 / 2, "on_x": (1 / 3 + 1) / 2}
+    expected = {"members": 1 / 3, "share_rate": 1 / 3, "shares_per_click": 2 / 2, "on_x": (1 / 3 + 1) / 2}
     assert {name: figures(built)[name] for name in expected} == approx(expected)
     assert project.column("shares_per_click") == {"r": 2, "s": 0, "t": None}
-    segments = project.query("select segment, value from daily_segment_metrics where metric = 'share_rate'")
+    segments = project.query(
+        "select segment, value from daily_segment_metrics where (dimension, metric) = ('shelf', 'share_rate')"
+    )
     assert {row["segment"]: row["value"] for row in segments} == {"x": 0.5, "y": 0}
 
 

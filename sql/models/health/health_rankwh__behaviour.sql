@@ -1,4 +1,5 @@
--- A day of 100 lists or more on which nobody did anything; or nobody clicked, although clicks are logged.
+-- A day of 100 lists or more on which nobody did anything; or nobody clicked, although clicks are logged;
+-- or a signal of the day before is absent, and is either back the day after or has an unknown type in its place.
 {%- set events = ref('int_rankwh__events_by_tick') %}
 {%- set has_click = rankwh.has_column('impressions', 'click') %}
 
@@ -16,8 +17,24 @@ earned as (
     group by dt
 ),
 
-clicking_days as (
-    select day from {{ events }} where event_type = 'click' group by day having sum(events) >= 50
+types as (
+    select day, event_type, sum(events) as events, {{ rankwh.is_signal() }} as is_signal
+    from {{ events }}
+    group by day, event_type
+),
+
+absent as (
+    select busy.dt, busy.lists, eve.event_type, eve.events
+    from busy
+    inner join types as eve on eve.day = busy.dt - 1 and eve.is_signal and eve.events >= 50
+    where not exists (select 1 from types as own where own.day = busy.dt and own.event_type = eve.event_type)
+),
+
+newcomers as (
+    select own.day, own.event_type, own.events
+    from types as own
+    left join types as eve on eve.day = own.day - 1 and eve.event_type = own.event_type
+    where not own.is_signal and eve.day is null
 )
 
 select
@@ -34,5 +51,31 @@ from busy
 left join earned on earned.dt = busy.dt
 where case
     when earned.dt is null then {{ rankwh.can_measure('behaviour') | lower }}
-    when earned.clicks = 0 then {{ has_click | lower }} or busy.dt - 1 in (select day from clicking_days)
+    when earned.clicks = 0 then {{ has_click | lower }} or busy.dt in (select dt from absent where event_type = 'click')
 end
+
+union all
+
+select
+    dt,
+    0,
+    {{ rankwh.finding(
+        'no {} was logged all day, though the day before had {} and the day after has them too.',
+        'Export that type of event again.',
+        ['absent.event_type', 'cast(absent.events as bigint)']
+    ) }}
+from absent
+inner join types as morrow on morrow.day = absent.dt + 1 and morrow.event_type = absent.event_type and morrow.events >= 50
+
+union all
+
+select
+    dt,
+    1,
+    {{ rankwh.finding(
+        "no {} was logged all day, though the day before had {}, and events of the new type '{}' began.",
+        'If that is its new name, map it under [events.types].',
+        ['absent.event_type', 'cast(absent.events as bigint)', 'newcomers.event_type']
+    ) }}
+from absent
+inner join newcomers on newcomers.day = absent.dt and 4 * newcomers.events >= absent.events

@@ -1,10 +1,18 @@
 -- A stretch of a day whose lists earned almost nothing of one type, and in which almost nothing of it arrived.
+-- A purchase's value counts as a type, since it may go missing on its own.
 {%- set lists, credits = ref('int_rankwh__lists_by_tick'), ref('int_rankwh__credits_by_tick') %}
 
-with earned as (
-    select dt, event_type, shown_tick as tick, credits as hits, 0 as arrivals from {{ credits }} where shown_tick is not null
+with counted as (
+    select dt, event_type, tick, shown_tick, credits from {{ credits }} where shown_tick is not null
     union all
-    select dt, event_type, tick, 0, credits from {{ credits }} where shown_tick is not null
+    select dt, 'purchase value', tick, shown_tick, with_value from {{ credits }}
+    where shown_tick is not null and event_type = 'purchase' and with_value > 0
+),
+
+earned as (
+    select dt, event_type, shown_tick as tick, credits as hits, 0 as arrivals from counted
+    union all
+    select dt, event_type, tick, 0, credits from counted
 ),
 
 series as (
@@ -28,9 +36,11 @@ stretches as (
 -- One busy user, or one list with many events, is a single piece of evidence. So a stretch must also stand
 -- when lists are counted, and when users are.
 engaged as (
-    select distinct request_key, event_type
+    select distinct credits.request_key, kinds.kind
     from {{ ref('int_rankwh__credits') }} as credits
-    where exists (select 1 from stretches where stretches.dt = credits.dt and stretches.kind = credits.event_type)
+    inner join (select distinct dt, kind from stretches) as kinds
+        on kinds.dt = credits.dt and replace(kinds.kind, ' value', '') = credits.event_type
+    where kinds.kind <> 'purchase value' or credits.value is not null
 ),
 
 placed as (
@@ -41,7 +51,7 @@ placed as (
         engaged.request_key is not null as is_engaged
     from {{ ref('int_rankwh__requests') }} as requests
     inner join stretches on stretches.dt = requests.dt
-    left join engaged on engaged.request_key = requests.request_key and engaged.event_type = stretches.kind
+    left join engaged on engaged.request_key = requests.request_key and engaged.kind = stretches.kind
     where requests.problem is null and requests.shown > 0
 ),
 
@@ -59,11 +69,15 @@ weighed as (
         count(distinct case when not is_within then person end) as people_outside
     from placed
     group by dt, kind, first_tick, last_tick, trials
+),
+
+eves as (
+    select distinct day + 1 as dt, event_type from {{ ref('int_rankwh__events_by_tick') }}
 )
 
 select
     dt,
-    trials * engaged_lists as size,
+    trials * engaged_lists - case when kind = 'purchase value' then 1 else 0 end as size,
     {{ rankwh.finding(
         "almost no {} was logged for the {} lists shown from {} to {} UTC, though {} of the day's other {} lists had one.",
         "Export those hours again, and check that their ids are spelled as usual. If those lists went to robots, leave them out with `where`.",
@@ -72,3 +86,9 @@ select
 from weighed
 where {{ rankwh.is_beyond_chance('engaged_lists', 'trials', 'lists') }}
     and {{ rankwh.is_beyond_chance('engaged_people', 'people_within', 'people_within + people_outside') }}
+    -- A team may start to log a lesser signal at any hour: the day before then has other events, but none of it.
+    and not (
+        kind not in ('click', 'purchase', 'purchase value'{% for outcome in rankwh.row_outcomes() %}, '{{ outcome.name }}'{% endfor %})
+        and dt in (select dt from eves)
+        and not exists (select 1 from eves where eves.dt = weighed.dt and eves.event_type = weighed.kind)
+    )

@@ -65,7 +65,8 @@ where repair = 'ids'
 
 union all
 
--- Purchases that name only a user may all follow no list, unless their users or their items are in no list at all.
+-- Purchases that name only a user may all follow no list. That takes fewer of them to rule out if their users, or
+-- their items, are in no list at all.
 select
     events.dt,
     0,
@@ -78,4 +79,5 @@ select
     ) }}
 from of_events as events
 inner join of_impressions as shown on shown.dt = events.dt
-where matched_by = 'request_id' or event_type = 'click' or (known_users = 0 and ids >= 100) or (known_items = 0 and ids >= 30)
+where matched_by = 'request_id' or event_type = 'click'
+    or (matched = 0 and ids >= case when known_items = 0 then 30 when known_users = 0 then 50 else 100 end)

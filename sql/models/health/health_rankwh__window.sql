@@ -15,6 +15,7 @@ timeline as (
     select days.dt, event_type, tick + {{ whole_days }} as tick, events as expected, 0 as observed
     from {{ events }} as events
     inner join days on tick + {{ whole_days }} between last_tick + 1 and last_tick + {{ window }} - 1
+    where {{ rankwh.is_signal() }}
 
     union all
 
@@ -55,11 +56,11 @@ later as (
 
     union all
 
-    select tick + 144, 0, events, 0 from {{ events }}
+    select tick + 144, 0, events, 0 from {{ events }} where {{ rankwh.is_signal() }}
 
     union all
 
-    select tick, 0, 0, events from {{ events }}
+    select tick, 0, 0, events from {{ events }} where {{ rankwh.is_signal() }}
 ),
 
 so_far as (

@@ -3,6 +3,7 @@
 -- It is tried on about 5,000 requests a day, and only on days that have many unmatched events.
 {{ config(materialized='table') }}
 {%- set credits = ref('int_rankwh__credits') %}
+{%- set follows_click = rankwh.is_among(rankwh.signals() | selectattr('follows_click')) %}
 {%- set delay = rankwh.epoch_seconds('missed.ts') ~ ' - ' ~ rankwh.epoch_seconds('shown.ts') %}
 
 with doubtful as (
@@ -64,14 +65,15 @@ pairs as (
             = {{ rankwh.loosely('missed.item_id') }}
 ),
 
--- A wrong clock is wrong by the same half hour for all events. People do buy an item before they are shown it,
--- or long after, so of the signals that follow a click, only one that comes before the request that it names tells.
+-- A wrong clock moves all clicks by the same half hour. A signal that follows a click may come at any time after
+-- its impression, so it tells only when it comes before it.
 repairs as (
     select
         dt,
         event_type,
         matched_by,
         repair,
+        {{ follows_click }} and matched_by = 'user_id' and repair = 'clock' as may_be_habit,
         count(*) as gained,
         avg(delay) as delay,
         min({{ rankwh.sentence("an event has {} '{}' and item_id '{}' where the impression has '{}' and '{}'",
@@ -80,10 +82,10 @@ repairs as (
     where nearness = 1
         and case
             when repair = 'ids' then delay between 0 and {{ rankwh.setting('attribution_hours') * 3600 }}
-            when {{ rankwh.is_among(rankwh.signals() | selectattr('follows_click')) }} then matched_by = 'request_id' and delay < 0
+            when {{ follows_click }} then delay < 0
             else true
         end
-    group by dt, event_type, matched_by, repair, case when repair = 'clock' then round(cast(delay / 1800 as decimal(18, 3))) end
+    group by dt, event_type, matched_by, repair, case when repair = 'clock' and not {{ follows_click }} then round(cast(delay / 1800 as decimal(18, 3))) end
 ),
 
 present as (
@@ -94,6 +96,7 @@ present as (
 )
 
 -- A repair counts if it matches far more events than match now, or a fair part more and most of the unmatched ones.
+-- People do buy an item and are then shown it, so where that could be the cause it must do both.
 select repairs.*, doubtful.unmatched, doubtful.matched + doubtful.unmatched as events
 from repairs
 inner join strides on strides.dt = repairs.dt
@@ -102,7 +105,9 @@ inner join doubtful
 left join present
     on present.dt = repairs.dt and present.event_type = repairs.event_type and present.matched_by = repairs.matched_by
 where repairs.gained >= 5
-    and (
-        repairs.gained >= 10 + 3 * coalesce(present.matched, 0)
-        or (5 * repairs.gained >= coalesce(present.matched, 0) and 2 * repairs.gained * strides.stride >= doubtful.unmatched)
-    )
+    and case
+        when 2 * repairs.gained * strides.stride >= doubtful.unmatched and not may_be_habit
+            then 5 * repairs.gained >= coalesce(present.matched, 0)
+        when 2 * repairs.gained * strides.stride >= doubtful.unmatched or not may_be_habit
+            then repairs.gained >= 10 + 3 * coalesce(present.matched, 0)
+    end
