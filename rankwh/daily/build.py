@@ -163,7 +163,7 @@ class _Build:
         check_totals(logs, package, self.findings)
         self._stop_if_different()
         held_open = {row["dt"] for row in checked if row["status"] == "open"}
-        for day in requests.keys() - self.refused.keys():
+        for day in sorted(requests.keys() - self.refused.keys()):
             run = provenance.describe(logs, day, requests[day], self.findings.compared[day])
             self.runs[day] = run | {"is_final": run["is_final"] and day not in held_open}
         self.figures += [row for row in figures if row["dt"] in self.runs]

@@ -105,8 +105,8 @@ def test_a_day_built_before_its_dimension_was_listed_needs_a_rebuild(project):
 
 
 def test_only_the_days_needed_are_opened(project):
-    built(project, lists(ago(57), 1, 2) + lists(ago(1), 1, 2) + lists(LAST, 2, 2))
-    for file in project.warehouse.glob(f"data/*/dt={ago(57)}/*/*.parquet"):
+    built(project, lists(ago(200), 1, 2) + lists(ago(1), 1, 2) + lists(LAST, 2, 2))
+    for file in project.warehouse.glob(f"data/*/dt={ago(200)}/*/*.parquet"):
         file.write_text("not Parquet")
     assert by_segment(project, LAST)["books"]["change"] == approx(0.5)
     assert 'recommendation_model_ndcg{model="v1"} 1.0' in rankwh.prometheus(config=project.config)

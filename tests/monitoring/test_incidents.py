@@ -10,7 +10,6 @@ import pytest
 from pytest import approx
 
 import rankwh
-from rankwh.dashboard.page import render_page
 from support.project import DAY, Project
 from support.traffic import LAST, ago
 
@@ -76,7 +75,8 @@ def fired(rows):
 
 
 def headline(project):
-    return re.search(r'id="alerts".*?<h2>(.*?)</h2>', render_page(rankwh.load_settings(project.config)), re.DOTALL)[1]
+    page = rankwh.report(project.folder / "report.html", config=project.config).read_text()
+    return re.search(r'id="alerts".*?<h2><bdi>(.*?)</bdi></h2>', page, re.DOTALL)[1]
 
 
 def test_ordinary_days_are_quiet(shop):

@@ -104,7 +104,7 @@ def test_an_earlier_day_equals_a_build_from_the_logs_that_it_had_by_then(tmp_pat
     assert {key: (row["value"], row["requests"]) for key, row in age.figures(measures, 0)[before].items()} == expected
 
 
-def shop_with_slow_purchases(project, clicked_today="a", settings=""):
+def shop_with_slow_purchases(project, clicked_today="a", settings="", later=()):
     """Each request's top item is clicked at once, and its second bought five hours later; but not yet today."""
     impressions, events = [], []
     for day in Span(FIRST, RECENT):
@@ -113,7 +113,7 @@ def shop_with_slow_purchases(project, clicked_today="a", settings=""):
             events.append(event("click", clicked_today if day == RECENT else "a", f"{day}-{nth}", when(day, 9.1)))
             if day != RECENT:
                 events.append(event("purchase", "b", f"{day}-{nth}", when(day, 14), value=10))
-    project.logs(impressions, events, settings).build(FIRST, RECENT)
+    project.logs(impressions, [*events, *later], settings).build(FIRST, RECENT)
     return project
 
 
@@ -128,7 +128,9 @@ def test_purchases_that_have_yet_to_arrive_raise_no_alarm_and_move_no_segment(pr
 
 
 def test_purchases_that_never_came_fire_once_the_day_is_final(project):
-    assert statuses(shop_with_slow_purchases(project))["ndcg@10"] == "firing"
+    """Clicks go on after the day, so the export was not cut."""
+    later = [event("click", "a", f"later-{nth}", when(RECENT, 24 + 9.5)) for nth in range(100)]
+    assert statuses(shop_with_slow_purchases(project, later=later))["ndcg@10"] == "firing"
 
 
 def test_a_real_drop_fires_on_a_provisional_day_unless_the_metric_cannot_be_rescored(project):

@@ -15,7 +15,6 @@ timeline as (
     select days.dt, event_type, tick + {{ whole_days }} as tick, events as expected, 0 as observed
     from {{ events }} as events
     inner join days on tick + {{ whole_days }} between last_tick + 1 and last_tick + {{ window }} - 1
-    where {{ rankwh.is_signal() }}
 
     union all
 
@@ -24,13 +23,25 @@ timeline as (
     inner join days on tick between last_tick + 1 and last_tick + {{ window }} + 7 * 144
 ),
 
+-- All types are judged together, and so is each one that the day itself earned. A day with no purchase at all,
+-- while other events go on, is no cut export: it is for the alerts.
+series as (
+    select dt, 'logged' as event_type, tick, expected, observed from timeline where {{ rankwh.is_signal() }}
+    union all
+    select * from timeline
+    where exists (
+        select 1 from {{ ref('int_rankwh__credits_by_tick') }} as credits
+        where credits.dt = timeline.dt and credits.event_type = timeline.event_type and credits.shown_tick is not null
+    )
+),
+
 from_then_on as (
     select
         dt,
         event_type,
         sum(expected) over (partition by dt, event_type order by tick desc) as expected,
         sum(observed) over (partition by dt, event_type order by tick desc) as observed
-    from timeline
+    from series
 ),
 
 -- The second way: lists go on being shown after the day, while its own events could still come, and almost no
@@ -81,7 +92,7 @@ select
     {{ rankwh.finding(
         "the {} events end before the day's attribution window does.",
         "Export the following days' events, and build it again.",
-        ['min(event_type)']
+        ["case when bool_or(event_type = 'logged') then 'logged' else min(event_type) end"]
     ) }} as detail
 from from_then_on
 where expected >= 20 and 20 * observed <= expected

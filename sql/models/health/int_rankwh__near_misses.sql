@@ -107,7 +107,7 @@ left join present
 where repairs.gained >= 5
     and case
         when 2 * repairs.gained * strides.stride >= doubtful.unmatched and not may_be_habit
-            then 5 * repairs.gained >= coalesce(present.matched, 0)
+            then repairs.gained >= 3 * coalesce(present.matched, 0) or (repairs.gained >= 20 and 5 * repairs.gained >= present.matched)
         when 2 * repairs.gained * strides.stride >= doubtful.unmatched or not may_be_habit
             then repairs.gained >= 10 + 3 * coalesce(present.matched, 0)
     end
