@@ -43,7 +43,7 @@ BREAKAGES = [
         "'2 * clicks', 'denominator': '2 * shown'",
         "of ctr",
     ),
-    (ATTRIBUTION + "credits_by_user.sql", "when choices.was_clicked", "when false", "request 'clicked-first'"),
+    (ATTRIBUTION + "credits_by_user.sql", "case when choices.", "case when not choices.", "request 'clicked-first'"),
     (REQUESTS + "late_pages.sql", "resumed_at <= until", "false", "request 'paged'"),
     ("macros/roll_up.sql", "nullif(denominator, 0)", "requests", "ctr of 'v1'"),
     ("models/marts/daily_exposure.sql", "2 * above", "above", "gini: SQL"),
