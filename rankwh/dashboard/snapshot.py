@@ -5,17 +5,15 @@ import tempfile
 import threading
 import weakref
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from datetime import date
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from rankwh.engines import DuckDB, EngineError
+from rankwh.engines import DuckDB
 from rankwh.settings import Settings
 from rankwh.warehouse import Warehouse
-from rankwh.warehouse.catalog import PERCENTILE
 
 T = TypeVar("T")
 _REMEMBERED, _IDLE_ENGINES = 200, 4
@@ -29,21 +27,14 @@ class _KeptOpen(Warehouse):
         self._idle: deque[DuckDB] = deque(maxlen=_IDLE_ENGINES)
 
     @contextmanager
-    def connect(self, tables: Iterable[str], days: Iterable[date]) -> Iterator[DuckDB]:
+    def _empty_engine(self) -> Iterator[DuckDB]:
         """Each use has a database of its own. An engine that met an error is not used again."""
-        days = list(days)
         try:
             engine = self._idle.pop()
         except IndexError:
             engine = self._start()
-        engine.execute(f"attach ':memory:' as work; use work; {PERCENTILE}")
-        try:
-            for table in tables:
-                engine.view(table, self.select(table, days))
-            yield engine
-        except EngineError as error:
-            self.blame_damage(error)
-            raise
+        engine.execute("attach ':memory:' as work; use work")
+        yield engine
         engine.execute("use memory; detach work")
         for file in engine.scratch.glob("*.parquet"):
             file.unlink()

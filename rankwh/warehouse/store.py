@@ -100,11 +100,7 @@ class Warehouse:
     def connect(self, tables: Iterable[str], days: Iterable[date]) -> Iterator[DuckDB]:
         """An engine with a view of each table that holds just those days, so history costs nothing."""
         days = list(days)
-        settings = self.settings
-        with (
-            tempfile.TemporaryDirectory(prefix="rankwh-") as scratch,
-            DuckDB(Path(scratch), timezone=settings.timezone, memory_limit=settings.memory_limit) as engine,
-        ):
+        with self._empty_engine() as engine:
             engine.execute(PERCENTILE)
             try:
                 for table in tables:
@@ -113,6 +109,15 @@ class Warehouse:
             except EngineError as error:
                 self.blame_damage(error)
                 raise
+
+    @contextlib.contextmanager
+    def _empty_engine(self) -> Iterator[DuckDB]:
+        settings = self.settings
+        with (
+            tempfile.TemporaryDirectory(prefix="rankwh-") as scratch,
+            DuckDB(Path(scratch), timezone=settings.timezone, memory_limit=settings.memory_limit) as engine,
+        ):
+            yield engine
 
     def blame_damage(self, error: EngineError) -> None:
         """If the engine complains of one of our files, raise an error that names the remedy."""
