@@ -53,3 +53,4 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8")
     # Python's last search for garbage takes a tenth of a small run, and the process is ending anyway.
     atexit.register(gc.freeze)
+    gc.set_threshold(50_000)  # Imports and rows make many objects, and little garbage.

@@ -35,6 +35,7 @@ def write_catalog(root: Path, manifest: Manifest) -> None:
                 _empty_file(root, table).parent.mkdir(parents=True, exist_ok=True)
                 engine.copy(empty_select({"dt": columns["dt"]}), empty := engine.scratch_file(".parquet"))
                 empty.replace(_empty_file(root, table))
+        engine.execute("set fsync_mode = 'none'")  # It is the copy that must reach the disk.
         # Clients of DuckDB 1, which Superset is, cannot open the default storage format.
         engine.execute(f"attach {literal(Path(aside, NAME))} as rankwh (storage_version 'v1.0.0'); use rankwh; begin")
         engine.execute(PERCENTILE)
