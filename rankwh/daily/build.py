@@ -127,7 +127,8 @@ class _Build:
     def _build_batch(self, logs: Logs, days: Sequence[date]) -> None:
         engine, package = logs.engine, for_days(logs.package, Span(days[0], days[-1]))
         counts, checked = Rows(), Rows()
-        for name in run_models(engine, package.plan(*TABLES), self.settings, partial(self._folders, days)):
+        models = run_models(engine, package.plan(*TABLES), self.settings, partial(self._folders, days))
+        for name in models:
             if name == "daily_quality_reasons":
                 counts = engine.rows(f"select * from {name}")
                 health.add_runner_findings(logs, package, self.warehouse, counts)
@@ -140,14 +141,14 @@ class _Build:
                 refuse_wild_grades(engine, package, self.settings)
             elif name == "recommendation_metrics":
                 refuse_wild_metrics(engine, package, self.settings)
-        else:
-            self._verify(logs, package, checked)
-            self.counts += [row for row in counts if row["dt"] in self.runs]
+            elif name == TABLES[-2]:
+                self._verify(logs, package, checked, models)
+                self.counts += [row for row in counts if row["dt"] in self.runs]
         # A day is left out if it is refused, or if its only rows are late pages of the day before.
         for day in set(days).difference(self.runs):
             self.writer.discard(day)
 
-    def _verify(self, logs: Logs, package: Package, checked: Rows) -> None:
+    def _verify(self, logs: Logs, package: Package, checked: Rows, unbuilt: Iterator[str]) -> None:
         """Have the reference check a batch, and record its sound days. `checked` are its rows of daily_health."""
         figures = logs.engine.rows(
             "select dt, model, metric, value, numerator, denominator, requests, is_final from daily_metrics"
@@ -155,7 +156,9 @@ class _Build:
         requests = dict.fromkeys(sorted(row["dt"] for row in checked), 0)
         for row in figures:
             requests[row["dt"]] += row["requests"] if row["metric"] == "ap" else 0
-        check_requests(logs, requests, self.findings)
+        # The reference keeps only one core busy.
+        with logs.engine.meanwhile(partial(list, unbuilt)):
+            check_requests(logs, requests, self.findings)
         check_totals(logs, package, self.findings)
         self._stop_if_different()
         held_open = {row["dt"] for row in checked if row["status"] == "open"}

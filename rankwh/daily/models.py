@@ -14,10 +14,9 @@ from rankwh.settings import Settings
 
 log = logging.getLogger(__name__)
 
-# In an order that lets each intermediate table be freed early.
+# In an order that lets each intermediate table be freed early. The last is built beside the verification.
 TABLES = (
     "rejected_rows",
-    "daily_item_exposure",
     "daily_attribute_exposure",
     "daily_quality_reasons",
     "daily_quality",
@@ -28,6 +27,7 @@ TABLES = (
     "recommendation_metrics",
     "daily_metrics",
     "daily_segment_metrics",
+    "daily_item_exposure",
 )
 # It reads earlier days' tables, so it is built once they are all there.
 EXPOSURE = "daily_exposure"

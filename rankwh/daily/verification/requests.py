@@ -107,8 +107,8 @@ class _Comparison:
             self._rejected()
         positions = tables.daily_positions(requests, lists, context)
         self._daily("daily_positions", ["position"], self.sample.reader.table("daily_positions"), positions)
-        self._exposure(tables.daily_item_exposure(requests, context.rules.shuffled))
         self._attributes(tables.daily_attribute_exposure(requests, context))
+        self._exposure(list(tables.daily_item_exposure(requests, context.rules.shuffled)))
         if self.sample.is_whole:
             self._quality()
         self.findings.compared.update(request.day for request in requests)
@@ -135,6 +135,7 @@ class _Comparison:
         self._unkeyed("rejected_rows", columns, self.sample.published("rejected_rows"), reference)
 
     def _exposure(self, reference: Iterable[Row]) -> None:
+        self.sample.reader.engine.wait()  # A build may still be writing this table.
         if not self.sample.is_whole:
             items = self.sample.draw_items()
             reference = (row for row in reference if row["item_id"] in items)
