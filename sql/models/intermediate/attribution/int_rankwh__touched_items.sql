@@ -9,7 +9,7 @@
 -- A hash stands for the two ids, which would not fit in memory on a large day. If two pairs should share a hash,
 -- one more impression gets through, and nothing credits it.
 with named as (
-    select distinct {{ pair }} as pair from {{ events }} where request_id is not null
+    select {{ pair }} as pair from {{ events }} where request_id is not null
     {%- if outcomes %}
     union all
     select {{ pair }} from {{ impressions }}
