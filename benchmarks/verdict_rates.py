@@ -99,8 +99,10 @@ def look(requests: Requests, days: int, planned: float, one_look: bool = False) 
         np.bincount(keys, each[:end])[present] for each in (requests.ndcg, requests.dcg, requests.revenue)
     )
     differences = {ROLES.ndcg: cells.ratio(ndcg, sizes)}
-    totals = {ROLES.gain: dcg, REQUESTS: sizes, REVENUE: revenue, CAPPED_REVENUE: cells.capped(revenue)}
-    differences |= {name: cells.per_user(each) for name, each in totals.items() if each is not None}
+    totals = {ROLES.gain: dcg, REQUESTS: sizes, REVENUE: revenue}
+    differences |= {name: cells.per_user(each) for name, each in totals.items()}
+    if capped := cells.capped(revenue):
+        differences[CAPPED_REVENUE] = capped
     findings = {
         name: Finding(name, each, None if one_look else days / PLANNED_DAYS) for name, each in differences.items()
     }

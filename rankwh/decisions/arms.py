@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from rankwh.days import spans_of
 from rankwh.decisions import planning
 from rankwh.decisions.estimates import CAP, Difference
 from rankwh.decisions.findings import THIN, UNCLEAR, Finding, correct
@@ -47,6 +48,7 @@ class Experiment:
                     f"{column} '{name}' has no requests in {period.span}. {suggestion(name, days_of)}{advice}"
                 )
         self.pairs = [Pair(period, column, a, b, days_of, split or self.plan.split(a, b)) for b in others]
+        self.windows = {pair.b: pair.without_gaps(self.window) for pair in self.pairs}
 
     def compare(self, detect: float | None = None) -> list[Comparison]:
         arms = [self._totals(pair) for pair in self.pairs]
@@ -93,8 +95,9 @@ class Experiment:
 
         yield from tested(pair.measure(metrics, by), len(pair.days))
         if with_retention:
-            closed = set(self.window.first_days).intersection(pair.days)
-            yield from tested(pair.retention(self.roles.retention, self.window, by), len(closed))
+            window = self.windows[pair.b]
+            closed = set(window.first_days).intersection(pair.days)
+            yield from tested(pair.retention(self.roles.retention, window, by), len(closed))
 
     def _outlook(self, pair: Pair, findings: Findings, detect: float, tests: int) -> str:
         names = {each.name for each in self.metrics} | {CAPPED_REVENUE}
@@ -111,7 +114,9 @@ class Experiment:
                 f"no user counts for more than the {CAP * 100:g}th percentile of buyers."
             )
         retention = findings[self.roles.retention].difference
-        if retention.a is None and retention.b is None:
+        if gaps := self.windows[pair.b].gaps:
+            yield f"Retention leaves out the users who were due back on {listed(spans_of(gaps))}: an arm is missing."
+        elif retention.a is None and retention.b is None:
             reason = self.window.why_open if pair.counts["users"] else "the requests have no user_id."
             yield f"Retention is unavailable: {reason}"
         shown = worth_showing([each.row for each in findings.values()], self.roles.ndcg)

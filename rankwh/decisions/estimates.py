@@ -1,12 +1,12 @@
 """The difference between two arms and its variance, from sums by user. docs/verdicts.md explains the method."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rankwh.significance import FEWEST_EVENTS, FEWEST_USERS, Estimate
+from rankwh.significance import FEWEST_EVENTS, FEWEST_USERS, LEVEL, Estimate
 
 Array = NDArray[Any]
 
@@ -22,15 +22,18 @@ class Difference:
     b: float | None = None
     estimate: Estimate | None = None  # of b - a, for a single look
     is_thin: bool = True
+    is_opposed: bool = False  # of capped amounts: what lies above the cap seems to differ the other way
 
 
 class Cells:
     """The layout of sums by user, stratum and arm. Arms are compared within strata, and users are independent.
 
-    `share` is each cell's part of its user, so that a user who met both arms is not counted as two.
+    `share` is each cell's part of its user, so that a user who met both arms is not counted as two. `repeats` is
+    how many such cells may be one person's, where there is no id to tell; it widens their part of the variance.
     """
 
-    def __init__(self, user: Array, stratum: Array, is_b: Array, share: Array) -> None:
+    def __init__(self, user: Array, stratum: Array, is_b: Array, share: Array, repeats: Array | float = 1) -> None:
+        self._widening = np.sqrt(repeats)
         self.user, self.is_b, self.share = np.unique(user, return_inverse=True)[1], is_b, share
         strata, stratum = np.unique(stratum, return_inverse=True)
         self._group, self._groups = 2 * stratum + is_b, 2 * len(strata)
@@ -41,14 +44,19 @@ class Cells:
         """NaN stands for what could not be measured."""
         return self.ratio(amounts, np.where(np.isnan(amounts), 0, self.share))
 
-    def capped(self, amounts: Array) -> Array | None:
-        """The amounts with the largest users' scaled down, if that takes away most of the variance."""
+    def capped(self, amounts: Array) -> Difference | None:
+        """Per user, with the largest users' amounts scaled down, if that takes away most of the variance."""
         totals = np.bincount(self.user, _or_zero(amounts))
         if np.count_nonzero(totals) < FEWEST_EVENTS:
             return None
         cap = np.quantile(np.abs(totals[totals != 0]), CAP, method="lower")
         scale = cap / np.maximum(np.abs(totals), cap)
-        return amounts * scale[self.user] if np.var(totals * scale) < np.var(totals) / 2 else None
+        if np.var(totals * scale) >= np.var(totals) / 2:
+            return None
+        capped, rest = (self.per_user(amounts * part[self.user]) for part in (scale, 1 - scale))
+        below, above = capped.estimate, rest.estimate
+        is_opposed = bool(below and above and below.value * above.value < 0 and above.p_value < LEVEL)
+        return replace(capped, is_opposed=is_opposed)
 
     def ratio(self, numerators: Array, denominators: Array) -> Difference:
         """Each arm's sum of numerators over its sum of denominators, averaged over the strata with the same weights."""
@@ -67,6 +75,7 @@ class Cells:
         # ratio toward itself and so hides its own residual; dividing by sqrt(1 - its leverage) undoes that.
         leverage = n * self._of_cells(is_usable[:, None] / totals)
         residuals = (y - n * self._of_cells(sums / totals)) / np.sqrt(np.maximum(1 - leverage, 1e-12))
+        residuals *= self._widening
         scales = weights[:, None] / totals
         scale = self._of_cells(scales)
         parts = self._by_user(scale * n)

@@ -1,6 +1,6 @@
 """The metrics that arms are compared on: the daily measures, figures per user, and those of them that decide."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rankwh.decisions.period import Period, Window
 from rankwh.errors import InputError, listed
@@ -83,4 +83,10 @@ def _named(period: Period, text: str, choices: list[str]) -> Metric:
             "Correct the name or, for a new metric, add it to the settings and rebuild the days with `rankwh metrics`."
         ) from None
     period.require("metric", [measure.name], period.days)
-    return of_measure(period, measure) if base == text else _per_user(of_measure(period, measure))
+    metric = of_measure(period, measure)
+    if base == text:
+        return metric
+    # A team's expression is null where it does not apply, and such a user still counts.
+    return _per_user(
+        replace(metric, numerator=f"coalesce({metric.numerator}, 0)") if measure.family == "team" else metric
+    )

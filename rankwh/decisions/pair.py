@@ -10,13 +10,17 @@ from rankwh.days import spans_of
 from rankwh.decisions.estimates import Array, Cells, Difference
 from rankwh.decisions.metrics import CAPPED_REVENUE, REVENUE, Metric
 from rankwh.decisions.period import Period, Window
-from rankwh.decisions.split import FEW_MOVERS, examine
+from rankwh.decisions.split import FEW_MOVERS, examine, is_off
 from rankwh.engines import DuckDB
 from rankwh.errors import count_of, listed
 from rankwh.results import Row
 from rankwh.significance import FEWEST_USERS
 
 log = logging.getLogger(__name__)
+
+# By these factors, an arm's requests on a day are too few for it to have run; its part of the earlier users is too
+# small for them to have been assigned anew; and its users go elsewhere too often for that to be its effect.
+_TRIED_OUT, _KEPT_FROM, _STRAYS = 200, 10, 3
 
 # Each arm's requests on the days when it had any.
 ArmDays = dict[str, dict[date, int]]
@@ -38,14 +42,13 @@ class Pair:
 
     def __init__(self, period: Period, column: str, a: str, b: str, days_of: ArmDays, planned: float) -> None:
         self.period, self.column, self.a, self.b = period, column, a, b
-        self.shared_days, self.lone_days = days_of[a].keys() & days_of[b], days_of[a].keys() ^ days_of[b]
-        # On a very quiet day, an arm may have run and met nobody.
-        requests = days_of[a] | days_of[b]
-        self.left_out = {day for day in self.lone_days if self.shared_days and requests[day] >= FEWEST_USERS}
-        self.days = sorted(requests.keys() - self.left_out)
+        self.shared_days, self.left_out = _shared_days(days_of[a], days_of[b])
+        self.lone_days = (days_of[a].keys() | days_of[b]) - self.shared_days
+        self.days = sorted(self.shared_days | self.lone_days - self.left_out)
         log.info("Checking the split")
         query = period.package.query
         with period.connect("recommendation_metrics") as engine:
+            self.veteran_days = self._veteran_days(engine)
             engine.spool("users", query("decisions/users", pair=self))
             self.counts = engine.rows(query("decisions/user_counts"))[0]
             self.busiest, self.spenders = (
@@ -58,14 +61,32 @@ class Pair:
             np.array([[day[f"a_{count}"], day[f"b_{count}"]] for day in daily])
             for count in ("requests", "new", "lone", "active")
         )
-        self.split = examine(b, planned, self.days, new, self.lone, active)
+        # People without an id are taken to come as often as the others.
+        self.repeats = self.counts["repeats"] if self.counts["users"] >= FEWEST_USERS else 1
+        self.split = examine(b, planned, self.days, new, self.lone, active, self.repeats)
+
+    def _veteran_days(self, engine: DuckDB) -> list[date]:
+        """The days before an arm joined, if their users were kept from it. They are then unlike any of its own."""
+        if not (earlier := [day for day in self.period.days if day < self.days[0]]):
+            return []
+        [users] = engine.rows(self.period.package.query("decisions/veterans", pair=self, earlier=earlier))
+        lower, higher = sorted([users["a_veterans"] * users["b_new"], users["b_veterans"] * users["a_new"]])
+        return earlier if lower * _KEPT_FROM < higher else []
 
     def measure(self, metrics: Sequence[Metric], by: str | None = None, days: Sequence[date] = ()) -> list[Measured]:
         log.info("Summing by user")
         sql = self.period.package.query("decisions/cells", pair=self, metrics=metrics, by=by, days=days or self.days)
         items = ["request_items"] if any(each.reads_items for each in metrics) else []
         with self.period.connect("recommendation_metrics", *items) as engine:
-            return list(_differences(engine, sql, metrics, with_cap=by is None))
+            return list(_differences(engine, sql, metrics, self.repeats, with_cap=by is None))
+
+    def without_gaps(self, window: Window) -> Window:
+        """If an arm drops out for some days and comes back, its users' returns may be what is missing."""
+        if not window.first_days:
+            return window
+        days_of = arm_days(self.period, self.column, sorted({*window.days, *self.days}))
+        shared, left_out = _shared_days(days_of[self.a], days_of[self.b])
+        return window.without([day for day in sorted(left_out) if min(shared) < day < max(shared)])
 
     def retention(self, name: str, window: Window, by: str | None = None) -> list[Measured]:
         if not window.first_days:
@@ -85,11 +106,23 @@ class Pair:
                 f"{self.split.fault} Both arms ran before {self.days[0]} too, and one may have lost users by then, "
                 "so first try starting the range on the test's first day."
             )
-        return self.split.fault
+        return self.split.fault or self._strays()
+
+    def _strays(self) -> str | None:
+        """Requests under a third name, such as a cache's or a fallback's, are missing from their arm's totals."""
+        counts = self.counts
+        (less, _), (more, arm) = sorted([(counts["a_elsewhere"] or 0, self.a), (counts["b_elsewhere"] or 0, self.b)])
+        is_uneven = more > max(FEW_MOVERS, _STRAYS * less) and not self.split.is_ramp
+        if not (is_uneven and is_off([counts["a_strays"], counts["b_strays"]], counts["b_share"])):
+            return None
+        return (
+            f"The users of {arm} made {more:.1%} of their requests under neither arm's name, and the other's made "
+            f"{less:.1%}. If those belong to {arm}, log the assigned arm as a dimension, and name it with --arms."
+        )
 
     def _ran_before(self) -> bool:
         eve = self.days[0] - timedelta(days=1)
-        return {self.a, self.b} <= arm_days(self.period, self.column, [eve]).keys()
+        return eve not in self.left_out and {self.a, self.b} <= arm_days(self.period, self.column, [eve]).keys()
 
     @property
     def traffic(self) -> str:
@@ -110,6 +143,8 @@ class Pair:
             yield f"Unequal days: only one of the models ran on {days}." + (
                 f" The comparison leaves {left_out} out." if self.left_out else ""
             )
+        if self.veteran_days:
+            yield f"Users seen before {self.days[0]} are left out, since nearly all of them stayed in one arm."
         if self.busiest:
             yield busiest_caution(self.busiest)
         if shared := self.counts["shared_users"]:
@@ -118,7 +153,17 @@ class Pair:
                 "allow for it, but lasting effects such as retention are blurred."
             )
         if lone := self.lone.sum():
-            yield lone_caution(lone)
+            yield lone_caution(lone, self.repeats)
+
+
+def _shared_days(of_a: dict[date, int], of_b: dict[date, int]) -> tuple[set[date], set[date]]:
+    """The days on which both arms ran, and those on which clearly only one did."""
+    both = of_a.keys() & of_b
+    # A few requests among very many are someone trying the arm out.
+    sizes = {day: sorted([of_a.get(day, 0), of_b.get(day, 0)]) for day in of_a | of_b}
+    shared = {day for day, (few, many) in sizes.items() if few >= FEWEST_USERS or few * _TRIED_OUT >= many} or both
+    # On a very quiet day, an arm may have run and met nobody.
+    return shared, {day for day, (_, many) in sizes.items() if shared and day not in shared and many >= FEWEST_USERS}
 
 
 def busiest_caution(users: list[Row]) -> str:
@@ -129,10 +174,11 @@ def busiest_caution(users: list[Row]) -> str:
     )
 
 
-def lone_caution(requests: int) -> str:
-    return (
-        f"No user_id on {count_of(requests, 'request')}: each counts as a user of its own, "
-        "so the intervals are too narrow if the same people made many."
+def lone_caution(requests: int, repeats: float = 1) -> str:
+    return f"No user_id on {count_of(requests, 'request')}: each counts as a user of its own, " + (
+        "and the intervals assume that those people came as often as the known users."
+        if repeats > 1
+        else "so the intervals are too narrow if the same people made many."
     )
 
 
@@ -146,7 +192,9 @@ def column_of(engine: DuckDB, sql: str) -> Array:
     return np.asarray(values)
 
 
-def _differences(engine: DuckDB, sql: str, metrics: Sequence[Metric], with_cap: bool = False) -> Iterator[Measured]:
+def _differences(
+    engine: DuckDB, sql: str, metrics: Sequence[Metric], repeats: float = 1, with_cap: bool = False
+) -> Iterator[Measured]:
     engine.spool("sums", sql)
     engine.execute("create type segments as enum (select distinct segment from sums)")
     if not (names := engine.value("select enum_range(null::segments)")):
@@ -163,10 +211,12 @@ def _differences(engine: DuckDB, sql: str, metrics: Sequence[Metric], with_cap: 
     user, is_b, share, stratum = map(read, ["user_number", "is_b", "share", "entry * 65536 + stage"])
     # Each row with the number 0 is a user of its own.
     user = np.where(user == 0, -np.arange(len(user)), user)
+    widening = np.where(read("is_lone"), repeats, 1)
     codes = read("enum_code(segment::segments)")
     parts = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
     segments = [
-        (name, at, Cells(user[at], stratum[at], is_b[at], share[at])) for name, at in zip(names, parts, strict=True)
+        (name, at, Cells(user[at], stratum[at], is_b[at], share[at], widening[at]))
+        for name, at in zip(names, parts, strict=True)
     ]
 
     for nth, metric in enumerate(metrics, 1):
@@ -177,5 +227,5 @@ def _differences(engine: DuckDB, sql: str, metrics: Sequence[Metric], with_cap: 
                 yield segment, metric.name, cells.ratio(numerators[at], denominators[at])
                 continue
             yield segment, metric.name, cells.per_user(numerators[at])
-            if with_cap and metric.name == REVENUE and (capped := cells.capped(numerators[at])) is not None:
-                yield segment, CAPPED_REVENUE, cells.per_user(capped)
+            if with_cap and metric.name == REVENUE and (capped := cells.capped(numerators[at])):
+                yield segment, CAPPED_REVENUE, capped

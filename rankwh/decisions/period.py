@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from rankwh import limits
@@ -29,6 +29,15 @@ class Window:
     length: int
     first_days: list[date]  # those whose window has closed
     missing: list[date]  # what keeps the earliest window open
+    gaps: tuple[date, ...] = ()  # days on which some users' returns cannot be seen
+
+    def without(self, gaps: list[date]) -> "Window":
+        """For the users whose return could not have fallen on these days."""
+        spoils = {
+            gap: [day for day in self.first_days if self.returns_from <= (gap - day).days <= self.end] for gap in gaps
+        }
+        kept = sorted(set(self.first_days).difference(*spoils.values()))
+        return replace(self, first_days=kept, gaps=tuple(gap for gap in gaps if spoils[gap]))
 
     @property
     def end(self) -> int:

@@ -21,6 +21,7 @@ SPLIT_LEVEL = 0.001
 _TOWARD_EVEN, _AWAY = 1.8, 2.5
 # With no more than this share of users seen under several arms, we take it that users keep their arm.
 FEW_MOVERS = 0.01
+_IF_PLANNED = "If that was the plan, set shares under [experiment]; if not, check the assignment and the logging."
 
 
 @dataclass(frozen=True)
@@ -28,46 +29,58 @@ class Split:
     changes: list[date]  # the first day of each stage after the first
     note: str | None  # how the shares changed
     fault: str | None  # what nothing explains
+    is_ramp: bool = False  # the changes look meant
 
 
-def examine(b: str, planned: float, days: Sequence[date], new: Array, lone: Array, active: Array) -> Split:
+def examine(
+    b: str, planned: float, days: Sequence[date], new: Array, lone: Array, active: Array, repeats: float = 1
+) -> Split:
     """The arrays have a row for each day and a column for each arm. They count users on their first day, requests
-    without a user, and active users; the last are 0 unless users move between arms.
+    without a user, and active users; the last are 0 unless users move between arms. Of the requests without a user,
+    so many `repeats` count as one person.
 
     A model may well change how often users come, but not which arm they meet first. So the plan is checked on new
     users, and active users only show a ramp-up among those who have been seen before.
     """
-    arrivals = _Stages("new users" if new.any() else "requests", new + lone, days)
+    arrivals = _Stages("new users" if new.any() else "requests", new + lone / repeats, days)
     presence = _Stages("active users", active, days)
     changes = [days[start] for start in sorted({*arrivals.starts, *presence.starts} - {0})]
     shown = arrivals if arrivals.is_ramp or len(presence.starts) == 1 else presence
     note = f"Changing shares: {b} had {shown}. The arms are compared within each stage." if changes else None
     if arrivals.is_ramp or presence.is_ramp:
-        return Split(changes, note, None)
+        if not arrivals.just_misses(planned):
+            return Split(changes, note, None, is_ramp=True)
+        fault = (
+            f"Uneven split: {b} had {arrivals}. The ramp-up comes near the {planned * 100:.3g}% expected and misses "
+            f"it, as when rows are lost. {_IF_PLANNED}"
+        )
+        return Split(changes, None, fault)
 
     # If one arm's users merely come sooner, the total over all days is still as planned. If rows are lost, it is not.
-    is_short = is_off((new + lone).sum(axis=0), planned, LEVEL)
+    is_short = is_off(arrivals.totals.sum(axis=0), planned, LEVEL)
     if len(arrivals.starts) > 1 and is_short and any(is_off(stage, planned) for stage in arrivals.totals):
         fault = (
             f"Uneven split: {b} had {arrivals}, where {planned * 100:.3g}% was expected. That looks more like lost "
             "rows than a ramp-up. Check the assignment and the logging; if it was meant, compare a single stage."
         )
         return Split(changes, None, fault)
-    for unit, counts in [("users", new), ("requests without a user_id" if new.any() else "requests", lone)]:
-        in_a, in_b = counts.sum(axis=0)
-        if is_off([in_a, in_b], planned):
+    unnamed = "requests without a user_id" if new.any() else "requests"
+    for unit, counts, per_person in [("users", new, 1), (unnamed, lone, repeats)]:
+        in_a, in_b = totals = counts.sum(axis=0)
+        if is_off(totals / per_person, planned):
             fault = (
                 f"Uneven split: {b} has {in_b / (in_a + in_b):.1%} of {in_a + in_b:,} {unit}, not the "
-                f"{planned * 100:.3g}% expected. If that was the plan, set shares under [experiment]; if not, check "
-                "the assignment and the logging."
+                f"{planned * 100:.3g}% expected. {_IF_PLANNED}"
             )
+            if unit == "requests":
+                fault += " If people keep their arm, map a device or session id to user_id."
             return Split(changes, note, fault)
     return Split(changes, note, None)
 
 
 def is_off(counts: Array | list[int], planned: float, level: float = SPLIT_LEVEL) -> bool:
     """An exact binomial test of b's planned share."""
-    in_a, in_b = counts
+    in_a, in_b = map(round, counts)
     total = in_a + in_b
     return bool(total and 2 * min(bdtr(in_b, total, planned), bdtr(in_a, total, 1 - planned)) < level)
 
@@ -78,22 +91,29 @@ class _Stages:
     def __init__(self, unit: str, counts: Array, days: Sequence[date]) -> None:
         self.unit, self.days = unit, days
         self.starts = [0, *_changes(counts)]
+        self.ends = [*self.starts[1:], len(days)]
         self.totals = np.add.reduceat(counts, self.starts)
+        self.log_odds = np.log((self.totals[:, 1] + 0.5) / (self.totals[:, 0] + 0.5))
 
     @property
     def is_ramp(self) -> bool:
-        log_odds = np.log((self.totals[:, 1] + 0.5) / (self.totals[:, 0] + 0.5))
         return any(
             math.exp(abs(later - earlier)) >= (_TOWARD_EVEN if abs(later) < abs(earlier) else _AWAY)
-            for earlier, later in itertools.combinations(log_odds, 2)
+            for earlier, later in itertools.combinations(self.log_odds, 2)
         )
 
+    def just_misses(self, planned: float) -> bool:
+        """Whether the stage nearest the plan is off it, by less than a step. One day may hold two stages' users."""
+        gaps = np.abs(self.log_odds - math.log(planned / (1 - planned)))
+        at = int(gaps.argmin())
+        is_near = gaps[at] < math.log(_TOWARD_EVEN)
+        return bool(is_near and self.ends[at] - self.starts[at] > 1 and is_off(self.totals[at], planned))
+
     def __str__(self) -> str:
-        ends = [*self.starts[1:], len(self.days)]
         stages = [
             f"{in_b / (in_a + in_b):.1%}{'' if start else f' of {self.unit}'} on "
             f"{Span(self.days[start], self.days[end - 1])}"
-            for (in_a, in_b), start, end in zip(self.totals, self.starts, ends, strict=True)
+            for (in_a, in_b), start, end in zip(self.totals, self.starts, self.ends, strict=True)
         ]
         return listed(stages, most=6)
 

@@ -58,6 +58,8 @@ def weigh(arms: Sequence[Findings], roles: Roles) -> None:
     for findings in arms:
         if not roles.chosen and _misleads(findings[roles.ndcg], findings[roles.gain], findings[REQUESTS]):
             findings[roles.ndcg].decides = False
+        if _hides_large_spenders(findings):
+            findings[CAPPED_REVENUE].decides = False
 
 
 def _deciding(findings: Findings, roles: Roles) -> list[str]:
@@ -71,6 +73,12 @@ def _misleads(ndcg: Finding, gain: Finding, requests: Finding) -> bool:
     its top click. At a sign of either, it counts only if DCG per user bears it out."""
     is_opposed = gain.seems_to_differ and gain.change * ndcg.change < 0
     return ndcg.is_clear and gain.result != ndcg.result and (is_opposed or requests.seems_to_differ)
+
+
+def _hides_large_spenders(findings: Findings) -> bool:
+    """A model may raise the small orders and lose the large ones, of which the capped row sees only the first."""
+    capped = findings.get(CAPPED_REVENUE)
+    return capped is not None and capped.is_clear and capped.difference.is_opposed
 
 
 def outcome(findings: Findings) -> str:
@@ -146,7 +154,7 @@ def _headline(a: str, b: str, result: str, findings: Findings) -> str:
 
 
 def _disagreements(b: str, findings: Findings, roles: Roles) -> Iterator[str]:
-    """Where a mean per request tells another story than its figure per user, and why."""
+    """Where a mean per request tells another story than its figure per user, or capped revenue than all, and why."""
 
     def moves(name: str) -> str:
         return f"{name} {change(findings[name].row, 'difference')}"
@@ -169,6 +177,8 @@ def _disagreements(b: str, findings: Findings, roles: Roles) -> Iterator[str]:
         yield "NDCG scores only the order of what people chose, and not how much they found."
     if is_set_aside:
         yield f"So {roles.ndcg} is set aside."
+    if findings[REVENUE].decides and _hides_large_spenders(findings):
+        yield f"The large spenders point the other way from the rest, so {moves(CAPPED_REVENUE)} is set aside."
 
 
 def _are_opposed(mean: Finding, total: Finding) -> bool:

@@ -189,3 +189,23 @@ def test_open_bandit_click_rates(project):
     project.settings('measures = ["ap"]\n' + project.config.read_text())
     fewer = rankwh.compare("random", "bts", "2019-11-24", "2019-11-30", one_look=True, config=project.config)
     assert [row for row in fewer if row["decides"]] == nearly([row for row in rows if row["decides"]])
+
+
+def test_a_total_per_user_counts_the_users_to_whom_a_team_metric_never_applied(project):
+    # Of each model's four users, two pay 10 under a, and one pays 16 under b.
+    paid = {"a": [10, 10, 0, 0], "b": [16, 0, 0, 0]}
+    rows = [
+        row
+        for model, amounts in paid.items()
+        for nth, amount in enumerate(amounts)
+        for row in shown(
+            f"{model}{nth}", "x", model=model, user_id=f"{model}{nth}", purchase=int(amount > 0), revenue=amount
+        )
+    ]
+    sections = {
+        "metrics.order_value": 'numerator = "case when purchases > 0 then revenue end"',
+        "experiment": 'decide = ["order_value_per_user"]',
+    }
+    project.logs(rows, **sections).build()
+    figures = {row["metric"]: (row["a"], row["b"]) for row in rankwh.compare("a", "b", DAY, config=project.config)}
+    assert (figures["order_value"], figures["order_value_per_user"]) == ((10, 16), (5, 4))

@@ -165,6 +165,76 @@ def test_an_arm_that_loses_users_from_the_log_makes_the_test_invalid(plant, sinc
     assert "better" not in rows.notes[-1]
 
 
+@pytest.mark.parametrize("share_at_first", [1 / 3000, 0.1], ids=["tried out", "ramp-up"])
+@pytest.mark.parametrize("loses_users", [False, True])
+def test_a_small_start_does_not_excuse_lost_users(plant, share_at_first, loses_users):
+    random, user = np.random.default_rng(6), np.arange(27_000)
+    day, nth = np.divmod(user, 3000)
+    is_b = nth < 3000 * np.where(day == 0, share_at_first, 0.5)
+    requests = browse(random, user, is_b, np.full(len(user), 0.2), day=day)
+    # Three tenths of b's users get no click, and losing them leaves b about 41% of the users.
+    is_kept = ~(loses_users & is_b & (day > 0) & (requests["clicks"] == 0))
+    rows = compare(plant(**{name: values[is_kept] for name, values in requests.items()}))
+    assert verdict(rows) == ("invalid" if loses_users else "unclear")
+    assert ("Unequal days" in " ".join(rows.notes)) == (share_at_first < 0.1)
+
+
+@pytest.mark.parametrize("keeps_arm", [False, True], ids=["users switch", "users keep their arm"])
+def test_an_arm_that_joins_late_meets_the_same_kind_of_users(plant, keeps_arm):
+    random = np.random.default_rng(14)
+    born = random.integers(9, size=20_000)
+    days = np.arange(9)[:, None]
+    day, user = np.nonzero((days == born) | ((days > born) & (random.random((9, 20_000)) < 0.4)))
+    is_b = (user % 2 == 1) & ((born[user] if keeps_arm else day) >= 4)
+    requests = browse(random, user, is_b, np.where(day == born[user], 0.1, 0.25), day=day)
+    rows = compare(plant(**requests))
+    compared = (day >= 4) & ~is_b & (born[user] >= 4 * keeps_arm)
+    assert row_of(rows, "ndcg@10")["a"] == approx(requests["ndcg"][compared].mean())
+    assert verdict(rows) == "unclear"
+    assert "Changing shares" not in " ".join(rows.notes)
+
+
+@pytest.mark.parametrize(("cached", "expected"), [((0, 0.12), "invalid"), ((0.12, 0.12), "unclear")])
+def test_requests_under_a_third_name_must_not_come_from_one_arm_alone(plant, cached, expected):
+    random, user = np.random.default_rng(15), np.arange(24_000) // 4
+    requests = browse(random, user, user % 2, np.full(len(user), 0.15), day=np.arange(len(user)) % 4)
+    is_cached = (requests["day"] > 0) & (random.random(len(user)) < np.take(cached, user % 2))
+    project = plant(**requests | {"model": np.where(is_cached, "cache", requests["model"]), "trial": requests["model"]})
+    rows = compare(project)
+    assert (verdict(rows), "--arms" in rows.notes[-1]) == (expected, expected == "invalid")
+    assert verdict(compare(project, arms="trial")) == "unclear"
+
+
+def test_people_without_an_id_who_keep_their_arm_are_not_taken_for_many(plant):
+    random = np.random.default_rng(16)
+    person = np.repeat(np.arange(40 * 500), random.geometric(0.12, 40 * 500))
+    ndcg, is_b = random.random(40 * 500)[person], random.random(40 * 500)[person] < 0.5
+    columns = {"user_id": np.where(person % 5 < 3, person, None), "model": np.where(is_b, "b", "a"), "ndcg": ndcg}
+    rows = compare(plant(**columns, trial=person // 500), by="trial", one_look=True)
+    p_values = [row["p_value"] for row in rows if row["segment"] and row["metric"] == "ndcg@10"]
+    assert len(p_values) == 40
+    assert sum(p < 0.05 for p in p_values) <= 4
+
+    # Each of 600 such people makes 15 requests, and b has 318 of them: 1.5 standard errors from half.
+    person = np.arange(1600 * 15) // 15
+    is_b = np.where(person < 600, person < 318, person % 2)
+    assert (
+        verdict(compare(plant(user_id=np.where(person < 600, None, person), model=np.where(is_b, "b", "a"))))
+        != "invalid"
+    )
+
+
+def test_retention_does_not_count_returns_that_one_arm_could_not_log(plant):
+    # Each day brings 200 users, who all come back three days later and on no other day. b's log lacks day 5.
+    user = np.tile(np.arange(1600), 2)
+    day = user // 200 + 3 * (np.arange(3200) >= 1600)
+    is_kept = (day != 5) | (user % 2 == 0)
+    project = plant(user_id=user[is_kept], model=np.where(user % 2, "b", "a")[is_kept], day=day[is_kept])
+    rows = compare(project, to="2023-07-18", retention_days=3)
+    assert [row_of(rows, "retention@3")[arm] for arm in "ab"] == [1, 1]
+    assert any("due back on 2023-07-20" in note for note in rows.notes)
+
+
 def test_users_who_only_show_up_later_in_one_arm_do_not_make_the_test_invalid(plant):
     random = np.random.default_rng(1)
     requests = browsing(random, [6, 3], [0.3, 0.255])
@@ -222,6 +292,20 @@ def test_one_vast_order_is_named_and_cannot_hide_a_loss(plant):
     assert row_of(rows, "capped_revenue_per_user")["relative"] == approx(-0.5, abs=0.06)
     assert verdict(rows) == "worse"
     assert "Users who spent far more than the rest: '1' (1,000,000)." in rows.notes
+
+
+@pytest.mark.parametrize(("a", "b"), ["ab", "ba"])
+def test_larger_small_orders_make_no_winner_of_a_model_that_loses_the_large_ones(plant, a, b):
+    # Of each arm's 2,000 buyers, 1,960 pay 20 in a and 25 in b. The others pay 500 in a and 25 in b.
+    user = np.arange(8000)
+    revenue = np.where(user % 2, 25, np.where(user < 80, 500, 20)) * (user < 4000)
+    rows = rankwh.compare(
+        a, b, DAY, config=plant(user_id=user, model=np.where(user % 2, "b", "a"), revenue=revenue).config
+    )
+    assert [row_of(rows, "revenue_per_user")[arm] for arm in (a, b)] == approx([14.8, 12.5])
+    assert row_of(rows, "capped_revenue_per_user")["result"] != "unclear"
+    assert verdict(rows) == "unclear"
+    assert "is set aside" in rows.notes[-1]
 
 
 @pytest.fixture

@@ -39,6 +39,13 @@ def interleaved(draw, test, noise, users=400, is_fair=True):
             yield row | {"item_id": item, "position": position, "team": team, "click": int(click)}
 
 
+def test_the_recipe_fills_the_list_when_a_ranker_runs_out():
+    recipe = {}
+    exec(*examples("docs/interleaving.md", "python"), recipe)
+    assert recipe["interleave"]({"old": "abcd", "new": ""}, 3) == [("a", None), ("b", None), ("c", None)]
+    assert dict(recipe["interleave"]({"old": "abcd", "new": "x"}, 3)) == {"a": "old", "x": "new", "b": None}
+
+
 @pytest.fixture(scope="module")
 def drafts(tmp_path_factory):
     draw = random.Random(1)

@@ -31,6 +31,7 @@ cells as (
     select
         segment,
         user_id,
+        user_id is null as is_lone,
         stage,
         is_b,
         {%- for metric in metrics %}

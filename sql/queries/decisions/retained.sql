@@ -28,6 +28,7 @@ select
     {{ rankwh.stage_of('first_seen', pair) }} as entry,
     {{ rankwh.stage_of('first_day', pair) }} as stage,
     is_b,
+    false as is_lone,
     1::double as share,
     exists (
         select 1 from recommendation_metrics as visits

@@ -2,7 +2,7 @@
 with requests as not materialized (
     select dt, user_id, revenue, {{ rankwh.is_in_b(pair) }} as is_b, {{ rankwh.request_order() }} as request_order
     from recommendation_metrics
-    where {{ rankwh.is_among_days('dt', pair.days) }} and user_id is not null
+    where {{ rankwh.is_compared(pair, pair.days) }} and user_id is not null
 ),
 
 sums as (

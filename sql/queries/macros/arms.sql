@@ -21,11 +21,23 @@ case{% for change in pair.split.changes %} when {{ day }} < date '{{ change }}' 
 {%- endmacro %}
 
 
-{# The requests of the days, without those of the users who make far more than the rest. #}
+{% macro was_seen_on(days) -%}
+user_id in (select user_id from recommendation_metrics where {{ rankwh.is_among_days('dt', days) }} and user_id is not null)
+{%- endmacro %}
+
+
+{# Whether a request is of these days, and of a user who could have got either arm. #}
+{% macro is_compared(pair, days) -%}
+{{ rankwh.is_among_days('dt', days) }}
+{%- if pair.veteran_days %} and (user_id is null or not {{ rankwh.was_seen_on(pair.veteran_days) }}){% endif %}
+{%- endmacro %}
+
+
+{# The compared requests, without those of the users who make far more than the rest. #}
 {% macro ordinary_requests(pair, days) -%}
 select *
 from recommendation_metrics
-where {{ rankwh.is_among_days('dt', days) }}
+where {{ rankwh.is_compared(pair, days) }}
 {%- if pair.busiest %}
     and (user_id is null or user_id not in (
         select user_id
