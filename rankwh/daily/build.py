@@ -141,7 +141,7 @@ class _Build:
                 refuse_wild_grades(engine, package, self.settings)
             elif name == "recommendation_metrics":
                 refuse_wild_metrics(engine, package, self.settings)
-            elif name == TABLES[-2]:
+            elif name == "daily_segment_metrics":
                 self._verify(logs, package, checked, models)
                 self.counts += [row for row in counts if row["dt"] in self.runs]
         # A day is left out if it is refused, or if its only rows are late pages of the day before.
@@ -149,14 +149,16 @@ class _Build:
             self.writer.discard(day)
 
     def _verify(self, logs: Logs, package: Package, checked: Rows, unbuilt: Iterator[str]) -> None:
-        """Have the reference check a batch, and record its sound days. `checked` are its rows of daily_health."""
+        """Have the reference check a batch, and record its sound days. `checked` are its rows of daily_health.
+
+        The reference keeps only one core busy, so the `unbuilt` models, which it reads last, run beside it.
+        """
         figures = logs.engine.rows(
             "select dt, model, metric, value, numerator, denominator, requests, is_final from daily_metrics"
         )
         requests = dict.fromkeys(sorted(row["dt"] for row in checked), 0)
         for row in figures:
             requests[row["dt"]] += row["requests"] if row["metric"] == "ap" else 0
-        # The reference keeps only one core busy.
         with logs.engine.meanwhile(partial(list, unbuilt)):
             check_requests(logs, requests, self.findings)
         check_totals(logs, package, self.findings)

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from rankwh.days import spans_of
 from rankwh.decisions import planning
+from rankwh.decisions.calendar import arm_days
 from rankwh.decisions.estimates import CAP, Difference
 from rankwh.decisions.findings import THIN, UNCLEAR, Finding, correct
 from rankwh.decisions.metrics import CAPPED_REVENUE, REQUESTS, REVENUE, Metric, choose
-from rankwh.decisions.pair import Measured, Pair, arm_days, name_users
+from rankwh.decisions.pair import Measured, Pair, name_users
 from rankwh.decisions.period import Period
 from rankwh.decisions.verdict import Comparison, Findings, bears_on_verdict, judge, weigh
 from rankwh.errors import InputError, listed, suggestion

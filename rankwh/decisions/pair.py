@@ -1,12 +1,14 @@
 """Two arms on the days when both ran. SQL sums their requests by user, and the sums are read a column at a time."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from datetime import date, timedelta
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from datetime import date
 
 import numpy as np
 
 from rankwh.days import spans_of
+from rankwh.decisions.calendar import ArmDays, Calendar
 from rankwh.decisions.estimates import Array, Cells, Difference
 from rankwh.decisions.metrics import CAPPED_REVENUE, REVENUE, Metric
 from rankwh.decisions.period import Period, Window
@@ -18,37 +20,21 @@ from rankwh.significance import FEWEST_USERS
 
 log = logging.getLogger(__name__)
 
-# By these factors, an arm's requests on a day are too few for it to have run; its part of the earlier users is too
-# small for them to have been assigned anew; and its users go elsewhere too often for that to be its effect.
-_TRIED_OUT, _KEPT_FROM, _STRAYS = 200, 10, 3
+# Requests under a third name spoil a test if they are over this share of one arm's, and so many times the other's.
+_STRAY_SHARE, _STRAY_FACTOR = 0.01, 10
 
-# Each arm's requests on the days when it had any.
-ArmDays = dict[str, dict[date, int]]
 # A segment, a metric's name, and its difference there.
 Measured = tuple[str, str, Difference]
 
 
-def arm_days(period: Period, column: str, days: Sequence[date] = ()) -> ArmDays:
-    """By default, on the days of the period. The busiest arm comes first."""
-    arms: ArmDays = {}
-    with period.warehouse.connect(["recommendation_metrics"], days or period.days) as engine:
-        for arm, day, requests in engine.execute(period.package.query("decisions/arm_days", column=column)):
-            arms.setdefault(arm, {})[day] = requests
-    return arms
-
-
-class Pair:
-    """`column` holds the arms, `days_of` says when each ran, and `planned` is the share of users meant for b."""
+class Pair(Calendar):
+    """`planned` is the share of users meant for b."""
 
     def __init__(self, period: Period, column: str, a: str, b: str, days_of: ArmDays, planned: float) -> None:
-        self.period, self.column, self.a, self.b = period, column, a, b
-        self.shared_days, self.left_out = _shared_days(days_of[a], days_of[b])
-        self.lone_days = (days_of[a].keys() | days_of[b]) - self.shared_days
-        self.days = sorted(self.shared_days | self.lone_days - self.left_out)
+        super().__init__(period, column, a, b, days_of)
         log.info("Checking the split")
         query = period.package.query
-        with period.connect("recommendation_metrics") as engine:
-            self.veteran_days = self._veteran_days(engine)
+        with self._connect() as engine:
             engine.spool("users", query("decisions/users", pair=self))
             self.counts = engine.rows(query("decisions/user_counts"))[0]
             self.busiest, self.spenders = (
@@ -65,43 +51,30 @@ class Pair:
         self.repeats = self.counts["repeats"] if self.counts["users"] >= FEWEST_USERS else 1
         self.split = examine(b, planned, self.days, new, self.lone, active, self.repeats)
 
-    def _veteran_days(self, engine: DuckDB) -> list[date]:
-        """The days before an arm joined, if their users were kept from it. They are then unlike any of its own."""
-        if not (earlier := [day for day in self.period.days if day < self.days[0]]):
-            return []
-        [users] = engine.rows(self.period.package.query("decisions/veterans", pair=self, earlier=earlier))
-        lower, higher = sorted([users["a_veterans"] * users["b_new"], users["b_veterans"] * users["a_new"]])
-        return earlier if lower * _KEPT_FROM < higher else []
-
     def measure(self, metrics: Sequence[Metric], by: str | None = None, days: Sequence[date] = ()) -> list[Measured]:
         log.info("Summing by user")
         sql = self.period.package.query("decisions/cells", pair=self, metrics=metrics, by=by, days=days or self.days)
         items = ["request_items"] if any(each.reads_items for each in metrics) else []
-        with self.period.connect("recommendation_metrics", *items) as engine:
+        with self._connect(*items) as engine:
             return list(_differences(engine, sql, metrics, self.repeats, with_cap=by is None))
-
-    def without_gaps(self, window: Window) -> Window:
-        """If an arm drops out for some days and comes back, its users' returns may be what is missing."""
-        if not window.first_days:
-            return window
-        days_of = arm_days(self.period, self.column, sorted({*window.days, *self.days}))
-        shared, left_out = _shared_days(days_of[self.a], days_of[self.b])
-        return window.without([day for day in sorted(left_out) if min(shared) < day < max(shared)])
 
     def retention(self, name: str, window: Window, by: str | None = None) -> list[Measured]:
         if not window.first_days:
             return []
         log.info("Following users")
         sql = self.period.package.query("decisions/retained", pair=self, by=by, window=window)
-        with self.period.connect("recommendation_metrics", also=window.days) as engine:
+        with self._connect(also=window.days) as engine:
             return list(_differences(engine, sql, [Metric(name, "is_retained")]))
+
+    def _connect(self, *tables: str, also: Iterable[date] = ()) -> AbstractContextManager[DuckDB]:
+        return self.period.connect("recommendation_metrics", *tables, also=[*also, *self.veteran_days])
 
     @property
     def fault(self) -> str | None:
         """Why the arms cannot be compared."""
         if not self.shared_days:
             return f"Unequal days: {self.a} and {self.b} never ran on the same day, so the calendar may explain it all."
-        if self.split.fault and self._ran_before():
+        if self.split.fault and self.ran_before:
             return (
                 f"{self.split.fault} Both arms ran before {self.days[0]} too, and one may have lost users by then, "
                 "so first try starting the range on the test's first day."
@@ -110,19 +83,17 @@ class Pair:
 
     def _strays(self) -> str | None:
         """Requests under a third name, such as a cache's or a fallback's, are missing from their arm's totals."""
+        if self.column != "model" or self.split.is_ramp:
+            return None
         counts = self.counts
         (less, _), (more, arm) = sorted([(counts["a_elsewhere"] or 0, self.a), (counts["b_elsewhere"] or 0, self.b)])
-        is_uneven = more > max(FEW_MOVERS, _STRAYS * less) and not self.split.is_ramp
+        is_uneven = more > max(_STRAY_SHARE, _STRAY_FACTOR * less)
         if not (is_uneven and is_off([counts["a_strays"], counts["b_strays"]], counts["b_share"])):
             return None
         return (
             f"The users of {arm} made {more:.1%} of their requests under neither arm's name, and the other's made "
             f"{less:.1%}. If those belong to {arm}, log the assigned arm as a dimension, and name it with --arms."
         )
-
-    def _ran_before(self) -> bool:
-        eve = self.days[0] - timedelta(days=1)
-        return eve not in self.left_out and {self.a, self.b} <= arm_days(self.period, self.column, [eve]).keys()
 
     @property
     def traffic(self) -> str:
@@ -154,16 +125,6 @@ class Pair:
             )
         if lone := self.lone.sum():
             yield lone_caution(lone, self.repeats)
-
-
-def _shared_days(of_a: dict[date, int], of_b: dict[date, int]) -> tuple[set[date], set[date]]:
-    """The days on which both arms ran, and those on which clearly only one did."""
-    both = of_a.keys() & of_b
-    # A few requests among very many are someone trying the arm out.
-    sizes = {day: sorted([of_a.get(day, 0), of_b.get(day, 0)]) for day in of_a | of_b}
-    shared = {day for day, (few, many) in sizes.items() if few >= FEWEST_USERS or few * _TRIED_OUT >= many} or both
-    # On a very quiet day, an arm may have run and met nobody.
-    return shared, {day for day, (_, many) in sizes.items() if shared and day not in shared and many >= FEWEST_USERS}
 
 
 def busiest_caution(users: list[Row]) -> str:

@@ -89,7 +89,7 @@ class _Stages:
     """Runs of days in which b's share of some count is constant."""
 
     def __init__(self, unit: str, counts: Array, days: Sequence[date]) -> None:
-        self.unit, self.days = unit, days
+        self.unit, self.counts, self.days = unit, counts, days
         self.starts = [0, *_changes(counts)]
         self.ends = [*self.starts[1:], len(days)]
         self.totals = np.add.reduceat(counts, self.starts)
@@ -103,11 +103,15 @@ class _Stages:
         )
 
     def just_misses(self, planned: float) -> bool:
-        """Whether the stage nearest the plan is off it, by less than a step. One day may hold two stages' users."""
-        gaps = np.abs(self.log_odds - math.log(planned / (1 - planned)))
-        at = int(gaps.argmin())
-        is_near = gaps[at] < math.log(_TOWARD_EVEN)
-        return bool(is_near and self.ends[at] - self.starts[at] > 1 and is_off(self.totals[at], planned))
+        """Whether the shares come within a step of the plan, and neither meet it nor go on beyond it."""
+        gaps = self.log_odds - math.log(planned / (1 - planned))
+        at = int(np.abs(gaps).argmin())
+        others = np.delete(gaps, at)
+        if ((others < 0).any() and (others > 0).any()) or abs(gaps[at]) >= math.log(_TOWARD_EVEN):
+            return False
+        # The shares may have changed in the course of a stage's first day, or of its last.
+        inner = self.counts[self.starts[at] + 1 : self.ends[at] - 1]
+        return is_off(inner.sum(axis=0), planned)
 
     def __str__(self) -> str:
         stages = [

@@ -88,7 +88,7 @@ class Engine(ABC):
 
     @contextmanager
     def meanwhile(self, work: Callable[[], object]) -> Iterator[None]:
-        """Do some work beside the block or, on an engine that gains nothing by that, before it."""
+        """Do some work beside the block or, where that does not pay, before it."""
         work()
         yield
 

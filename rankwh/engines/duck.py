@@ -72,6 +72,7 @@ class DuckDB(Engine):
         self.scratch = scratch
         self._stored_as: dict[str, str] = {}
         self._numbers = itertools.count(1)
+        self._has_memory_limit = bool(memory_limit)
         self._beside: Future[object] | None = None
         self._thread = threading.local()
         self._connection = duckdb.connect(
@@ -176,6 +177,11 @@ class DuckDB(Engine):
 
     @contextmanager
     def meanwhile(self, work: Callable[[], object]) -> Iterator[None]:
+        if self._has_memory_limit:  # Two statements at once may not fit.
+            work()
+            yield
+            return
+
         def run() -> object:
             self._thread.connection = second
             self.execute("set enable_progress_bar = false")

@@ -166,16 +166,16 @@ def test_an_arm_that_loses_users_from_the_log_makes_the_test_invalid(plant, sinc
 
 
 @pytest.mark.parametrize("share_at_first", [1 / 3000, 0.1], ids=["tried out", "ramp-up"])
-@pytest.mark.parametrize("loses_users", [False, True])
-def test_a_small_start_does_not_excuse_lost_users(plant, share_at_first, loses_users):
+@pytest.mark.parametrize("lost", [None, "a", "b"])
+def test_a_small_start_does_not_excuse_lost_users(plant, share_at_first, lost):
     random, user = np.random.default_rng(6), np.arange(27_000)
     day, nth = np.divmod(user, 3000)
     is_b = nth < 3000 * np.where(day == 0, share_at_first, 0.5)
     requests = browse(random, user, is_b, np.full(len(user), 0.2), day=day)
-    # Three tenths of b's users get no click, and losing them leaves b about 41% of the users.
-    is_kept = ~(loses_users & is_b & (day > 0) & (requests["clicks"] == 0))
+    # Three tenths of the users get no click, and losing them leaves an arm about 41% of the users.
+    is_kept = (requests["model"] != lost) | (day == 0) | (requests["clicks"] > 0)
     rows = compare(plant(**{name: values[is_kept] for name, values in requests.items()}))
-    assert verdict(rows) == ("invalid" if loses_users else "unclear")
+    assert verdict(rows) == ("invalid" if lost else "unclear")
     assert ("Unequal days" in " ".join(rows.notes)) == (share_at_first < 0.1)
 
 
@@ -187,11 +187,28 @@ def test_an_arm_that_joins_late_meets_the_same_kind_of_users(plant, keeps_arm):
     day, user = np.nonzero((days == born) | ((days > born) & (random.random((9, 20_000)) < 0.4)))
     is_b = (user % 2 == 1) & ((born[user] if keeps_arm else day) >= 4)
     requests = browse(random, user, is_b, np.where(day == born[user], 0.1, 0.25), day=day)
-    rows = compare(plant(**requests))
+    rows = compare(project := plant(**requests))
     compared = (day >= 4) & ~is_b & (born[user] >= 4 * keeps_arm)
     assert row_of(rows, "ndcg@10")["a"] == approx(requests["ndcg"][compared].mean())
     assert verdict(rows) == "unclear"
     assert "Changing shares" not in " ".join(rows.notes)
+    since_launch = rankwh.compare("a", "b", "2023-07-19", LAST, config=project.config)
+    assert row_of(since_launch, "ndcg@10") == approx(row_of(rows, "ndcg@10"))
+
+
+def test_two_newcomers_in_one_arm_do_not_put_the_regulars_out(plant):
+    user, day = np.append(np.tile(np.arange(400), 2), [401, 403]), np.arange(802) >= 400
+    rows = compare(plant(user_id=user, model=np.where(user % 2 * day, "b", "a"), day=1 * day))
+    assert "a served 200 requests from 200 users; b, 202" in rows.notes[0]
+
+
+@pytest.mark.parametrize("shares", [[20, 20, 40, 40, 40, 60, 60, 80, 80], [10, 10, 47, 50, 50, 50, 50, 50, 47]])
+def test_a_ramp_up_may_pass_the_plan_or_change_in_the_course_of_a_day(plant, shares):
+    day, nth = np.divmod(np.arange(9 * 2000), 2000)
+    rows = compare(
+        plant(user_id=np.arange(len(day)), model=np.where(nth < 20 * np.take(shares, day), "b", "a"), day=day)
+    )
+    assert verdict(rows) == "unclear"
 
 
 @pytest.mark.parametrize(("cached", "expected"), [((0, 0.12), "invalid"), ((0.12, 0.12), "unclear")])
@@ -233,6 +250,10 @@ def test_retention_does_not_count_returns_that_one_arm_could_not_log(plant):
     rows = compare(project, to="2023-07-18", retention_days=3)
     assert [row_of(rows, "retention@3")[arm] for arm in "ab"] == [1, 1]
     assert any("due back on 2023-07-20" in note for note in rows.notes)
+
+    # If b is only paused, a serves its users, and no return is missing.
+    plant(user_id=user, model=np.where(user % 2 * (day != 5), "b", "a"), day=day)
+    assert "due back" not in " ".join(compare(project, to="2023-07-18", retention_days=3).notes)
 
 
 def test_users_who_only_show_up_later_in_one_arm_do_not_make_the_test_invalid(plant):

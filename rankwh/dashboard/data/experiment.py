@@ -8,8 +8,8 @@ from rankwh.dashboard.data.lines import Line, Lines
 from rankwh.dashboard.scope import MOST_MODELS, DaysOf, Part, Scope, blamed_on_the_address
 from rankwh.days import Span
 from rankwh.decisions.arms import Experiment, arm_column, worth_showing
+from rankwh.decisions.calendar import arm_days
 from rankwh.decisions.correlation import associate, cutoffs
-from rankwh.decisions.pair import arm_days
 from rankwh.decisions.period import Period
 from rankwh.errors import InputError, listed, suggestion
 from rankwh.monitoring.selection import NO_VALUE

@@ -1,4 +1,4 @@
-{# Each arm's users, by whether they were seen on the `earlier` days. #}
+{# Each arm's users, by whether they were seen on some earlier `days`. #}
 with users as (
     select distinct user_id, {{ rankwh.is_in_b(pair) }} as is_b
     from recommendation_metrics
@@ -6,7 +6,7 @@ with users as (
 ),
 
 known as (
-    select is_b, {{ rankwh.was_seen_on(earlier) }} as is_veteran from users
+    select is_b, {{ rankwh.was_seen_on(days) }} as is_veteran from users
 )
 
 select
