@@ -90,7 +90,7 @@ class DuckDB(Engine):
 
     @property
     def connection(self) -> duckdb.DuckDBPyConnection:
-        """The work of `meanwhile` has one of its own."""
+        """The work of `meanwhile` has one of its own, which sees only the settings that are global."""
         return getattr(self._thread, "connection", self._connection)
 
     @property

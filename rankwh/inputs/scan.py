@@ -23,7 +23,7 @@ from rankwh.rendering import Package
 FILE, DETAIL = "rankwh_file", "rankwh_detail"
 ORIGIN = f"{FILE}, rankwh_row, {LINE}, {PROBLEM}, {DETAIL}"  # what a part has beside its columns
 # Arrow leaves NaN out of a file's least and greatest values. If DuckDB trusts those, no test finds a NaN.
-_EXPECT_NAN = "set parquet_can_have_nan = true"
+_EXPECT_NAN = "set global parquet_can_have_nan = true"
 _NONE = "cast(null as string)"
 # Many small files are made into few, as each query would open every one.
 _MANY, _SMALL_BYTES, _BATCH = 16, 2**17, 5000
