@@ -95,7 +95,7 @@ class Candidates:
                 f"'{another}'.\nGive each item a position of its own, or order by --column score=NAME."
             )
         if reading.rerank:
-            self._table("placed_by_score", "placed", score=None)
+            self._table("placed_by_score", "placed", score=None, order=order)
             shares = {"unscored": self._unscored()}
         else:
             self._table("placed_by_run", "placed")

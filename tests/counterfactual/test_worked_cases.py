@@ -65,6 +65,34 @@ def test_the_logged_order_makes_no_difference_at_all(built, tmp_path):
     assert {(row["difference"], row["ci_low"], row["ci_high"], row["unlogged"]) for row in rows} == {(0, 0, 0, 0)}
 
 
+@pytest.mark.parametrize("rerank", [False, True])
+def test_the_logged_order_makes_no_difference_when_a_list_repeats_an_item(project, rerank):
+    rows = shown("1", "abacad")
+    project.logs(rows, [event("click", item, "1") for item in "abcd"], bias="exponent = 1").build()
+    runs = [
+        project.write("twice.csv", rows * 2),
+        project.write(
+            "scores.csv", [{"request_id": 1, "item_id": r["item_id"], "score": -r["position"]} for r in rows]
+        ),
+    ]
+    if rerank:
+        runs.append(project.write("equal.csv", [{"request_id": 1, "item_id": item, "score": 1} for item in "abacad"]))
+    found = [row for row in replay(project, runs, rerank=rerank) if row["metric"] != "revenue"]
+    assert {(row["difference"], row["unlogged"]) for row in found} == {(0, 0)}
+    # A run that names a once has no place for its copies, so c goes from 4 to 3, and d from 6 to 4.
+    assert replay(project, {"1": list("abcd")}, rerank=rerank)[0]["replayed"] == approx(1 + 1 + 4 / 3 + 6 / 4)
+
+
+@pytest.mark.parametrize("rerank", [False, True])
+def test_equal_scores_keep_the_order_of_each_logged_list(project, rerank):
+    """d goes to the top of both lists, so a goes from 1 to 2 in one, and from 3 to 4 in the other. x is left over."""
+    rows = [*shown("1", "abcd", query="hats"), *shown("2", "cbad", query="hats")]
+    project.logs(rows, [event("click", "a", request) for request in "12"], bias="exponent = 1").build()
+    run = {"hats": {"d": 2, "a": 1, "b": 1, "c": 1, "x": 1, "0": 1}}
+    found = replay(project, run, rerank=rerank, score="item_id = 'd'")
+    assert [(row["replayed"], row["unlogged"]) for row in found[::3]] == [approx(((1 / 2 + 3 / 4) / 2, 0))] * 2
+
+
 def test_a_run_by_query_shows_its_own_items_unless_it_reranks(built):
     """Of its three positions, x takes the first in both lists, and c the second in one that lacked it."""
     run = {"hats": ["x", "c", "b", "a"]}
