@@ -4,11 +4,13 @@ import csv
 import json
 import logging
 import math
+import re
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from decimal import Decimal
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from rankwh.results import Row, Rows, as_markdown, printable, readable
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from rich.status import Status
 
 _QUIET_SECONDS = 3
+_LIKE_A_FORMULA = re.compile(r"'*[-=+@\t\r]")
 
 
 class _Progress(logging.Handler):
@@ -84,7 +87,9 @@ def show(rows: Rows, form: str = "table", title: str | None = None) -> None:
         flat = [{column: _for_json(value) for column, value in row.items()} for row in rows]
         print(json.dumps(flat, indent=1, default=str))
     else:
-        writer = csv.writer(sys.stdout, lineterminator="\n")
+        # The writer quotes a carriage return only if its own line end has one.
+        lines = SimpleNamespace(write=lambda line: sys.stdout.write(line[:-2] + "\n"))
+        writer = csv.writer(lines, lineterminator="\r\n")
         writer.writerow(map(_for_csv, rows.columns))
         writer.writerows([_for_csv(row.get(column)) for column in rows.columns] for row in rows)
     for note in rows.notes:
@@ -130,7 +135,10 @@ def _for_json(value: Any) -> Any:
 
 
 def _for_csv(value: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula; an apostrophe keeps it text."""
-    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
+    """A spreadsheet would run text that starts like a formula; an apostrophe keeps it text.
+
+    The CSV reader takes one apostrophe off such text, so text that already has some gets one more.
+    """
+    if isinstance(value, str) and _LIKE_A_FORMULA.match(value):
         return f"'{value}"
     return str(value).lower() if isinstance(value, bool) else value

@@ -30,6 +30,8 @@ _CSV = f"""auto_detect = false, hive_partitioning = false, quote = '"', escape =
     max_line_size = {limits.LINE_BYTES}, buffer_size = {limits.LINE_BYTES + 2**10}"""
 # The copy lasts only for one build, so it is written for speed. It is compressed only if the file was.
 _QUICKLY = ", write_bloom_filter false, dictionary_size_limit 16384"
+# Exports, ours among them, put an apostrophe before text that a spreadsheet would run. It is no part of the text.
+_GUARDED = r"^'+[-=+@\t\r]"
 
 # The plainest spellings of each type of field, with their SQL types. A column that is spelled so throughout is
 # parsed as it is read, which spares the log a second copy. Any other stays text, for the typed reader to judge.
@@ -224,7 +226,11 @@ class _Conversion:
         if not self.plain.get(name):
             # Trimming every cell costs as much as reading it. Beyond ASCII there are many kinds of space.
             may_be_padded = f"{text} < '!' or suffix({text}, ' ') or strlen({text}) <> length({text})"
-            return f"case when {may_be_padded} then nullif(trim({text}), '') else {text} end"
+            cell = f"case when {may_be_padded} then nullif(trim({text}), '') else {text} end"
+            if self.layout.format != "csv":
+                return cell
+            is_guarded = f"prefix({text}, '''') and regexp_matches({text}, {literal(_GUARDED)})"
+            return f"case when {is_guarded} then trim({text})[2:] else {cell} end"
         test, type_ = self.plain[name][0]
         parsed = f"case when {test.format(text)} then try_cast({text} as {type_}) end"
         return f"coalesce({parsed}, case when {text} <> '' then error('not plain: {number}') end)"

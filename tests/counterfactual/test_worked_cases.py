@@ -1,5 +1,6 @@
 """Small logs, with every figure worked out by hand."""
 
+import csv
 import json
 from math import log2
 
@@ -236,3 +237,28 @@ def test_expedia_has_a_shuffled_arm_whose_lists_skip_positions(project):
     )
     assert [row["difference"] for row in rows[:3]] == [0, 0, None]
     assert rows[3]["ci_low"] < rows[3]["difference"] < rows[3]["ci_high"]
+
+
+def test_an_export_as_csv_reads_back_the_same_and_stays_text_in_spreadsheets(project):
+    texts = ["-x", "'-x", "''-x", "=1+1", "+44", "@me", "\tx", "\rx", "a\rb", "'tis", "-é"]
+    rows = [row for text in texts for row in shown(text, texts, query=text, click=1)]
+    project.write("impressions.parquet", rows)
+    logs = '[impressions]\npath = "impressions.parquet"\n[bias]\nexponent = 0\n'
+    project.settings(logs).build()
+
+    def exported(*options):
+        return project.run("judgments", "--date", DAY, "--format", "csv", *options).stdout_bytes
+
+    judged = project.write("judgments.csv", exported())
+    with judged.open(encoding="utf-8", newline="") as stream:
+        assert not [cell for row in csv.reader(stream) for cell in row if cell[0] in "-=+@\t\r"]
+    [row] = rankwh.evaluate(dict.fromkeys(texts, texts), judged, "recall")
+    assert (row["value"], row["queries"]) == (1, len(texts))
+
+    run = project.write("lists.csv", exported("--lists"))
+    [clicks, *_] = replay(project, run, key="request_id", columns={"position": "logged_position"})
+    assert (clicks["difference"], clicks["unlogged"], clicks["requests"]) == (0, 0, len(texts))
+
+    project.settings(logs + '[judgments]\npath = "judgments.csv"').build()
+    graded = project.query("select count(*) as items from request_items where grade = 1 and position is not null")
+    assert graded[0]["items"] == len(texts) ** 2
