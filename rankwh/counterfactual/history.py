@@ -18,7 +18,7 @@ from rankwh.warehouse.forgotten import NEW_ID_PREFIX
 from rankwh.warehouse.rules import rebuild, require_same_rules
 
 _TABLES = ("recommendation_metrics", "request_items", "daily_positions")
-# The share of the published requests that the logs may have lost or changed since.
+# The share of the published requests, and of those with outcomes, that the logs may have lost or changed since.
 _MAY_DIFFER = 0.01
 
 
@@ -98,19 +98,24 @@ class History(Built):
         for table in _TABLES:
             engine.view(table, self.warehouse.select(table, self.days))
         engine.view("requests", self.sql("requests", buckets=BUCKETS))
+        with engine.joins_as_written():
+            engine.table("misplaced", self.sql("misplaced"))
         engine.table("lists", self.sql("lists"), row_key="list_key")
         engine.view("impressions", self.sql("impressions"))
         self._check_lists()
 
     def _check_lists(self) -> None:
         days = self.engine.rows(self.sql("unmatched", forgotten=NEW_ID_PREFIX))
-        missing, published = (sum(day[name] for day in days) for name in ("missing", "requests"))
+        missing, published, missing_with_items, with_items = (
+            sum(day[name] for day in days) for name in ("missing", "requests", "missing_with_items", "with_items")
+        )
         changed = [day["dt"] for day in days if day["missing"]]
-        if missing > _MAY_DIFFER * published:
+        if missing > _MAY_DIFFER * published or missing_with_items > _MAY_DIFFER * with_items:
             raise InputError(
                 f"the logs have lost or changed {missing:,} of the {published:,} published requests, on "
                 f"{listed(spans_of(changed))}, and whole lists are only in the logs.\n"
-                f"If they were deleted, choose later days. Otherwise: {rebuild(changed)}"
+                "If they were deleted, choose later days. If they were exported again, or their ids or positions are "
+                f"mapped differently now: {rebuild(changed)}"
             )
         if missing:
             self.notes.append(f"Left out, as the logs have changed since the build: {count_of(missing, 'request')}.")

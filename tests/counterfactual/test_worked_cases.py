@@ -262,3 +262,20 @@ def test_an_export_as_csv_reads_back_the_same_and_stays_text_in_spreadsheets(pro
     project.settings(logs + '[judgments]\npath = "judgments.csv"').build()
     graded = project.query("select count(*) as items from request_items where grade = 1 and position is not null")
     assert graded[0]["items"] == len(texts) ** 2
+
+
+@pytest.mark.parametrize(
+    "mapping", ['item_id = "upper(item_id)"', 'position = "position + 1"', 'position = "3 - position"']
+)
+def test_ids_or_positions_that_changed_since_the_build_demand_a_rebuild(project, mapping):
+    """Only one request in 200 has a click, and so shows the change."""
+    rows = [
+        row | {"click": int(n == 0 and row["position"] == 1)} for n in range(200) for row in shown(n, "ab", query="q")
+    ]
+    project.logs(rows, bias="exponent = 1").build()
+    project.settings(f"{project.config.read_text()}\n[impressions.columns]\n{mapping}")
+    for command in (lambda: replay(project, score="position"), lambda: rankwh.judgments(DAY, config=project.config)):
+        with pytest.raises(rankwh.InputError, match=r"(?s)changed 1 of the 200.*rankwh metrics --date 2023-07-15"):
+            command()
+    project.build()
+    assert replay(project, score="-position")[0]["difference"] == 0
