@@ -83,7 +83,7 @@ class Candidates:
         run = read(_OnDisk(engine, Package(), (), reading.columns, reading.encoding), source, name, "run")
         order = run.values[0]
         engine.view("run", f"select query_id::text as query_id, item_id::text as item_id, {order} from {run.relation}")
-        engine.table("ids", "select distinct query_id from run", row_key="id_key")
+        engine.table("ids", self._sql("ids"), row_key="id_key")
         key, requests = self._key(run, reading.key)
         self._table("covered", key=key, one_in=math.ceil(self.impressions * requests / self.requests / _SAMPLE) or 1)
         self._rank(order, whole=reading.rerank)

@@ -52,8 +52,8 @@ class History(Built):
         self.has_query = "query" in self.engine.types("from recommendation_metrics")
         self._logs: Logs | None = None
         # A count that the inputs cannot measure is null, and count() skips nulls.
-        [(self.has_clicks, has_outcomes, self.depth)] = self.engine.execute(
-            "select count(clicks) > 0, count(relevant) > 0, max(position) from daily_positions"
+        [(self.has_clicks, has_outcomes, self.top, self.depth)] = self.engine.execute(
+            "select count(clicks) > 0, count(relevant) > 0, min(position), max(position) from daily_positions"
         )
         if not has_outcomes:
             raise InputError(

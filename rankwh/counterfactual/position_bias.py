@@ -51,6 +51,12 @@ def bias(date: Day, to: Day | None = None, *, config: Config = "rankwh.toml") ->
 def find_curve(history: History) -> Curve | None:
     """The curve that the settings ask for, if they do. Where it came from is added to the history's notes."""
     source = history.settings.bias
+    if (source.shuffled or source.harvest) and history.top > 1:
+        raise InputError(
+            f"no list of {history.span} fills position 1, and a measured curve is relative to it. The first position "
+            f"that is logged is {history.top}.\nUnder [impressions.columns], subtract {history.top - 1} from position, "
+            "and build the days again. Or state a curve or an exponent under [bias]."
+        )
     if source.shuffled:
         return _shuffled(history, history.model(source.shuffled, "shuffled under [bias]"))
     if source.harvest:

@@ -279,3 +279,21 @@ def test_ids_or_positions_that_changed_since_the_build_demand_a_rebuild(project,
             command()
     project.build()
     assert replay(project, score="-position")[0]["difference"] == 0
+
+
+def test_spaces_around_a_query_are_no_part_of_it_in_any_format(project):
+    queries = ["shoes", "shoes ", "\u3000shoes", "red\u00a0hats ", "  ", "null "]
+    rows = [row for n, query in enumerate(queries) for row in shown(f"r{n}", "a", query=query, click=1)]
+    project.write("impressions.parquet", rows)
+    project.settings('[impressions]\npath = "impressions.parquet"\n[bias]\nexponent = 1').build()
+    found = rankwh.judgments(DAY, config=project.config)
+    assert [(row["query"], row["impressions"]) for row in found] == [("red hats", 1), ("shoes", 3)]
+    [clicks, *_] = replay(project, {"shoes": ["a"], "shoes ": ["x"], "red\u00a0hats ": ["a"]})
+    assert (clicks["requests"], clicks["difference"]) == (4, 0)
+
+
+@pytest.mark.parametrize("source", ['shuffled = "default"', "harvest = true"])
+def test_lists_that_never_fill_position_one_are_told_to_count_from_their_first(project, source):
+    project.logs(shown("1", "ab", start=2, click=1), bias=source).build()
+    with pytest.raises(rankwh.InputError, match=r"(?s)first position that is logged is 2.*subtract 1 from position"):
+        rankwh.bias(DAY, config=project.config)

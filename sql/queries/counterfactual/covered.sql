@@ -3,7 +3,7 @@ select
     list_key,
     {%- if key %}
     id_key,
-    md5_number_lower(request_id) % {{ one_in }} = 0 as is_sampled,
+    md5_number_lower(lists.request_id) % {{ one_in }} = 0 as is_sampled,
     {%- endif %}
     user_key,
     shown,
@@ -11,6 +11,6 @@ select
     has_revenue
 from lists
 {%- if key %}
-inner join ids on ids.query_id = lists.{{ key }}
+inner join ids on ids.{{ key }} = lists.{{ key }}
 {%- endif %}
 where {{ rankwh.is_model(models) }}

@@ -2,7 +2,10 @@
    The result is null for a missing value, and for one that cannot be read. #}
 {% macro read_value(field, kind, spelling) -%}
 {%- set value = rankwh.identifier(field.name) if kind else 'null' -%}
-{%- if field.name == 'query' or (field.is_attribute and field.type == 'name') -%}
+{%- if field.name == 'query' -%}
+{#- A text file's cells are trimmed, so a query from Parquet would not meet itself in one. -#}
+{{ rankwh.as_text(rankwh.plain_query(rankwh.as_text(value, kind, field.type)), 'text', field.type) }}
+{%- elif field.is_attribute and field.type == 'name' -%}
 {#- Text that is copied from a page may have no-break spaces, and would not meet its judgments or a formula. -#}
 replace({{ rankwh.as_text(value, kind, field.type) }}, '{{ '\u00a0' }}', ' ')
 {%- elif field.type in ['id', 'name'] -%}
@@ -22,6 +25,13 @@ coalesce({{ rankwh.as_whole(value, kind) }}, cast({{ rankwh.as_flag(value, kind)
 {%- else -%}
 {{ rankwh.as_time(value, kind, spelling) }}
 {%- endif -%}
+{%- endmacro %}
+
+
+{# Without no-break spaces, and without any kind of space around it. Spark's trim knows only the plain kind. #}
+{% macro plain_query(text) -%}
+{%- set spaces = "both ' \u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u202f\u205f\u3000' from " -%}
+trim({{ spaces if rankwh.is_spark() }}replace({{ text }}, '{{ '\u00a0' }}', ' '))
 {%- endmacro %}
 
 
