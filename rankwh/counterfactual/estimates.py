@@ -6,18 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import stdtrit
 
-from rankwh.counterfactual.curves import BUCKETS, Array, Curve, Pairs, arrays, jackknife_variance
+from rankwh.counterfactual.curves import BUCKETS, Array, Curve, arrays, jackknife_variance
+from rankwh.counterfactual.plausible import LEAST_EXPONENT, Plausible
 from rankwh.engines import DuckDB
 from rankwh.rendering import Package
 from rankwh.results import Row
 
 FIGURES = ("logged", "replayed", "difference", "ci_low", "ci_high", "result")
 DEPENDS = "depends on the bias"
-# With no bias at all no order would matter, and no difference in clicks would have a sign.
-LEAST_EXPONENT = 0.01
-# The range of exponents reaches at least this far, in case a poor ranker flattens the click rates. The value is a
-# typical one, and is not derived from anything.
-_TYPICAL_EXPONENT = 0.5
 
 
 class Estimator:
@@ -48,11 +44,17 @@ class Estimator:
             found[row["metric"]] = row | {"ci_low": low, "ci_high": high, "result": result}
         return found
 
-    def across(self, steepest: float, depth: int) -> dict[str, Row]:
-        """Each metric's figures when the exponent is unknown: an interval that spans all up to the steepest."""
-        cases = [self.under(Curve.power(each, depth)) for each in np.linspace(LEAST_EXPONENT, steepest, 4)]
+    def across(self, plausible: Plausible) -> dict[str, Row]:
+        """Each metric's figures when the curve is unknown: an interval that spans all the plausible ones."""
+        depth = len(plausible.steepest)
+        curves = [Curve.power(each, depth) for each in (LEAST_EXPONENT, plausible.exponent)]
+        for key in self.terms:
+            sums = arrays(self.engine, self.package.query("counterfactual/move_sums", metric=key, k=self.k))
+            here, there, amounts, squares = sums
+            curves += plausible.extremes(here, there, amounts, squares, is_dcg=key == "dcg") if len(here) else []
+        cases = [self.under(curve) for curve in curves]
         plain = self.under(Curve.power(0, depth))
-        exponents = np.linspace(LEAST_EXPONENT, max(2, steepest), 200)
+        exponents = np.linspace(LEAST_EXPONENT, max(2, plausible.exponent), 200)
         positions = self._positions()
         scanned = self._changes(positions ** -exponents[:, None], positions)
         found = {}
@@ -85,21 +87,6 @@ class Estimator:
         self.engine.connection.register("curves", columns | {"propensity": curves.ravel()})
         changes = arrays(self.engine, self.package.query("counterfactual/under_curves", k=self.k))
         return {terms["name"]: change for terms, change in zip(self.terms.values(), changes, strict=True)}
-
-
-def steepest_exponent(positions: Array, impressions: Array, clicks: Array) -> float:
-    """An upper bound on the exponent of the bias: the top of the interval of the plain click rates' exponent.
-
-    If the logged ranker beats chance, click rates fall faster down the list than attention does.
-    """
-    if np.count_nonzero(clicks) < 2:
-        return 2.0
-    wins = clicks[:, None] * impressions / (impressions[:, None] + impressions)
-    ends = positions[[0, -1]]
-    at_end = Pairs(positions, clicks, wins[None]).fit(ends, ends[-1]).propensities[-1]
-    spread = np.cov(np.log(positions), aweights=clicks, ddof=0) * clicks.sum()
-    exponent = -math.log(at_end) / math.log(ends[1] / ends[0]) + 1.96 / math.sqrt(spread)
-    return round(min(max(exponent, _TYPICAL_EXPONENT), 5), 2)
 
 
 def _interval(row: Row, of_curve: float) -> Sequence[float | None]:

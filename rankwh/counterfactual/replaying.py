@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rankwh.counterfactual.candidates import KEYS, Candidates, Placement, Reading, score_sql
-from rankwh.counterfactual.curves import Curve, arrays
-from rankwh.counterfactual.estimates import DEPENDS, FIGURES, Estimator, steepest_exponent
+from rankwh.counterfactual.curves import arrays
+from rankwh.counterfactual.estimates import DEPENDS, FIGURES, Estimator
 from rankwh.counterfactual.history import History, open_history
+from rankwh.counterfactual.plausible import Plausible
 from rankwh.counterfactual.position_bias import covering, find_curve
 from rankwh.days import Day
 from rankwh.errors import InputError, count_of, listed
@@ -72,19 +73,20 @@ class _Replays:
     def __init__(self, history: History, models: list[str]) -> None:
         self.history = history
         self.rows: list[Row] = []
-        self.steepest: float | None = None
+        self.plausible: Plausible | None = None
         if curve := find_curve(history):
             self.curve = covering(history, curve, models)
             history.notes.append(
                 "DCG is what it would be if every item were looked at, so it is above the daily figure."
             )
         else:
-            counts = arrays(history.engine, history.sql("positions", models=models, in_steps=True))
-            self.steepest = steepest_exponent(*counts)
-            self.curve = Curve.power(self.steepest, history.depth)
+            places, shown, clicks = arrays(history.engine, history.sql("positions", models=models, in_steps=True))
+            self.plausible = Plausible.of_click_rates(places, shown, clicks, history.depth)
+            self.curve = self.plausible.steepest
             history.notes.append(
-                f"[bias] gives no curve, so each interval spans the exponents from 0, which is no bias, to "
-                f"{self.steepest}, which is as steep as the click rates allow. `rankwh bias` says how to get a curve."
+                "[bias] gives no curve, so each interval spans the curves that fall at each position by anything from "
+                f"almost nothing to as much as the click rate, or a power of -{self.plausible.exponent}, does. "
+                "`rankwh bias` says how to get a curve."
             )
         history.read_lists()
         self.curve.offer(history.engine)
@@ -94,7 +96,7 @@ class _Replays:
     def add(self, name: str, placement: Placement) -> None:
         history, engine = self.history, self.history.engine
         estimator = Estimator(engine, history.package, history.settings.k)
-        found = estimator.across(self.steepest, history.depth) if self.steepest else estimator.under(self.curve)
+        found = estimator.across(self.plausible) if self.plausible else estimator.under(self.curve)
         self.curve.offer(engine)
         [weights] = engine.rows(history.sql("weights"))
         for metric, row in found.items():
