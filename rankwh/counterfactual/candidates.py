@@ -102,10 +102,11 @@ class Candidates:
             with engine.joins_as_written():
                 shares = {name: share for name, share in engine.rows(self._sql("exposure"))[0].items() if share}
         if 1 in (shares.get("unscored"), shares.get("unlogged")):
+            paged = ", and that it keeps some logged items on the first page" if self.history.page else ""
             raise InputError(
                 f"{run.origin} has no item in common with the lists that it names: it has "
                 f"{self._some('run', 'item_id')}, and the logs {self._some('request_items', 'item_id')}.\n"
-                "Check that they spell their ids alike."
+                f"Check that they spell their ids alike{paged}."
             )
         return Placement(self._move(), **shares)
 

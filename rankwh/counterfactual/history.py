@@ -20,6 +20,8 @@ from rankwh.warehouse.rules import rebuild, require_same_rules
 _TABLES = ("recommendation_metrics", "request_items", "daily_positions")
 # The share of the published requests, and of those with outcomes, that the logs may have lost or changed since.
 _MAY_DIFFER = 0.01
+# Lists count as paged if the long ones' click rate on top is off by this many standard errors, and by this share.
+_PAGED_ERRORS, _PAGED_SHARE = 4, 0.05
 
 
 class History(Built):
@@ -51,6 +53,7 @@ class History(Built):
         self.engine = stack.enter_context(warehouse.connect(_TABLES, self.days))
         self.has_query = "query" in self.engine.types("from recommendation_metrics")
         self._logs: Logs | None = None
+        self.page: int | None = None  # the last position that is studied, if it is not the last of all
         # A count that the inputs cannot measure is null, and count() skips nulls.
         [(self.has_clicks, has_outcomes, self.top, self.depth)] = self.engine.execute(
             "select count(clicks) > 0, count(relevant) > 0, min(position), max(position) from daily_positions"
@@ -60,12 +63,34 @@ class History(Built):
                 f"the logs of {span} have no list with behaviour, so there is nothing to take the bias out of.\n"
                 "Add [events] to the settings, or map an outcome such as click, and build the days again."
             )
+        self._make_views()
+        self._keep_to_first_page()
+
+    def _make_views(self) -> None:
+        for table in _TABLES:
+            rows = self.warehouse.select(table, self.days)
+            self.engine.view(table, rows if table == "recommendation_metrics" else self._on_page(f"({rows})"))
         self.engine.view("requests", self.sql("requests", buckets=BUCKETS))
+
+    def _on_page(self, relation: str) -> str:
+        return f"select * from {relation}" + (f" where position <= {self.page}" if self.page else "")
+
+    def _keep_to_first_page(self) -> None:
+        """A list whose second page was logged for want of a click on the first makes the first look poor."""
+        self.page = self.engine.value(self.sql("page", errors=_PAGED_ERRORS, share=_PAGED_SHARE))
+        if self.page:
+            self.depth = self.page
+            self._make_views()
+            self.notes.append(
+                f"Only positions 1 to {self.page} are used, and items below count as unlogged. Whether a list goes on "
+                "depends on the clicks above, as when a page is logged only if it is opened. If a filter or a layout "
+                "sets the length instead, make that a dimension."
+            )
 
     def sql(self, query: str, /, **values: Any) -> str:
         facts = {"has_query": self.has_query, "has_clicks": self.has_clicks, "dimensions": self.dimensions}
         package = self._logs.package if self._logs else self.package
-        return package.query(f"counterfactual/{query}", **facts, **values)
+        return package.query(f"counterfactual/{query}", page=self.page, **facts, **values)
 
     @cached_property
     def models(self) -> list[str]:
@@ -95,9 +120,8 @@ class History(Built):
         logs = self._logs = self._stack.enter_context(open_logs(settings, span, scratch))
         engine = self.engine = cast(DuckDB, logs.engine)
         list(run_models(engine, logs.package.plan("int_rankwh__accepted_impressions"), settings, keep=True))
-        for table in _TABLES:
-            engine.view(table, self.warehouse.select(table, self.days))
-        engine.view("requests", self.sql("requests", buckets=BUCKETS))
+        self._make_views()
+        engine.view("shown_items", self._on_page("int_rankwh__accepted_impressions"))
         with engine.joins_as_written():
             engine.table("misplaced", self.sql("misplaced"))
         engine.table("lists", self.sql("lists"), row_key="list_key")

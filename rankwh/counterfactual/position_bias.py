@@ -29,6 +29,8 @@ _SAMPLE = 500_000
 _STRAY = 0.01
 # A curve is refused if an interval reaches further than this factor. A shuffle has no hidden bias, so it may be vaguer.
 _WIDEST_SHUFFLED, _WIDEST_HARVESTED = 10, 2
+# A shuffle is refused if items keep to their usual positions with this correlation, and by this many standard errors.
+_UNSHUFFLED, _UNSHUFFLED_ERRORS = 0.1, 4
 
 
 def bias(date: Day, to: Day | None = None, *, config: Config = "rankwh.toml") -> Rows:
@@ -80,6 +82,13 @@ def covering(history: History, curve: Curve, models: list[str]) -> Curve:
 
 def _shuffled(history: History, model: str) -> Curve:
     """Fit a curve to shuffled lists. Only lists of equal length are compared, as short ones may hold other items."""
+    [(correlation, freedom)] = history.engine.execute(history.sql("unshuffled", model=model))
+    if correlation and correlation > max(_UNSHUFFLED, _UNSHUFFLED_ERRORS / freedom**0.5):
+        raise InputError(
+            f"the model '{model}' does not shuffle whole lists: its items are clicked near their usual positions "
+            f"(correlation {correlation:.2f}), so their appeal would be mistaken for bias.\nShuffle every position, "
+            "pinned ones too; or take the curve from another source under [bias]."
+        )
     if has_gaps := history.engine.value(history.sql("has_gaps", model=model)):
         history.read_lists()
     engine = history.engine

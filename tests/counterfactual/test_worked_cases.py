@@ -199,7 +199,8 @@ def test_shuffled_lists_are_compared_at_equal_length_from_the_warehouse_alone(pr
     """Lists of one item are always clicked, and say nothing of position 2."""
     rows = [row for n in range(100) for row in shown(f"one{n}", "a", model="mix", click=1)]
     for n in range(200):
-        rows += [row | {"click": int(n < 120 / row["position"])} for row in shown(f"two{n}", "ab", model="mix")]
+        two = shown(f"two{n}", "ab" if n % 2 else "ba", model="mix")
+        rows += [row | {"click": int(n < 120 / row["position"])} for row in two]
     project.logs(rows, bias='shuffled = "mix"').build()
     (project.folder / "impressions.csv").unlink()
     found = json.loads(project.run("bias", "--date", DAY, "--format", "json").stdout)
@@ -297,3 +298,15 @@ def test_lists_that_never_fill_position_one_are_told_to_count_from_their_first(p
     project.logs(shown("1", "ab", start=2, click=1), bias=source).build()
     with pytest.raises(rankwh.InputError, match=r"(?s)first position that is logged is 2.*subtract 1 from position"):
         rankwh.bias(DAY, config=project.config)
+
+
+def test_a_first_page_that_skips_a_position_keeps_its_gap(project):
+    """The first page has positions 1, 3 and 4, and only those who click nothing go on. Its length, 3, is the limit."""
+    rows = []
+    for n in range(100):
+        items = shown(n, "a?bc" if n % 2 else "a?bcdef", query="hats")
+        rows += [row | {"click": int(n % 2 and row["item_id"] == "b")} for row in items if row["item_id"] != "?"]
+    project.logs(rows, bias="exponent = 1").build()
+    [clicks, *_] = found = replay(project, {"hats": list("bacdef")})
+    assert (clicks["logged"], clicks["replayed"], clicks["unlogged"]) == approx((1 / 2, 3 / 2, 0))
+    assert "Only positions 1 to 3" in found.notes[0] and "fills only" not in found.notes[-2]

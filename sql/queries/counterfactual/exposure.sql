@@ -11,7 +11,7 @@ offered as (
 
 logged as (
     select list_key, tie, count(distinct item_id) as items
-    from int_rankwh__accepted_impressions
+    from shown_items
     inner join (select dt, request_id, list_key, id_key from lists inner join sampled using (list_key)) using (dt, request_id)
     inner join (select id_key, item_id, tie from ranked semi join sampled using (id_key)) using (id_key, item_id)
     group by list_key, tie

@@ -1,4 +1,4 @@
-{# Whether some list of a model skips a position. Only then do its positions add up to more than 1 + 2 + … + its length. #}
+{# Whether some list of a model skips a position. Only then do its positions differ from 1, 2, …, its length. #}
 select
-    (select sum(impressions::hugeint * position) from daily_positions where {{ rankwh.is_model([model]) }})
-    > (select sum(shown::hugeint * (shown + 1) // 2) from requests where {{ rankwh.is_model([model]) }})
+    (select (sum(impressions), sum(impressions::hugeint * position)) from daily_positions where {{ rankwh.is_model([model]) }})
+    <> (select (sum(shown), sum(shown::hugeint * (shown + 1) // 2)) from requests where {{ rankwh.is_model([model]) }})
