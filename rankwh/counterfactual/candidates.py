@@ -83,7 +83,7 @@ class Candidates:
         run = read(_OnDisk(engine, Package(), (), reading.columns, reading.encoding), source, name, "run")
         order = run.values[0]
         engine.view("run", f"select query_id::text as query_id, item_id::text as item_id, {order} from {run.relation}")
-        engine.table("ids", "select distinct query_id from run", row_key="id_key")
+        engine.table("ids", self._sql("ids"), row_key="id_key")
         key, requests = self._key(run, reading.key)
         self._table("covered", key=key, one_in=math.ceil(self.impressions * requests / self.requests / _SAMPLE) or 1)
         self._rank(order, whole=reading.rerank)
@@ -95,17 +95,18 @@ class Candidates:
                 f"'{another}'.\nGive each item a position of its own, or order by --column score=NAME."
             )
         if reading.rerank:
-            self._table("placed_by_score", "placed", score=None)
+            self._table("placed_by_score", "placed", score=None, order=order)
             shares = {"unscored": self._unscored()}
         else:
             self._table("placed_by_run", "placed")
             with engine.joins_as_written():
                 shares = {name: share for name, share in engine.rows(self._sql("exposure"))[0].items() if share}
         if 1 in (shares.get("unscored"), shares.get("unlogged")):
+            paged = ", and that it keeps some logged items on the first page" if self.history.page else ""
             raise InputError(
                 f"{run.origin} has no item in common with the lists that it names: it has "
                 f"{self._some('run', 'item_id')}, and the logs {self._some('request_items', 'item_id')}.\n"
-                "Check that they spell their ids alike."
+                f"Check that they spell their ids alike{paged}."
             )
         return Placement(self._move(), **shares)
 

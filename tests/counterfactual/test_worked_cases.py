@@ -1,5 +1,6 @@
 """Small logs, with every figure worked out by hand."""
 
+import csv
 import json
 from math import log2
 
@@ -63,6 +64,34 @@ def test_the_logged_order_makes_no_difference_at_all(built, tmp_path):
     rows = replay(built, [built.folder / "impressions.csv", tmp_path / "scored.csv"], score=["-position", "1"])
     assert len(rows) == 12
     assert {(row["difference"], row["ci_low"], row["ci_high"], row["unlogged"]) for row in rows} == {(0, 0, 0, 0)}
+
+
+@pytest.mark.parametrize("rerank", [False, True])
+def test_the_logged_order_makes_no_difference_when_a_list_repeats_an_item(project, rerank):
+    rows = shown("1", "abacad")
+    project.logs(rows, [event("click", item, "1") for item in "abcd"], bias="exponent = 1").build()
+    runs = [
+        project.write("twice.csv", rows * 2),
+        project.write(
+            "scores.csv", [{"request_id": 1, "item_id": r["item_id"], "score": -r["position"]} for r in rows]
+        ),
+    ]
+    if rerank:
+        runs.append(project.write("equal.csv", [{"request_id": 1, "item_id": item, "score": 1} for item in "abacad"]))
+    found = [row for row in replay(project, runs, rerank=rerank) if row["metric"] != "revenue"]
+    assert {(row["difference"], row["unlogged"]) for row in found} == {(0, 0)}
+    # A run that names a once has no place for its copies, so c goes from 4 to 3, and d from 6 to 4.
+    assert replay(project, {"1": list("abcd")}, rerank=rerank)[0]["replayed"] == approx(1 + 1 + 4 / 3 + 6 / 4)
+
+
+@pytest.mark.parametrize("rerank", [False, True])
+def test_equal_scores_keep_the_order_of_each_logged_list(project, rerank):
+    """d goes to the top of both lists, so a goes from 1 to 2 in one, and from 3 to 4 in the other. x is left over."""
+    rows = [*shown("1", "abcd", query="hats"), *shown("2", "cbad", query="hats")]
+    project.logs(rows, [event("click", "a", request) for request in "12"], bias="exponent = 1").build()
+    run = {"hats": {"d": 2, "a": 1, "b": 1, "c": 1, "x": 1, "0": 1}}
+    found = replay(project, run, rerank=rerank, score="item_id = 'd'")
+    assert [(row["replayed"], row["unlogged"]) for row in found[::3]] == [approx(((1 / 2 + 3 / 4) / 2, 0))] * 2
 
 
 def test_a_run_by_query_shows_its_own_items_unless_it_reranks(built):
@@ -170,7 +199,8 @@ def test_shuffled_lists_are_compared_at_equal_length_from_the_warehouse_alone(pr
     """Lists of one item are always clicked, and say nothing of position 2."""
     rows = [row for n in range(100) for row in shown(f"one{n}", "a", model="mix", click=1)]
     for n in range(200):
-        rows += [row | {"click": int(n < 120 / row["position"])} for row in shown(f"two{n}", "ab", model="mix")]
+        two = shown(f"two{n}", "ab" if n % 2 else "ba", model="mix")
+        rows += [row | {"click": int(n < 120 / row["position"])} for row in two]
     project.logs(rows, bias='shuffled = "mix"').build()
     (project.folder / "impressions.csv").unlink()
     found = json.loads(project.run("bias", "--date", DAY, "--format", "json").stdout)
@@ -208,3 +238,75 @@ def test_expedia_has_a_shuffled_arm_whose_lists_skip_positions(project):
     )
     assert [row["difference"] for row in rows[:3]] == [0, 0, None]
     assert rows[3]["ci_low"] < rows[3]["difference"] < rows[3]["ci_high"]
+
+
+def test_an_export_as_csv_reads_back_the_same_and_stays_text_in_spreadsheets(project):
+    texts = ["-x", "'-x", "''-x", "=1+1", "+44", "@me", "\tx", "\rx", "a\rb", "'tis", "-é"]
+    rows = [row for text in texts for row in shown(text, texts, query=text, click=1)]
+    project.write("impressions.parquet", rows)
+    logs = '[impressions]\npath = "impressions.parquet"\n[bias]\nexponent = 0\n'
+    project.settings(logs).build()
+
+    def exported(*options):
+        return project.run("judgments", "--date", DAY, "--format", "csv", *options).stdout_bytes
+
+    judged = project.write("judgments.csv", exported())
+    with judged.open(encoding="utf-8", newline="") as stream:
+        assert not [cell for row in csv.reader(stream) for cell in row if cell[0] in "-=+@\t\r"]
+    [row] = rankwh.evaluate(dict.fromkeys(texts, texts), judged, "recall")
+    assert (row["value"], row["queries"]) == (1, len(texts))
+
+    run = project.write("lists.csv", exported("--lists"))
+    [clicks, *_] = replay(project, run, key="request_id", columns={"position": "logged_position"})
+    assert (clicks["difference"], clicks["unlogged"], clicks["requests"]) == (0, 0, len(texts))
+
+    project.settings(logs + '[judgments]\npath = "judgments.csv"').build()
+    graded = project.query("select count(*) as items from request_items where grade = 1 and position is not null")
+    assert graded[0]["items"] == len(texts) ** 2
+
+
+@pytest.mark.parametrize(
+    "mapping", ['item_id = "upper(item_id)"', 'position = "position + 1"', 'position = "3 - position"']
+)
+def test_ids_or_positions_that_changed_since_the_build_demand_a_rebuild(project, mapping):
+    """Only one request in 200 has a click, and so shows the change."""
+    rows = [
+        row | {"click": int(n == 0 and row["position"] == 1)} for n in range(200) for row in shown(n, "ab", query="q")
+    ]
+    project.logs(rows, bias="exponent = 1").build()
+    project.settings(f"{project.config.read_text()}\n[impressions.columns]\n{mapping}")
+    for command in (lambda: replay(project, score="position"), lambda: rankwh.judgments(DAY, config=project.config)):
+        with pytest.raises(rankwh.InputError, match=r"(?s)changed 1 of the 200.*rankwh metrics --date 2023-07-15"):
+            command()
+    project.build()
+    assert replay(project, score="-position")[0]["difference"] == 0
+
+
+def test_spaces_around_a_query_are_no_part_of_it_in_any_format(project):
+    queries = ["shoes", "shoes ", "\u3000shoes", "red\u00a0hats ", "  ", "null "]
+    rows = [row for n, query in enumerate(queries) for row in shown(f"r{n}", "a", query=query, click=1)]
+    project.write("impressions.parquet", rows)
+    project.settings('[impressions]\npath = "impressions.parquet"\n[bias]\nexponent = 1').build()
+    found = rankwh.judgments(DAY, config=project.config)
+    assert [(row["query"], row["impressions"]) for row in found] == [("red hats", 1), ("shoes", 3)]
+    [clicks, *_] = replay(project, {"shoes": ["a"], "shoes ": ["x"], "red\u00a0hats ": ["a"]})
+    assert (clicks["requests"], clicks["difference"]) == (4, 0)
+
+
+@pytest.mark.parametrize("source", ['shuffled = "default"', "harvest = true"])
+def test_lists_that_never_fill_position_one_are_told_to_count_from_their_first(project, source):
+    project.logs(shown("1", "ab", start=2, click=1), bias=source).build()
+    with pytest.raises(rankwh.InputError, match=r"(?s)first position that is logged is 2.*subtract 1 from position"):
+        rankwh.bias(DAY, config=project.config)
+
+
+def test_a_first_page_that_skips_a_position_keeps_its_gap(project):
+    """The first page has positions 1, 3 and 4, and only those who click nothing go on. Its length, 3, is the limit."""
+    rows = []
+    for n in range(100):
+        items = shown(n, "a?bc" if n % 2 else "a?bcdef", query="hats")
+        rows += [row | {"click": int(n % 2 and row["item_id"] == "b")} for row in items if row["item_id"] != "?"]
+    project.logs(rows, bias="exponent = 1").build()
+    [clicks, *_] = found = replay(project, {"hats": list("bacdef")})
+    assert (clicks["logged"], clicks["replayed"], clicks["unlogged"]) == approx((1 / 2, 3 / 2, 0))
+    assert "Only positions 1 to 3" in found.notes[0] and "fills only" not in found.notes[-2]
