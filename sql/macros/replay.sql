@@ -40,16 +40,30 @@ rankwh_shown as (
 ),
 
 rankwh_ranked as (
-    select list_id, item_id, min(nth) as nth
-    from (select *, {{ rankwh.position_by_score('list_id') }} as nth from rankwh_candidate) as in_order
+    select list_id, item_id, min(nth) as nth, min(tie) as tie
+    from (
+        select *, {{ rankwh.position_by_score('list_id') }} as nth, rank() over (partition by list_id order by score desc) as tie
+        from rankwh_candidate
+    ) as in_order
     group by list_id, item_id
+),
+
+-- Among items of equal score, those that the list showed come first, in their logged order.
+rankwh_placed as (
+    select
+        shown.request_id,
+        shown.item_id,
+        ranked.tie + row_number() over (partition by shown.request_id, ranked.tie order by min(shown.position)) - 1 as nth
+    from rankwh_shown as shown
+    inner join rankwh_ranked as ranked on ranked.list_id = shown.list_id and ranked.item_id = shown.item_id
+    group by shown.request_id, shown.item_id, ranked.tie
 ),
 
 rankwh_moves as (
     select shown.*, taken.position as new_position
     from rankwh_shown as shown
-    left join rankwh_ranked as ranked on ranked.list_id = shown.list_id and ranked.item_id = shown.item_id
-    left join rankwh_shown as taken on taken.request_id = shown.request_id and taken.nth = ranked.nth
+    left join rankwh_placed as placed on placed.request_id = shown.request_id and placed.item_id = shown.item_id
+    left join rankwh_shown as taken on taken.request_id = shown.request_id and taken.nth = placed.nth
     where shown.clicks > 0 or shown.gain > 0 or shown.revenue <> 0
 ),
 
@@ -74,8 +88,7 @@ rankwh_exposure as (
     from rankwh_shown as taken
     inner join rankwh_propensities as propensities on propensities.position = taken.position
     inner join rankwh_ranked as ranked on ranked.list_id = taken.list_id and ranked.nth = taken.nth
-    left join (select distinct request_id, item_id from rankwh_shown) as own
-        on own.request_id = taken.request_id and own.item_id = ranked.item_id
+    left join rankwh_placed as own on own.request_id = taken.request_id and own.nth = taken.nth
 ),
 
 rankwh_totals as (

@@ -125,14 +125,18 @@ from ({{ rankwh.rows_of(['item_id', 'clicked', 'purchased', 'dwell', 'watch'], [
 {% endmacro %}
 
 
-{# One of three requests has a click, which moves from a position seen a quarter of the time to the first. #}
+{# Of three requests, r has a click that moves from a position seen a quarter of the time to the first. That of t stays
+   where it is, as t's scores are equal. #}
 {% macro case_of_replay() %}
 {% set sql %}
 with shown as ({{ rankwh.rows_of(['request_id', 'item_id', 'position', 'clicked'], [
-    ("'r'", "'a'", 1, 'false'), ("'r'", "'b'", 2, 'true'), ("'s'", "'a'", 1, 'false'), ("'t'", "'a'", 1, 'false')
+    ("'r'", "'a'", 1, 'false'), ("'r'", "'b'", 2, 'true'), ("'s'", "'a'", 1, 'false'),
+    ("'t'", "'a'", 1, 'true'), ("'t'", "'b'", 2, 'false')
 ]) }}),
 
-candidate as ({{ rankwh.rows_of(['request_id', 'item_id', 'score'], [("'r'", "'b'", 1), ("'s'", "'a'", 1), ("'t'", "'a'", 1)]) }})
+candidate as ({{ rankwh.rows_of(['request_id', 'item_id', 'score'], [
+    ("'r'", "'b'", 1), ("'s'", "'a'", 1), ("'t'", "'a'", 1), ("'t'", "'b'", 1)
+]) }})
 
 {{ rankwh.replay('shown', 'candidate', curve=[1, 0.25], user_id=none, grade=none) }}
 {% endset %}
@@ -140,7 +144,7 @@ candidate as ({{ rankwh.rows_of(['request_id', 'item_id', 'score'], [("'r'", "'b
     'name': 'replay',
     'sql': sql,
     'columns': ['metric', 'logged', 'replayed'],
-    'expected': [('clicks', 'logged', 1 / 3), ('clicks', 'replayed', 4 / 3)]
+    'expected': [('clicks', 'logged', 2 / 3), ('clicks', 'replayed', 5 / 3)]
 }) }}
 {% endmacro %}
 
