@@ -64,6 +64,20 @@
 {% endmacro %}
 
 
+{# What a type holds, whichever engine names it. Any other type, such as a decimal with a scale, is a kind of its own. #}
+{% macro kind_of_type(type) %}
+{% for kind, pattern in {
+    'text': 'char|text|string',
+    'whole': '^u?(tiny|small|big|huge)?int(eger|[0-9]*)$|, ?0[)]$',
+    'double': '^double|^float64$',
+    'time': '^timestamp|^datetime'
+}.items() if modules.re.search(pattern, type | lower) %}
+    {{ return(kind) }}
+{% endfor %}
+{{ return(type | lower) }}
+{% endmacro %}
+
+
 {% macro has_column(input, name) %}
 {% set columns = rankwh.input_columns(input) %}
 {{ return(name in columns or name | lower in columns) }}

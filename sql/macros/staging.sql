@@ -8,6 +8,34 @@
 {%- endmacro %}
 
 
+{# How a missing value is written in text. In a 'name', such as an item id, the last of these may be real values. #}
+{% macro missing_words(type) -%}
+{%- for word in ['', 'NULL', 'null', '\\N']
+    + (['NA', 'N/A', 'n/a', '#N/A', 'None', '<NA>', 'NaT'] if type != 'name' else [])
+    + (['NaN', 'nan'] if type == 'id' else []) -%}
+{{ rankwh.literal(word) }}{{ ', ' if not loop.last }}
+{%- endfor -%}
+{%- endmacro %}
+
+
+{# An input's `column` as text, and null where it is missing. The runner's reader has seen to that already. #}
+{% macro text_column(input, column, type='name') -%}
+{%- set text = rankwh.text(column) -%}
+{%- if column != 'null' and rankwh.input_types(input) -%}
+case when {{ text }} not in ({{ rankwh.missing_words(type) }}) then {{ text }} end
+{%- else -%}
+{{ text }}
+{%- endif -%}
+{%- endmacro %}
+
+
+{# An attribute keeps its type. If that is text, it is read as other text is. #}
+{% macro attribute_column(input, name) -%}
+{%- set is_text = rankwh.kind_of_type(rankwh.input_types(input).get(name | lower, '')) == 'text' -%}
+{{ rankwh.text_column(input, rankwh.identifier(name)) if is_text else rankwh.identifier(name) }}
+{%- endmacro %}
+
+
 {# What trackers write for a visitor who is not signed in, and what the settings add; all in lower case. #}
 {% macro anonymous_users() %}
 {% set usual = ['undefined', 'anonymous', 'guest', 'unknown', '(not set)', '00000000-0000-0000-0000-000000000000'] %}

@@ -10,3 +10,8 @@ models:
   - name: stg_rankwh__events
     columns:
       - *ts
+  - name: stg_rankwh__judgments
+    data_tests:
+      - rankwh.holds:
+          name: rankwh_judgments_have_a_query_and_an_item
+          arguments: {condition: "query is not null and item_id is not null"}

@@ -4,23 +4,24 @@
 {%- set types, signals = rankwh.setting('event_types'), rankwh.signals() %}
 {%- set amounts = signals | selectattr('kind', 'in', ['sum', 'max']) | list %}
 {%- set has_value = rankwh.is_among(amounts + [{'name': 'purchase'}]) %}
+{%- set event_type = 'lower(' ~ rankwh.text_column('events', 'event_type') ~ ')' %}
 
 with named as (
     select
         {{ rankwh.origin('events') | indent(4) }},
         {%- for id in ['event_id', 'request_id', 'user_id'] %}
-        {{ rankwh.text(rankwh.optional('events', id)) }} as {{ id }},
+        {{ rankwh.text_column('events', rankwh.optional('events', id), 'id') }} as {{ id }},
         {%- endfor %}
-        {{ rankwh.text('item_id') }} as item_id,
+        {{ rankwh.text_column('events', 'item_id') }} as item_id,
         {%- if types %}
-        case lower(event_type)
+        case {{ event_type }}
             {%- for theirs, ours in types.items() %}
             when {{ rankwh.literal(theirs | lower) }} then {{ rankwh.literal(ours) }}
             {%- endfor %}
-            else lower(event_type)
+            else {{ event_type }}
         end as event_type,
         {%- else %}
-        lower(event_type) as event_type,
+        {{ event_type }} as event_type,
         {%- endif %}
         {{ rankwh.double(rankwh.optional('events', 'value')) }} as value,
         {{ rankwh.utc_column('events', 'ts') }} as ts,

@@ -3,19 +3,21 @@
 {{ rankwh.materialize('view') }}
 {%- do rankwh.check_names() %}
 {%- set outcomes = rankwh.row_outcomes() %}
+{%- set request_id = rankwh.text_column('impressions', 'request_id', 'id') %}
+{%- set item_id = rankwh.text_column('impressions', 'item_id') %}
 
 select
     {{ rankwh.origin('impressions') }},
-    {{ rankwh.text('request_id') }} as request_id,
-    {{ rankwh.known_user('impressions', rankwh.text(rankwh.optional('impressions', 'user_id'))) }} as user_id,
-    {{ rankwh.text(rankwh.optional('impressions', 'model')) }} as model,
+    {{ request_id }} as request_id,
+    {{ rankwh.known_user('impressions', rankwh.text_column('impressions', rankwh.optional('impressions', 'user_id'), 'id')) }} as user_id,
+    {{ rankwh.text_column('impressions', rankwh.optional('impressions', 'model')) }} as model,
     {%- for name, source in rankwh.request_facts().items() %}
-    {{ rankwh.text(rankwh.identifier(source)) }} as {{ name }},
+    {{ rankwh.text_column('impressions', rankwh.identifier(source)) }} as {{ name }},
     {%- endfor %}
-    {{ rankwh.text('item_id') }} as item_id,
+    {{ item_id }} as item_id,
     cast(position as integer) + {{ 1 - rankwh.setting('first_position') }} as position,
     {%- for name, source in rankwh.attributes_in('impressions').items() %}
-    {{ rankwh.identifier(source) }} as {{ name }},
+    {{ rankwh.attribute_column('impressions', source) }} as {{ name }},
     {%- endfor %}
     {%- for outcome in outcomes %}
     {%- set column = rankwh.identifier(outcome.name) %}
@@ -27,9 +29,9 @@ select
         {%- if rankwh.has_column('impressions', 'problem') %}
         when problem is not null then problem
         {%- endif %}
-        when request_id is null then 'no_request_id'
-        when item_id is null and position is null then null
-        when item_id is null then 'no_item_id'
+        when {{ request_id }} is null then 'no_request_id'
+        when {{ item_id }} is null and position is null then null
+        when {{ item_id }} is null then 'no_item_id'
         when position is null then 'no_position'
         when position < {{ rankwh.setting('first_position') }} then 'position_too_low'
         {%- for outcome in outcomes if outcome.kind != 'any' and outcome.name != 'grade' %}

@@ -3,13 +3,12 @@
 
 with listed as (
     select
-        {{ rankwh.text('item_id') }} as item_id,
+        {{ rankwh.text_column('items', 'item_id') }} as item_id,
         {%- for name, source in rankwh.attributes_in('items').items() %}
-        {{ rankwh.identifier(source) }} as {{ name }},
+        {{ rankwh.attribute_column('items', source) }} as {{ name }},
         {%- endfor %}
         {{ rankwh.utc_column('items', 'published_at') }} as published_at
     from {{ rankwh.input('items') }}
-    where item_id is not null
 )
 
 select
@@ -19,4 +18,5 @@ select
     {%- endfor %}
     min(published_at) as published_at
 from listed
+where item_id is not null
 group by item_id

@@ -42,15 +42,6 @@ coalesce({{ rankwh.as_whole(value, kind) }}, cast({{ rankwh.as_flag(value, kind)
 {%- endmacro %}
 
 
-{% macro missing_words(type) -%}
-{{ rankwh.literals(
-    ['', 'NULL', 'null', '\\N']
-    + (['NA', 'N/A', 'n/a', '#N/A', 'None', '<NA>', 'NaT'] if type != 'name' else [])
-    + (['NaN', 'nan'] if type == 'id' else [])
-) }}
-{%- endmacro %}
-
-
 {# Data frames turn integer ids into floats once one is missing; 7.0 there is the id 7. #}
 {% macro as_text(value, kind, type) -%}
 {%- if kind == 'text' -%}
