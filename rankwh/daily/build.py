@@ -1,7 +1,7 @@
 """`rankwh metrics`: build some days, verify them, and publish those whose logs are sound."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -24,6 +24,7 @@ from rankwh.results import Row, Rows
 from rankwh.settings import Config, load_settings
 from rankwh.warehouse.health import forced_days
 from rankwh.warehouse.manifest import Schema
+from rankwh.warehouse.pruned import pruned_builds
 from rankwh.warehouse.rules import current_runs, other_rules
 from rankwh.warehouse.tables import described_columns
 from rankwh.warehouse.writer import Writer, open_writer
@@ -169,11 +170,19 @@ class _Build:
         self.health += [row for row in checked if row["dt"] in self.runs]
 
     def _build_exposure(self, logs: Logs, span: Span) -> None:
-        """A day's long tail rests on the week before it, so later days that are published change too."""
+        """A day's long tail rests on the week before it, so later days that are published change too.
+
+        One whose week has a pruned day keeps its figures, which could no longer be computed.
+        """
         built, week = [day for day in self.runs if day in span], self.package.macros.history_days()
-        later = [day for day in self.published if any(0 < (day - new).days <= week for new in built)]
-        self.amended.update(later)
         known = self.published | self.runs
+
+        def rests_on(day: date, others: Iterable[date]) -> bool:
+            return any(0 < (day - other).days <= week for other in others)
+
+        pruned = {day for day, _ in pruned_builds(self.warehouse.root)} - known.keys()
+        later = [day for day in self.published if rests_on(day, built) and not rests_on(day, pruned)]
+        self.amended.update(later)
         for days in _batches(
             {day: (week + 1) * provenance.rows_read(known[day], "impressions") for day in {*built, *later}}
         ):

@@ -33,6 +33,20 @@ def test_figures_follow_their_definitions(project):
     assert (first["long_tail_share"], first["novelty"]) == (None, None)
 
 
+def test_a_day_whose_week_is_pruned_keeps_its_long_tail_until_that_week_is_whole_again(project):
+    def long_tail():
+        return project.table("daily_exposure")[-1]["long_tail_share"]
+
+    today = lists("m", 0, "a", "a", "a", "b")
+    project.logs(lists("m", -2, *"aaaaaaaa") + lists("m", -1, "b") + today).build("2023-07-13", DAY)
+    rankwh.prune(DAY, config=project.config)
+    project.build("2023-07-14")
+    # a took 8 of the 9 impressions of the week before, so b is the tail.
+    assert long_tail() == 1 / 4
+    project.logs(lists("m", -2, *"bbbbbbbb") + lists("m", -1, "b") + today).build("2023-07-13")
+    assert long_tail() == 3 / 4
+
+
 def test_the_catalogue_is_what_was_published_by_the_day_and_anything_else_shown(project):
     published = {"a": at(-100), "b": None, "unshown": at(23), "future": at(24), "c": at(100)}
     project.write("items.csv", [{"item_id": item, "published_at": ts} for item, ts in published.items()])
