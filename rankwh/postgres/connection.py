@@ -16,6 +16,7 @@ try:
     import psycopg
     from psycopg import DataError as DataError
     from psycopg.conninfo import conninfo_to_dict
+    from psycopg.errors import FeatureNotSupported as FeatureNotSupported
     from psycopg.rows import dict_row
 except ImportError:
     raise InputError("publishing needs psycopg. Install it with `pip install 'rankwh[postgres]'`.") from None
@@ -80,7 +81,10 @@ def open_session(url: str, schema: str | None) -> Iterator[Session]:
         with _connect(url) as connection:
             yield Session(connection, schema)
     except psycopg.Error as error:
-        remedy = _REMEDIES.get(type(error), "Run again to publish the rest.")
+        may_pass = isinstance(error, psycopg.OperationalError)
+        remedy = _REMEDIES.get(
+            type(error), f"{'Run' if may_pass else 'Mend that, then run'} again to publish the rest."
+        )
         raise InputError(f"PostgreSQL: {_gist(error)}.\n{remedy} Every day there is whole.") from None
 
 

@@ -59,10 +59,12 @@ class _Publication:
         self.builds = engine.rows("select dt, built_at, is_current, rules, settings, version from runs order by dt")
         self.current = {build["dt"]: build for build in self.builds if build["is_current"]}
         self.there: dict[date, int | None] = {}
+        self.pinned: list[tables.Pinned] = []
+        self.left_out: list[date] = []
 
     def prepare(self, replace: bool) -> None:
         """Ready the tables, and delete the days that were pruned."""
-        added = tables.prepare(self.session, self.tables)
+        added, self.pinned = tables.prepare(self.session, self.tables)
         if replace:
             tables.empty(self.session)
         if there := self.session.run("days"):
@@ -90,7 +92,12 @@ class _Publication:
                 if self._versions() != self.there:
                     return False
                 self._delete_day(day)
-                rows = sum(self.copier.copy(self.warehouse.select(table.name, [day]), table) for table in self.tables)
+                # Its earlier version goes all the same, as that may hold a user who has since been forgotten.
+                if not self._fits(day):
+                    self.left_out.append(day)
+                    self.there.pop(day, None)
+                    continue
+                rows = sum(self.copier.copy(self._select(table.name, day), table) for table in self.tables)
                 self.session.run("add_day", day=day, run=run, built_at=self.current[day]["built_at"])
             self.changes.append({"dt": day, "change": "replaced" if day in self.there else "new", "rows": rows})
             self.there[day] = run
@@ -101,12 +108,40 @@ class _Publication:
             with self.session.transaction():
                 self.session.run("analyze", tables=self.tables)
         self._warn()
+        if self.left_out:
+            raise InputError(
+                f"{listed(spans_of(self.left_out))} is left out of {self.session.place}; the rest is up to date.\n"
+                + self._about_pinned()
+            )
+        if self.pinned:
+            log.warning("%s", self._about_pinned())
         copied = {change["dt"] for change in self.changes} & self.warehouse.runs.keys()
         unchanged = len(self.warehouse.runs) - len(copied)
         notes = [f"Copied {count_of(len(copied), 'day')} to {self.session.place}; {unchanged:,} had not changed."]
         if deleted := sum(change["change"] == "deleted" for change in self.changes):
             notes.append(f"Deleted the {count_of(deleted, 'pruned day')} there too.")
         return Rows(self.changes, ["dt", "change", "rows"], notes)
+
+    def _fits(self, day: date) -> bool:
+        """Whether the pinned columns can hold the day's values exactly."""
+        query, select = self.session.package.query, self.warehouse.select
+        return not any(
+            self.engine.rows(query("postgres/find_misfit", select=select(pin.table, [day]), pin=pin))
+            for pin in self.pinned
+        )
+
+    def _select(self, table: str, day: date) -> str:
+        select = self.warehouse.select(table, [day])
+        pinned = [pin for pin in self.pinned if pin.table == table]
+        return self.session.package.query("postgres/as_pinned", select=select, pinned=pinned) if pinned else select
+
+    def _about_pinned(self) -> str:
+        causes = "".join(
+            f"{pin.table}.{pin.column.name} cannot change from {pin.old_type} to {pin.column.type} "
+            f"while it is used by {listed(pin.dependents, most=20)}.\n"
+            for pin in self.pinned
+        )
+        return f"{causes}Drop what uses it, publish, and create that again."
 
     def _versions(self) -> dict[date, int | None]:
         return {day["dt"]: day["run"] for day in self.session.run("days")}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from rankwh.errors import InputError, listed
 from rankwh.postgres.columns import Column, columns_of
-from rankwh.postgres.connection import DataError, Session
+from rankwh.postgres.connection import DataError, FeatureNotSupported, Session
 from rankwh.results import Row
 from rankwh.warehouse.manifest import Manifest
 from rankwh.warehouse.tables import table_text
@@ -22,6 +22,16 @@ class Table:
     name: str
     text: str
     columns: list[Column]
+
+
+@dataclass(frozen=True)
+class Pinned:
+    """A column that keeps its old type, because something in PostgreSQL depends on it."""
+
+    table: str
+    column: Column
+    old_type: str
+    dependents: list[str]
 
 
 LEDGER = Table(
@@ -46,8 +56,8 @@ def tables_of(manifest: Manifest) -> list[Table]:
     ]
 
 
-def prepare(session: Session, tables: list[Table]) -> dict[str, list[Column]]:
-    """Create what is missing, and return the columns that were added or retyped, by table."""
+def prepare(session: Session, tables: list[Table]) -> tuple[dict[str, list[Column]], list[Pinned]]:
+    """Create what is missing. Returns the columns that were added or retyped, by table, and those that could not be."""
     if not session.run("find_schema"):
         session.run("create_schema")
     present = _describe(session)
@@ -56,12 +66,15 @@ def prepare(session: Session, tables: list[Table]) -> dict[str, list[Column]]:
             f"{session.place} already has {listed(foreign)}, which rankwh did not create.\n"
             "Publish to another schema, as with --schema rankwh."
         )
-    _prepare_table(session, LEDGER, present[LEDGER.name])
+    pinned: list[Pinned] = []
+    _prepare_table(session, LEDGER, present[LEDGER.name], pinned)
     _prepare_percentile(session)
-    added = {table.name: new for table in tables if (new := _prepare_table(session, table, present[table.name]))}
+    added = {
+        table.name: new for table in tables if (new := _prepare_table(session, table, present[table.name], pinned))
+    }
     for name in {row["name"] for row in session.run("find_replicated")} & {table.name for table in (LEDGER, *tables)}:
         session.run("identify_rows", name=name)
-    return added
+    return added, pinned
 
 
 def empty(session: Session) -> None:
@@ -81,7 +94,7 @@ def _is_free(columns: Mapping[str, Row]) -> bool:
     return all(column["relation_text"].endswith(MARK) for column in columns.values())
 
 
-def _prepare_table(session: Session, table: Table, present: Mapping[str, Row]) -> list[Column]:
+def _prepare_table(session: Session, table: Table, present: Mapping[str, Row], pinned: list[Pinned]) -> list[Column]:
     """Only what differs is altered, because ALTER TABLE locks readers out."""
     added = [column for column in table.columns if column.name not in present]
     retyped = [
@@ -92,11 +105,17 @@ def _prepare_table(session: Session, table: Table, present: Mapping[str, Row]) -
     elif added:
         session.run("add_columns", table=table, columns=added)
     for column in retyped:
-        _retype(session, table, column)
+        try:
+            _retype(session, table, column)
+            added.append(column)
+        except FeatureNotSupported:
+            if not (dependents := [row["name"] for row in session.run("find_dependents", table=table, column=column)]):
+                raise
+            pinned.append(Pinned(table.name, column, present[column.name]["type"], dependents))
     comments = {(row["relation_text"], name, row["text"]) for name, row in present.items()}
     if any((table.text, column.name, column.text) not in comments for column in table.columns):
         session.run("comment", table=table)
-    return added + retyped
+    return added
 
 
 def _retype(session: Session, table: Table, column: Column) -> None:
@@ -105,7 +124,8 @@ def _retype(session: Session, table: Table, column: Column) -> None:
         with session.connection.transaction():
             session.run("retype_column", table=table, column=column, keeps_values=True)
     except DataError:
-        session.run("retype_column", table=table, column=column, keeps_values=False)
+        with session.connection.transaction():
+            session.run("retype_column", table=table, column=column, keeps_values=False)
 
 
 def _prepare_percentile(session: Session) -> None:

@@ -222,9 +222,7 @@ def test_publish_follows_forget_and_prune_and_an_old_copy_cannot_undo_them(built
     rankwh.prune(DAYS[2], config=shop.config)
     shop.build(DAYS[0])
     changes = rankwh.publish(postgres.url, config=shop.config)
-    assert {str(row["dt"]): row["change"] for row in changes} == dict(
-        zip(DAYS, ["replaced", "deleted", "replaced"], strict=True)
-    )
+    assert {str(row["dt"]): row["change"] for row in changes} == {DAYS[0]: "replaced", DAYS[1]: "deleted"}
     assert_same_rows(shop, postgres)
 
     rankwh.prune("2024-01-01", config=shop.config)
@@ -314,6 +312,34 @@ def test_a_column_may_change_its_type_between_days(shop, postgres, monkeypatch):
     shop.build(DAYS[0])
     add_column(shop, DAYS[0], "daily_exposure", "7::double as size")
     assert published() == [7, None, None]
+
+
+def test_a_view_that_pins_a_type_is_named_and_keeps_no_forgotten_user_there(project, postgres):
+    def build(kind, day):
+        rows = [
+            row
+            for each, hours, tip in zip(DAYS, (-39, -15, 9), (2, 1, 0.4), strict=True)
+            for row in shown(each, "a", at(hours), user_id="gone", click=1, tip=1 if kind == "count" else tip)
+        ]
+        project.logs(rows, signals=f'tip = "{kind}"').build(day, DAYS[-1])
+
+    def published():
+        return ask(postgres, "select user_id, tip from recommendation_metrics order by dt")
+
+    build("count", DAYS[0])
+    publish(project, postgres)
+    ask(postgres, "create view tips as select tip from recommendation_metrics")
+    build("sum", DAYS[1])
+    rankwh.forget("gone", config=project.config)
+
+    with pytest.raises(rankwh.InputError, match=f"(?s){DAYS[2]} is left out.*recommendation_metrics.tip .* view tips"):
+        publish(project, postgres)
+    assert published() == [(None, 1), (None, 1)]
+
+    ask(postgres, "drop view tips")
+    publish(project, postgres)
+    assert published() == [(None, 1), (None, 1), (None, 0.4)]
+    assert_same_rows(project, postgres)
 
 
 def test_a_damaged_file_stops_at_a_whole_day(shop, postgres):
