@@ -1,26 +1,17 @@
-{# The days being built: those named by vars or, in dbt, all that are not yet final.
+{# The days being built: those named by vars or, in dbt, all up to tomorrow that are not yet final.
    With `days`, the day so much later than the first or the last of them. #}
 {% macro first_day(days=0) -%}
-{{ rankwh.add_days('date ' ~ rankwh.literal(rankwh.variable('first_day', none) or rankwh.first_open_day()), days) }}
+{%- set day = rankwh.first_day_in_dbt() if invocation_id is defined else rankwh.variable('first_day') -%}
+{{ rankwh.add_days('date ' ~ rankwh.literal(day), days) }}
 {%- endmacro %}
 
 
-{# It is read into the SQL as a constant, since a subquery would keep most warehouses from skipping partitions.
-   Before the first run, as under `dbt compile`, all days are open. #}
-{% macro first_open_day() %}
-{% set open_days = ref('int_rankwh__open_days') %}
-{% if not execute %}
-    {{ return('1970-01-01') }}
-{% elif 'first_day' not in rankwh.answers() %}
-    {% set rows = run_query('select ' ~ rankwh.text('first_day') ~ ' as first_day from ' ~ open_days).rows if load_relation(open_days) else [['1970-01-01']] %}
-    {% do rankwh.answers().update({'first_day': (rows[0][0] | string)[:10] if rows | length else '2200-01-01'}) %}
-{% endif %}
-{{ return(rankwh.answers()['first_day']) }}
-{% endmacro %}
-
-
 {% macro last_day(days=0) -%}
+{%- if invocation_id is defined and not rankwh.variable('last_day') -%}
+{{ rankwh.days_from_now(1 + days) }}
+{%- else -%}
 {{ rankwh.add_days('date ' ~ rankwh.literal(rankwh.variable('last_day', '2200-01-01')), days) }}
+{%- endif -%}
 {%- endmacro %}
 
 
@@ -33,6 +24,12 @@ date {{ rankwh.literal(rankwh.variable('last_final_day')) }}
 {%- set now = rankwh.timestamp(rankwh.literal(run_started_at.strftime('%Y-%m-%d %H:%M:%S'))) -%}
 {{ rankwh.add_days(rankwh.local_day(now ~ ' - ' ~ wait), -1) }}
 {%- endif -%}
+{%- endmacro %}
+
+
+{# Whether the day `dt` is final, given the relation of daily_health. #}
+{% macro is_final(health) -%}
+dt <= {{ rankwh.last_final_day() }} and dt not in (select dt from {{ health }} where status in ('open', 'refused'))
 {%- endmacro %}
 
 

@@ -17,7 +17,7 @@
    Where rows cannot be deleted, each day is a partition. #}
 {% macro forget_days() -%}
 {%- set condition = rankwh.is_built('dt') -%}
-{%- set starts_over = ['model.rankwh.int_rankwh__open_days', 'model.rankwh.int_rankwh__logged_requests'] -%}
+{%- set starts_over = ['model.rankwh.int_rankwh__logged_days', 'model.rankwh.int_rankwh__logged_requests'] -%}
 {%- if execute and flags.FULL_REFRESH and starts_over | reject('in', selected_resources) | list -%}
 {{ exceptions.raise_compiler_error(
     'rankwh: a full refresh of ' ~ this.name ~ ' alone would keep only the days that are still open. '
@@ -30,6 +30,29 @@ delete from {{ this }} where {{ condition }}
 {%- endfor -%}
 {%- endif -%}
 {%- endmacro %}
+
+
+{# A table keeps its columns' types, and would round or cast new values to fit. So this refuses a model whose
+   columns of these `names`, which a team's signals and attributes give it, have another type in `source`. #}
+{% macro refuse_other_types(source, names) %}
+{% if invocation_id is defined and execute and names and is_incremental() and load_relation(source) %}
+    {% set types = {} %}
+    {% for column in adapter.get_columns_in_relation(source) if column.name | lower in names | map('lower') | list %}
+        {% do types.update({column.name | lower: column.data_type}) %}
+    {% endfor %}
+    {% for column in adapter.get_columns_in_relation(this) if column.name | lower in types %}
+        {% set type = types[column.name | lower] %}
+        {% set old, new = rankwh.kind_of_type(column.data_type), rankwh.kind_of_type(type) %}
+        {% if old != new and [old, new] != ['double', 'whole'] %}
+            {{ exceptions.raise_compiler_error(
+                "rankwh: '" ~ column.name ~ "' is now " ~ type ~ ', but ' ~ this.name ~ ' keeps it as ' ~ column.data_type
+                ~ ", which could change its values. Alter that column's type, give the signal or attribute a new name, "
+                ~ 'or run: dbt build --full-refresh --select package:rankwh') }}
+        {% endif %}
+    {% endfor %}
+{% endif %}
+{{ return('') }}
+{% endmacro %}
 
 
 {% macro deletes_rows(table) %}

@@ -51,8 +51,11 @@ select
     numerator,
     denominator,
     requests,
-    dt <= {{ rankwh.last_final_day() }} and dt not in (select dt from {{ health }} where status in ('open', 'refused')) as is_final,
-    {{ rankwh.fingerprint_of_rules() }} as rules
+    {{ rankwh.is_final(health) }} as is_final,
+    {%- for name, metric in rankwh.setting('metrics').items() %}
+    {{ 'case metric ' if loop.first }}when {{ rankwh.literal(name) }} then {{ rankwh.fingerprint_of_rules(metric) }}
+    {%- endfor %}
+    {{ 'else ' ~ rankwh.fingerprint_of_rules() ~ ' end' if rankwh.setting('metrics') else rankwh.fingerprint_of_rules() }} as rules
 from fractions
 {%- endmacro %}
 

@@ -86,6 +86,16 @@
 {% endmacro %}
 
 
-{% macro fingerprint_of_rules() -%}
-substr({{ rankwh.sha256(rankwh.literal(tojson(rankwh.rules(), sort_keys=true))) }}, 1, 12)
+{# A team's `metric` also depends on its two expressions, and on the kinds of the signals in them. #}
+{% macro fingerprint_of_rules(metric=none) -%}
+{%- set rules = rankwh.rules() -%}
+{%- if metric -%}
+{%- set words = modules.re.findall('\\w+|\\S', metric.numerator ~ ' / ' ~ metric.get('denominator', 1)) -%}
+{%- set kinds = [] -%}
+{%- for word in words | map('lower') if word in rankwh.setting('signals') -%}
+{%- do kinds.append(rankwh.setting('signals')[word]) -%}
+{%- endfor -%}
+{%- do rules.update({'metric': words | join(' '), 'kinds': kinds}) -%}
+{%- endif -%}
+substr({{ rankwh.sha256(rankwh.literal(tojson(rules, sort_keys=true))) }}, 1, 12)
 {%- endmacro %}

@@ -165,3 +165,13 @@ def test_a_redefined_metric_is_not_compared_with_its_old_self(project):
     project.settings(project.config.read_text().replace('"clicks"', '"purchases"')).build("2023-07-16")
     result = project.run("drilldown", "--date", "2023-07-16", "--metric", "m")
     assert "nothing to compare it with" in result.stdout and f"rankwh metrics --date {DAY}" in result.stdout
+
+
+def test_a_metric_that_is_redefined_has_other_rules_and_no_other_metric_does(project):
+    rows = [row for day in range(3) for row in shown(f"r{day}", "ab", at(24 * day), click=1)]
+    for day, denominator in {DAY: "shown", "2023-07-16": " shown", "2023-07-17": "2 * shown"}.items():
+        project.logs(rows, **{"metrics.mine": f'numerator = "clicks"\ndenominator = "{denominator}"'}).build(day)
+    first, same, other = project.query("select rules from daily_metrics where metric = 'mine' order by dt")
+    assert first == same != other
+    built_in = "select rules from daily_metrics where metric <> 'mine' union select rules from runs"
+    assert len(project.query(built_in)) == 1

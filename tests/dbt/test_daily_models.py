@@ -4,9 +4,9 @@ import pytest
 
 from support.dbt import Dbt
 from support.places import FIXTURES
-from support.project import DAY, Project, assert_same_tables, at
+from support.project import DAY, Project, assert_same_tables, at, shown
 from support.tangled import FIRST_DAY, LAST_DAY
-from support.tangled_shop import VARIABLES, build_with_the_runner, load, tangled_shop
+from support.tangled_shop import MISSING, VARIABLES, build_with_the_runner, load, tangled_shop
 from support.visits import Visits
 from support.warehouses import DuckDB, Postgres
 
@@ -30,15 +30,17 @@ def test_dbt_builds_the_runners_tables_and_a_rerun_leaves_nothing_stale(warehous
     early = logs | {"events": [row for row in logs["events"] if str(row["ts"]) < "2023-07-17 03"]}
     gone = {"request_id": "gone", "model": "gone", "item_id": "gone", "position": 1, "ts": at(24 * 3 + 9)}
     early["impressions"] = [*logs["impressions"], gone, gone | {"request_id": "low", "position": 0}]
-    load(warehouse, early)
+    load(warehouse, early, MISSING)
     dbt.run("run", variables={"last_final_day": FIRST_DAY})
     assert dbt.rows("select count(*) as found from daily_exposure where model = 'gone'") == [{"found": 1}]
 
     # The first day is final, so the second run leaves it alone.
-    load(warehouse, logs)
+    load(warehouse, logs, MISSING)
     dbt.run("build")
     assert sum(status == "pass" for status, _ in dbt.results().values()) >= 12
-    assert [str(row["first_day"]) for row in dbt.rows("select * from int_rankwh__open_days")] == [DAY]
+    assert [str(row["dt"]) for row in dbt.rows("select min(dt) as dt from int_rankwh__logged_days where is_open")] == [
+        DAY
+    ]
     assert_same_tables(
         build_with_the_runner(Project(tmp_path / "runner"), logs), lambda sql: with_plain_numbers(dbt.rows(sql))
     )
@@ -58,28 +60,30 @@ def test_the_data_tests_fail_on_bad_logs_and_events_are_optional(tmp_path):
     dbt.write("dbt_project.yml", (dbt.folder / "dbt_project.yml").read_text() + "  k: 0\n  first_day: 2030-01-01\n")
     dbt.run("run")
     assert dbt.rows("select ndcg, shown from recommendation_metrics") == [{"ndcg": 1, "shown": 1}]
-    dbt.run("test", check=False)
+    assert f"{DAY} is refused: 1 of 2 impressions have a position below first_position" in dbt.run("test", check=False)
     failed = {name for name, (status, _) in dbt.results().items() if status != "pass"}
-    assert failed == {"rankwh_positions_start_at_first_position", "rankwh_few_rows_rejected_daily_quality_"}
+    assert failed == {"rankwh_no_day_refused_daily_health_"}
 
     assert "package:rankwh" in dbt.run("run", "--full-refresh", "--select", "daily_metrics", check=False)
     assert dbt.rows("select value from daily_metrics where metric = 'ndcg@10'") == [{"value": 1}]
 
 
 @pytest.mark.xdist_group("postgres")
-def test_a_hole_in_the_events_fails_a_data_test_until_its_day_is_forced(postgres, tmp_path):
+def test_a_hole_and_rejected_rows_fail_a_data_test_until_their_day_is_forced(postgres, tmp_path):
     warehouse = Postgres(postgres)
     dbt, shop = Dbt(FIXTURES / "dbt_daily", tmp_path / "dbt", warehouse), Visits()
-    warehouse.load("raw_impressions", [row | {"category": "toys"} for row in shop.impressions])
+    nameless = shown(None, "abc")
+    warehouse.load("raw_impressions", [row | {"category": "toys"} for row in [*shop.impressions, *nameless]])
     warehouse.load("raw_events", [row for row in shop.events if not at(14) <= row["ts"] < at(16)])
     days = {"first_day": DAY, "last_day": DAY}
-    dbt.run("build", "--select", "+daily_health", variables=days, check=False)
+    printed = dbt.run("build", "--select", "+daily_health", variables=days, check=False)
+    assert f"{DAY} is refused: 3 of {5 * 500 + 3} rows of impressions" in printed and "forced_days" in printed
     assert [name for name, (status, _) in dbt.results().items() if status == "fail"] == [
         "rankwh_no_day_refused_daily_health_"
     ]
     dbt.run("build", "--select", "daily_health", variables=days | {"forced_days": [DAY]})
-    [found] = dbt.rows("select status, detail from daily_health where status <> 'ok'")
-    assert found["status"] == "forced" and "from 14:00 to 16:00 UTC" in found["detail"]
+    hole, rejected = dbt.rows("""select status, detail from daily_health where status <> 'ok' order by "check" """)
+    assert hole["status"] == rejected["status"] == "forced" and "from 14:00 to 16:00 UTC" in hole["detail"]
 
 
 @pytest.mark.parametrize("warehouse", [pytest.param("spark", marks=pytest.mark.xdist_group("spark"))], indirect=True)

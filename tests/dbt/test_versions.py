@@ -11,7 +11,7 @@ from support.dbt import Dbt
 from support.places import FIXTURES, ROOT
 from support.project import DAY, Project, assert_same_tables
 from support.tangled import FIRST_DAY
-from support.tangled_shop import VARIABLES, build_with_the_runner, load, tangled_shop
+from support.tangled_shop import MISSING, VARIABLES, build_with_the_runner, load, tangled_shop
 from support.warehouses import DuckDB, installed
 
 pytestmark = [pytest.mark.engines, pytest.mark.xdist_group("versions")]
@@ -60,7 +60,7 @@ def test_fusion_builds_the_runners_tables_in_two_runs(tmp_path, monkeypatch):
     """Fusion has a Jinja of its own, so it gets the tangled logs too."""
     dbt, logs = project_on("fusion", "dbt_daily", tmp_path, monkeypatch), tangled_shop(requests=200)
     dbt.set_vars(**VARIABLES, items="raw_items")
-    load(dbt.warehouse, logs)
+    load(dbt.warehouse, logs, MISSING)
     dbt.run("run", variables={"last_final_day": FIRST_DAY})
     dbt.run("run")
     # Fusion may render a model early, and must not do so before the open days are known.

@@ -1,5 +1,7 @@
 """Tangled logs with the worked case among them, under the same settings for dbt and for the runner."""
 
+from itertools import cycle
+
 from support.tangled import (
     EVERY_MEASURE,
     FIRST_DAY,
@@ -12,6 +14,7 @@ from support.tangled import (
 )
 from support.warehouses import TYPES
 
+MISSING = ("", None, "NULL", "", "\\N")
 VARIABLES = {"timezone": "Asia/Kolkata", "dimensions": ["category"], "max_rejected": 1, "measures": EVERY_MEASURE} | OWN
 
 
@@ -43,10 +46,18 @@ def build_with_the_runner(project, logs):
     return project
 
 
-def load(warehouse, logs):
-    """The events' times are instants. The others have no zone, so they are in the configured one."""
+def load(warehouse, logs, missing=(None,)):
+    """The events' times are instants. The others have no zone, so they are in the configured one.
+
+    With `missing`, missing text is written in each of those ways in turn.
+    """
     local = TYPES | (dict.fromkeys(["ts", "published_at"], "timestamp_ntz") if warehouse.dialect == "spark" else {})
     for name, rows in logs.items():
+        texts, ways = (
+            sorted({column for row in rows for column in row} - TYPES.keys() - OWN["signals"].keys()),
+            cycle(missing),
+        )
+        rows = [row | {column: next(ways) for column in texts if row.get(column) is None} for row in rows]
         if name == "events":
             rows = [row | {"ts": f"{row['ts']}+05:30"} for row in rows]
         warehouse.load(f"raw_{name}", rows, TYPES | {"ts": "instant"} if name == "events" else local)

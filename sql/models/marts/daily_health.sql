@@ -11,6 +11,7 @@
     'impression_holes': 'late',
     'window': 'open'
 } %}
+{%- do checks.update({} if rankwh.variable('runner_checks', none) else {'rejected_rows': 'refused'}) %}
 
 with findings as (
     {%- for check, effect in checks.items() %}

@@ -4,6 +4,8 @@
 {%- set measures = rankwh.daily_measures() %}
 {%- set ranking = measures | rejectattr('logs_only') | list %}
 {%- set is_scored = 'judged.query is not null' if rankwh.has_input('judgments') else true %}
+{%- set amounts = rankwh.signals() | selectattr('kind', 'in', ['sum', 'max']) | map(attribute='name') | list %}
+{%- do rankwh.refuse_other_types(ref('int_rankwh__request_items'), amounts | select('in', rankwh.setting('signals')) | list) %}
 
 with scores as (
     {{ rankwh.score(ref('int_rankwh__graded_items'), ['request_key'], ranking) | indent(4) }}

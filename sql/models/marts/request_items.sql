@@ -1,5 +1,6 @@
 -- One row per request and item that has a signal or a grade: the fact behind every score.
 {{ rankwh.materialize('daily') }}
+{%- do rankwh.refuse_other_types(ref('int_rankwh__request_items'), rankwh.setting('signals') | list + rankwh.setting('attributes')) %}
 
 select
     dt,

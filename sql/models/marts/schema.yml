@@ -78,7 +78,7 @@ models:
         description: False while events may still arrive for the day.
       - &rules
         name: rules
-        description: A fingerprint of the grading and attribution settings. Compare only rows that share it.
+        description: A fingerprint of the grading and attribution settings, and of a team's metric's definition. Compare only rows that share it.
 
   - name: daily_segment_metrics
     description: One row per day, model, dimension, segment and metric. Each dimension covers all requests.
@@ -223,7 +223,6 @@ models:
     data_tests:
       - rankwh.one_row_per:
           arguments: {columns: [dt, input, outcome]}
-      - rankwh.few_rows_rejected
     columns:
       - *dt
       - &input
@@ -266,10 +265,6 @@ models:
 
   - name: rejected_rows
     description: One row per rejected row of the logs.
-    data_tests:
-      - rankwh.holds:
-          name: rankwh_positions_start_at_first_position
-          arguments: {condition: "code <> 'position_too_low' or code is null"}
     columns:
       - *dt
       - *input

@@ -14,7 +14,7 @@ select
         'measures', (select list(distinct metric) from daily_metrics),
         'digests', json_object()
     ) as text) as settings,
-    (select coalesce(min(rules), '') from daily_metrics) as rules,
+    (select coalesce(min(rules), '') from daily_metrics where metric = 'ap') as rules,
     (
         select cast(coalesce(json_group_object(kind, cast(latest as text)), '{}') as text)
         from (

@@ -10,21 +10,24 @@ select * from {{ model }} where not coalesce({{ condition }}, false)
 {% endtest %}
 
 
-{# Days built under other grading or attribution settings cannot be compared: use --full-refresh. #}
+{# Days built under other rules cannot be compared, so rebuild them. Those whose logs have lost rows are exempt. #}
 {% test one_set_of_rules(model) %}
-select count(distinct rules) as sets_of_rules from {{ model }} having count(distinct rules) > 1
+select metric, count(distinct rules) as sets_of_rules
+from {{ model }} as figures
+cross join (select max(dt) as last_lost from {{ ref('rankwh', 'int_rankwh__logged_days') }} where has_lost_rows) as losses
+where dt > last_lost or last_lost is null
+group by metric
+having count(distinct rules) > 1
 {% endtest %}
 
 
-{% test few_rows_rejected(model) %}
-select dt, input
-from {{ model }}
-group by dt, input
-having {{ rankwh.sum_if("outcome = 'rejected'", 'row_count') }} > {{ rankwh.setting('max_rejected') }} * sum(row_count)
-{% endtest %}
-
-
-{# Each row says what is wrong with a day's logs. The var forced_days lets a day through. #}
+{# dbt only counts a test's rows, so the first few are printed. #}
 {% test no_day_refused(model) %}
+{%- if execute and flags.WHICH in ['build', 'test'] %}
+{%- set refused = 'select ' ~ rankwh.text('dt') ~ ' as refused_day, detail from ' ~ model ~ " where status = 'refused' order by 1, 2 limit 5" %}
+{%- for row in run_query(refused).rows %}
+{%- do log('rankwh: ' ~ row[0] ~ ' is refused: ' ~ row[1] ~ '\nIf the logs are right as they are, list the day in the var forced_days.', info=true) %}
+{%- endfor %}
+{%- endif %}
 select * from {{ model }} where status = 'refused'
 {% endtest %}

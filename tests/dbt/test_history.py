@@ -1,0 +1,79 @@
+"""What dbt has built stays right as the logs expire, and as the settings change."""
+
+import pytest
+
+from support.dbt import Dbt
+from support.places import FIXTURES
+from support.project import at, event, shown
+from support.warehouses import DuckDB
+
+pytestmark = [pytest.mark.engines, pytest.mark.xdist_group("duckdb")]
+
+
+def lists(*days, each=20):
+    """So many lists of one item on each of these days of July 2023."""
+    return [
+        row
+        for day in days
+        for nth in range(each)
+        for row in shown(f"{day}-{nth}", "a", at(24 * (day - 15) + 9), category="toys", click=True)
+    ]
+
+
+@pytest.fixture
+def dbt(tmp_path):
+    dbt = Dbt(FIXTURES / "dbt_daily", tmp_path / "dbt", DuckDB(tmp_path))
+    dbt.set_vars(measures=["ap"])
+    return dbt
+
+
+def test_no_day_is_skipped_or_replaced_by_less_of_it(dbt):
+    def requests():
+        rows = dbt.rows("select dt, requests from daily_metrics where metric = 'ap'")
+        return {row["dt"].day: row["requests"] for row in rows}
+
+    (dbt.folder / "models" / "events.sql").unlink()
+    dbt.set_vars(events=None)
+    wrong_clock = shown("ahead", "a", "2099-01-01 12:00:00", category="toys", click=True)
+    dbt.warehouse.load("raw_impressions", lists(10, 11, 12, 15) + wrong_clock)
+    assert "2099-01-01" in dbt.run("run", variables={"first_day": "2023-07-11"})
+    assert requests() == {11: 20, 12: 20, 15: 20}
+
+    # The 11th has expired, and so has half of the 12th. The 13th comes late, and k has changed.
+    dbt.warehouse.load("raw_impressions", lists(12, each=10) + lists(13, 15, 16) + wrong_clock)
+    dbt.set_vars(k=5)
+    for options in (["--full-refresh"], ["--vars", "{first_day: 2023-07-11}"]):
+        printed = " ".join(dbt.run("run", *options, check=False).split())
+        assert "lost rows of days from 2023-07-11 to 2023-07-12" in printed and "first_day: 2023-07-13" in printed
+    dbt.run("build")
+    assert requests() == {11: 20, 12: 20, 13: 20, 15: 20, 16: 20}
+
+
+def test_a_signal_that_gains_fractions_is_never_rounded(dbt):
+    def tips():
+        return [row["numerator"] for row in dbt.rows("from daily_metrics where metric = 'tips' order by dt")]
+
+    dbt.warehouse.load("raw_impressions", lists(15, 16, each=1))
+    dbt.warehouse.load(
+        "raw_events", [event("tip", "a", "15-0", value=0.4), event("tip", "a", "16-0", at(34), value=0.4)]
+    )
+    dbt.set_vars(signals={"tip": "count"}, metrics={"tips": {"numerator": "tip"}})
+    dbt.run("run", variables={"last_final_day": "2023-07-15"})
+    assert tips() == [1, 1]
+
+    dbt.set_vars(signals={"tip": "sum"})
+    printed = " ".join(dbt.run("run", check=False).split())
+    for table in ("request_items", "recommendation_metrics"):
+        assert f"'tip' is now DOUBLE, but {table} keeps it as BIGINT" in printed
+        dbt.rows(f"alter table {table} alter column tip type double")
+    # The metric means something else on the day that is final, which a data test finds.
+    dbt.run("build", check=False)
+    assert tips() == [1, 0.4]
+    assert [name for name, (status, _) in dbt.results().items() if status == "fail"] == [
+        "rankwh_one_set_of_rules_daily_metrics_"
+    ]
+
+
+def test_a_misspelled_var_stops_dbt(dbt):
+    dbt.set_vars(attribution_hour=1)
+    assert "there is no var 'attribution_hour'" in dbt.run("parse", check=False)
