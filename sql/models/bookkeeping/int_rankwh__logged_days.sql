@@ -1,6 +1,7 @@
 -- One row per day that has impressions or that dbt has built, as things stand before a run. A day is open
 -- until it is built as final, but a day before the first one built is not, so a team chooses where its history starts.
--- A day that has ended has lost rows if a log has none of its rows left, or 3% and at least ten fewer.
+-- A day that has ended has lost rows if a log has 3% and at least ten fewer of them. A day of under ten has lost them
+-- if none is left, unless it is provisional and the log has earlier days: then they were stray rows, since mended.
 {{ rankwh.materialize('table') }}
 {#- These are looked up by name, as a ref() would make a cycle. #}
 {%- set built = adapter.get_relation(this.database, this.schema, 'rankwh_built_days') if execute %}
@@ -9,14 +10,21 @@
 {%- set logs = ['impressions', 'events'] if rankwh.has_input('events') else ['impressions'] %}
 
 with counts as (
-    select day as dt, count(*) as impressions, 0 as events, 0 as built_impressions, 0 as built_events, false as is_final
+    select
+        day as dt,
+        count(*) as impressions,
+        0 as events,
+        0 as built_impressions,
+        0 as built_events,
+        false as is_built,
+        false as is_final
     from {{ ref('stg_rankwh__impressions') }}
     group by day
     {%- if 'events' in logs %}
 
     union all
 
-    select day, 0, count(*), 0, 0, false from {{ ref('stg_rankwh__events') }} group by day
+    select day, 0, count(*), 0, 0, false, false from {{ ref('stg_rankwh__events') }} group by day
     {%- endif %}
     {%- if built %}
 
@@ -29,6 +37,7 @@ with counts as (
         0,
         coalesce({{ 'built.impressions, ' if has_counts }}{{ 'counted.row_count, ' if quality }}1),
         {{ 'coalesce(built.events, 0)' if has_counts else 0 }},
+        true,
         built.is_final
     from {{ built }} as built
     {%- if quality %}
@@ -44,6 +53,7 @@ days as (
         {%- for name in ['impressions', 'events', 'built_impressions', 'built_events'] %}
         {{ rankwh.whole_sum(name) }} as {{ name }},
         {%- endfor %}
+        {{ rankwh.any_row('is_built') }} as is_built,
         {{ rankwh.any_row('is_final') }} as is_final
     from counts
     where dt is not null
@@ -57,13 +67,13 @@ select
     {%- if flags.FULL_REFRESH %}
     true as is_open,
     {%- else %}
-    not is_final and dt >= coalesce(min(case when built_impressions > 0 then dt end) over (), dt) as is_open,
+    not is_final and dt >= coalesce(min(case when is_built then dt end) over (), dt) as is_open,
     {%- endif %}
     dt < {{ rankwh.days_from_now(0) }} and not coalesce({{ rankwh.is_forced('dt') }}, false) and (
         {%- for name in logs %}
-        {{ 'or ' if not loop.first }}({{ name }} = 0 and built_{{ name }} > 0)
+        {{ 'or ' if not loop.first }}({{ name }} = 0 and built_{{ name }} > 0 and (is_final or sum({{ name }}) over (order by dt) = 0))
         or 100 * (built_{{ name }} - {{ name }}) >= greatest(1000, 3 * built_{{ name }})
         {%- endfor %}
     ) as has_lost_rows
 from days
-where impressions > 0 or built_impressions > 0
+where impressions > 0 or is_built
