@@ -52,15 +52,6 @@ trim({{ spaces if rankwh.is_spark() }}replace({{ text }}, '{{ '\u00a0' }}', ' ')
 {%- endmacro %}
 
 
-{% macro missing_words(type) -%}
-{{ rankwh.literals(
-    ['', 'NULL', 'null', '\\N']
-    + (['NA', 'N/A', 'n/a', '#N/A', 'None', '<NA>', 'NaT'] if type != 'name' else [])
-    + (['NaN', 'nan'] if type == 'id' else [])
-) }}
-{%- endmacro %}
-
-
 {# Data frames turn integer ids into floats once one is missing; 7.0 there is the id 7. #}
 {% macro as_text(value, kind, type) -%}
 {%- if kind == 'text' -%}
