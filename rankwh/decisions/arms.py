@@ -37,6 +37,7 @@ class Experiment:
     ) -> None:
         """`verdict_only` saves the time of the metrics that have no bearing on a verdict."""
         self.period, self.plan, self.one_look = period, period.settings.experiment, one_look
+        self.shares = {} if split else self.plan.shares
         self.window = period.window(retention_days)
         self.metrics, self.roles = choose(period, self.window)
         if verdict_only:
@@ -109,6 +110,11 @@ class Experiment:
         return planning.outlook(deciding, halves, len(pair.days), detect, self.plan.planned_days, tests)
 
     def _cautions(self, pair: Pair, findings: Findings) -> Iterator[str]:
+        if self.shares and (unplanned := [arm for arm in (pair.a, pair.b) if arm not in self.shares]):
+            yield (
+                f"shares under [experiment] names {listed(self.shares)} but not {listed(unplanned)}, "
+                "so the split is checked against equal shares."
+            )
         if CAPPED_REVENUE in findings:
             yield (
                 f"Skewed revenue: a few large spenders make most of the noise in {REVENUE}. In {CAPPED_REVENUE}, "

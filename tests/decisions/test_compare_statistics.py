@@ -156,6 +156,11 @@ def test_an_uneven_split_is_flagged_unless_it_was_planned(plant):
     project.settings(project.config.read_text() + "\n[experiment]\nshares = { a = 45, b = 5, c = 50 }")
     assert "Uneven" not in notes(compare(project))
     assert "Uneven" not in notes(rankwh.compare("b", "a", DAY, config=project.config))
+    assert "equal shares" not in notes(compare(project))
+
+    project.settings(project.config.read_text().replace("b = 5", "B = 5"))
+    assert "names a, B, c but not b, so the split is checked against equal shares" in notes(compare(project))
+    assert "equal shares" not in notes(compare(project, split=0.1))
 
 
 def test_retention_counts_returns_in_the_last_week_of_closed_windows(plant):
