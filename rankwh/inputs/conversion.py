@@ -225,12 +225,13 @@ class _Conversion:
         text = f"coalesce({', '.join(map(identifier, self.columns[name]))})"
         if not self.plain.get(name):
             # Trimming every cell costs as much as reading it. Beyond ASCII there are many kinds of space.
-            may_be_padded = f"{text} < '!' or suffix({text}, ' ') or strlen({text}) <> length({text})"
-            cell = f"case when {may_be_padded} then nullif(trim({text}), '') else {text} end"
-            if self.layout.format != "csv":
-                return cell
-            is_guarded = f"prefix({text}, '''') and regexp_matches({text}, {literal(_GUARDED)})"
-            return f"case when {is_guarded} then trim({text})[2:] else {cell} end"
+            # A leading space sorts before '(', and so does an apostrophe.
+            may_be_padded = f"{text} < '(' or suffix({text}, ' ') or strlen({text}) <> length({text})"
+            bare = f"nullif(trim({text}), '')"
+            if self.layout.format == "csv":
+                is_guarded = f"prefix({text}, '''') and regexp_matches({text}, {literal(_GUARDED)})"
+                bare = f"case when {is_guarded} then trim({text})[2:] else {bare} end"
+            return f"case when {may_be_padded} then {bare} else {text} end"
         test, type_ = self.plain[name][0]
         parsed = f"case when {test.format(text)} then try_cast({text} as {type_}) end"
         return f"coalesce({parsed}, case when {text} <> '' then error('not plain: {number}') end)"
