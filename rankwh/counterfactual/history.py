@@ -77,7 +77,8 @@ class History(Built):
 
     def _keep_to_first_page(self) -> None:
         """A list whose second page was logged for want of a click on the first makes the first look poor."""
-        self.page = self.engine.value(self.sql("page", errors=_PAGED_ERRORS, share=_PAGED_SHARE))
+        if self.engine.value("select min(shown) < max(shown) from requests where shown > 0"):
+            self.page = self.engine.value(self.sql("page", errors=_PAGED_ERRORS, share=_PAGED_SHARE))
         if self.page:
             self.depth = self.page
             self._make_views()
