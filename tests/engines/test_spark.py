@@ -113,6 +113,16 @@ def test_both_engines_read_a_file_alike(spark, project, tmp_path):
     assert staged("spark") == staged("duckdb")
 
 
+def test_both_engines_take_the_spaces_off_a_query(spark, project, tmp_path):
+    queries = ["shoes ", "\u3000shoes\u2003", "red\u00a0hats\u00a0", "  "]
+    project.write("log.parquet", [shown(n, "a", query=query, click=1)[0] for n, query in enumerate(queries)])
+    for engine in ("duckdb", "spark"):
+        project.settings(f'engine = "{engine}"\n[impressions]\npath = "log.parquet"')
+        with open_logs(rankwh.load_settings(project.config), Span.parse(DAY), tmp_path) as logs:
+            found = logs.engine.rows("select query from source_impressions order by request_id")
+        assert [row["query"] for row in found] == ["shoes", "shoes", "red hats", None]
+
+
 def test_spark_reads_the_commas_that_an_expression_meets(spark, project, tmp_path):
     def values(amount):
         events = [event("purchase", "a", "r", amount=amount), event("click", "a", "r", amount="12,50")]
