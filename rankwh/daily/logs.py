@@ -1,7 +1,6 @@
 """The logs around some days, staged on an engine: where `metrics`, `verify` and `explain` begin."""
 
 import logging
-import math
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -31,6 +30,7 @@ log = logging.getLogger(__name__)
 
 _EARLIEST = datetime(1990, 1, 1)
 _FAR_AHEAD = timedelta(days=30)  # of the clock, and of the rest of a file
+_FURTHEST_ZONE = timedelta(hours=14)  # ahead of UTC. Nothing says in which zone a folder is dated.
 
 
 @dataclass
@@ -231,9 +231,10 @@ def _take_inventory(logs: Logs, name: str) -> None:
 
 def _folder_days(logs: Logs, span: Span) -> Span:
     """The days within reach of attribution, and those under which their late rows may be filed."""
-    reach = logs.package.macros.reach()
-    late = math.ceil((logs.settings.attribution_hours + logs.settings.lateness_hours) / 24)
-    return span.widened(reach["before"], max(reach["after"], late))
+    settings, reach = logs.settings, logs.package.macros.reach()
+    wait = timedelta(hours=settings.attribution_hours + settings.lateness_hours)
+    last_filed = settings.start_of(span.last + timedelta(days=1)) + wait + _FURTHEST_ZONE
+    return span.widened(reach["before"], max(reach["after"], (last_filed.date() - span.last).days))
 
 
 def _require_columns(settings: Settings, name: str, source: Source) -> None:

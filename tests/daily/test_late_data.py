@@ -3,7 +3,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 import rankwh
-from support.project import DAY, event, shown
+from support.project import DAY, at, event, shown
 
 NOW = datetime.now(UTC).replace(tzinfo=None)
 YESTERDAY = NOW - timedelta(days=1)
@@ -69,3 +69,16 @@ def test_how_positions_and_outcomes_are_read_is_among_the_rules(project, change)
     project.logs(shown("r", "a", grade=3, stars=3)).build()
     project.settings(f"{project.config.read_text()}\n{change}")
     assert "built under other settings" in project.run("verify", "--date", DAY).stderr
+
+
+@pytest.mark.parametrize(("zone", "behind_utc", "folders_ahead"), [("America/Los_Angeles", 7, 0), ("UTC", 0, 14)])
+def test_a_late_event_is_found_in_a_folder_of_any_time_zone(project, zone, behind_utc, folders_ahead):
+    listed_at = at(23 + behind_utc).replace(tzinfo=UTC)
+    bought_at = listed_at + timedelta(hours=23)
+    folder = (bought_at + timedelta(hours=23 + folders_ahead)).date()
+    project.write("shown.csv", shown("r", "a", listed_at))
+    project.write(f"events/{DAY}.csv", [event("click", "a", "r", listed_at, value=None)])
+    project.write(f"events/{folder}.csv", [event("purchase", "a", "r", bought_at, value=30)])
+    project.settings(f'timezone = "{zone}"\n[impressions]\npath = "shown.csv"\n[events]\npath = "events/{{date}}.csv"')
+    project.build()
+    assert (str(folder), project.column("revenue")) == ("2023-07-18", {"r": 30})
