@@ -96,15 +96,12 @@ def _copy_table(entry: Entry, target: Path, need: Need) -> None:
         names = table.schema.names
         days = day_filter(table, need.days, need.time) if need.days else None
         reader = table.scan(need.among(names), days)
-        if not _write(reader, reader.schema, names, target, need.rows) and days and not days.is_sure:
-            # The partitions may spell their dates in another way.
-            reader = table.scan(need.among(names), None)
-            _write(reader, reader.schema, names, target, need.rows)
+        _write(reader, reader.schema, names, target, need.rows)
 
 
 def _write(
     batches: Iterable[Any], schema: Any, names: Sequence[str], target: Path, most: int | None = None, **options: bool
-) -> int:
+) -> None:
     """The columns that were not fetched are written empty, as messages and checks ask what else a file has."""
     import pyarrow.parquet
 
@@ -117,4 +114,3 @@ def _write(
             rows += len(batch)
             if most and rows >= most:
                 break
-    return rows

@@ -1,7 +1,9 @@
 """The current rows of a Delta or an Iceberg table, as Arrow batches."""
 
+import os
 import re
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -14,16 +16,15 @@ from rankwh.inputs.layout import column_key
 from rankwh.inputs.stores import Store, is_address
 
 _DAY_COLUMNS = ("dt", "ds", "date", "day", "eventdate", "logdate")
+# As in 2023-07-15 and 20230715, perhaps with an hour after it.
+_DAY_TEXT = re.compile(r"((?:19|20)\d\d)-?([01]\d)-?([0-3]\d)(?:[-T ]?\d\d)?")
 
 
-@dataclass(frozen=True)
-class DayFilter:
-    sql: str  # in a form that both libraries read
-    is_sure: bool = True  # that the column spells its dates as the test does
+def day_filter(table: "Delta | Iceberg", days: Span, time: str | None) -> str | None:
+    """By the time itself, if it has the type of one. Otherwise a partition's date serves, as a {date} folder does.
 
-
-def day_filter(table: "Delta | Iceberg", days: Span, time: str | None) -> DayFilter | None:
-    """By the time itself, if it has the type of one. Otherwise a partition's date serves, as a {date} folder does."""
+    The test is in a form that both libraries read.
+    """
     from pyarrow import types
 
     for field in table.schema:
@@ -36,16 +37,27 @@ def day_filter(table: "Delta | Iceberg", days: Span, time: str | None) -> DayFil
         type_ = table.schema.field(name).type
         if types.is_date(type_):
             return _between(name, days.first, days.last + timedelta(days=1))
-        if "string" in str(type_):
-            dates = ", ".join(f"'{day}', '{day:%Y%m%d}'" for day in days)
-            return DayFilter(f"{identifier(name)} in ({dates}) or {identifier(name)} is null", is_sure=False)
+        if "string" in str(type_) and (test := _among(name, table.values(name), days)):
+            return test
     return None
 
 
-def _between(name: str, first: object, end: object) -> DayFilter:
+def _among(name: str, values: set[str | None], days: Span) -> str | None:
+    """Text is trusted only if every value spells a date, as any other might hold rows of these days."""
+    wanted = {f"{day:%Y%m%d}" for day in days}
+    kept = {""}  # It is as good as null.
+    for value in filter(None, values):
+        if not (parts := _DAY_TEXT.fullmatch(value)):
+            return None
+        if "".join(parts.groups()) in wanted:
+            kept.add(value)
+    return f"{identifier(name)} in ({', '.join(map(literal, sorted(kept)))}) or {identifier(name)} is null"
+
+
+def _between(name: str, first: object, end: object) -> str:
     """A row without a time is kept, to be counted as rejected."""
     column = identifier(name)
-    return DayFilter(f"({column} >= {literal(first)} and {column} < {literal(end)}) or {column} is null")
+    return f"({column} >= {literal(first)} and {column} < {literal(end)}) or {column} is null"
 
 
 class Delta:
@@ -53,14 +65,21 @@ class Delta:
         import pyarrow
         from deltalake import DeltaTable
 
-        self._table = DeltaTable(entry.place if is_address(entry.place) else Path(entry.place).absolute())
+        place = entry.place if is_address(entry.place) else Path(entry.place).absolute()
+        # Unlike the other readers, this one must be told twice that an endpoint has no TLS.
+        is_http = os.environ.get("AWS_ENDPOINT_URL", "").startswith("http://")
+        self._table = DeltaTable(place, storage_options={"allow_http": "true"} if is_http else None)
         self.schema = pyarrow.schema(self._table.schema().to_arrow())
         self.partitions = self._table.metadata().partition_columns
 
-    def scan(self, columns: list[str], days: DayFilter | None) -> Any:
+    def values(self, name: str) -> set[str | None]:
+        """Of a partition column."""
+        return {partition[name] for partition in self._table.partitions()}
+
+    def scan(self, columns: list[str], days: str | None) -> Any:
         import pyarrow
 
-        reader = pyarrow.RecordBatchReader.from_stream(self._table.scan(columns, days.sql if days else None))
+        reader = pyarrow.RecordBatchReader.from_stream(self._table.scan(columns, days))
         # The scan gives text as views, which pyarrow cannot write inside a nested column.
         return reader.cast(pyarrow.schema(map(self.schema.field, reader.schema.names)))
 
@@ -72,17 +91,31 @@ class Iceberg:
 
         self._io = PyArrowFileIO()
         self._io.fs_by_scheme = _file_system
-        self._metadata = FromInputFile.table_metadata(self._io.new_input(_metadata_file(entry)))
+        self._metadata = _current(entry, lambda file: FromInputFile.table_metadata(self._io.new_input(file)))
         schema = self._metadata.schema()
         self.schema = schema.as_arrow()
         self.partitions = [schema.find_column_name(field.source_id) or "" for field in self._metadata.spec().fields]
 
-    def scan(self, columns: list[str], days: DayFilter | None) -> Any:
+    def values(self, name: str) -> set[str | None]:
+        """Of a partition column. Files that are not partitioned by its very value stand as '?'."""
+        from pyiceberg.table import DataScan
+
+        column = self._metadata.schema().find_field(name).field_id
+        places = {
+            spec.spec_id: place
+            for spec in self._metadata.partition_specs
+            for place, field in enumerate(spec.fields)
+            if field.source_id == column and str(field.transform) == "identity"
+        }
+        files = (task.file for task in DataScan(self._metadata, self._io).plan_files())
+        return {file.partition[places[file.spec_id]] if file.spec_id in places else "?" for file in files}
+
+    def scan(self, columns: list[str], days: str | None) -> Any:
         import pyarrow
         from pyiceberg.io.pyarrow import ArrowScan, schema_to_pyarrow
         from pyiceberg.table import DataScan
 
-        scan = DataScan(self._metadata, self._io, days.sql if days else "true", tuple(columns))
+        scan = DataScan(self._metadata, self._io, days or "true", tuple(columns))
         reader = ArrowScan(self._metadata, self._io, scan.projection(), scan.row_filter)
         # File by file: given them all, pyiceberg holds every file's rows in memory until they are asked for.
         batches = (batch for task in scan.plan_files() for batch in reader.to_record_batches([task]))
@@ -99,13 +132,13 @@ def _file_system(scheme: str, netloc: str | None = None) -> Any:
     return fs.PyFileSystem(fs.FSSpecHandler(Store(f"{scheme}://{netloc or ''}").fs))
 
 
-def _metadata_file(entry: Entry) -> str:
+def _current(entry: Entry, read: Callable[[str], Any]) -> Any:
     """A catalog knows a table's current version. A folder has a hint of it, or else it is the one numbered highest."""
     import fsspec
 
     place = entry.place if is_address(entry.place) else str(Path(entry.place).absolute())
     if place.endswith(".metadata.json"):
-        return place
+        return read(place)
     files = Store(place).fs if is_address(place) else fsspec.filesystem("file")
     folder = f"{place}/metadata"
     names = [path.rpartition("/")[2] for path in files.ls(folder, detail=False)]
@@ -114,10 +147,15 @@ def _metadata_file(entry: Entry) -> str:
     if "version-hint.text" in names and (hint := files.cat(f"{folder}/version-hint.text").strip()).isdigit():
         current = int(hint)
     latest = [name for name, version in versions.items() if version == current]
-    # A commit that failed leaves a second file of its number, and so does a table that was dropped and made again.
-    if len(latest) != 1 or list(versions.values()).count(0) > 1:
-        raise InputError(
-            f"the folder of the Iceberg table {entry.name} does not tell which version is the current one.\n"
-            "Give as the path the .metadata.json file that its catalog names."
-        )
-    return f"{folder}/{latest[0]}"
+    # A commit that failed leaves a second file of its number. A table that was dropped leaves its own files, and the
+    # one that took its place then has the lowest number, or shares one.
+    counts, lowest = Counter(versions.values()), min(versions.values(), default=0)
+    rivals = [name for name, version in versions.items() if version == lowest or counts[version] > 1]
+    if len(latest) == 1:
+        metadata = read(f"{folder}/{latest[0]}")
+        if all(read(f"{folder}/{name}").table_uuid == metadata.table_uuid for name in rivals):
+            return metadata
+    raise InputError(
+        f"the folder of the Iceberg table {entry.name} does not tell which version is the current one.\n"
+        "Give as the path the .metadata.json file that its catalog names."
+    )

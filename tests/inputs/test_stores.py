@@ -45,7 +45,6 @@ def s3(moto, monkeypatch, tmp_path):
         "REGION": "us-east-1",
         "DEFAULT_REGION": "us-east-1",
         "EC2_METADATA_DISABLED": "true",
-        "ALLOW_HTTP": "true",
         "MAX_ATTEMPTS": "1",
         "CONFIG_FILE": str(tmp_path / "none"),
         "SHARED_CREDENTIALS_FILE": str(tmp_path / "none"),
@@ -80,24 +79,28 @@ def reading(project, path, more=""):
     return project.settings(f'timezone = "Asia/Tokyo"\n[impressions]\npath = "{path}"\n{more}')
 
 
-def delta(place):
+def delta(place, **options):
     """It ends with the rows of table("kept", "new"), beside those of a day long before."""
     from deltalake import DeltaTable, write_deltalake
 
-    write_deltalake(place, table("kept", "gone", "old", days=(-30, 0)), partition_by=["dt"])
-    DeltaTable(place).delete("model = 'gone'")
-    DeltaTable(place).update({"model": "'new'", "request_id": "'new0'"}, predicate="model = 'old'")
+    write_deltalake(place, table("kept", "gone", "old", days=(-30, 0)), partition_by=["dt"], **options)
+    DeltaTable(place, **options).delete("model = 'gone'")
+    DeltaTable(place, **options).update({"model": "'new'", "request_id": "'new0'"}, predicate="model = 'old'")
     return place
 
 
-def iceberg(folder, warehouse, **options):
+def catalog_in(folder, warehouse, **options):
     from pyiceberg.catalog.sql import SqlCatalog
 
     options["py-io-impl"] = "pyiceberg.io.fsspec.FsspecFileIO"
     catalog = SqlCatalog("c", uri=f"sqlite:///{folder}/catalog.db", warehouse=warehouse, **options)
     catalog.create_namespace("n")
+    return catalog
+
+
+def iceberg(folder, warehouse, **options):
     rows = table("kept", "gone", "new", days=(-30, 0))
-    made = catalog.create_table("n.shown", rows.schema)
+    made = catalog_in(folder, warehouse, **options).create_table("n.shown", rows.schema)
     made.append(rows)
     made.delete("model = 'gone'")
     return made
@@ -146,7 +149,7 @@ def test_tables_on_a_disk_give_their_current_rows_of_the_days_needed(project, ro
 
 
 def test_tables_in_s3_do_too(project, s3, moto, rows_of):
-    assert rows_of(delta("s3://logs/lake")) == RIGHT
+    assert rows_of(delta("s3://logs/lake", storage_options={"allow_http": "true"})) == RIGHT
     assert rows_of(iceberg(project.folder, "s3://logs/ice", **{"s3.endpoint": moto}).location()) == RIGHT
     with pytest.raises(InputError, match="s3://logs/lake is a Delta table"):
         rows_of("s3://logs/lake/dt={date}/*.parquet")
@@ -157,6 +160,48 @@ def test_partitions_choose_the_days_where_the_time_is_computed(project, rows_of)
     assert rows_of(lake, '[impressions.columns]\nts = "ts + interval 1 hour"') == [
         (*row[:3], row[3] + timedelta(hours=1), *row[4:]) for row in RIGHT
     ]
+
+
+@pytest.mark.parametrize("kind", ["Delta", "Delta with mapped columns", "Iceberg", "Iceberg partitioned later"])
+@pytest.mark.parametrize(
+    ("kept", "new", "is_pruned"),
+    [("20230715", "2023-07-15-09", True), (DAY, None, True), (DAY, "2023-7-15", False), ("it's 15", None, False)],
+)
+def test_a_partition_of_text_loses_no_row_however_it_is_spelled(project, rows_of, kind, kept, new, is_pruned):
+    from deltalake import write_deltalake
+
+    rows = pyarrow.concat_tables([table("old", days=[-30]), table("kept", "new")]).drop_columns("dt")
+    rows = rows.append_column("dt", [["2023-06-15"] * 2 + [kept] * 2 + [new] * 2])
+    if kind.startswith("Delta"):
+        mapping = {"delta.columnMapping.mode": "name"} if "mapped" in kind else None
+        write_deltalake(place := project.folder / "lake", rows, partition_by=["dt"], configuration=mapping)
+    else:
+        made = catalog_in(project.folder, f"file://{project.folder}/ice").create_table("n.shown", rows.schema)
+        early = 4 if "later" in kind else 0
+        made.append(rows[:early])
+        made.update_spec().add_identity("dt").commit()
+        made.append(rows[early:])
+        place = made.metadata_location
+    found = rows_of(place, '[impressions.columns]\nts = "ts + interval 0 hour"')
+    assert found[:4] == RIGHT
+    assert len(found) == (4 if is_pruned and "later" not in kind else 6)
+
+
+@pytest.mark.parametrize(("old_forgets", "new_forgets"), [(True, False), (False, True), (True, True), (False, False)])
+def test_an_iceberg_table_that_was_dropped_is_not_read_for_its_successor(project, rows_of, old_forgets, new_forgets):
+    def make(model, appends, forgets):
+        options = {"delete-after-commit.enabled": str(forgets).lower(), "previous-versions-max": "1"}
+        properties = {f"write.metadata.{name}": value for name, value in options.items()}
+        made = catalog.create_table("n.shown", table(model).schema, properties=properties)
+        for _ in range(appends):
+            made.append(table(model))
+        return made.location().removeprefix("file://")
+
+    catalog = catalog_in(project.folder, f"file://{project.folder}/ice")
+    assert len(rows_of(make("gone", 5, old_forgets))) == 10
+    catalog.drop_table("n.shown")
+    with pytest.raises(InputError, match="does not tell which version"):
+        rows_of(make("new", 2, new_forgets))
 
 
 def test_an_iceberg_folder_with_two_latest_versions_is_refused(project, rows_of):
