@@ -232,8 +232,7 @@ def _take_inventory(logs: Logs, name: str) -> None:
 def _folder_days(logs: Logs, span: Span) -> Span:
     """The days within reach of attribution, and those under which their late rows may be filed."""
     settings, reach = logs.settings, logs.package.macros.reach()
-    wait = timedelta(hours=settings.attribution_hours + settings.lateness_hours)
-    last_filed = settings.start_of(span.last + timedelta(days=1)) + wait + _FURTHEST_ZONE
+    last_filed = settings.start_of(span.last + timedelta(days=1)) + settings.settling_time + _FURTHEST_ZONE
     return span.widened(reach["before"], max(reach["after"], (last_filed.date() - span.last).days))
 
 

@@ -70,7 +70,7 @@ def _rechecked(warehouse: Warehouse, span: Span, rule: str, reported: Reported) 
     """The days just before that a build has refreshed, which empties their rows of the table, and the days of the
     last week whose alerts the webhook did not take."""
     settings = warehouse.settings
-    unsettled = math.ceil((settings.attribution_hours + settings.lateness_hours) / 24) + 1
+    unsettled = math.ceil(settings.settling_time / timedelta(days=1)) + 1
     before = [day for day in days_before(span.first, max(unsettled, WEEK)) if day in warehouse.runs]
     saved = [row for row in alert_table.read(warehouse, before) if row["rule"] == rule]
     refreshed = {day for day in before if (span.first - day).days <= unsettled} - {row["dt"] for row in saved}

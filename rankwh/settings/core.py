@@ -163,9 +163,14 @@ class Settings(Section):
     def start_of(self, day: date) -> datetime:
         return days.start_of(day, self.zone)
 
+    @property
+    def settling_time(self) -> timedelta:
+        """How long after a day's end its events may still arrive."""
+        return timedelta(hours=self.attribution_hours + self.lateness_hours)
+
     def last_final_day(self, now: datetime) -> date:
         """The latest day for which no more events can arrive."""
-        settled = now - timedelta(hours=self.attribution_hours + self.lateness_hours)
+        settled = now - self.settling_time
         return settled.astimezone(self.zone).date() - timedelta(days=1)
 
 
