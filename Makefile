@@ -37,7 +37,7 @@ test-engines: $(ENGINES)/.installed ## Run the tests on dbt, Spark, Trino and Go
 
 # Between them these reach every dependency, and every extra but Spark.
 QUICK_TESTS := tests/daily/test_commands.py tests/daily/test_tangled_logs.py tests/offline/test_significance.py \
-	tests/dashboard/test_server.py tests/monitoring/test_gauges.py
+	tests/dashboard/test_server.py tests/gauges/test_gauges.py
 EXTRA_TESTS := tests/inputs/test_stores.py tests/postgres/test_publishing.py
 QUICK_NAMES := commands or own_definitions or significance or new_settings or without_dimensions \
 	or current_rows or arrives_exactly

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.signal import lfilter
 
-from rankwh.monitoring.baseline import HISTORY_DAYS, MONTH, WEEK
-from rankwh.monitoring.bounds import Watched, calibrated, risks, three_sigma
-from rankwh.monitoring.watchlist import LEAST_DRIFT
+from rankwh.alerting.baseline import HISTORY_DAYS, MONTH, WEEK
+from rankwh.alerting.bounds import Watched, calibrated, risks, three_sigma
+from rankwh.alerting.watchlist import LEAST_DRIFT
 from rankwh.settings.monitoring import Alerts
 
 SERIES, TOTALS = 50, 4

@@ -18,7 +18,7 @@ from benchmarks.peers import IR_MEASURES, Peer
 from benchmarks.processes import Command, Failed
 from benchmarks.results import Figures, Timing
 from benchmarks.simulation import LAST_DAY, Logs, Runs
-from rankwh.days import Span
+from rankwh.package.days import Span
 
 log = logging.getLogger(__name__)
 

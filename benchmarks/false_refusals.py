@@ -16,7 +16,7 @@ import numpy as np
 from rankwh.daily import health
 from rankwh.daily.logs import open_logs
 from rankwh.daily.models import run_models
-from rankwh.days import Span
+from rankwh.package.days import Span
 from rankwh.settings import load_settings
 from rankwh.warehouse import Warehouse
 

@@ -13,7 +13,7 @@ import numpy as np
 from rankwh.counterfactual.curves import BUCKETS, CLICKS_PER_KNOT, Array, Curve, Pairs
 from rankwh.counterfactual.estimates import Estimator
 from rankwh.engines import DuckDB
-from rankwh.rendering import Package
+from rankwh.package.rendering import Package
 
 QUERIES, LENGTH, REQUESTS = 100, 10, 10_000
 # No power of the position: attention falls off after the first row of four.

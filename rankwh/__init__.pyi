@@ -1,3 +1,4 @@
+from .alerting.alerts import alerts as alerts
 from .counterfactual.grades import judgments as judgments
 from .counterfactual.position_bias import bias as bias
 from .counterfactual.replaying import replay as replay
@@ -9,12 +10,9 @@ from .dashboard.page import report as report
 from .dashboard.server import serve as serve
 from .decisions.comparison import compare as compare
 from .decisions.correlation import correlate as correlate
-from .errors import CheckFailed as CheckFailed
-from .errors import InputError as InputError
-from .monitoring.alerting import alerts as alerts
-from .monitoring.gauges import prometheus as prometheus
-from .monitoring.segments import drilldown as drilldown
-from .monitoring.worst import lists as lists
+from .exploring.segments import drilldown as drilldown
+from .exploring.worst import lists as lists
+from .gauges.prometheus import prometheus as prometheus
 from .offline.predictions import evaluate_scores as evaluate_scores
 from .offline.scoring import evaluate as evaluate
 from .offline.scoring import scoring_sql as scoring_sql
@@ -27,7 +25,9 @@ from .reference import dcg as dcg
 from .reference import ndcg as ndcg
 from .reference import time_decayed_ap as time_decayed_ap
 from .reference import weighted_ap as weighted_ap
-from .results import Rows as Rows
+from .results.errors import CheckFailed as CheckFailed
+from .results.errors import InputError as InputError
+from .results.rows import Rows as Rows
 from .settings import load_settings as load_settings
 from .upkeep.forgetting import forget as forget
 from .upkeep.pruning import prune as prune

@@ -41,6 +41,13 @@ def own_demo(demo, project):
 
 
 @pytest.fixture
+def shop(template, project):
+    """A copy of the module's `template`, for a test that changes it."""
+    shutil.copytree(template.folder, project.folder, dirs_exist_ok=True)
+    return project
+
+
+@pytest.fixture
 def reader(tmp_path, monkeypatch, request):
     """Someone who tries the manual's examples."""
     return Reader(tmp_path, monkeypatch, demo_folder=lambda: request.getfixturevalue("demo").folder)

@@ -11,12 +11,12 @@ import pytest
 import yaml
 from pytest import approx
 
+from rankwh.alerting.status import Status
 from rankwh.cli import main
 from rankwh.daily.health import RUNNER_CHECKS
 from rankwh.daily.models import EXPOSURE, TABLES
-from rankwh.monitoring.status import Status
 from rankwh.offline.columns import NAMES
-from rankwh.rendering import SQL_FOLDER, Package
+from rankwh.package.rendering import SQL_FOLDER, Package
 from rankwh.settings import Settings
 from rankwh.settings.monitoring import WebhookFormat
 from rankwh.settings.presets import PRESETS

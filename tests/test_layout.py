@@ -9,7 +9,7 @@ from graphlib import TopologicalSorter
 
 import yaml
 
-from rankwh.rendering import SQL_FOLDER
+from rankwh.package.rendering import SQL_FOLDER
 from support.places import ROOT
 
 
@@ -38,15 +38,19 @@ def test_imports_run_down_the_layers():
         ["__main__"],
         ["cli"],
         ["dashboard"],
-        ["counterfactual"],
-        ["monitoring", "decisions", "postgres", "offline", "onboarding", "upkeep"],
+        ["counterfactual", "gauges"],
+        ["alerting", "exploring", "decisions", "postgres", "offline", "onboarding", "upkeep"],
         ["daily"],
+        ["selection", "statistics"],
         ["warehouse", "reference"],
         ["inputs"],
-        ["definitions", "formulas", "expressions"],
+        ["compiler"],
         ["engines"],
+        ["settings"],
+        ["package"],
+        ["results"],
     ]
-    depth = defaultdict(lambda: len(layers), {name: level for level, names in enumerate(layers) for name in names})
+    depth = {name: level for level, names in enumerate(layers) for name in names}
     upward = [
         (name, other)
         for name, others in imports().items()

@@ -3,8 +3,8 @@
 import duckdb
 import pytest
 
-from rankwh.errors import InputError
-from rankwh.rendering import DIALECTS, SQL_FOLDER, Package
+from rankwh.package.rendering import DIALECTS, SQL_FOLDER, Package
+from rankwh.results.errors import InputError
 from support.texts import AWKWARD_TEXTS, indented_literals
 
 
@@ -18,7 +18,7 @@ def test_literals_on_postgres(postgres):
 
 
 def test_an_adapter_without_a_dialect_is_refused_unless_it_names_one(monkeypatch):
-    monkeypatch.setattr("rankwh.rendering.DIALECTS", ["redshift"])
+    monkeypatch.setattr("rankwh.package.rendering.DIALECTS", ["redshift"])
     with pytest.raises(InputError, match=r"no SQL for 'redshift'.* redshift__rankwh_dialect"):
         Package("redshift").macros.double("x")
     assert Package("redshift", {"dialect": "postgres"}).macros.double("x") == "cast(x as double precision)"

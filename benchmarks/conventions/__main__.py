@@ -10,7 +10,7 @@ import click
 import rankwh
 from benchmarks import peers
 from benchmarks.conventions.claims import CASES, CLAIMS, Claim
-from rankwh.results import Rows
+from rankwh.results.rows import Rows
 
 TOOLS = {
     "pytrec_eval": peers.PYTREC_EVAL,

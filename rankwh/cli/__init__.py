@@ -13,7 +13,7 @@ import rankwh
 from rankwh.cli import counterfactual, daily, decisions, exploring, monitoring, offline, onboarding, postgres, upkeep
 from rankwh.cli.output import progress, say
 from rankwh.cli.stopping import stopping_cleanly
-from rankwh.errors import CheckFailed, InputError
+from rankwh.results.errors import CheckFailed, InputError
 
 _COMMANDS = [
     each

@@ -7,7 +7,7 @@ import click
 import rankwh
 from rankwh.cli import options
 from rankwh.cli.output import show
-from rankwh.results import Rows
+from rankwh.results.rows import Rows
 
 # In a table, the notes give these once for each candidate.
 _IN_NOTES = ("requests", "unlogged", "largest_weight", "effective_clicks")

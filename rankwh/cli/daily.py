@@ -9,8 +9,8 @@ import click
 import rankwh
 from rankwh.cli import options
 from rankwh.cli.output import show, with_whole_grades
-from rankwh.days import Span
-from rankwh.results import Row, Rows
+from rankwh.package.days import Span
+from rankwh.results.rows import Row, Rows
 
 
 @click.command()

@@ -7,7 +7,7 @@ import click
 import rankwh
 from rankwh.cli import options
 from rankwh.cli.output import show, with_short_p_values
-from rankwh.results import Row, Rows, readable
+from rankwh.results.rows import Row, Rows, readable
 
 retention_days = click.option(
     "--retention-days", metavar="N", type=int, help="How long users are followed.  [default: the setting, or 30]"

@@ -8,7 +8,7 @@ import click
 import rankwh
 from rankwh.cli import options
 from rankwh.cli.output import say, show, with_short_p_values
-from rankwh.results import Row, Rows
+from rankwh.results.rows import Row, Rows
 
 _TABLE_ROWS = 20
 

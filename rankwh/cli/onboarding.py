@@ -7,7 +7,7 @@ import click
 import rankwh
 from rankwh.cli import options
 from rankwh.cli.output import say, show
-from rankwh.days import Span
+from rankwh.package.days import Span
 
 
 @click.command()

@@ -13,7 +13,7 @@ from decimal import Decimal
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
-from rankwh.results import Row, Rows, as_markdown, printable, readable
+from rankwh.results.rows import Row, Rows, as_markdown, printable, readable
 
 if TYPE_CHECKING:
     from rich.status import Status

@@ -8,13 +8,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from rankwh.compiler.definitions import attribute_types
 from rankwh.counterfactual.history import History
-from rankwh.definitions import attribute_types
 from rankwh.engines import EngineError
-from rankwh.errors import InputError, count_of, listed
 from rankwh.offline.loading import Loaded, Role, Session
 from rankwh.offline.sources import read
-from rankwh.rendering import Package
+from rankwh.package.rendering import Package
+from rankwh.results.errors import InputError, count_of, listed
 
 KEYS = ("request_id", "query")
 # A run's unlogged share is measured on a sample of about this many impressions, to avoid a join with all of them.
@@ -168,7 +168,7 @@ class Candidates:
 
 def score_sql(history: History, text: str) -> str:
     """The user's expression, checked. It is written as a grade's formula is."""
-    from rankwh.formulas import Formula, Type
+    from rankwh.compiler.formulas import Formula, Type
 
     types: dict[str, Type] = dict.fromkeys(["item_id", "query", *history.dimensions], "name")
     types |= {**attribute_types(history.settings), "position": "number"}

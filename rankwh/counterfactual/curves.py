@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, stdtrit
 
 from rankwh.engines import DuckDB
-from rankwh.rendering import Package
+from rankwh.package.rendering import Package
 
 Array: TypeAlias = NDArray[Any]
 

@@ -9,8 +9,8 @@ from scipy.special import stdtrit
 from rankwh.counterfactual.curves import BUCKETS, Array, Curve, arrays, jackknife_variance
 from rankwh.counterfactual.plausible import LEAST_EXPONENT, Plausible
 from rankwh.engines import DuckDB
-from rankwh.rendering import Package
-from rankwh.results import Row
+from rankwh.package.rendering import Package
+from rankwh.results.rows import Row
 
 FIGURES = ("logged", "replayed", "difference", "ci_low", "ci_high", "result")
 DEPENDS = "depends on the bias"

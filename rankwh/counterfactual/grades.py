@@ -6,10 +6,10 @@ from pathlib import Path
 
 from rankwh.counterfactual.history import History, open_history
 from rankwh.counterfactual.position_bias import NO_CURVE, covering, find_curve
-from rankwh.days import Day
-from rankwh.errors import InputError, count_of
-from rankwh.results import Rows
-from rankwh.saving import replacing
+from rankwh.package.days import Day
+from rankwh.results.errors import InputError, count_of
+from rankwh.results.rows import Rows
+from rankwh.results.saving import replacing
 from rankwh.settings import Config
 from rankwh.warehouse.forgotten import UNFINISHED, Forgotten
 

@@ -8,9 +8,9 @@ from typing import Any, cast
 from rankwh.counterfactual.curves import BUCKETS
 from rankwh.daily.logs import Logs, open_logs, scratch_folder
 from rankwh.daily.models import run_models
-from rankwh.days import Day, Span, spans_of
 from rankwh.engines import DuckDB, EngineError
-from rankwh.errors import InputError, count_of, listed, suggestion
+from rankwh.package.days import Day, Span, spans_of
+from rankwh.results.errors import InputError, count_of, listed, suggestion
 from rankwh.settings import Config, load_settings
 from rankwh.warehouse import Warehouse
 from rankwh.warehouse.built import Built

@@ -5,10 +5,10 @@ from scipy.sparse.csgraph import connected_components
 
 from rankwh.counterfactual.curves import CLICKS_PER_KNOT, Curve, Pairs, arrays
 from rankwh.counterfactual.history import History, open_history
-from rankwh.days import Day
 from rankwh.engines.duck import literal
-from rankwh.errors import InputError, count_of, listed
-from rankwh.results import Rows
+from rankwh.package.days import Day
+from rankwh.results.errors import InputError, count_of, listed
+from rankwh.results.rows import Rows
 from rankwh.settings import Config
 
 SHUFFLE = (

@@ -10,11 +10,11 @@ from rankwh.counterfactual.estimates import DEPENDS, FIGURES, Estimator
 from rankwh.counterfactual.history import History, open_history
 from rankwh.counterfactual.plausible import Plausible
 from rankwh.counterfactual.position_bias import covering, find_curve
-from rankwh.days import Day
-from rankwh.errors import InputError, count_of, listed
 from rankwh.offline.columns import check_choices
 from rankwh.offline.sources import named_runs
-from rankwh.results import Row, Rows
+from rankwh.package.days import Day
+from rankwh.results.errors import InputError, count_of, listed
+from rankwh.results.rows import Row, Rows
 from rankwh.settings import Config
 
 log = logging.getLogger(__name__)

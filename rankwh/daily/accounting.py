@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from rankwh.errors import listed
-from rankwh.results import Row
+from rankwh.results.errors import listed
+from rankwh.results.rows import Row
 
 
 def other_types(counts: list[Row]) -> dict[str, int]:

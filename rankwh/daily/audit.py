@@ -7,10 +7,10 @@ from rankwh.daily.logs import Logs, open_logs, scratch_folder
 from rankwh.daily.models import EXPOSURE, TABLES, for_days
 from rankwh.daily.provenance import changed_inputs
 from rankwh.daily.verification import Findings, Scope, check_exposure, check_requests, check_totals
-from rankwh.days import Day, Span, spans_of
-from rankwh.errors import InputError, listed
-from rankwh.measures import daily_measures
-from rankwh.results import Row, Rows
+from rankwh.package.days import Day, Span, spans_of
+from rankwh.package.measures import daily_measures
+from rankwh.results.errors import InputError, listed
+from rankwh.results.rows import Row, Rows
 from rankwh.settings import Config, load_settings
 from rankwh.warehouse import Warehouse
 from rankwh.warehouse.forgotten import BLANK, Forgotten

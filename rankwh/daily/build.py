@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
+from rankwh.compiler.definitions import daily_package
 from rankwh.daily import health, provenance
 from rankwh.daily.accounting import quality_notes, unmeasured_notes
 from rankwh.daily.descriptions import team_columns
@@ -14,13 +15,12 @@ from rankwh.daily.lookups import refuse_unmatched_lookups
 from rankwh.daily.models import EXPOSURE, TABLES, for_days, run_models
 from rankwh.daily.team_sql import refuse_wild_grades, refuse_wild_metrics
 from rankwh.daily.verification import Findings, check_exposure, check_requests, check_totals
-from rankwh.days import Day, Span, spans_of
-from rankwh.definitions import daily_package
 from rankwh.engines import DuckDB
-from rankwh.errors import CheckFailed, InputError, count_of, listed
-from rankwh.measures import daily_measures
-from rankwh.rendering import Package
-from rankwh.results import Row, Rows
+from rankwh.package.days import Day, Span, spans_of
+from rankwh.package.measures import daily_measures
+from rankwh.package.rendering import Package
+from rankwh.results.errors import CheckFailed, InputError, count_of, listed
+from rankwh.results.rows import Row, Rows
 from rankwh.settings import Config, load_settings
 from rankwh.warehouse.health import forced_days
 from rankwh.warehouse.manifest import Schema

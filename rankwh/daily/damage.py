@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time
 
-from rankwh.days import Span
 from rankwh.engines import Engine
-from rankwh.errors import InputError
-from rankwh.rendering import Package
+from rankwh.package.days import Span
+from rankwh.package.rendering import Package
+from rankwh.results.errors import InputError
 from rankwh.settings import Settings
 
 # As in 2023-07-15, 20230715, 2023/07/15 and year=2023/month=07/day=15.

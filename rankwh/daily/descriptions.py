@@ -1,8 +1,8 @@
 """The comments on the columns that the settings add to the tables."""
 
-from rankwh.measures import daily_measures
-from rankwh.rendering import Package
-from rankwh.signals import signals_of
+from rankwh.package.measures import daily_measures
+from rankwh.package.rendering import Package
+from rankwh.package.signals import signals_of
 from rankwh.warehouse.tables import DIMENSION_TEXT
 
 # For each kind of signal, what its column holds for an item and for a request.

@@ -9,11 +9,11 @@ from rankwh.daily import provenance
 from rankwh.daily.logs import Logs
 from rankwh.daily.missing_events import missing_events
 from rankwh.daily.rejections import rejection_faults
-from rankwh.days import Span
-from rankwh.errors import InputError, count_of, listed
 from rankwh.inputs.files import find_entries
-from rankwh.rendering import Package
-from rankwh.results import Row, Rows
+from rankwh.package.days import Span
+from rankwh.package.rendering import Package
+from rankwh.results.errors import InputError, count_of, listed
+from rankwh.results.rows import Row, Rows
 from rankwh.warehouse import Warehouse
 from rankwh.warehouse.rules import current_runs, seen_until
 

@@ -4,12 +4,12 @@ import math
 
 from rankwh.daily.logs import open_logs, scratch_folder
 from rankwh.daily.models import run_models
-from rankwh.days import Day, Span
-from rankwh.errors import InputError, listed
-from rankwh.measures import daily_measures
-from rankwh.results import Row, Rows
+from rankwh.package.days import Day, Span
+from rankwh.package.measures import daily_measures
+from rankwh.package.signals import Signal, in_words, signals_of
+from rankwh.results.errors import InputError, listed
+from rankwh.results.rows import Row, Rows
 from rankwh.settings import Config, Settings, load_settings
-from rankwh.signals import Signal, in_words, signals_of
 
 _ARITHMETIC = ("gain", "discount", "discounted_gain", "ideal_position", "ideal_gain")
 

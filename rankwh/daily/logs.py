@@ -9,21 +9,21 @@ from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
+from rankwh.compiler.definitions import daily_package
 from rankwh.daily.damage import Damage, days_held_open, pinned
 from rankwh.daily.lookups import refuse_bad_lookup
 from rankwh.daily.models import for_days
 from rankwh.daily.rejections import unreadable_files
-from rankwh.days import Span
-from rankwh.definitions import daily_package
 from rankwh.engines import DuckDB, Engine, EngineError
-from rankwh.errors import InputError, suggestion
 from rankwh.inputs.discretion import discreet
 from rankwh.inputs.mapping import no_outcome
 from rankwh.inputs.sources import LOGS, Source, fields_of, open_source
 from rankwh.inputs.stores import changed_message
 from rankwh.inputs.table import Table
-from rankwh.rendering import Package
-from rankwh.results import Row, Rows
+from rankwh.package.days import Span
+from rankwh.package.rendering import Package
+from rankwh.results.errors import InputError, suggestion
+from rankwh.results.rows import Row, Rows
 from rankwh.settings import Input, Settings
 
 log = logging.getLogger(__name__)

@@ -4,10 +4,10 @@ import logging
 
 from rankwh.daily.rejections import describe_bad_row
 from rankwh.engines import Engine
-from rankwh.errors import InputError, listed
 from rankwh.inputs.sources import Source
 from rankwh.inputs.totals import refuse_totals_row
-from rankwh.rendering import Package
+from rankwh.package.rendering import Package
+from rankwh.results.errors import InputError, listed
 
 log = logging.getLogger(__name__)
 

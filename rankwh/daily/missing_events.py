@@ -4,11 +4,11 @@ from datetime import date, timedelta
 
 from rankwh.daily.accounting import other_types
 from rankwh.daily.logs import Logs
-from rankwh.errors import listed
 from rankwh.inputs.files import find_entries
 from rankwh.inputs.stores import shown_address
-from rankwh.rendering import Package
-from rankwh.results import Row
+from rankwh.package.rendering import Package
+from rankwh.results.errors import listed
+from rankwh.results.rows import Row
 from rankwh.settings import Settings
 
 

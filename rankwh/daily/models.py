@@ -7,9 +7,9 @@ from datetime import date
 from pathlib import Path
 
 from rankwh.daily.team_sql import naming_team_sql
-from rankwh.days import Span, start_of, zone_named
 from rankwh.engines import Engine
-from rankwh.rendering import Model, Package
+from rankwh.package.days import Span, start_of, zone_named
+from rankwh.package.rendering import Model, Package
 from rankwh.settings import Settings
 
 log = logging.getLogger(__name__)

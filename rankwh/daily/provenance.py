@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime
 import rankwh
 from rankwh.daily.logs import Logs
 from rankwh.engines.duck import DuckDB, literal
-from rankwh.results import Row
+from rankwh.results.rows import Row
 from rankwh.settings import Settings
 from rankwh.warehouse.mending import is_recovered
 from rankwh.warehouse.stored_settings import reads_alike, to_store, without_sql

@@ -4,15 +4,15 @@ import re
 from collections import defaultdict
 from datetime import date
 
-from rankwh import limits
 from rankwh.daily.damage import Damage
-from rankwh.days import Span
 from rankwh.engines import Engine
-from rankwh.errors import InputError, count_of, place
 from rankwh.inputs.float_ids import IDS
 from rankwh.inputs.tidy import WRONG_ENCODING
-from rankwh.rendering import Package
-from rankwh.results import Row, Rows
+from rankwh.package.days import Span
+from rankwh.package.rendering import Package
+from rankwh.results import limits
+from rankwh.results.errors import InputError, count_of, place
+from rankwh.results.rows import Row, Rows
 from rankwh.settings import Settings
 
 _MEND = "Mend the log, or raise max_rejected to leave such rows out."

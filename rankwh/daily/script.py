@@ -2,12 +2,12 @@
 
 from datetime import UTC, datetime, timedelta
 
+from rankwh.compiler.definitions import daily_package
 from rankwh.daily.logs import open_logs, scratch_folder
 from rankwh.daily.models import EXPOSURE, TABLES, for_days
-from rankwh.days import Day, Span
-from rankwh.definitions import daily_package
-from rankwh.errors import InputError
 from rankwh.inputs.sources import fields_of
+from rankwh.package.days import Day, Span
+from rankwh.results.errors import InputError
 from rankwh.settings import Config, Events, Impressions, Settings, load_settings
 
 

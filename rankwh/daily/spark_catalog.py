@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from datetime import date
 
 from rankwh.engines.spark import Spark
-from rankwh.errors import InputError
-from rankwh.rendering import Package
+from rankwh.package.rendering import Package
+from rankwh.results.errors import InputError
 from rankwh.warehouse.manifest import Schema
 from rankwh.warehouse.writer import Writer
 

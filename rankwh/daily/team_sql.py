@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rankwh.engines import Engine, EngineError
-from rankwh.errors import InputError, listed
-from rankwh.rendering import Package
+from rankwh.package.rendering import Package
+from rankwh.results.errors import InputError, listed
 from rankwh.settings import Settings
 
 

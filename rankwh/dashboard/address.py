@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 from urllib.parse import urlencode
 
-from rankwh.errors import InputError, suggestion
+from rankwh.results.errors import InputError, suggestion
 
 
 class BadAddress(InputError):

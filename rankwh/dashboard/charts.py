@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from rankwh.dashboard.data.lines import Line, Lines, Values
-from rankwh.results import Row
+from rankwh.results.rows import Row
 
 _MOST_TICKS = 5
 

@@ -11,8 +11,8 @@ from rankwh.daily.build import metrics
 from rankwh.dashboard.address import Address
 from rankwh.dashboard.page import compile_templates, render
 from rankwh.dashboard.snapshot import Snapshot
-from rankwh.errors import CheckFailed, InputError
-from rankwh.monitoring.gauges import exposition, gauge, prometheus
+from rankwh.gauges.prometheus import exposition, gauge, prometheus
+from rankwh.results.errors import CheckFailed, InputError
 from rankwh.settings import Settings, load_settings
 from rankwh.warehouse import Warehouse
 

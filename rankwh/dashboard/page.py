@@ -15,9 +15,9 @@ from rankwh.dashboard.address import Address
 from rankwh.dashboard.data import changes, day, experiment, exposure, lists, trends
 from rankwh.dashboard.scope import FEW_REQUESTS, Scope
 from rankwh.dashboard.snapshot import Snapshot
-from rankwh.days import Day, parse_day
-from rankwh.rendering import Package
-from rankwh.saving import save
+from rankwh.package.days import Day, parse_day
+from rankwh.package.rendering import Package
+from rankwh.results.saving import save
 from rankwh.settings import Config, load_settings
 
 Parts = dict[str, Callable[[Scope], object]]
@@ -57,7 +57,7 @@ _PARTS: dict[str, Parts] = {
 }
 # The pages' paths. The empty one shows the overview, or the segment or query that the address names.
 PAGES = ("", "list", "compare", "items", "retention", "health", "report")
-_QUERY_FOLDERS = ("macros", "dashboard", "drilldown", "decisions", "monitoring", "counterfactual")
+_QUERY_FOLDERS = ("macros", "dashboard", "drilldown", "decisions", "selection", "alerting", "counterfactual")
 
 
 def report(

@@ -11,7 +11,7 @@ from werkzeug.exceptions import HTTPException
 from rankwh.dashboard.address import Address, BadAddress
 from rankwh.dashboard.live import Live
 from rankwh.dashboard.page import PAGES, templates
-from rankwh.errors import InputError
+from rankwh.results.errors import InputError
 
 _LOCAL_HOST = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?", re.IGNORECASE)
 _SHORTEST_RELOAD_SECONDS = 30

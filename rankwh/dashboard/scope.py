@@ -8,12 +8,12 @@ from typing import Any
 
 from rankwh.dashboard.address import Address, BadAddress
 from rankwh.dashboard.snapshot import Snapshot
-from rankwh.days import Span, parse_day
 from rankwh.decisions.period import Period
-from rankwh.errors import InputError, listed, suggestion
-from rankwh.measures import Measure
-from rankwh.monitoring.selection import Selection, query_column
-from rankwh.results import Rows
+from rankwh.package.days import Span, parse_day
+from rankwh.package.measures import Measure
+from rankwh.results.errors import InputError, listed, suggestion
+from rankwh.results.rows import Rows
+from rankwh.selection.conditions import Selection, query_column
 from rankwh.warehouse.rules import current_runs, days_through, under_present_rules
 from rankwh.warehouse.store import Warehouse
 

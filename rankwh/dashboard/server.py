@@ -11,7 +11,7 @@ from waitress.server import create_server
 
 from rankwh.dashboard.live import Live
 from rankwh.dashboard.routes import application
-from rankwh.errors import InputError
+from rankwh.results.errors import InputError
 from rankwh.settings import Config, load_settings
 
 _HOST = "127.0.0.1"

@@ -6,10 +6,10 @@ from datetime import date
 
 from markupsafe import Markup
 
-from rankwh.days import Span
 from rankwh.decisions.verdict import change
-from rankwh.errors import count_of, listed
-from rankwh.results import Row, printable, readable
+from rankwh.package.days import Span
+from rankwh.results.errors import count_of, listed
+from rankwh.results.rows import Row, printable, readable
 
 _SHORT_NAME = 16
 _HYPHEN_OF_A_NUMBER = re.compile(r"(?<![^ (])-(?=\d)")

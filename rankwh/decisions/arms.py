@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from rankwh.days import spans_of
 from rankwh.decisions import planning
 from rankwh.decisions.calendar import arm_days
 from rankwh.decisions.estimates import CAP, Difference
@@ -12,9 +11,10 @@ from rankwh.decisions.metrics import CAPPED_REVENUE, REQUESTS, REVENUE, Metric, 
 from rankwh.decisions.pair import Measured, Pair, name_users
 from rankwh.decisions.period import Period
 from rankwh.decisions.verdict import Comparison, Findings, bears_on_verdict, judge, weigh
-from rankwh.errors import InputError, listed, suggestion
-from rankwh.measures import daily_measures
-from rankwh.results import Row
+from rankwh.package.days import spans_of
+from rankwh.package.measures import daily_measures
+from rankwh.results.errors import InputError, listed, suggestion
+from rankwh.results.rows import Row
 from rankwh.warehouse.built import not_built
 
 

@@ -5,8 +5,8 @@ from datetime import date, timedelta
 
 from rankwh.decisions.period import Period, Window
 from rankwh.decisions.split import FEW_MOVERS, is_off
-from rankwh.results import Rows
-from rankwh.significance import FEWEST_USERS
+from rankwh.results.rows import Rows
+from rankwh.statistics.significance import FEWEST_USERS
 
 # Each arm's requests on the days when it had any.
 ArmDays = dict[str, dict[date, int]]

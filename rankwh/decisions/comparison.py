@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from rankwh.days import Day, Span
 from rankwh.decisions.arms import Experiment, arm_column
 from rankwh.decisions.interleaving import GRADE, Interleaving
 from rankwh.decisions.period import Period
 from rankwh.decisions.verdict import by_segment
-from rankwh.errors import InputError
-from rankwh.results import Row, Rows
+from rankwh.package.days import Day, Span
+from rankwh.results.errors import InputError
+from rankwh.results.rows import Row, Rows
 from rankwh.settings import Config, load_settings
 from rankwh.warehouse.store import Warehouse
 

@@ -6,14 +6,14 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from rankwh.days import Day, Span, spans_of
 from rankwh.decisions.findings import joined
 from rankwh.decisions.period import Period, Window
-from rankwh.errors import count_of, listed
-from rankwh.measures import Measure
-from rankwh.results import Row, Rows
+from rankwh.package.days import Day, Span, spans_of
+from rankwh.package.measures import Measure
+from rankwh.results.errors import count_of, listed
+from rankwh.results.rows import Row, Rows
 from rankwh.settings import Config, load_settings
-from rankwh.significance import FEWEST_EVENTS, FEWEST_USERS, LEVEL, Estimate, holm
+from rankwh.statistics.significance import FEWEST_EVENTS, FEWEST_USERS, LEVEL, Estimate, holm
 from rankwh.warehouse.built import not_built
 from rankwh.warehouse.rules import require_same_rules
 from rankwh.warehouse.store import Warehouse

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rankwh.significance import FEWEST_EVENTS, FEWEST_USERS, LEVEL, Estimate
+from rankwh.statistics.significance import FEWEST_EVENTS, FEWEST_USERS, LEVEL, Estimate
 
 Array = NDArray[Any]
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from rankwh.decisions.estimates import Difference
-from rankwh.results import Row
-from rankwh.significance import LEVEL, AlwaysValid, Estimate, holm
+from rankwh.results.rows import Row
+from rankwh.statistics.significance import LEVEL, AlwaysValid, Estimate, holm
 
 BETTER, WORSE, UNCLEAR, THIN = "better", "worse", "unclear", "too little data"
 

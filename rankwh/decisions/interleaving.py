@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
-from rankwh.days import Span
 from rankwh.decisions import planning
 from rankwh.decisions.estimates import Difference
 from rankwh.decisions.findings import BETTER, UNCLEAR, WORSE, Finding, correct
@@ -14,9 +13,10 @@ from rankwh.decisions.pair import busiest_caution, lone_caution, name_users
 from rankwh.decisions.period import Period
 from rankwh.decisions.split import SPLIT_LEVEL, is_off
 from rankwh.decisions.verdict import Comparison, Verdict, against, grounds, invalid, outcome, too_little_data
-from rankwh.errors import InputError, count_of, suggestion
-from rankwh.results import Row
-from rankwh.significance import FEWEST_USERS, Estimate
+from rankwh.package.days import Span
+from rankwh.results.errors import InputError, count_of, suggestion
+from rankwh.results.rows import Row
+from rankwh.statistics.significance import FEWEST_USERS, Estimate
 from rankwh.warehouse.built import not_built
 
 log = logging.getLogger(__name__)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 
 from rankwh.decisions.period import Period, Window
-from rankwh.errors import InputError, listed
-from rankwh.measures import Measure
+from rankwh.package.measures import Measure
+from rankwh.results.errors import InputError, listed
 
 REQUESTS, CLICKS, PURCHASES, REVENUE = (f"{name}_per_user" for name in ("requests", "clicks", "purchases", "revenue"))
 CAPPED_REVENUE = f"capped_{REVENUE}"

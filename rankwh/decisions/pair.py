@@ -7,16 +7,16 @@ from datetime import date
 
 import numpy as np
 
-from rankwh.days import spans_of
 from rankwh.decisions.calendar import ArmDays, Calendar
 from rankwh.decisions.estimates import Array, Cells, Difference
 from rankwh.decisions.metrics import CAPPED_REVENUE, REVENUE, Metric
 from rankwh.decisions.period import Period, Window
 from rankwh.decisions.split import FEW_MOVERS, examine, is_off
 from rankwh.engines import DuckDB
-from rankwh.errors import count_of, listed
-from rankwh.results import Row
-from rankwh.significance import FEWEST_USERS
+from rankwh.package.days import spans_of
+from rankwh.results.errors import count_of, listed
+from rankwh.results.rows import Row
+from rankwh.statistics.significance import FEWEST_USERS
 
 log = logging.getLogger(__name__)
 

@@ -6,11 +6,11 @@ from copy import copy
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
-from rankwh import limits
 from rankwh.daily.models import for_days
-from rankwh.days import Span, spans_of
 from rankwh.engines import DuckDB
-from rankwh.errors import InputError, count_of, listed
+from rankwh.package.days import Span, spans_of
+from rankwh.results import limits
+from rankwh.results.errors import InputError, count_of, listed
 from rankwh.warehouse.built import Built
 from rankwh.warehouse.rules import current_runs, require_same_rules, under_present_rules
 from rankwh.warehouse.store import Warehouse

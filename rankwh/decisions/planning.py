@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from rankwh.decisions.estimates import Difference
 from rankwh.decisions.findings import Finding, joined
-from rankwh.errors import count_of
-from rankwh.significance import LEVEL, boundary
+from rankwh.results.errors import count_of
+from rankwh.statistics.significance import LEVEL, boundary
 
 _FARTHEST = 365
 # A true difference that lies this many standard errors past the boundary is found four times in five.

@@ -9,10 +9,10 @@ from datetime import date
 import numpy as np
 from scipy.special import bdtr, chdtrc, xlogy
 
-from rankwh.days import Span
 from rankwh.decisions.estimates import Array
-from rankwh.errors import listed
-from rankwh.significance import LEVEL
+from rankwh.package.days import Span
+from rankwh.results.errors import listed
+from rankwh.statistics.significance import LEVEL
 
 # Every look at every test checks its split, so the bar is high enough for false alarms to stay rare.
 SPLIT_LEVEL = 0.001

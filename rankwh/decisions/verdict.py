@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from rankwh.decisions.findings import BETTER, THIN, UNCLEAR, WORSE, Finding, correct
 from rankwh.decisions.metrics import CAPPED_REVENUE, CLICKS, PURCHASES, REQUESTS, REVENUE, Roles
-from rankwh.errors import listed
-from rankwh.results import Row
-from rankwh.significance import LEVEL
+from rankwh.results.errors import listed
+from rankwh.results.rows import Row
+from rankwh.statistics.significance import LEVEL
 
 TRADE_OFF, INVALID = "trade-off", "invalid"
 # An arm's findings, by metric.

@@ -8,8 +8,8 @@ from datetime import date
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
-from rankwh.errors import InputError
-from rankwh.results import Rows
+from rankwh.results.errors import InputError
+from rankwh.results.rows import Rows
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

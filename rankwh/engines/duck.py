@@ -16,8 +16,8 @@ from typing import Any
 import duckdb
 
 from rankwh.engines.base import Engine, EngineError, Item, Kind, Result
-from rankwh.errors import InputError
-from rankwh.results import Rows
+from rankwh.results.errors import InputError
+from rankwh.results.rows import Rows
 
 # It moves try_cast into the CSV reader, which then throws or drops the row.
 _UNSAFE_OPTIMIZER = "type_pushdown"

@@ -14,8 +14,8 @@ from typing import Any
 
 from rankwh.engines.base import Engine, EngineError, Item, Kind, Result
 from rankwh.engines.duck import DuckDB, parquet
-from rankwh.errors import InputError
-from rankwh.results import Rows
+from rankwh.results.errors import InputError
+from rankwh.results.rows import Rows
 from rankwh.settings import Settings
 
 try:

@@ -16,14 +16,14 @@ from itertools import chain
 from pathlib import Path
 from typing import IO
 
-from rankwh import limits
 from rankwh.engines import DuckDB, Engine, EngineError
 from rankwh.engines.base import Kind
 from rankwh.engines.duck import file_list, identifier, literal
-from rankwh.errors import InputError
 from rankwh.inputs.discretion import discreet
 from rankwh.inputs.layout import Damaged, File, Layout, column_key
 from rankwh.inputs.tidy import FILE_NUMBER, LINE, PROBLEM, tidy_csv, tidy_json
+from rankwh.results import limits
+from rankwh.results.errors import InputError
 
 _READER_BYTES = 2**27  # for each thread of a reader, whose buffers hold the longest line several times
 _CSV = f"""auto_detect = false, hive_partitioning = false, quote = '"', escape = '"',

@@ -11,13 +11,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from rankwh.days import Span
 from rankwh.engines import Engine
-from rankwh.errors import InputError
 from rankwh.inputs.files import Entry
 from rankwh.inputs.lakes import Delta, Iceberg, day_filter
 from rankwh.inputs.layout import column_key
 from rankwh.inputs.stores import Store, changed_message, is_address, reaching, require
+from rankwh.package.days import Span
+from rankwh.results.errors import InputError
 
 _AT_ONCE = 4
 _BLOCK_BYTES = 2**23

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from rankwh.inputs.layout import column_key
 
 if TYPE_CHECKING:
-    from rankwh.expressions import Expression
+    from rankwh.compiler.expressions import Expression
 
 # A `name` is text in which NA is a value, as for Namibia; in an `id` it means none.
 # An `integer` is a column that the file has as one, and that stays as it is.

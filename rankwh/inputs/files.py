@@ -9,8 +9,8 @@ from datetime import date
 from pathlib import Path, PurePath
 from typing import Literal
 
-from rankwh.errors import InputError
 from rankwh.inputs.stores import Store, is_address, shown_address
+from rankwh.results.errors import InputError
 
 TableKind = Literal["Delta", "Iceberg", "Hudi"]
 # What marks the folder of a table whose files outlive their rows.

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from rankwh.engines import Engine
 from rankwh.inputs.scan import Part
-from rankwh.rendering import Package
+from rankwh.package.rendering import Package
 
 IDS = ("request_id", "user_id", "item_id", "event_id", "query_id")
 # From these sizes on, a float of that type stands for more than one whole number.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rankwh.engines import Engine
 from rankwh.engines.duck import file_list, identifier
-from rankwh.results import Row
+from rankwh.results.rows import Row
 
 # A column's name, and then those of the fields that lead to a value inside it.
 Place = tuple[str, ...]

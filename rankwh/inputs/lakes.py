@@ -8,12 +8,12 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from rankwh.days import Span
 from rankwh.engines.duck import identifier, literal
-from rankwh.errors import InputError
 from rankwh.inputs.files import Entry
 from rankwh.inputs.layout import column_key
 from rankwh.inputs.stores import Store, is_address
+from rankwh.package.days import Span
+from rankwh.results.errors import InputError
 
 _DAY_COLUMNS = ("dt", "ds", "date", "day", "eventdate", "logdate")
 # As in 2023-07-15 and 20230715, perhaps with an hour after it.

@@ -17,8 +17,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any, Literal
 
-from rankwh import limits
-from rankwh.errors import InputError, count_of
+from rankwh.results import limits
+from rankwh.results.errors import InputError, count_of
 
 if sys.version_info >= (3, 14):
     from compression import zstd

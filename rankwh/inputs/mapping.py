@@ -3,20 +3,20 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from rankwh import limits
 from rankwh.engines import Engine, EngineError
 from rankwh.engines.base import Kind
-from rankwh.errors import InputError, listed, suggestion
 from rankwh.inputs.discretion import discreet
 from rankwh.inputs.fields import Field, Reading
 from rankwh.inputs.float_ids import IDS, with_whole_ids
 from rankwh.inputs.layout import column_key
 from rankwh.inputs.scan import FILE, Part
 from rankwh.inputs.tidy import LINE, PROBLEM
-from rankwh.rendering import Package
+from rankwh.package.rendering import Package
+from rankwh.results import limits
+from rankwh.results.errors import InputError, listed, suggestion
 
 if TYPE_CHECKING:
-    from rankwh.expressions import Expression
+    from rankwh.compiler.expressions import Expression
 
 # What an expression can read beside the file's own columns.
 _BUILT_IN: dict[str, tuple[str, Kind]] = {"filename": (FILE, "text"), "line": (LINE, "integer")}

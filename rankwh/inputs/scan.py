@@ -12,13 +12,13 @@ from pathlib import Path
 from rankwh.engines import Engine, EngineError
 from rankwh.engines.base import Kind
 from rankwh.engines.duck import file_list, parquet
-from rankwh.errors import InputError
 from rankwh.inputs.conversion import PARSED_KINDS, Job, convert_all
 from rankwh.inputs.discretion import discreet
 from rankwh.inputs.int96 import Place, int96_columns, with_instants
 from rankwh.inputs.layout import Damaged, File, Layout, column_key, find_layout, is_only_a_cut_line, is_row_of_data
 from rankwh.inputs.tidy import LINE, PROBLEM
-from rankwh.rendering import Package
+from rankwh.package.rendering import Package
+from rankwh.results.errors import InputError
 
 FILE, DETAIL = "rankwh_file", "rankwh_detail"
 ORIGIN = f"{FILE}, rankwh_row, {LINE}, {PROBLEM}, {DETAIL}"  # what a part has beside its columns

@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
-from rankwh.days import Span
-from rankwh.definitions import attribute_types
+from rankwh.compiler.definitions import attribute_types
 from rankwh.engines import Engine
-from rankwh.errors import InputError, suggestion
 from rankwh.inputs.fetching import Need, fetch
 from rankwh.inputs.fields import Field, FieldType, Reading
 from rankwh.inputs.files import find_entries
@@ -13,9 +11,11 @@ from rankwh.inputs.layout import File, Stamp, column_key
 from rankwh.inputs.scan import Part, scan_query, scan_sound_files
 from rankwh.inputs.stores import changed_message, is_address, shown_address
 from rankwh.inputs.table import Table, read_table
-from rankwh.rendering import Package
+from rankwh.package.days import Span
+from rankwh.package.rendering import Package
+from rankwh.package.signals import outcomes_of
+from rankwh.results.errors import InputError, suggestion
 from rankwh.settings import Settings
-from rankwh.signals import outcomes_of
 
 LOGS = ("impressions", "events")
 FIELDS = {
@@ -83,7 +83,7 @@ def open_source(engine: Engine, package: Package, settings: Settings, name: str,
     section = settings.inputs[name]
     reading = reading_of(settings, name, days)
     if section.path is None:
-        from rankwh.expressions import read_only
+        from rankwh.compiler.expressions import read_only
 
         place = section.table or f"sql of [{name}]"
         table_name = ".".join(map(package.macros.identifier, place.split(".")))
@@ -140,7 +140,7 @@ def reading_of(settings: Settings, name: str, days: Span) -> Reading:
     first_position = settings.impressions.first_position if name == "impressions" else 1
     if section.columns or section.where:
         # sqlglot is slow to import, and a log with our own column names has no use for it.
-        from rankwh.expressions import Expression
+        from rankwh.compiler.expressions import Expression
 
         for key, text in section.columns.items():
             if key not in names:
@@ -150,7 +150,7 @@ def reading_of(settings: Settings, name: str, days: Span) -> Reading:
             mapping[key] = Expression(sql, f"{key} under [{name}.columns]", windows=key == "request_id")
         where = Expression(_dated(section.where, days), f"where under [{name}]") if section.where else None
     if (timestamp_format := section.timestamp_format) and settings.engine == "spark":
-        from rankwh.expressions import java_time_format
+        from rankwh.compiler.expressions import java_time_format
 
         timestamp_format = java_time_format(timestamp_format)
     needs_outcome = name == "impressions" and not (settings.events or settings.judgments)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from rankwh.engines import Engine
-from rankwh.errors import InputError, place
-from rankwh.rendering import Package
+from rankwh.package.rendering import Package
+from rankwh.results.errors import InputError, place
 
 
 class Ambiguous(InputError):

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from types import TracebackType
 from typing import Any, Self
 
-from rankwh.errors import InputError, listed
+from rankwh.results.errors import InputError, listed
 
 # By default s3fs reads far ahead of the bytes that are asked for, and does not see new files.
 _S3_OPTIONS = {"default_cache_type": "none", "use_listings_cache": False}

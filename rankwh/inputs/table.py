@@ -7,13 +7,13 @@ from typing import Any
 
 from rankwh.engines import Engine
 from rankwh.engines.base import Kind
-from rankwh.errors import InputError, listed
 from rankwh.inputs.fields import Field, Reading
 from rankwh.inputs.layout import column_key
 from rankwh.inputs.mapping import Mapper
 from rankwh.inputs.scan import Part
 from rankwh.inputs.spellings import day_order, decimal_mark
-from rankwh.rendering import Package
+from rankwh.package.rendering import Package
+from rankwh.results.errors import InputError, listed
 
 _DATE = "[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9].*"
 

@@ -1,8 +1,8 @@
 """A catalogue's row of totals. A log or a run rejects one for its empty fields, but here it would pass for an item."""
 
 from rankwh.engines import Engine
-from rankwh.errors import InputError, place
-from rankwh.rendering import Package
+from rankwh.package.rendering import Package
+from rankwh.results.errors import InputError, place
 
 
 def refuse_totals_row(engine: Engine, package: Package, relation: str) -> None:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rankwh.errors import InputError
 from rankwh.offline.grades import is_empty, read_grade
 from rankwh.offline.loading import Loaded, Role, Session, swapped, unrated_notes
 from rankwh.offline.nested import Pairs, empty_notes, read_nested
+from rankwh.results.errors import InputError
 
 _FOR_SCORES = "For a grade and a score of each item, call rankwh.evaluate_scores(y_true, y_score)."
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from rankwh.errors import InputError
-from rankwh.measures import Measure
 from rankwh.offline.columns import naming
 from rankwh.offline.loading import Session
 from rankwh.offline.runs import deepest_cutoff
 from rankwh.offline.sources import read
+from rankwh.package.measures import Measure
+from rankwh.results.errors import InputError
 
 
 def load_catalogue(session: Session, source: Any, measures: Sequence[Measure]) -> None:

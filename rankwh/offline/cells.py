@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rankwh import limits
 from rankwh.engines.duck import identifier
-from rankwh.errors import InputError
 from rankwh.inputs.scan import Part
 from rankwh.offline.columns import LISTS, first_of, is_any_score, known_columns
 from rankwh.offline.loading import Role, Session
+from rankwh.results import limits
+from rankwh.results.errors import InputError
 
 
 def one_row_per_item(session: Session, part: Part, offered: Sequence[str], role: Role) -> Part:

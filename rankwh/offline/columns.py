@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from rankwh.errors import InputError, listed, suggestion
 from rankwh.inputs.layout import column_key
 from rankwh.offline.loading import Role, Session, swapped
+from rankwh.results.errors import InputError, listed, suggestion
 
 _USERS = ("user_id", "user", "customer_id")
 _DOCUMENTS = ("docno", "doc_id", "corpus_id", "document_id", "pid")

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from rankwh.errors import InputError, suggestion
 from rankwh.offline.loading import Session
 from rankwh.offline.scorer import Scorer
-from rankwh.results import Row, Rows, readable
+from rankwh.results.errors import InputError, suggestion
+from rankwh.results.rows import Row, Rows, readable
 
 _DEPTH = 10  # if the first measure has no cutoff
 _CANDIDATES = 10_000

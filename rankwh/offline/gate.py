@@ -1,8 +1,8 @@
 """`--fail-if-worse`: whether a run may go ahead."""
 
-from rankwh.errors import CheckFailed, listed
-from rankwh.results import Row, Rows
-from rankwh.significance import LEVEL
+from rankwh.results.errors import CheckFailed, listed
+from rankwh.results.rows import Row, Rows
+from rankwh.statistics.significance import LEVEL
 
 
 class RunIsWorse(CheckFailed):

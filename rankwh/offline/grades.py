@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from rankwh.errors import InputError
 from rankwh.offline.loading import Session, number, quoted
+from rankwh.results.errors import InputError
 
 _EXAMPLE = "--grades 'E=1,S=0.1,C=0.01,I=0'"
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from rankwh.errors import InputError
-from rankwh.measures import Measure
 from rankwh.offline.loading import Loaded, Session
+from rankwh.package.measures import Measure
+from rankwh.results.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from rankwh.errors import InputError
 from rankwh.inputs.layout import File, is_garbled
 from rankwh.offline.grades import read_grade
 from rankwh.offline.loading import Loaded, Role, Session, swapped
 from rankwh.offline.spaced import data_lines
+from rankwh.results.errors import InputError
 
 _SAMPLE_LINES = 20
 _FORM = "grade qid:query features # item"

@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 from rankwh.engines import DuckDB
 from rankwh.engines.duck import file_list
-from rankwh.errors import InputError
-from rankwh.rendering import Package
-from rankwh.results import Row
+from rankwh.package.rendering import Package
+from rankwh.results.errors import InputError
+from rankwh.results.rows import Row
 
 Role = Literal["judgments", "run", "catalogue"]
 ORDER_OF_ARGUMENTS = "The order is `rankwh eval JUDGMENTS RUN`, but `rankwh.evaluate(run, judgments)`."

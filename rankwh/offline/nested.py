@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any
 
-from rankwh.errors import InputError
 from rankwh.inputs.layout import File
 from rankwh.offline.columns import known_columns
 from rankwh.offline.grades import is_empty, read_grade
 from rankwh.offline.loading import Loaded, Role, Session, number, quoted, unrated_notes
+from rankwh.results.errors import InputError
 
 _WORKBENCH = "judgmentRatings"
 

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from rankwh.measures import Measure
 from rankwh.offline.loading import Session
-from rankwh.results import Row
-from rankwh.significance import Estimate
+from rankwh.package.measures import Measure
+from rankwh.results.rows import Row
+from rankwh.statistics.significance import Estimate
 
 _EXACT_UP_TO = 16
 _DRAWS = 10_000

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rankwh.errors import InputError
 from rankwh.offline.arrays import Flat, as_array
 from rankwh.offline.grades import is_empty
 from rankwh.offline.scoring import evaluate
-from rankwh.results import Rows
+from rankwh.results.errors import InputError
+from rankwh.results.rows import Rows
 
 
 def evaluate_scores(

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rankwh.errors import InputError, count_of, listed
-from rankwh.measures import Measure
 from rankwh.offline.judgments import Judgments
 from rankwh.offline.loading import Loaded, Session, swapped
-from rankwh.results import Row
+from rankwh.package.measures import Measure
+from rankwh.results.errors import InputError, count_of, listed
+from rankwh.results.rows import Row
 
 # Counting what outranks each relevant item beats sorting up to about this many of them a query.
 _FEW_RELEVANT = 8

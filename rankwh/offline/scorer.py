@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from rankwh.errors import InputError, count_of
-from rankwh.measures import Measure
 from rankwh.offline.catalogue import describe
 from rankwh.offline.judgments import Judgments
 from rankwh.offline.loading import Loaded, Session
@@ -15,8 +13,10 @@ from rankwh.offline.runs import Coverage, Dropping, list_rows, returns_its_queri
 from rankwh.offline.segments import add_segments, start_segments
 from rankwh.offline.sources import read
 from rankwh.offline.ties import tie_notes
-from rankwh.results import Row, Rows
-from rankwh.significance import adjust
+from rankwh.package.measures import Measure
+from rankwh.results.errors import InputError, count_of
+from rankwh.results.rows import Row, Rows
+from rankwh.statistics.significance import adjust
 
 log = logging.getLogger(__name__)
 

@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from rankwh.engines import DuckDB
-from rankwh.errors import InputError, suggestion
-from rankwh.measures import Measure, parse_measures
 from rankwh.offline.catalogue import load_catalogue
 from rankwh.offline.columns import check_choices
 from rankwh.offline.diagnosis import Explanation, Unjudged, changed_queries
@@ -19,8 +17,10 @@ from rankwh.offline.loading import Session
 from rankwh.offline.runs import Dropping
 from rankwh.offline.scorer import TESTS, Scorer
 from rankwh.offline.sources import named_runs, read
-from rankwh.rendering import Package
-from rankwh.results import Rows
+from rankwh.package.measures import Measure, parse_measures
+from rankwh.package.rendering import Package
+from rankwh.results.errors import InputError, suggestion
+from rankwh.results.rows import Rows
 
 
 def evaluate(

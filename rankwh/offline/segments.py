@@ -1,7 +1,7 @@
 """`--by`: each judged query's segment, from a column of the judgments or of the runs."""
 
-from rankwh.errors import InputError
 from rankwh.offline.loading import Loaded, Session
+from rankwh.results.errors import InputError
 
 
 def start_segments(session: Session) -> None:

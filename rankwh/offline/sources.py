@@ -11,7 +11,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
-from rankwh.errors import InputError
 from rankwh.inputs.files import find_entries
 from rankwh.inputs.layout import File, Layout, find_layout
 from rankwh.inputs.stores import is_address, shown_address
@@ -20,6 +19,7 @@ from rankwh.offline.letor import is_letor, read_letor
 from rankwh.offline.loading import Loaded, Role, Session
 from rankwh.offline.nested import Pairs, is_series, nested_json, read_nested
 from rankwh.offline.spaced import find_form, read_spaced
+from rankwh.results.errors import InputError
 
 log = logging.getLogger(__name__)
 

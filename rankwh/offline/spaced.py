@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from rankwh.engines import EngineError
 from rankwh.engines.duck import file_list
-from rankwh.errors import InputError, count_of
 from rankwh.inputs.layout import File, is_garbled
 from rankwh.offline.grades import read_grade
 from rankwh.offline.loading import Loaded, Role, Session, number, swapped
+from rankwh.results.errors import InputError, count_of
 
 _SAMPLE_LINES = 20
 

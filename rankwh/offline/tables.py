@@ -10,7 +10,6 @@ import duckdb
 
 from rankwh.engines import EngineError
 from rankwh.engines.duck import file_list, identifier
-from rankwh.errors import InputError, count_of, listed
 from rankwh.inputs.fields import Field, FieldType, Reading
 from rankwh.inputs.layout import File, column_key, find_layout, is_row_of_data
 from rankwh.inputs.scan import ORIGIN, Part, scan_files, scan_query
@@ -28,6 +27,7 @@ from rankwh.offline.columns import (
 )
 from rankwh.offline.grades import grade_advice
 from rankwh.offline.loading import Loaded, Role, Session, unrated_notes
+from rankwh.results.errors import InputError, count_of, listed
 
 _NAMES = ("query_id", "item_id", "model", "request", "user", "segment")
 # Every other column is a number. A label is the text of a grade.

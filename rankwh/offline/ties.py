@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Mapping, Sequence
 
-from rankwh.errors import count_of
-from rankwh.measures import Measure
 from rankwh.offline.loading import Session
+from rankwh.package.measures import Measure
+from rankwh.results.errors import count_of
 
 log = logging.getLogger(__name__)
 

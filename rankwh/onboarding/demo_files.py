@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from rankwh.days import Day, Span, parse_day
 from rankwh.engines import DuckDB
-from rankwh.errors import InputError
 from rankwh.onboarding.shop import BRANDS, CATEGORIES, EVENT_TYPES, INCIDENT_DAY, MODELS, NONE, QUERIES, Columns, Shop
+from rankwh.package.days import Day, Span, parse_day
+from rankwh.results.errors import InputError
 
 log = logging.getLogger(__name__)
 

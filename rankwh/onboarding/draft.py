@@ -9,7 +9,6 @@ from os import PathLike
 from pathlib import Path
 
 from rankwh.engines import DuckDB
-from rankwh.errors import InputError, listed
 from rankwh.inputs.fetching import Need, fetch
 from rankwh.inputs.files import Entry
 from rankwh.inputs.layout import File
@@ -20,7 +19,8 @@ from rankwh.onboarding.guesses import Guess, guess, is_allowed
 from rankwh.onboarding.presets import recognised, recognised_without_header
 from rankwh.onboarding.sample import ROWS, Sample
 from rankwh.onboarding.trial import days_around, trial
-from rankwh.results import Rows
+from rankwh.results.errors import InputError, listed
+from rankwh.results.rows import Rows
 from rankwh.settings import Input
 
 

@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from typing import Any
 
-from rankwh.definitions import daily_package
+from rankwh.compiler.definitions import daily_package
 from rankwh.engines.duck import identifier, literal
-from rankwh.errors import InputError
 from rankwh.inputs.fields import Field
 from rankwh.inputs.layout import column_key
 from rankwh.inputs.sources import fields_of
 from rankwh.onboarding.sample import Sample, named
-from rankwh.rendering import Package
+from rankwh.package.rendering import Package
+from rankwh.package.signals import outcomes_of, signals_of
+from rankwh.results.errors import InputError
 from rankwh.settings import Impressions, Settings
-from rankwh.signals import outcomes_of, signals_of
 
 _OUTCOMES = list(outcomes_of(Package()))
 _SIGNALS = [signal.name for signal in signals_of(Package())]

@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from rankwh.errors import InputError
 from rankwh.inputs.files import Entry, find_entries
 from rankwh.inputs.stores import is_address, shown_address
+from rankwh.results.errors import InputError
 
 _DATE = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
 _NUMBER = re.compile(r"[0-9a-f][0-9a-f-]{15,}|\d+(-\d+)*")

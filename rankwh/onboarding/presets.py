@@ -4,13 +4,13 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 
-from rankwh.days import Span
 from rankwh.engines import DuckDB
-from rankwh.errors import InputError, suggestion
 from rankwh.inputs.layout import File, column_key
 from rankwh.inputs.sources import reading_of
 from rankwh.onboarding.guesses import Guess, types_of
 from rankwh.onboarding.sample import Sample
+from rankwh.package.days import Span
+from rankwh.results.errors import InputError, suggestion
 from rankwh.settings import Settings
 from rankwh.settings.presets import PRESETS, read_preset
 

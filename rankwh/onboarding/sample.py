@@ -8,16 +8,16 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from rankwh.compiler.expressions import Expression
 from rankwh.engines import DuckDB
 from rankwh.engines.duck import identifier
-from rankwh.errors import InputError
-from rankwh.expressions import Expression
 from rankwh.inputs.fields import Field, FieldType, Reading
 from rankwh.inputs.layout import File, column_key, find_layout
 from rankwh.inputs.scan import Part, scan_files
 from rankwh.inputs.table import read_table
 from rankwh.inputs.tidy import LINE, PROBLEM
-from rankwh.rendering import Package
+from rankwh.package.rendering import Package
+from rankwh.results.errors import InputError
 from rankwh.settings.presets import PRESETS, read_preset
 
 ROWS = 20_000

@@ -5,10 +5,10 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from rankwh.daily.build import metrics
-from rankwh.days import Span
-from rankwh.errors import InputError, count_of
 from rankwh.inputs.sources import reading_of
 from rankwh.onboarding.sample import Sample
+from rankwh.package.days import Span
+from rankwh.results.errors import InputError, count_of
 from rankwh.settings import load_settings
 
 _LONGEST_GAP = timedelta(days=7)

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from rankwh.errors import InputError
+from rankwh.package.rendering import Package
 from rankwh.postgres.columns import NAME_BYTES
-from rankwh.rendering import Package
-from rankwh.results import Row
+from rankwh.results.errors import InputError
+from rankwh.results.rows import Row
 
 try:
     import psycopg

@@ -5,15 +5,15 @@ import math
 from contextlib import ExitStack
 from datetime import date
 
-from rankwh.days import spans_of
 from rankwh.engines.base import EngineError
 from rankwh.engines.duck import DuckDB
-from rankwh.errors import InputError, count_of, listed
+from rankwh.package.days import spans_of
 from rankwh.postgres import tables
 from rankwh.postgres.columns import Column
 from rankwh.postgres.connection import Session, open_session
 from rankwh.postgres.copying import NUL_SIGN, Copier
-from rankwh.results import Row, Rows
+from rankwh.results.errors import InputError, count_of, listed
+from rankwh.results.rows import Row, Rows
 from rankwh.settings import Config, load_settings
 from rankwh.warehouse.forgotten import UNFINISHED, Forgotten
 from rankwh.warehouse.mending import is_recovered

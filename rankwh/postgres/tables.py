@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from rankwh.errors import InputError, listed
 from rankwh.postgres.columns import Column, columns_of
 from rankwh.postgres.connection import DataError, FeatureNotSupported, Session
-from rankwh.results import Row
+from rankwh.results.errors import InputError, listed
+from rankwh.results.rows import Row
 from rankwh.warehouse.manifest import Manifest
 from rankwh.warehouse.tables import table_text
 

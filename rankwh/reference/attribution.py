@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from rankwh.reference.rules import Rules, read_event, read_impression
-from rankwh.results import Row
+from rankwh.results.rows import Row
 
 HOUR = timedelta(hours=1)
 

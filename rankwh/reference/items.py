@@ -7,7 +7,7 @@ from typing import Any
 
 from rankwh.reference.attribution import Credit, Request
 from rankwh.reference.rules import Rules
-from rankwh.results import Row
+from rankwh.results.rows import Row
 from rankwh.settings import Grades
 
 

@@ -25,8 +25,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from rankwh.errors import InputError
-from rankwh.results import Row
+from rankwh.results.errors import InputError
+from rankwh.results.rows import Row
 
 Numbers: TypeAlias = Sequence[float | None] | NDArray[Any]
 Floats: TypeAlias = NDArray[np.float64]

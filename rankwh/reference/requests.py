@@ -5,12 +5,12 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from rankwh.measures import Measure
+from rankwh.package.measures import Measure
 from rankwh.reference.attribution import Request
 from rankwh.reference.items import total
 from rankwh.reference.measures import fraction, score
 from rankwh.reference.rules import Rules
-from rankwh.results import Row
+from rankwh.results.rows import Row
 
 
 def unmeasured(rules: Rules, *, lacks_seconds: bool, lacks_revenue: bool) -> set[str]:

@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from rankwh.rendering import Package
-from rankwh.results import Row
+from rankwh.package.rendering import Package
+from rankwh.package.signals import Signal
+from rankwh.results.rows import Row
 from rankwh.settings import Settings
-from rankwh.signals import Signal
 
 LARGEST_VALUE = 1e15
 LARGEST_GRADE = 500

@@ -7,13 +7,13 @@ from datetime import date
 from itertools import product
 from typing import Any
 
-from rankwh.measures import Measure
+from rankwh.package.measures import Measure
 from rankwh.reference.attribution import Request
 from rankwh.reference.exposure import at_common_volume
 from rankwh.reference.items import attribute_of, grade, item_rows
 from rankwh.reference.requests import counts, log_fractions, query_of, scores
 from rankwh.reference.rules import Rules
-from rankwh.results import Row
+from rankwh.results.rows import Row
 
 # Computes the team's own SQL expressions for each of some rows, which are of the named table.
 Evaluate = Callable[[str, Sequence[Row], Sequence[str]], list[tuple[float | None, ...]]]

@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from rankwh import limits
+from rankwh.results import limits
 from rankwh.settings.section import Section
 
 

@@ -13,16 +13,17 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from pydantic import Field, PrivateAttr, ValidationError, field_validator, model_validator
 
-from rankwh import days, limits
-from rankwh.errors import InputError, suggestion
-from rankwh.rendering import Package
+from rankwh.package import days
+from rankwh.package.rendering import Package
+from rankwh.package.signals import SignalKind, outcomes_of, signals_of
+from rankwh.results import limits
+from rankwh.results.errors import InputError, suggestion
 from rankwh.settings.bias import Bias
 from rankwh.settings.decisions import Experiment
 from rankwh.settings.grading import Grades, Metric
 from rankwh.settings.inputs import Events, Impressions, Input
 from rankwh.settings.monitoring import Alerts, Prometheus
 from rankwh.settings.section import DEFAULTS, Section
-from rankwh.signals import SignalKind, outcomes_of, signals_of
 
 
 class Spark(Section):

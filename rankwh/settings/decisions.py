@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from rankwh import limits
+from rankwh.results import limits
 from rankwh.settings.section import Section
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from rankwh.rendering import Package
+from rankwh.package.rendering import Package
 from rankwh.settings.section import Section
 
 Grade = Annotated[float, Field(ge=0, le=100, validate_default=True)]

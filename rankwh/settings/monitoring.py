@@ -6,8 +6,8 @@ from typing import Literal, TypeAlias
 
 from pydantic import Field, SecretStr, field_validator
 
-from rankwh import limits
-from rankwh.days import Span
+from rankwh.package.days import Span
+from rankwh.results import limits
 from rankwh.settings.section import Section
 
 WebhookFormat: TypeAlias = Literal["json", "slack", "teams", "google-chat", "discord", "dingtalk", "feishu", "wecom"]

@@ -1,6 +1,6 @@
 from pydantic import BaseModel, ConfigDict
 
-from rankwh.rendering import Package
+from rankwh.package.rendering import Package
 
 # The SQL package has them, so that dbt and the runner cannot differ.
 DEFAULTS = Package().macros.default_settings()

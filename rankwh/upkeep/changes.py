@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from datetime import date
 
-from rankwh.errors import InputError
+from rankwh.results.errors import InputError
 from rankwh.settings import Config, Settings, load_settings
 from rankwh.warehouse import Warehouse
 from rankwh.warehouse.writer import SoundPart, Writer

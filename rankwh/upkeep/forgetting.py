@@ -9,9 +9,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from rankwh.engines.duck import DuckDB, literal
-from rankwh.errors import InputError, count_of, listed
-from rankwh.results import Rows
-from rankwh.saving import replacing
+from rankwh.results.errors import InputError, count_of, listed
+from rankwh.results.rows import Rows
+from rankwh.results.saving import replacing
 from rankwh.settings import Config
 from rankwh.upkeep.changes import PUBLISH_NOTE, existing, require_no_damage, rewrite
 from rankwh.warehouse.anonymising import Anonymiser

@@ -1,8 +1,8 @@
 """`rankwh prune`: delete old days."""
 
-from rankwh.days import Day, parse_day
-from rankwh.errors import InputError, count_of
-from rankwh.results import Rows
+from rankwh.package.days import Day, parse_day
+from rankwh.results.errors import InputError, count_of
+from rankwh.results.rows import Rows
 from rankwh.settings import Config
 from rankwh.upkeep.changes import PUBLISH_NOTE, existing
 from rankwh.warehouse.deleting import sweep

@@ -1,7 +1,7 @@
 """`rankwh repair`: mend a warehouse that was moved, or whose change was cut short."""
 
-from rankwh.errors import InputError, count_of
-from rankwh.results import Rows
+from rankwh.results.errors import InputError, count_of
+from rankwh.results.rows import Rows
 from rankwh.settings import Config
 from rankwh.upkeep.changes import existing
 from rankwh.upkeep.forgetting import finish_forgetting

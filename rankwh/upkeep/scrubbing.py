@@ -5,8 +5,8 @@ from datetime import date
 
 from rankwh.daily import provenance
 from rankwh.engines.duck import DuckDB
-from rankwh.errors import count_of
-from rankwh.results import Rows
+from rankwh.results.errors import count_of
+from rankwh.results.rows import Rows
 from rankwh.settings import Config
 from rankwh.upkeep.changes import PUBLISH_NOTE, existing, require_no_damage, rewrite
 from rankwh.warehouse.deleting import sweep

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from rankwh.engines.duck import DuckDB, identifier, literal
-from rankwh.rendering import Package
+from rankwh.package.rendering import Package
 from rankwh.warehouse.forgotten import BLANK, NEW_ID_PREFIX, Forgotten
 
 _REQUESTS = "recommendation_metrics"

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime
 from typing import Any
 
-from rankwh.days import spans_of
-from rankwh.definitions import daily_package
-from rankwh.errors import InputError, listed, suggestion
-from rankwh.measures import Measure, daily_measures, parse_measures
+from rankwh.compiler.definitions import daily_package
+from rankwh.package.days import spans_of
+from rankwh.package.measures import Measure, daily_measures, parse_measures
+from rankwh.results.errors import InputError, listed, suggestion
 from rankwh.warehouse import Warehouse
 from rankwh.warehouse.health import doubtful_days
 from rankwh.warehouse.rules import current_runs, rebuild

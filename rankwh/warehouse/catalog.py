@@ -9,8 +9,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from rankwh.engines.duck import DuckDB, identifier, literal
-from rankwh.rendering import SQL_FOLDER, Package
-from rankwh.saving import replacing
+from rankwh.package.rendering import SQL_FOLDER, Package
+from rankwh.results.saving import replacing
 from rankwh.warehouse.columns import empty_select, names_of, typed_scan
 from rankwh.warehouse.commits import are_whole
 from rankwh.warehouse.manifest import Columns, Manifest

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from rankwh.saving import sync
+from rankwh.results.saving import sync
 
 # A marker takes effect this long after its time is chosen, so it exists by then for every reader.
 MARKER_DELAY_MS = 50

@@ -5,7 +5,7 @@ import shutil
 from datetime import date
 from pathlib import Path
 
-from rankwh.saving import sync
+from rankwh.results.saving import sync
 from rankwh.warehouse.commits import announce_sweep, current_commits, is_hiding_days, now_ms, read_commits
 
 STAGING = ".staging"

@@ -6,8 +6,8 @@ import secrets
 from collections.abc import Iterable
 from pathlib import Path
 
-from rankwh.errors import InputError
-from rankwh.saving import replacing
+from rankwh.results.errors import InputError
+from rankwh.results.saving import replacing
 
 NAME = "forgotten.json"
 # BLANK replaces a text that was removed. A request whose id contained its user's gets a new id with the prefix.

@@ -4,8 +4,8 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from rankwh.errors import InputError
-from rankwh.saving import replacing
+from rankwh.results.errors import InputError
+from rankwh.results.saving import replacing
 
 FORMAT = 1
 NAME = "warehouse.json"

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from rankwh.engines import EngineError
 from rankwh.engines.duck import DuckDB, parquet
-from rankwh.rendering import Package
-from rankwh.results import Row
-from rankwh.saving import replacing
+from rankwh.package.rendering import Package
+from rankwh.results.rows import Row
+from rankwh.results.saving import replacing
 from rankwh.warehouse import catalog
 from rankwh.warehouse.commits import Commit, Listing, are_whole, as_text, current_commits
 from rankwh.warehouse.manifest import Manifest

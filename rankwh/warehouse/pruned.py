@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from datetime import date, datetime
 from pathlib import Path
 
-from rankwh.errors import InputError
-from rankwh.saving import replacing
+from rankwh.results.errors import InputError
+from rankwh.results.saving import replacing
 
 NAME = "pruned.json"
 

@@ -2,10 +2,10 @@
 
 import re
 
+from rankwh.compiler.expressions import read_only
 from rankwh.engines import EngineError
-from rankwh.errors import InputError
-from rankwh.expressions import read_only
-from rankwh.results import Rows
+from rankwh.results.errors import InputError
+from rankwh.results.rows import Rows
 from rankwh.settings import Config, load_settings
 from rankwh.warehouse.store import Warehouse
 

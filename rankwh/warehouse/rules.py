@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 from typing import Any
 
-from rankwh.days import Span, spans_of
-from rankwh.errors import InputError, listed
-from rankwh.results import Row
+from rankwh.package.days import Span, spans_of
+from rankwh.results.errors import InputError, listed
+from rankwh.results.rows import Row
 from rankwh.warehouse.store import Warehouse
 from rankwh.warehouse.store import rebuild as rebuild
 from rankwh.warehouse.stored_settings import rules_without_sql, without_sql

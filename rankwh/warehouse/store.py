@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import date
 from pathlib import Path
 
-from rankwh.days import Span, spans_of
 from rankwh.engines import EngineError
 from rankwh.engines.duck import DuckDB, file_list
-from rankwh.errors import InputError, listed
-from rankwh.results import Row
+from rankwh.package.days import Span, spans_of
+from rankwh.results.errors import InputError, listed
+from rankwh.results.rows import Row
 from rankwh.settings import Settings
 from rankwh.warehouse.catalog import PERCENTILE
 from rankwh.warehouse.columns import empty_select, typed_scan

@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from rankwh.rendering import SQL_FOLDER
+from rankwh.package.rendering import SQL_FOLDER
 
 DIMENSION_TEXT = "A dimension: (none) if missing, (mixed) if it varies within the request."
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from rankwh.days import spans_of
 from rankwh.engines.duck import DuckDB
-from rankwh.errors import InputError, listed
-from rankwh.saving import sync
+from rankwh.package.days import spans_of
+from rankwh.results.errors import InputError, listed
+from rankwh.results.saving import sync
 from rankwh.settings import Settings
 from rankwh.warehouse.anonymising import Anonymiser
 from rankwh.warehouse.catalog import write_catalog

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from rankwh import limits
+from rankwh.results import limits
 from support.project import DAY, Project, at, event, shown
 
 HEADER = "request_id,user_id,model,category,ts,item_id,position\n"

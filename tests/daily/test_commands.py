@@ -12,7 +12,7 @@ from pytest import approx
 
 import rankwh
 from rankwh.cli import main
-from rankwh.rendering import DIALECTS
+from rankwh.package.rendering import DIALECTS
 from support.places import FIXTURES
 from support.project import DAY, Project, shown
 

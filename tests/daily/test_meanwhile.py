@@ -8,7 +8,7 @@ import pytest
 from rankwh.daily import build
 from rankwh.daily.verification import requests
 from rankwh.engines import DuckDB
-from rankwh.errors import InputError
+from rankwh.results.errors import InputError
 from support.project import shown
 
 ENDLESS = "select sum(hash(range)) from range(100000000000000)"

@@ -10,7 +10,7 @@ import pytest
 from pytest import approx
 
 import rankwh
-from rankwh.days import Span
+from rankwh.package.days import Span
 from support.project import Project, assert_same_tables, at
 from support.tangled import EVERY_MEASURE, FIRST_DAY, LAST_DAY, own_settings, tangled, with_own_signals
 

@@ -9,10 +9,10 @@ import duckdb
 import pytest
 
 import rankwh
-from rankwh import rendering
 from rankwh.daily.verification import requests, totals
-from rankwh.errors import CheckFailed, InputError
+from rankwh.package import rendering
 from rankwh.reference import attribution, measures
+from rankwh.results.errors import CheckFailed, InputError
 from rankwh.warehouse import Warehouse
 from support.places import FIXTURES
 from support.project import DAY, at, event, shown

@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 from rankwh.daily.models import EXPOSURE, TABLES
-from rankwh.rendering import Package
+from rankwh.package.rendering import Package
 from support.evaluations import AWKWARD, CASE_TYPES, CASES, FAULTS, assert_case, case_tables, cases_model
 from support.googlesql import GoogleSQL
 from support.project import Project, assert_same_tables

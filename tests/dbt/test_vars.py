@@ -3,7 +3,7 @@
 import pytest
 
 from rankwh import InputError
-from rankwh.rendering import Package
+from rankwh.package.rendering import Package
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from pytest import approx
 
 import rankwh
 from benchmarks import verdict_rates
-from rankwh.significance import AlwaysValid
+from rankwh.statistics.significance import AlwaysValid
 from support.project import DAY, at
 
 LAST = "2023-07-23"

@@ -13,7 +13,7 @@ from pytest import approx
 
 import rankwh
 from rankwh.daily.logs import open_logs
-from rankwh.days import Span
+from rankwh.package.days import Span
 from support.places import ROOT
 from support.project import DAY, Project, assert_same_tables, event, shown
 from support.tangled import EVERY_MEASURE, own_settings, tangled, with_own_signals, with_the_shop

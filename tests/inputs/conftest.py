@@ -2,7 +2,7 @@ import pytest
 
 import rankwh
 from rankwh.daily.logs import open_logs
-from rankwh.days import Span
+from rankwh.package.days import Span
 from support.project import DAY
 
 

@@ -6,8 +6,8 @@ from datetime import date
 import pytest
 
 from rankwh.engines import DuckDB
-from rankwh.errors import InputError
 from rankwh.inputs import conversion
+from rankwh.results.errors import InputError
 from support.project import DAY, at, event, shown
 
 HEADER = "ts,request_id,item_id,event_type\n"

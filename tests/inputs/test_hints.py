@@ -7,7 +7,7 @@ from math import log2
 import pytest
 from pytest import approx
 
-from rankwh.errors import InputError
+from rankwh.results.errors import InputError
 from support.project import DAY, Project, at, shown
 
 CLICKED = 'click = "list_contains(clicked, item_id)"'

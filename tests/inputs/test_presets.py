@@ -5,7 +5,7 @@ from click.testing import CliRunner
 
 import rankwh
 from rankwh.cli import main
-from rankwh.errors import InputError
+from rankwh.results.errors import InputError
 from rankwh.settings.presets import PRESETS
 from support.project import DAY, at, event, shown
 from support.trackers import TRACKERS, expected, figures

@@ -5,7 +5,7 @@ import traceback
 
 import pytest
 
-from rankwh.errors import InputError
+from rankwh.results.errors import InputError
 from support.project import DAY, shown
 
 SECRET, EMAIL, USER = "s3cr3t", "anna@example.com", "anna"

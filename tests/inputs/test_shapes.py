@@ -1,8 +1,8 @@
 import pytest
 
-from rankwh.errors import InputError
-from rankwh.expressions import Expression
-from rankwh.rendering import Package
+from rankwh.compiler.expressions import Expression
+from rankwh.package.rendering import Package
+from rankwh.results.errors import InputError
 from support.project import DAY, at, event, shown
 
 EVENTS = '[events]\npath = "events.csv"\n'

@@ -12,9 +12,9 @@ import pyarrow.parquet
 import pytest
 
 import rankwh
-from rankwh.errors import InputError
 from rankwh.inputs.layout import zstd
 from rankwh.inputs.stores import shown_address
+from rankwh.results.errors import InputError
 from support.project import DAY, at, shown
 
 SECRET = "dummy-secret-key"

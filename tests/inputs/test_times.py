@@ -8,8 +8,8 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
-from rankwh.days import start_of, zone_named
-from rankwh.errors import InputError
+from rankwh.package.days import start_of, zone_named
+from rankwh.results.errors import InputError
 from support.project import DAY, at, event, shown
 
 EPOCH, FAR = datetime(1970, 1, 1), datetime(2150, 1, 1)

@@ -7,8 +7,8 @@ from pytest import approx
 
 import rankwh
 from rankwh import reference
-from rankwh.errors import InputError
-from rankwh.rendering import Package
+from rankwh.package.rendering import Package
+from rankwh.results.errors import InputError
 
 
 def test_dcg_discounts_by_the_logarithm_of_the_position():

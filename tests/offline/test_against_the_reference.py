@@ -10,8 +10,8 @@ import pytest
 from pytest import approx
 
 import rankwh
-from rankwh.measures import parse_measures
 from rankwh.offline.scoring import scoring_sql
+from rankwh.package.measures import parse_measures
 from rankwh.reference.measures import score
 
 NOON = datetime(2023, 7, 15, 12)

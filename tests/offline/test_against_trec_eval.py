@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 import rankwh
-from rankwh.measures import parse_measures
+from rankwh.package.measures import parse_measures
 from support.places import public_data
 
 SHARED = r"map|Rprec|bpref|infAP|recip_rank|ndcg|set_P|set_recall|(P|recall|ndcg_cut|map_cut|success)_\d+"

@@ -6,8 +6,8 @@ import pytest
 import sqlglot
 
 import rankwh
-from rankwh.measures import parse_measures
 from rankwh.offline.scoring import scoring_sql
+from rankwh.package.measures import parse_measures
 
 
 @pytest.fixture

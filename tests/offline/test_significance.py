@@ -1,6 +1,6 @@
 from pytest import approx
 
-from rankwh.significance import holm
+from rankwh.statistics.significance import holm
 
 
 def test_holm_multiplies_by_the_tests_left_and_keeps_the_order_given():

@@ -7,8 +7,8 @@ import pytest
 from pytest import approx
 
 import rankwh
-from rankwh.measures import parse_measures
 from rankwh.offline.scoring import scoring_sql
+from rankwh.package.measures import parse_measures
 from support.places import FIXTURES
 
 CASES = [json.loads(line) for line in (FIXTURES / "scoring.jsonl").read_text().splitlines()]

@@ -79,5 +79,5 @@ def test_a_wheel_runs_the_demo_outside_the_checkout(tmp_path):
             [sys.executable, *arguments], cwd=tmp_path, check=True, capture_output=True, text=True
         ).stdout
 
-    assert python("-c", "from rankwh.rendering import SQL_FOLDER; print(SQL_FOLDER)").startswith(str(tmp_path))
+    assert python("-c", "from rankwh.package.rendering import SQL_FOLDER; print(SQL_FOLDER)").startswith(str(tmp_path))
     assert "ndcg@10" in python("-m", "rankwh", "metrics", "--demo", "--date", DAY)

@@ -4,7 +4,7 @@ import json
 
 from pytest import approx
 
-from rankwh.rendering import Package
+from rankwh.package.rendering import Package
 from support.places import FIXTURES
 from support.warehouses import TYPES
 

@@ -7,8 +7,8 @@ import tarfile
 import duckdb
 
 import rankwh
-from rankwh.days import parse_day
 from rankwh.engines.duck import DuckDB
+from rankwh.package.days import parse_day
 from rankwh.warehouse.writer import open_writer
 from support.places import FIXTURES
 

@@ -2,7 +2,7 @@
 
 from jinja2.filters import do_indent
 
-from rankwh.rendering import Package
+from rankwh.package.rendering import Package
 
 AWKWARD_TEXTS = ("it's", "back\\slash\\", "a\n\n\n\nb", "'\r\n\\n", "%d %s", "a\x0b\x0c\x1c\x85\u2028\u2029b", "")
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from rankwh.rendering import Package
+from rankwh.package.rendering import Package
 from support.places import free_port
 
 # The data is tiny, so the optimising compiler would cost more than it saves.

@@ -10,9 +10,9 @@ import numpy as np
 from rankwh.daily.logs import Logs
 from rankwh.daily.verification.findings import Findings
 from rankwh.daily.verification.scope import Reader
+from rankwh.package.rendering import Package
 from rankwh.reference import exposure
-from rankwh.rendering import Package
-from rankwh.results import Row
+from rankwh.results.rows import Row
 
 
 def check_exposure(logs: Logs, package: Package, days: Collection[date], findings: Findings) -> None:

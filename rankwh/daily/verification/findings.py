@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
-from rankwh.errors import count_of
-from rankwh.results import Row
+from rankwh.results.errors import count_of
+from rankwh.results.rows import Row
 
 TOLERANCE = 1e-9
 

@@ -13,10 +13,10 @@ from rankwh.daily.models import for_days
 from rankwh.daily.verification.findings import Between, Findings, differences
 from rankwh.daily.verification.sample import Sample
 from rankwh.daily.verification.scope import BUCKETS, Reader, Scope
-from rankwh.days import Span
+from rankwh.package.days import Span
 from rankwh.reference import tables
 from rankwh.reference.attribution import Credit, Request
-from rankwh.results import Row
+from rankwh.results.rows import Row
 
 log = logging.getLogger(__name__)
 

@@ -8,15 +8,15 @@ from datetime import date
 from functools import cached_property
 from typing import Any
 
+from rankwh.compiler.definitions import daily_package
 from rankwh.daily.verification.findings import TOLERANCE
 from rankwh.daily.verification.scope import Reader
-from rankwh.definitions import daily_package
 from rankwh.engines.duck import file_list, literal
 from rankwh.reference.attribution import Ledger, Request, attribute
 from rankwh.reference.items import greatest
 from rankwh.reference.requests import unmeasured
 from rankwh.reference.tables import Context
-from rankwh.results import Row, Rows
+from rankwh.results.rows import Row, Rows
 
 _TYPES = {"text": "varchar", "integer": "bigint", "fraction": "double", "boolean": "boolean"}
 

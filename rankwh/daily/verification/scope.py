@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import Any
 
 from rankwh.daily.logs import Logs
-from rankwh.measures import Measure, daily_measures
+from rankwh.package.measures import Measure, daily_measures
+from rankwh.package.rendering import Package
+from rankwh.package.signals import signals_of
 from rankwh.reference.rules import Rules
-from rankwh.rendering import Package
-from rankwh.results import Row, Rows
-from rankwh.signals import signals_of
+from rankwh.results.rows import Row, Rows
 from rankwh.warehouse.forgotten import BLANK, Forgotten
 
 BUCKETS = 2**20

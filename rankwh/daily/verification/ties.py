@@ -8,9 +8,9 @@ from typing import Any
 
 from rankwh.daily.verification.findings import Between, Findings, Sum
 from rankwh.daily.verification.scope import Reader
-from rankwh.days import start_of
+from rankwh.package.days import start_of
 from rankwh.reference.exposure import common_volume
-from rankwh.results import Row
+from rankwh.results.rows import Row
 
 Sums = Mapping[tuple[Any, ...], Row]  # by day, and perhaps more
 

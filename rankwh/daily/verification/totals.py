@@ -9,8 +9,8 @@ from rankwh.daily.logs import Logs
 from rankwh.daily.verification.findings import Findings, Sum
 from rankwh.daily.verification.scope import BUCKETS, Reader, Scope
 from rankwh.daily.verification.ties import check_ties
-from rankwh.rendering import Package
-from rankwh.results import Row
+from rankwh.package.rendering import Package
+from rankwh.results.rows import Row
 
 # About how many rows of one dimension are compared one by one. The others are held to the day's totals.
 SEGMENT_ROWS = 20_000

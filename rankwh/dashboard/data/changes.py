@@ -3,13 +3,13 @@
 from rankwh.dashboard.address import BadAddress
 from rankwh.dashboard.data.day import blamed
 from rankwh.dashboard.scope import Part, Scope
-from rankwh.days import Span
-from rankwh.errors import InputError, suggestion
-from rankwh.monitoring.segments import break_down
-from rankwh.monitoring.selection import Selection
-from rankwh.monitoring.series import Reader
-from rankwh.monitoring.worst import queries_without_results
-from rankwh.significance import LEVEL
+from rankwh.exploring.segments import break_down
+from rankwh.exploring.worst import queries_without_results
+from rankwh.package.days import Span
+from rankwh.results.errors import InputError, suggestion
+from rankwh.selection.conditions import Selection
+from rankwh.selection.series import Reader
+from rankwh.statistics.significance import LEVEL
 
 _ROWS, _ITEM_ROWS, _CHOICES = 10, 20, 100
 _MOST_TABLES = 3

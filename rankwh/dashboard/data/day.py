@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 
+from rankwh.alerting.checks import check_days
+from rankwh.alerting.incidents import departure, incidents
+from rankwh.alerting.status import JUDGED, Status, has_fallen
+from rankwh.alerting.watchlist import REQUESTS
 from rankwh.dashboard.scope import Part, Scope
-from rankwh.days import Span
-from rankwh.errors import count_of, listed
-from rankwh.monitoring.checks import check_days
-from rankwh.monitoring.incidents import departure, incidents
-from rankwh.monitoring.series import Reader
-from rankwh.monitoring.status import JUDGED, Status, has_fallen
-from rankwh.monitoring.watchlist import REQUESTS
-from rankwh.results import Row, Rows
+from rankwh.package.days import Span
+from rankwh.results.errors import count_of, listed
+from rankwh.results.rows import Row, Rows
+from rankwh.selection.series import Reader
 
 _PLACES, _INCIDENTS, _REASONS = 12, 4, 8
 # Each day is judged against its own history, which is too slow for all the days of a served page.

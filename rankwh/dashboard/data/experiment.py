@@ -6,15 +6,15 @@ from dataclasses import replace
 from rankwh.dashboard.address import BadAddress
 from rankwh.dashboard.data.lines import Line, Lines
 from rankwh.dashboard.scope import MOST_MODELS, DaysOf, Part, Scope, blamed_on_the_address
-from rankwh.days import Span
 from rankwh.decisions.arms import Experiment, arm_column, worth_showing
 from rankwh.decisions.calendar import arm_days
 from rankwh.decisions.correlation import associate, cutoffs
 from rankwh.decisions.period import Period
-from rankwh.errors import InputError, listed, suggestion
-from rankwh.monitoring.selection import NO_VALUE
-from rankwh.results import Row
-from rankwh.significance import FEWEST_USERS, Estimate
+from rankwh.package.days import Span
+from rankwh.results.errors import InputError, listed, suggestion
+from rankwh.results.rows import Row
+from rankwh.selection.conditions import NO_VALUE
+from rankwh.statistics.significance import FEWEST_USERS, Estimate
 from rankwh.warehouse.built import not_built
 
 _SEGMENTS, _CHOICES = 12, 30

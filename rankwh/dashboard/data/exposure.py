@@ -8,8 +8,8 @@ from rankwh.counterfactual.history import History
 from rankwh.counterfactual.position_bias import find_curve
 from rankwh.dashboard.data.lines import Line, Lines
 from rankwh.dashboard.scope import Part, Scope
-from rankwh.errors import InputError
-from rankwh.results import Row
+from rankwh.results.errors import InputError
+from rankwh.results.rows import Row
 
 _TOP, _DEEPEST = 3, 50
 # A rate over fewer impressions than this is mostly noise, and so is a model's spread over fewer than the second.

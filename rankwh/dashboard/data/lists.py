@@ -6,10 +6,10 @@ from datetime import date
 from rankwh.dashboard.address import BadAddress
 from rankwh.dashboard.data.day import blamed
 from rankwh.dashboard.scope import Part, Scope
-from rankwh.errors import InputError
-from rankwh.monitoring.worst import worst_lists
-from rankwh.results import Row
-from rankwh.signals import in_words, signals_of
+from rankwh.exploring.worst import worst_lists
+from rankwh.package.signals import in_words, signals_of
+from rankwh.results.errors import InputError
+from rankwh.results.rows import Row
 from rankwh.warehouse.built import not_built
 
 _WORST, _WORST_IN_A_PLACE, _WANTED = 4, 8, 10

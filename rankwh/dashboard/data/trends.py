@@ -6,14 +6,14 @@ from datetime import date
 from operator import itemgetter
 from typing import Any
 
+from rankwh.alerting.status import Status
+from rankwh.alerting.watchlist import REQUESTS
 from rankwh.dashboard.data.day import checks
 from rankwh.dashboard.data.lines import Line, Lines
 from rankwh.dashboard.scope import Part, Scope
-from rankwh.measures import Measure
-from rankwh.monitoring.selection import lacking_columns
-from rankwh.monitoring.status import Status
-from rankwh.monitoring.watchlist import REQUESTS
-from rankwh.results import Row
+from rankwh.package.measures import Measure
+from rankwh.results.rows import Row
+from rankwh.selection.conditions import lacking_columns
 
 _SEGMENT_CHARTS = 6
 _SHARES = ("ndcg", "ap", "ctr", "conversion_rate", "zero_result_rate")

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from rankwh.errors import suggestion
+from rankwh.results.errors import suggestion
 
 PRESETS = {file.stem: file for file in sorted(Path(__file__).parent.glob("*.toml"))}
 

@@ -1,0 +1,1 @@
+"""`rankwh alerts`: each daily series against its own history."""

@@ -1,0 +1,163 @@
+"""The days that a checked day is compared with, read from the warehouse and brought to its age."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import numpy as np
+
+from rankwh.alerting.baseline import HISTORY_DAYS, MONTH, WEEK, Floats
+from rankwh.alerting.watchlist import REQUESTS, Watchlist
+from rankwh.package.days import Span, spans_of
+from rankwh.results.errors import listed
+from rankwh.results.rows import Row
+from rankwh.selection.same_age import SameAge
+from rankwh.selection.series import Figures, Reader, Series, batches, by_day
+from rankwh.warehouse.built import not_built
+from rankwh.warehouse.rules import current_runs, other_rules, under_present_rules
+
+_BATCH_REQUESTS = 1_000_000
+_ABSENT: Row = {"value": None, "requests": 0}
+
+
+@dataclass(frozen=True)
+class Compared:
+    """One day, and the days before it."""
+
+    day: date
+    today: dict[Series, Row]
+    published: Figures  # the earlier days
+    alike: Figures  # the latest of them, as they stood at the day's age
+    waiting: set[str]  # the metrics that cannot be brought to that age
+
+    def arrays(self, series: Sequence[Series]) -> tuple[Floats, Floats]:
+        """The values and their requests, laid out as in baseline.py."""
+        values, requests = self._table(series, self.published)
+        if self.alike is not self.published:
+            # Only the last four weeks are scored again as they stood, since that is slow. Older days are scaled
+            # by the ratio of those weeks' figures at that age to their final ones.
+            aged, aged_requests = self._table(series, self.alike)
+            both = ~np.isnan(values + aged)
+            both[:, -1] = False
+            then, now = (np.where(both, np.abs(each), 0).sum(axis=1, keepdims=True) for each in (aged, values))
+            values *= np.divide(then, now, out=np.where(both.any(axis=1, keepdims=True), 1, np.nan), where=now > 0)
+            values[:, -MONTH - 1 :], requests[:, -MONTH - 1 :] = aged[:, -MONTH - 1 :], aged_requests[:, -MONTH - 1 :]
+        return values, requests
+
+    def _table(self, series: Sequence[Series], figures: Figures) -> tuple[Floats, Floats]:
+        days = [*(figures.get(each, {}) for each in days_before(self.day, HISTORY_DAYS)), self.today]
+        values, requests = np.full((len(series), len(days)), np.nan), np.zeros((len(series), len(days)))
+        for nth, rows in enumerate(days):
+            if rows:
+                found = [rows.get(each, _ABSENT) for each in series]
+                values[:, nth], requests[:, nth] = ([row[name] for row in found] for name in ("value", "requests"))
+        return values, requests
+
+
+class History:
+    """What a rule needs to check the published days of a span."""
+
+    def __init__(self, reader: Reader, watchlist: Watchlist, span: Span, least: int, *, is_calibrated: bool) -> None:
+        self.reader, self.watchlist, self.least = reader, watchlist, least
+        self.length = HISTORY_DAYS if is_calibrated else WEEK
+        self.holidays = set(reader.settings.alerts.holidays if is_calibrated else [])
+
+        runs = current_runs(reader.warehouse, span.widened(before=self.length))
+        self.runs = under_present_rules(reader.warehouse, runs)
+        self.days = [day for day in self.runs if day in span]
+        self.notes = self._notes_on_gaps(span.widened(before=min(self.length, MONTH)), runs)
+        self.baseline_days = fit_for_baselines(reader, runs, with_holidays=not is_calibrated)
+        if damaged := {day for day in self.runs if day < span.last} - self.baseline_days - self.holidays:
+            self.notes.append(f"Left out of baselines, as their logs are damaged: {listed(spans_of(damaged))}.")
+
+        self.published = self._published([day for day in self.runs if day not in span], least)
+        self.published |= self._published(self.days, 0)
+        if lacking := self._lacking():
+            self.notes.append(not_built(lacking))
+        sampled = {each for day in self.days for each in (day, day - timedelta(days=1))} & self.runs.keys()
+        self._sampled: Figures = {}
+        for days in self._batches(sorted(sampled) if is_calibrated else []):
+            with reader.warehouse.connect(["recommendation_metrics"], days) as engine:
+                self._sampled |= by_day(
+                    engine.rows(reader.summary_sql("recommendation_metrics", watchlist.read, least))
+                )
+
+    def _batches(self, days: list[date]) -> Iterator[list[date]]:
+        """Every request may be a segment of its own, so a long span is read a few days at a time."""
+        return batches({day: self.runs[day] for day in days}, _BATCH_REQUESTS)
+
+    def _notes_on_gaps(self, compared: Span, runs: dict[date, Row]) -> list[str]:
+        notes = []
+        published = self.reader.warehouse.runs
+        first = min(published)
+        if missing := [day for day in compared if day > first and day not in published]:
+            notes.append(f"Missing from the warehouse: {listed(spans_of(missing))}.")
+        if message := other_rules(self.reader.warehouse, [run for day, run in runs.items() if day in compared]):
+            notes.append(f"Left out: {message}")
+        return notes
+
+    def _published(self, days: list[date], least: int) -> Figures:
+        figures: Figures = {}
+        for batch in [days] if least > 1 else self._batches(days):
+            figures |= self.reader.published(batch, self.watchlist.read, least, self.watchlist.in_segments)
+        for metric, changed in self.reader.redefined(days).items():
+            for day in changed:
+                figures[day] = {series: row for series, row in figures.get(day, {}).items() if series.metric != metric}
+        return {day: self._watched(figures.get(day, {})) for day in days}
+
+    def _watched(self, rows: dict[Series, Row]) -> dict[Series, Row]:
+        """The rows of the watched series, with each model's requests as one more."""
+        counts = {
+            Series(series.model, None, None, REQUESTS): {"value": float(row["requests"]), "requests": row["requests"]}
+            for series, row in rows.items()
+            if not series.dimension
+        }
+        return {series: row for series, row in (rows | counts).items() if series in self.watchlist}
+
+    def _lacking(self) -> dict[str, list[date]]:
+        """The measures and dimensions that days were built without. A day with no request lacks none."""
+        built = {day: {name for s in self.published[day] for name in (s.metric, s.dimension)} for day in self.days}
+        wanted = [*self.watchlist.names, *(self.reader.settings.dimensions if self.watchlist.in_segments else [])]
+        gaps = {name: [day for day, names in built.items() if names and name not in names] for name in wanted}
+        return {name: days for name, days in gaps.items() if days}
+
+    def variance(self, day: date, series: Series) -> float:
+        """The variance of one request's value, on this day or the one before, whichever is larger.
+
+        On a day when a rare outcome never happens, the variance would be 0.
+        """
+        samples = (self._sampled.get(each, {}).get(series, {}) for each in (day, day - timedelta(days=1)))
+        return max(row.get("variance") or 0.0 for row in samples)
+
+    def before(self, day: date) -> Compared:
+        since = self.reader.settings.alerts.since
+        first = since if since and since <= day else date.min
+        earlier = [each for each in days_before(day, self.length) if each in self.baseline_days and each >= first]
+        same_age = SameAge(
+            self.reader, self.runs[day], {each: self.runs[each] for each in earlier if (day - each).days <= MONTH}
+        )
+        self.notes += [note for note in same_age.notes if note not in self.notes]
+        published = {
+            each: self.published[each] for each in earlier if each in same_age.earlier or (day - each).days > MONTH
+        }
+        if not same_age.is_needed:
+            return Compared(day, self.published[day], published, published, set())
+
+        rescored = same_age.figures(self.watchlist.read, self.least)
+        alike = {each: self._watched(rescored.get(each, {})) for each in same_age.earlier}
+        if self.runs[day]["built_at"] >= self.reader.settings.start_of(day + timedelta(days=1)):
+            # The day was over when it was built, so a log that ends early has lost traffic.
+            for each, rows in alike.items():
+                rows |= {series: row for series, row in published[each].items() if series.metric == REQUESTS}
+        waiting = {measure.name for measure in self.watchlist.measures if not same_age.can_compare(measure)}
+        return Compared(day, self.published[day], published, alike, waiting)
+
+
+def fit_for_baselines(reader: Reader, runs: dict[date, Row], *, with_holidays: bool = False) -> set[date]:
+    """Of these days, the only ones that alerts compare another day with."""
+    holidays = [] if with_holidays else reader.settings.alerts.holidays
+    return set(reader.sound_days(list(under_present_rules(reader.warehouse, runs)))) - set(holidays)
+
+
+def days_before(day: date, count: int) -> Span:
+    return Span(day, day).widened(before=count, after=-1)

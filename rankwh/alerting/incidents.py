@@ -1,0 +1,145 @@
+"""One cause makes many series fire. This groups them into incidents, and tells each in a few sentences."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from rankwh.alerting.baseline import MONTH, WEEK
+from rankwh.alerting.history import days_before, fit_for_baselines
+from rankwh.alerting.status import has_fallen
+from rankwh.alerting.watchlist import REQUESTS
+from rankwh.results.errors import listed
+from rankwh.results.rows import Row, readable
+from rankwh.selection.series import Reader, Series
+from rankwh.warehouse.rules import current_runs
+
+# A change that begins late in a day may show in some series only on the next.
+_SAME_START = timedelta(days=1)
+_GONE = 0.75
+_LONGEST_NAME = 80
+
+
+@dataclass(frozen=True)
+class Incident:
+    rows: list[Row]  # each series on the last day that it fired; the first tells the story best
+    likeliest: tuple[str, str] | None  # a dimension and its segment
+    share: float | None  # that segment's part of the change in the total
+
+    @property
+    def since(self) -> date:
+        since: date = self.rows[0]["since"]
+        return since
+
+    @property
+    def headline(self) -> str:
+        lead = self.rows[0]
+        subject = f"{lead['metric']} of {_short(Series.of(lead).place)}"
+        if lead["value"] is None:
+            return f"{subject} has had no value since {self.since}."
+        size = f" {departure(lead):.0%}" if lead["expected"] else ""
+        if lead["kind"] == "drift":
+            return f"{subject} has drifted {'down' if has_fallen(lead) else 'up'}{size} since about {self.since}."
+        moved, side = ("fell", "down") if has_fallen(lead) else ("rose", "up")
+        if self.since == lead["dt"]:
+            return f"{subject} {moved}{size} on {self.since}."
+        return f"{subject} {moved} on {self.since}, and was still {side}{size} on {lead['dt']}."
+
+    @property
+    def details(self) -> list[str]:
+        lead, *others = self.rows
+        now, usual = (_figure(lead, column) for column in ("value", "expected"))
+        day = f" on {lead['dt']}" if lead["kind"] == "drift" else ""
+        sentences = [f"It was {now}{day}, where {usual} is usual."] if now else []
+        if self.likeliest:
+            part = f", with {min(self.share, 1):.0%} of the change" if self.share else ""
+            sentences.append(f"The likeliest segment is {_short(' '.join(self.likeliest))}{part}.")
+        if others:
+            metrics, models = (dict.fromkeys(_short(row[name]) for row in self.rows) for name in ("metric", "model"))
+            segments = dict.fromkeys(_short(row["segment"]) for row in self.rows if row["dimension"])
+            where = f"; segments: {listed(segments)}" if segments else ""
+            sentences.append(
+                f"{len(self.rows):,} series fired (metrics: {listed(metrics)}; models: {listed(models)}{where})."
+            )
+        return sentences
+
+    def __str__(self) -> str:
+        return " ".join([self.headline, *self.details])
+
+
+def departure(row: Row) -> float:
+    """How far a judged value is from the expected one, as a share of that."""
+    return float(abs((row["value"] or 0) - row["expected"]) / (abs(row["expected"]) or 1))
+
+
+def incidents(reader: Reader, firing: Iterable[Row]) -> list[Incident]:
+    """The latest first. Sudden changes that began together are one incident, and so are drifts that overlap."""
+    rows = sorted(_latest(firing), key=lambda row: (row["since"], row["dt"]))
+    drifting = {(row["model"], row["metric"], row["dt"]) for row in rows if row["kind"] == "drift"}
+    slow: list[list[Row]] = []
+    sudden: list[list[Row]] = []
+    for row in rows:
+        # In a noisy segment, a slide is hard to tell from a step of some time ago.
+        is_old = (row["dt"] - row["since"]).days >= WEEK
+        if row["kind"] == "drift" or (is_old and (row["model"], row["metric"], row["dt"]) in drifting):
+            groups, belongs = slow, slow and any(row["since"] <= each["dt"] for each in slow[-1])
+        else:
+            groups, belongs = sudden, sudden and row["since"] <= sudden[-1][0]["since"] + _SAME_START
+        if not belongs:
+            groups.append([])
+        groups[-1].append(row)
+    found = [_incident(reader, group) for group in [*sudden, *slow]]
+    return sorted(found, key=lambda each: (each.rows[0]["dt"], each.since), reverse=True)
+
+
+def _latest(firing: Iterable[Row]) -> Iterator[Row]:
+    """A change that fires on several days is told once, as it stood on the last."""
+    covered: dict[Series, date] = {}
+    for row in sorted(firing, key=lambda row: row["dt"], reverse=True):
+        series = Series.of(row)
+        if row["dt"] < covered.get(series, date.max):
+            yield row
+        covered[series] = min(row["since"], covered.get(series, date.max))
+
+
+def _incident(reader: Reader, group: list[Row]) -> Incident:
+    def priority(row: Row) -> tuple[bool, bool, int, float]:
+        """Totals come first, then series that are all but gone, then traffic, whose loss may explain the others."""
+        is_gone = has_fallen(row) and departure(row) > _GONE
+        rank = [REQUESTS, reader.ndcg, "revenue", row["metric"]].index(row["metric"])
+        return bool(row["dimension"]), not is_gone, rank, -departure(row)
+
+    latest = {Series.of(row): row for row in sorted(group, key=lambda row: row["dt"])}
+    rows = sorted(latest.values(), key=priority)
+    lead = rows[0]
+    if lead["dimension"]:
+        return Incident(rows, (lead["dimension"], lead["segment"]), None)
+    if found := _likeliest(reader, lead):
+        return Incident(rows, (found["dimension"], found["segment"]), found["share"])
+    return Incident(rows, None, None)
+
+
+def _likeliest(reader: Reader, total: Row) -> Row | None:
+    warehouse, counts = reader.warehouse, total["metric"] == REQUESTS
+    before = fit_for_baselines(reader, current_runs(warehouse, days_before(total["since"], MONTH)))
+    sql = reader.package.query(
+        "alerting/likeliest",
+        day=total["dt"],
+        model=total["model"],
+        metric="ap" if counts else total["metric"],
+        counts=counts,
+        sign=-1 if has_fallen(total) else 1,
+        dimensions=reader.dimensions,
+    )
+    # If a drift began with the history, there is no day before it, so its first day serves.
+    with warehouse.connect(["daily_segment_metrics"], {*(before or [total["since"]]), total["dt"]}) as engine:
+        return next(iter(engine.rows(sql)), None)
+
+
+def _figure(row: Row, column: str) -> str:
+    return readable(round(row[column]) if row["metric"] == REQUESTS else row[column])
+
+
+def _short(name: str) -> str:
+    """A name from the logs, on one line and of a length that a chat message can hold."""
+    text = readable(name)
+    return text if len(text) <= _LONGEST_NAME else f"{text[:_LONGEST_NAME]}…"

@@ -1,0 +1,37 @@
+"""What has been reported of each day. A rebuild empties the day's rows of daily_alerts, so this is kept apart."""
+
+import json
+import logging
+from collections.abc import Mapping
+from datetime import date
+
+from rankwh.results.saving import replacing
+from rankwh.selection.series import Series
+from rankwh.warehouse import Warehouse
+
+log = logging.getLogger(__name__)
+
+
+class Reported:
+    def __init__(self, warehouse: Warehouse, rule: str) -> None:
+        self.folder = warehouse.root / "reported" / rule
+
+    def on(self, day: date) -> set[Series] | None:
+        """None if the day has never been checked."""
+        file = self.folder / f"{day}.json"
+        try:
+            return {Series(*each) for each in json.loads(file.read_bytes())} if file.exists() else None
+        except (ValueError, TypeError):
+            # If the file is damaged, we take it that nothing was reported: an alert is better repeated than missed.
+            return set()
+
+    def add(self, days: Mapping[date, set[Series]]) -> None:
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            for day, firing in days.items():
+                before = self.on(day)
+                if before is None or firing - before:
+                    with replacing(self.folder / f"{day}.json") as draft:
+                        draft.write_text(json.dumps(list(firing | (before or set()))), encoding="utf-8")
+        except OSError:
+            log.warning("Cannot write in %s, so alerts of earlier days may be repeated or missed.", self.folder)

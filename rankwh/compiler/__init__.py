@@ -1,0 +1,1 @@
+"""Users' SQL, checked and translated for an engine."""

@@ -1,0 +1,122 @@
+"""The two things that a drill-down can divide: requests, and the impressions of items.
+
+Each puts its rows of both periods into one relation, `facts`. The rest of the drill-down is the same for both.
+"""
+
+from collections.abc import Sequence
+from datetime import date
+
+from rankwh.engines import DuckDB
+from rankwh.results.errors import InputError, listed, suggestion
+from rankwh.selection.conditions import Selection, lacking_columns, query_column, request_columns
+from rankwh.selection.same_age import SameAge
+from rankwh.selection.series import Reader
+
+ITEM_METRICS = ("clicks", "purchases", "revenue")
+_ITEM_METRIC_OF = {"ctr": "clicks", "conversion_rate": "purchases"}
+
+
+class Requests:
+    """A daily metric by dimensions, model or query."""
+
+    of_items, volume = False, "requests"
+
+    def __init__(self, reader: Reader, by: Sequence[str], metric: str | None, selection: Selection) -> None:
+        self.reader, self.by = reader, by
+        self.measure = reader.measure(metric or reader.ndcg)
+        self.name, self.lower_is_better = self.measure.name, self.measure.lower_is_better
+        self.condition, self._read = selection.condition(request_columns(reader))
+        self.unmeasured: list[str] = []
+        self.details = ["mean", "median", *["no_results"] * (query_column(reader) in by)]
+
+    def lacking(self, days: Sequence[date]) -> dict[str, list[date]]:
+        reader = self.reader
+        return lacking_columns(reader, {*self.by, *self._read}, days) | reader.lacking("metric", [self.name], days)
+
+    def can_age(self, same_age: SameAge) -> bool:
+        return same_age.can_compare(self.measure)
+
+    def tables(self, same_age: SameAge | None) -> Sequence[str]:
+        return same_age.tables if same_age else ["recommendation_metrics"]
+
+    def facts(self, engine: DuckDB, days: Sequence[date], earlier: Sequence[date], same_age: SameAge | None) -> str:
+        before = same_age.requests(engine, self.measure) if same_age else "recommendation_metrics"
+        periods = [("recommendation_metrics", days), (before, earlier)]
+        return self.reader.package.query(
+            "drilldown/request_facts", by=self.by, measure=self.measure, condition=self.condition, periods=periods
+        )
+
+
+class Items:
+    """Clicks, purchases or revenue per impression, by item or by one attribute, and perhaps by model."""
+
+    of_items, volume, lower_is_better = True, "impressions", False
+    details = [*(f"{name}_per_impression" for name in ITEM_METRICS), "mean"]
+
+    def __init__(self, reader: Reader, by: Sequence[str], metric: str | None, selection: Selection) -> None:
+        self.reader, self.by = reader, by
+        self.column, *others = (name for name in by if name != "model")
+        if others:
+            raise InputError(
+                f"{listed(by)} cannot be crossed: the warehouse counts an item's impressions by day and model only.\n"
+                "Cross an item or an attribute with model, or give one --by."
+            )
+        text = (metric or "clicks").lower().removesuffix("_per_impression")
+        self.metric = _ITEM_METRIC_OF.get(text, text)
+        if self.metric not in ITEM_METRICS:
+            raise InputError(f"{metric} describes whole lists, and not items. {suggestion(text, ITEM_METRICS)}")
+        self.name = f"{self.metric} per impression"
+        self.unmeasured: list[str] = []
+        self._exposure = "daily_item_exposure" if self.column == "item_id" else "daily_attribute_exposure"
+        self.condition, _ = selection.condition(["dt", "model", self.column])
+
+    def lacking(self, days: Sequence[date]) -> dict[str, list[date]]:
+        warehouse = self.reader.warehouse
+        if old := warehouse.days_without("request_items", days):
+            later = self.lacking([day for day in days if day not in old]) if len(old) < len(days) else {}
+            return {"request_items": old} | later
+        if self.column == "item_id":
+            return {}
+        with warehouse.connect(["daily_positions", self._exposure], days) as engine:
+            with_items = {day for (day,) in engine.execute("select distinct dt from daily_positions")}
+            built = set(engine.execute(f"select distinct dt, attribute from {self._exposure}"))
+        gaps = [day for day in days if day in with_items and (day, self.column) not in built]
+        return {self.column: gaps} if gaps else {}
+
+    def can_age(self, same_age: SameAge) -> bool:
+        return False
+
+    def tables(self, same_age: SameAge | None) -> Sequence[str]:
+        return ["recommendation_metrics", "request_items", self._exposure]
+
+    def facts(self, engine: DuckDB, days: Sequence[date], earlier: Sequence[date], same_age: SameAge | None) -> str:
+        measured = engine.rows(
+            f"select count(columns('^(clicks|purchases|revenue)$')) from recommendation_metrics where dt >= '{days[0]}'"
+        )[0]
+        self.unmeasured = [f"{name}_per_impression" for name in ITEM_METRICS if not measured[name]]
+        if not measured[self.metric]:
+            raise InputError(f"the logs have no measure of {self.metric} on these days. Choose another --metric.")
+        return self.reader.package.query(
+            "drilldown/item_facts",
+            by=self.by,
+            column=self.column,
+            metric=self.metric,
+            first=days[0],
+            condition=self.condition,
+        )
+
+
+def cut_for(reader: Reader, by: Sequence[str], metric: str | None, selection: Selection) -> Requests | Items:
+    """`by` holds names as the user wrote them. A name of both a dimension and an attribute means the dimension."""
+    of_requests = [*reader.settings.dimensions, "model", *filter(None, [query_column(reader)])]
+    known = {"item": "item_id"} | {n.lower(): n for n in ["item_id", *reader.settings.attributes, *of_requests]}
+    for text in by:
+        if text.lower() == "query" and "query" not in known:
+            raise InputError("the tables have no query. Map that column of the impressions, and rebuild the days.")
+        if text.lower() not in known:
+            raise InputError(
+                f"the tables have no dimension or attribute '{text}'. {suggestion(text, known)}\n"
+                "To add one, list it in `dimensions` or `attributes` and rebuild the days with `rankwh metrics`."
+            )
+    names = list(dict.fromkeys(known[text.lower()] for text in by))
+    return (Requests if set(names) <= set(of_requests) else Items)(reader, names, metric, selection)

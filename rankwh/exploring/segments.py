@@ -1,0 +1,227 @@
+"""`rankwh drilldown`: a metric by segment, and which segments moved its total. docs/drilldown.md has the method."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from rankwh.engines import DuckDB
+from rankwh.exploring.cuts import Items, Requests, cut_for
+from rankwh.exploring.worst import queries_without_results
+from rankwh.package.days import Day, Span, spans_of
+from rankwh.results.errors import InputError, count_of, listed, suggestion
+from rankwh.results.rows import Row, Rows, readable
+from rankwh.selection.conditions import Selection, check_top, query_column
+from rankwh.selection.same_age import SameAge
+from rankwh.selection.series import Reader
+from rankwh.settings import Config, load_settings
+from rankwh.statistics.significance import LEVEL, Estimate, holm
+from rankwh.warehouse import Warehouse
+from rankwh.warehouse.built import not_built
+from rankwh.warehouse.rules import current_runs, other_rules, require_same_rules, under_present_rules
+
+_MOST_ROWS = 10_000
+# A segment is tested if each period has this many users in it.
+_FEWEST_USERS = 10
+_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    """The worst segments, and what is known of them all."""
+
+    cut: Requests | Items
+    days: list[date]
+    earlier: list[date]
+    rows: list[Row]
+    whole: Row  # the totals of both periods, the number of segments, and the sums of their parts
+    clear: list[Row]  # the `segment` and `difference` of each that changed beyond chance, the surest first
+    tested: int
+    cautions: list[str]
+
+    @property
+    def change(self) -> float | None:
+        now, before = self.whole["total"], self.whole["total_before"]
+        return None if now is None or before is None else float(now - before)
+
+    @property
+    def finding(self) -> str:
+        """Which segments changed beyond chance. A large share alone proves nothing."""
+        if not self.tested:
+            return "No segment has enough users in both periods to tell a change from chance."
+        ways = [
+            f"{word} in {listed(names, _NAMED)}"
+            for word, has_fallen in (("fell", True), ("rose", False))
+            if (names := [readable(row["segment"]) for row in self.clear if (row["difference"] < 0) == has_fallen])
+        ]
+        tested = f"Of {count_of(self.tested, 'segment')} with enough users to test"
+        if not ways:
+            return f"{tested}, none changed beyond chance, whatever its share."
+        return f"{tested}, the mean {', and '.join(ways)} beyond chance."
+
+
+def drilldown(
+    date: Day,
+    to: Day | None = None,
+    *,
+    by: str | Sequence[str] | None = None,
+    metric: str | None = None,
+    model: str | None = None,
+    where: str | None = None,
+    top: int | None = None,
+    against: Day | None = None,
+    against_to: Day | None = None,
+    config: Config = "rankwh.toml",
+) -> Rows:
+    """A metric (default: NDCG at k) by segment, worst first, with each segment's part in the change.
+
+    `by` is a dimension (default: the first), "model", "query", "item" or an attribute; several are crossed.
+    `where` is a condition in SQL on the rows. The `top` rows are returned, by default up to 10,000.
+    The change is from the days `against` to `against_to`. By default those are the week before, or
+    as many weeks as cover the period's length.
+    """
+    span = Span.parse(date, to)
+    earlier = _earlier_period(span, against, against_to)
+    top = check_top(_MOST_ROWS if top is None else top)
+    reader = Reader(Warehouse.open(load_settings(config)))
+    if against:
+        require_same_rules(reader.warehouse, reader.warehouse.days_in(earlier))
+    if model is not None:
+        _require_model(reader, span, model)
+    names = [by] if isinstance(by, str) and by else list(by or [*reader.dimensions, "model"][:1])
+    selection = Selection({} if model is None else {"model": model}, where)
+    found = break_down(reader, span, names, metric, selection, top, earlier)
+
+    notes = [*_summary(found, selection, earlier), *found.cautions]
+    if query_column(reader) in found.cut.by and (
+        empty := queries_without_results(reader, found.days, selection, _NAMED)
+    ):
+        counts = ", ".join(f"{readable(row['query'])} ({row['no_results']:,})" for row in empty)
+        more = f" and {rest:,} more" if (rest := empty[0]["queries"] - len(empty)) else ""
+        notes.append(f"Queries with no results, and how often: {counts}{more}.")
+    return Rows(found.rows, ["segment", *_key_columns(found.cut), *_figures(found.cut)], notes)
+
+
+def break_down(
+    reader: Reader,
+    span: Span,
+    by: Sequence[str],
+    metric: str | None,
+    selection: Selection,
+    top: int,
+    earlier: Span | None = None,
+) -> Breakdown:
+    warehouse, query = reader.warehouse, reader.package.query
+    runs = require_same_rules(warehouse, warehouse.days_in(span))
+    cut, days = cut_for(reader, by, metric, selection), list(runs)
+    before, cautions = _baseline(reader, cut, days, earlier or _earlier_period(span, None, None))
+
+    # Against one unfinished day, the earlier ones are brought to its age.
+    same_age, aged = SameAge(reader, runs[days[-1]], before), None
+    if same_age.is_needed and len(days) == 1 and cut.can_age(same_age):
+        aged, before, cautions = same_age, same_age.earlier, [*cautions, *same_age.notes]
+    elif same_age.is_needed:
+        cautions.append(f"{same_age.day} is unfinished, and events that have yet to arrive count as a change.")
+
+    keys = ", ".join(f"key_{nth + 1}" for nth in range(len(cut.by)))
+    with selection.blamed(), warehouse.connect(cut.tables(aged), [*before, *days]) as engine:
+        # Published requests are read again for less than it costs to copy them.
+        keep = engine.table if aged or cut.of_items or selection.where else engine.view
+        keep("facts", cut.facts(engine, days, list(before), aged))
+        engine.table("segments", query("drilldown/segments", keys=keys))
+        [whole] = engine.rows(query("drilldown/whole"))
+        tests = _tests(engine, query("drilldown/tests", keys=keys, fewest=_FEWEST_USERS, of_items=cut.of_items))
+        harm = 1 if cut.lower_is_better else -1
+        worst = engine.rows(query("drilldown/worst_segments", keys=keys, harm=harm, top=top, of_items=cut.of_items))
+    p_values = {tuple(test["keys"]): test["p_adjusted"] for test in tests}
+    rows = [_described(cut, row, p_values.get(tuple(row["keys"]))) for row in worst]
+    clear = [test | {"segment": _label(test["keys"])} for test in tests if test["p_adjusted"] < LEVEL]
+    return Breakdown(cut, days, list(before), rows, whole, clear, len(tests), cautions)
+
+
+def _earlier_period(span: Span, first: Day | None, last: Day | None) -> Span:
+    if not first:
+        if last:
+            raise InputError("--against-to ends the earlier period. Give its first day too, with --against.")
+        return Span(span.first, span.first).widened(before=7 * math.ceil(len(span) / 7), after=-1)
+    earlier = Span.parse(first, last)
+    if earlier.last >= span.first:
+        raise InputError(f"the earlier period ({earlier}) must end before {span.first}. Change --against.")
+    return earlier
+
+
+def _require_model(reader: Reader, span: Span, model: str) -> None:
+    with reader.warehouse.connect(["daily_metrics"], reader.warehouse.days_in(span)) as engine:
+        models = [name for (name,) in engine.execute("select distinct model from daily_metrics order by model")]
+    if models and model not in models:
+        raise InputError(f"'{model}' has no requests on {span}. {suggestion(model, models)}")
+
+
+def _baseline(
+    reader: Reader, cut: Requests | Items, days: list[date], earlier: Span
+) -> tuple[dict[date, Row], list[str]]:
+    """The runs of the earlier days that are fit to compare with, and why the others are not."""
+    found = current_runs(reader.warehouse, earlier)
+    notes = [f"Left out: {message}"] if (message := other_rules(reader.warehouse, found.values())) else []
+    alike = list(under_present_rules(reader.warehouse, found))
+
+    doubtful = {*alike, *days}.difference(reader.sound_days([*alike, *days]))
+    if left_out := doubtful.intersection(alike):
+        notes.append(f"Left out, as forced or with a hole in their logs: {listed(spans_of(left_out))}.")
+    if shown := doubtful.intersection(days):
+        notes.append(f"The logs of {listed(spans_of(shown))} failed a health check, which may explain any change.")
+
+    lacking = cut.lacking([*alike, *days])
+    if needed := {name: own for name, gaps in lacking.items() if (own := [day for day in gaps if day in days])}:
+        raise InputError(not_built(needed))
+    notes += [not_built(lacking)] if lacking else []
+    return {day: found[day] for day in alike if day not in doubtful.union(*lacking.values())}, notes
+
+
+def _tests(engine: DuckDB, sql: str) -> list[Row]:
+    """The segments that can be tested, the surest first, with Holm's correction over them all."""
+    tests = engine.rows(sql)
+    p_values = [Estimate(round(row["difference"], 12), row["variance"], row["freedom"]).p_value for row in tests]
+    adjusted = [row | {"p_adjusted": p} for row, p in zip(tests, holm(p_values), strict=True)]
+    return sorted(adjusted, key=lambda row: (row["p_adjusted"], row["keys"]))
+
+
+def _figures(cut: Requests | Items) -> list[str]:
+    parts = ["mix", "quality", "change", "share", "p_adjusted"]
+    return [cut.volume, *cut.details, f"{cut.volume}_before", "mean_before", *parts]
+
+
+def _key_columns(cut: Requests | Items) -> list[str]:
+    """When names are crossed, each gets a column. If a figure has that name already, it starts with by_."""
+    taken = ["segment", *_figures(cut)]
+    return [f"by_{name}" if name in taken else name for name in cut.by] if cut.by[1:] else []
+
+
+def _label(keys: Sequence[str]) -> str:
+    return " / ".join(keys)
+
+
+def _described(cut: Requests | Items, row: Row, p_adjusted: float | None) -> Row:
+    row = row | {cut.volume: row["volume"], f"{cut.volume}_before": row["volume_before"], "p_adjusted": p_adjusted}
+    row |= {"no_results": row.get("no_results") or 0} | dict.fromkeys(cut.unmeasured)
+    keys = dict(zip(_key_columns(cut), row["keys"], strict=False))
+    return {"segment": _label(row["keys"])} | keys | {name: row[name] for name in _figures(cut)}
+
+
+def _summary(found: Breakdown, selection: Selection, earlier: Span) -> Iterator[str]:
+    whole, rest = found.whole, found.whole["segments"] - len(found.rows)
+    subject = found.cut.name + "".join(f" of {value}" for value in selection.values.values())
+    subject += f" by {' and '.join(found.cut.by)}" + (f", where {selection.where}" if selection.where else "")
+    headline = f"{subject}: {readable(whole['total']) or 'no value'} on {listed(spans_of(found.days))}"
+    if found.change is None:
+        yield f"{headline}." + f" There is nothing to compare it with on {earlier}." * (whole["total_before"] is None)
+    else:
+        yield f"{headline}, against {readable(whole['total_before'])} on {listed(spans_of(found.earlier))}."
+        parts = f"{whole['quality']:+.4f} from quality and {whole['mix']:+.4f} from traffic mix"
+        yield f"The change of {found.change:+.4f} is {parts}."
+        yield found.finding
+    if rest:
+        part = ""
+        if found.change is not None:
+            part = f", whose changes add up to {found.change - math.fsum(row['change'] for row in found.rows):+.4f}"
+        yield f"Not shown: {count_of(rest, 'more segment')}{part}. Raise --top to see them."

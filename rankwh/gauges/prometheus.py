@@ -1,0 +1,153 @@
+"""`rankwh prometheus`: the latest day as gauges."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from os import PathLike
+from pathlib import Path
+
+from prometheus_client import generate_latest
+from prometheus_client.core import GaugeMetricFamily
+
+from rankwh.alerting.baseline import MONTH
+from rankwh.alerting.checks import check_days
+from rankwh.alerting.status import Status
+from rankwh.package.days import Span
+from rankwh.results.rows import Row
+from rankwh.results.saving import save
+from rankwh.selection.same_age import IMPRESSION, reach
+from rankwh.selection.series import Reader, Series
+from rankwh.settings import Config, load_settings
+from rankwh.warehouse import Warehouse
+from rankwh.warehouse.built import not_built
+from rankwh.warehouse.rules import current_runs, require_same_rules, seen_until
+
+log = logging.getLogger(__name__)
+
+_LONGEST_LABEL = 200
+_MOST_ALERTS = 200
+# Prometheus gives these labels a meaning of its own.
+_RESERVED_LABELS = ("job", "instance", "le", "quantile")
+
+
+def prometheus(out: str | PathLike[str] | None = None, *, config: Config = "rankwh.toml") -> str:
+    """The latest day's figures, freshness and alert state, in Prometheus' text format; also saved in `out`."""
+    warehouse = Warehouse.open(load_settings(config))
+    day = warehouse.days[-1]
+    run = require_same_rules(warehouse, [day])[day]
+    checked = check_days(warehouse, Span(day, day))
+    text = exposition([*_figures(Reader(warehouse), run), *_freshness(warehouse, run), *_alerts(checked)])
+    if out is not None:
+        save(Path(out), text)
+    return text
+
+
+def gauge(
+    name: str, text: str, samples: float | Mapping[tuple[str, ...], float | None], labels: Sequence[str] = ()
+) -> GaugeMetricFamily:
+    """One value, or one for each tuple of label values. A figure that does not exist has no sample."""
+    family = GaugeMetricFamily(f"recommendation_{name}", text, labels=labels)
+    for values, sample in samples.items() if isinstance(samples, Mapping) else [((), samples)]:
+        if sample is not None:
+            family.add_metric(values, sample)
+    return family
+
+
+def exposition(gauges: Iterable[GaugeMetricFamily]) -> str:
+    return generate_latest(_Collected(gauges)).decode()
+
+
+@dataclass(frozen=True)
+class _Collected:
+    gauges: Iterable[GaugeMetricFamily]
+
+    def collect(self) -> Iterable[GaugeMetricFamily]:
+        return self.gauges
+
+
+def _figures(reader: Reader, run: Row) -> Iterator[GaugeMetricFamily]:
+    settings, dimensions = reader.settings.prometheus, _dimensions(reader, run["dt"])
+    measures = reader.measures
+    sql = reader.package.query(
+        "gauges",
+        dimensions=dimensions,
+        measures=measures,
+        most_models=settings.max_models,
+        most_segments=settings.max_segments,
+        longest_label=_LONGEST_LABEL,
+    )
+    with reader.warehouse.connect(["recommendation_metrics"], [run["dt"]]) as engine:
+        rows = engine.rows(sql)
+    segments = {(row["model"], *row["segment"]): row for row in rows if row["segment"] is not None}
+    totals = {(row["model"],): row for row in rows if row["segment"] is None}
+
+    labels = ["model", *_label_names(dimensions)]
+    names = {reader.ndcg: "ndcg", "ap": "map"}
+    columns = [(m.name, names.get(m.name, m.column), f"{m.name} on the latest day. {m.text}") for m in measures]
+    for column, name, text in [*columns, ("requests", "requests", "Requests on the latest day.")]:
+        yield gauge(name, text, {key: row[column] for key, row in segments.items()}, labels)
+        yield gauge(f"model_{name}", text, {key: row[column] for key, row in totals.items()}, ["model"])
+
+
+def _dimensions(reader: Reader, day: date) -> list[str]:
+    if (chosen := reader.settings.prometheus.dimensions) is not None:
+        return list(dict.fromkeys(reader.dimension(name, [day]) for name in chosen))
+    if lacking := reader.lacking("dimension", reader.settings.dimensions, [day]):
+        log.warning("%s", not_built(lacking))
+    return [name for name in reader.settings.dimensions[:1] if name not in lacking]
+
+
+def _label_names(dimensions: Sequence[str]) -> list[str]:
+    """A dimension's own name where every version of Prometheus takes it, and otherwise its number."""
+    return [
+        name
+        if re.fullmatch(r"(?!dimension_\d)[a-z][a-z0-9_]*", name) and name not in _RESERVED_LABELS
+        else f"dimension_{nth}"
+        for nth, name in enumerate(map(str.lower, dimensions), 1)
+    ]
+
+
+def _freshness(warehouse: Warehouse, run: Row) -> Iterator[GaugeMetricFamily]:
+    settings = warehouse.settings
+    # A type of event that has stopped coming keeps its gauge, since a rule cannot tell that an absent one is late.
+    recent = current_runs(warehouse, Span(run["dt"], run["dt"]).widened(before=MONTH))
+    seen = {kind: ts for each in recent.values() for kind, ts in seen_until(each).items()}
+    latest = reach(settings, run["dt"], seen.pop(IMPRESSION))
+    times = {
+        "day": ("The start of the latest day.", settings.start_of(run["dt"])),
+        "data": ("How far into the latest day its impressions reach.", latest),
+        "build": ("When the latest day was built.", run["built_at"]),
+    }
+    for name, (text, time) in times.items():
+        yield gauge(f"{name}_timestamp_seconds", text, _seconds(time))
+    events: dict[tuple[str, ...], float] = {(kind,): _seconds(time) for kind, time in seen.items()}
+    yield gauge("event_timestamp_seconds", "The latest event that recent builds read.", events, ["event_type"])
+    yield gauge("day_final", "1 if no more events can arrive for the latest day.", run["is_final"])
+    yield gauge("simulated", "1 if the data is simulated.", settings.simulated)
+
+
+def _seconds(time: datetime) -> float:
+    return time.replace(tzinfo=UTC).timestamp()
+
+
+def _alerts(checked: Sequence[Row]) -> Iterator[GaugeMetricFamily]:
+    counts = Counter(row["status"] for row in checked)
+    yield gauge(
+        "checks", "The latest day's series, by status.", {(each.value,): counts[each] for each in Status}, ["status"]
+    )
+
+    alerts: dict[tuple[str, ...], float] = {}
+    # Totals and large segments come first, so that they are never the ones to be cut.
+    for row in sorted(checked, key=lambda row: (row["dimension"] is not None, -row["requests"])):
+        if (kind := _kind(row)) and len(alerts) < _MOST_ALERTS:
+            alerts[*((part or "")[:_LONGEST_LABEL] for part in Series.of(row)), kind] = 1
+    yield gauge(
+        "alert", "1 for a series that has dropped, risen, drifted or vanished.", alerts, [*Series._fields, "kind"]
+    )
+
+
+def _kind(row: Row) -> str | None:
+    return "vanished" if row["status"] == Status.VANISHED else row["kind"]

@@ -1,0 +1,1 @@
+"""The days and requests that a command reads from the warehouse."""

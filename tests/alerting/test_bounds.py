@@ -1,0 +1,165 @@
+"""The two rules, on bare numbers."""
+
+import runpy
+import statistics
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import stats
+
+from rankwh.alerting.baseline import HISTORY_DAYS
+from rankwh.alerting.bounds import Watched, calibrated, three_sigma
+from support.places import ROOT
+
+RISK = 0.001
+NOISE = np.random.default_rng(1).normal(50, 1, HISTORY_DAYS + 1)
+AGE = np.arange(HISTORY_DAYS, -1, -1)
+
+
+def padded(values):
+    return np.array([[np.nan] * (HISTORY_DAYS + 1 - len(values)) + list(values)])
+
+
+def judge(values, requests=100, variance=0, harm=-1, is_total=False):
+    """The last value is the checked day's, which has `requests`; the others have 100."""
+    facts = (np.array([[each]]) for each in (variance, harm, is_total, 0.02))
+    found = calibrated(Watched(padded(values), padded([100] * HISTORY_DAYS + [requests]), *facts), np.array([[RISK]]))
+    return SimpleNamespace(**{name: each[0] for name, each in vars(found).items()})
+
+
+def bounds(history, **facts):
+    found = judge([*history, history[0]], **facts)
+    return found.expected, found.upper - found.expected
+
+
+def test_three_sigma_is_the_population_deviation_of_the_last_seven_days():
+    found = three_sigma(np.vstack([padded([99, 1, 2, 3, 4, 5, 6, 7, value]) for value in (-2.01, -2, 10, 10.01)]))
+    assert (found.lower[0], found.upper[0]) == (4 - 3 * 2, 4 + 3 * 2)
+    assert list(found.fires) == [True, False, False, True]
+
+
+def test_both_rules_need_seven_days():
+    assert np.isnan(bounds(NOISE[:6])[0])
+    assert np.isnan(three_sigma(padded([*NOISE[:20], np.nan, 1, 2])).expected[0])
+
+
+@pytest.mark.parametrize("days", [7, 20])
+def test_a_short_history_gives_the_textbook_prediction_interval(days):
+    values = NOISE[:days]
+    margin = stats.t.isf(RISK / 2, days - 1) * statistics.stdev(values) * (1 + 1 / days) ** 0.5
+    assert bounds(values) == approx((statistics.mean(values), margin))
+
+
+@pytest.mark.parametrize("days", [21, 24, 56, 84])
+def test_three_weeks_give_that_of_a_regression_on_eight_weeks_of_weekdays_and_a_trend(days):
+    values = NOISE[:days][-56:]
+    time = np.arange(-len(values), 0)
+    design = np.column_stack([np.eye(7)[time % 7], time])
+    means, (squares,), *_ = np.linalg.lstsq(design, values)
+    freedom, leverage = len(values) - 8, np.linalg.inv(design.T @ design)[0, 0]
+    margin = stats.t.isf(RISK / 2, freedom) * (squares / freedom * (1 + leverage)) ** 0.5
+    assert bounds(NOISE[:days]) == approx((means[0], margin))
+
+
+def test_a_flat_history_leaves_room_for_sampling():
+    margin = stats.norm.isf(RISK / 2) * 0.5 / 10
+    assert bounds([0.5] * 28, variance=0.25) == approx((0.5, margin))
+    assert [judge([0.5] * 28 + [0.5 - margin * part], variance=0.25).fires for part in (0.99, 1.01)] == [False, True]
+
+
+def test_a_day_with_less_traffic_gets_the_noise_that_the_baseline_lacked():
+    extra = stats.norm.isf(RISK / 2) * (50 / 10 - 50 / 100) ** 0.5
+    assert bounds(NOISE[:10], requests=10, variance=50)[1] == approx(np.hypot(bounds(NOISE[:10])[1], extra))
+
+
+@pytest.mark.parametrize("lasted", [1, 5, 21])
+def test_a_drop_stays_out_of_its_own_baseline_and_keeps_its_first_day(lasted):
+    found = judge(NOISE - 20 * (lasted >= AGE))
+    assert (found.fires, found.is_drift, found.began) == (True, False, lasted)
+    assert found.expected == approx(judge([*NOISE[: -lasted - 1], *[np.nan] * lasted, 50]).expected, abs=1)
+
+
+@pytest.mark.parametrize("lasted", [22, 30, 50, 70, 80])
+def test_after_three_weeks_a_drop_is_the_new_normal(lasted):
+    found = judge(NOISE - 20 * (lasted >= AGE))
+    assert not found.fires
+    assert (found.lower, found.upper) == approx((25, 35), abs=3)
+
+
+@pytest.mark.parametrize("back", [3, 10, 40])
+def test_an_outage_that_is_over_does_not_blunt_the_rule(back):
+    assert judge(NOISE * (back != AGE) - 8 * (AGE <= 1)).began == 1
+    assert judge(NOISE * (back != AGE) - 8 * (AGE <= 1)).fires
+
+
+def test_a_moderate_drop_does_not_widen_the_range_of_its_second_day():
+    """These days predict 50, with a standard error of 1.07. So 45 is unusual, but not far enough out to be dropped."""
+    history = [49, 51] * 7
+    first, second = judge([*history, 45]), judge([*history, 45, 45])
+    assert (first.is_unusual, first.fires) == (True, False)
+    assert (second.fires, second.expected) == (True, approx(50))
+    # Once an ordinary day has followed, it was noise, and is part of the baseline.
+    assert judge([*history, 45, 50, 50]).expected == approx(50 - 5 / 16)
+
+
+def test_the_second_day_may_follow_a_gap():
+    found = judge([*NOISE[:-3], 43, np.nan, 43])
+    assert (found.fires, found.began) == (True, 2)
+
+
+def test_steady_growth_is_no_news_and_hides_no_drop():
+    growing = NOISE + 0.5 * AGE[::-1]
+    assert not judge(growing).is_unusual
+    assert judge(growing - 8 * (AGE <= 1)).fires
+
+
+@pytest.mark.parametrize(
+    ("noise", "history"), [(0, 42), (0.1, 42), (0, 56), (1, 56), (0, 63), (1, 63), (0, 84), (1, 84)]
+)
+def test_a_slide_is_a_drift_on_its_last_twenty_days_however_little_came_before(noise, history):
+    sliding = (50 + noise * (NOISE - 50) - 0.45 * np.maximum(42 - AGE, 0))[-history:]
+    found = [judge(sliding[: history - back]) for back in range(20)]
+    assert [(each.fires, each.is_drift) for each in found] == [(True, True)] * 20
+    assert found[0].began == approx(41, abs=4)
+
+
+def test_only_a_drift_that_does_harm_and_is_large_enough_fires():
+    slope = 0.2 * np.maximum(35 - AGE, 0)
+    assert [judge(NOISE + slope, harm=harm).fires for harm in (1, -1)] == [True, False]
+    assert not judge(1_000 + NOISE - slope).fires
+
+
+def test_a_fall_to_nothing_fires_in_a_total_so_noisy_that_nothing_is_five_deviations_away():
+    revenue = [*(NOISE[:28] - 45.5), 0]
+    found = judge(revenue, is_total=True)
+    assert found.fires and found.lower > 0
+    assert not judge(revenue).fires
+
+
+def test_a_day_without_a_sale_is_no_news_in_a_shop_that_makes_three():
+    assert not judge([0.03] * 28 + [0], variance=0.03, is_total=True).fires
+
+
+def test_values_may_be_negative():
+    assert [judge(NOISE - 50 - drop * (AGE <= 1), is_total=True).fires for drop in (0, 8)] == [False, True]
+
+
+@pytest.fixture(scope="module")
+def simulation():
+    return SimpleNamespace(**runpy.run_path(str(ROOT / "benchmarks" / "alert_rates.py")))
+
+
+def test_the_simulated_rates_meet_their_targets(simulation):
+    quiet, _, drops, drifts = simulation.rates(simulation.Case("t(3)"), trials=700).values()
+    assert quiet >= 0.97
+    assert drops >= 0.95
+    assert drifts >= 0.90
+
+
+def test_the_simulation_gives_three_sigma_its_known_rate(simulation):
+    case = simulation.Case("Normal", tail=None, rule="three-sigma")
+    # (today - mean) / (population deviation × √(8/6)) has Student's distribution with 6 degrees of freedom.
+    exact = 2 * stats.t.sf(3 / (8 / 6) ** 0.5, 6)
+    assert simulation.fires(case, simulation.simulate(case, 500, seed=1)).mean() == approx(exact, abs=0.004)
