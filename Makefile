@@ -41,15 +41,16 @@ QUICK_TESTS := tests/daily/test_commands.py tests/daily/test_tangled_logs.py tes
 EXTRA_TESTS := tests/inputs/test_stores.py tests/postgres/test_publishing.py
 QUICK_NAMES := commands or own_definitions or significance or new_settings or without_dimensions \
 	or current_rows or arrives_exactly
+QUICK_TOOLS := pytest-xdist hypothesis playwright
 QUICK := -m pytest --numprocesses auto --maxprocesses 4 -k '$(QUICK_NAMES)' $(QUICK_TESTS)
 
 test-versions: $(ENGINES)/.installed ## Run quick tests on the lowest versions of the dependencies, and on the newest Python
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(ENGINES)/lowest
 	$(UV_INSTALL) $(ENGINES)/lowest --resolution lowest-direct --editable '.[delta,iceberg,postgres,s3]'
-	$(UV_INSTALL) $(ENGINES)/lowest --editable '.[s3]' pytest-xdist playwright 'moto[s3]' flask-cors sqlalchemy
+	$(UV_INSTALL) $(ENGINES)/lowest --editable '.[s3]' $(QUICK_TOOLS) 'moto[s3]' flask-cors sqlalchemy
 	$(ENGINES)/lowest/bin/python $(QUICK) $(EXTRA_TESTS)
 	$(CONDA) $(abspath $(ENGINES))/newest python
-	$(UV_INSTALL) $(ENGINES)/newest --editable . pytest-xdist playwright
+	$(UV_INSTALL) $(ENGINES)/newest --editable . $(QUICK_TOOLS)
 	$(ENGINES)/newest/bin/python $(QUICK)
 
 lint: $(VENV)/.installed-test

@@ -1,13 +1,21 @@
+import gc
 import os
 import shutil
 
 import pytest
 from filelock import FileLock
+from hypothesis import HealthCheck, settings
 
 import rankwh
 from support.manual import Reader
 from support.postgres import running_server
 from support.project import DAY, Project
+
+# Every run tries the same examples, and no test depends on how fast the machine is.
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
 
 
 @pytest.fixture
@@ -68,6 +76,11 @@ def postgres_server():
 def postgres(postgres_server):
     """An empty database."""
     return postgres_server.another()
+
+
+def pytest_collection_finish():
+    """The test files import many large libraries, which each full collection of garbage would walk again."""
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)
