@@ -15,7 +15,7 @@ _SIGNAL_TEXTS = {
 
 
 def team_columns(table: str, package: Package) -> dict[str, str]:
-    setting, of_request = package.macros.setting, table != "request_items"
+    setting, of_request = package.macros.setting, table not in ("request_items", "shown_items")
     signals = [each for each in signals_of(package) if not each.is_built_in]
     texts = {each.name: _SIGNAL_TEXTS[each.kind][of_request].format(each.name) for each in signals}
     if not of_request:

@@ -11,10 +11,11 @@ from rankwh.engines import Engine
 from rankwh.package.days import Span, start_of, zone_named
 from rankwh.package.rendering import Model, Package
 from rankwh.settings import Settings
+from rankwh.warehouse.tables import compression_of
 
 log = logging.getLogger(__name__)
 
-# In an order that lets each intermediate table be freed early. The last is built beside the verification.
+# In an order that lets each intermediate table be freed early. The last two are built beside the verification.
 TABLES = (
     "rejected_rows",
     "daily_attribute_exposure",
@@ -28,6 +29,7 @@ TABLES = (
     "daily_metrics",
     "daily_segment_metrics",
     "daily_item_exposure",
+    "shown_items",
 )
 # It reads earlier days' tables, so it is built once they are all there.
 EXPOSURE = "daily_exposure"
@@ -71,5 +73,5 @@ def run_models(
 
 
 def _publish(engine: Engine, model: Model, folders: Mapping[date, Path]) -> None:
-    engine.write_days(model.sql, folders)
+    engine.write_days(model.sql, folders, compression_of(model.name))
     engine.read_parquet(model.name, [file for folder in folders.values() for file in folder.glob("*.parquet")])

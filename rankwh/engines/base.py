@@ -57,7 +57,7 @@ class Engine(ABC):
         """Free a table."""
 
     @abstractmethod
-    def write_days(self, sql: str, folders: Mapping[date, Path]) -> None:
+    def write_days(self, sql: str, folders: Mapping[date, Path], compression: str = "snappy") -> None:
         """Write each day's rows, by `dt`, as Parquet in a new folder; at least one file each."""
 
     @abstractmethod

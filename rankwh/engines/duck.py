@@ -146,14 +146,15 @@ class DuckDB(Engine):
     def drop(self, name: str) -> None:
         self.execute(f"drop table if exists {self._stored_as.get(name, name)}")
 
-    def write_days(self, sql: str, folders: Mapping[date, Path]) -> None:
+    def write_days(self, sql: str, folders: Mapping[date, Path], compression: str = "snappy") -> None:
         source = f"({sql})"
         if len(folders) > 1:
             source = "days_to_write"
             self.table(source, sql)
         for day, folder in folders.items():
             folder.mkdir(parents=True)
-            self.copy(f"select * from {source} where dt = date '{day}'", folder / "data.parquet", _FEW_VALUES)
+            rows = f"select * from {source} where dt = date '{day}'"
+            self.copy(rows, folder / "data.parquet", f", compression {compression}{_FEW_VALUES}")
         self.drop("days_to_write")
 
     def read_parquet(self, name: str, files: Sequence[Path]) -> None:

@@ -96,12 +96,12 @@ class Spark(Engine):
     def drop(self, name: str) -> None:
         self.session.catalog.dropTempView(name)
 
-    def write_days(self, sql: str, folders: Mapping[date, Path]) -> None:
+    def write_days(self, sql: str, folders: Mapping[date, Path], compression: str = "snappy") -> None:
         written, empty = self.scratch_file(""), self.scratch_file("")
         with _translated():
             frame = _retyped(self.execute(sql), "timestamp", "timestamp_ntz")
             by_day = frame.withColumn("rankwh_day", frame["dt"]).hint("rebalance", "rankwh_day")
-            by_day.write.partitionBy("rankwh_day").parquet(_address(written))
+            by_day.write.partitionBy("rankwh_day").parquet(_address(written), compression=compression)
             for day, folder in folders.items():
                 folder.mkdir(parents=True)
                 for number, file in enumerate(sorted(written.glob(f"rankwh_day={day}/*.parquet"))):

@@ -24,10 +24,13 @@ from rankwh.warehouse.store import Warehouse
 log = logging.getLogger(__name__)
 
 
-def publish(url: str, *, schema: str | None = None, replace: bool = False, config: Config = "rankwh.toml") -> Rows:
+def publish(
+    url: str, *, schema: str | None = None, replace: bool = False, lists: bool = False, config: Config = "rankwh.toml"
+) -> Rows:
     """Bring the tables in a PostgreSQL schema (default: the connection's) up to date with the warehouse.
 
-    A schema holds one warehouse; `replace` first removes the days of another. Returns a row per day changed.
+    A schema holds one warehouse; `replace` first removes the days of another. With `lists`, shown_items is
+    copied too. Returns a row per day changed.
     """
     settings = load_settings(config)
     changes: list[Row] = []
@@ -39,7 +42,7 @@ def publish(url: str, *, schema: str | None = None, replace: bool = False, confi
                         # Opened only now: after waiting for another publisher, an earlier view would be out of date.
                         warehouse = Warehouse.open(settings, may_be_empty=True)
                         engine = stack.enter_context(warehouse.connect(["runs"], warehouse.days))
-                        publication = _Publication(warehouse, engine, session, changes)
+                        publication = _Publication(warehouse, engine, session, changes, lists)
                         publication.prepare(replace)
                     if publication.copy_days():
                         return publication.finish()
@@ -52,9 +55,9 @@ def publish(url: str, *, schema: str | None = None, replace: bool = False, confi
 
 
 class _Publication:
-    def __init__(self, warehouse: Warehouse, engine: DuckDB, session: Session, changes: list[Row]) -> None:
+    def __init__(self, warehouse: Warehouse, engine: DuckDB, session: Session, changes: list[Row], lists: bool) -> None:
         self.warehouse, self.engine, self.session, self.changes = warehouse, engine, session, changes
-        self.tables = tables.tables_of(warehouse.manifest)
+        self.lists, self.tables = lists, tables.tables_of(warehouse.manifest, lists)
         self.copier = Copier(engine, session)
         self.builds = engine.rows("select dt, built_at, is_current, rules, settings, version from runs order by dt")
         self.current = {build["dt"]: build for build in self.builds if build["is_current"]}
@@ -72,6 +75,8 @@ class _Publication:
             days = sorted(day["dt"] for day in there)
             for table, columns in added.items():
                 self._mark_for_refill(table, columns, days)
+            if self.lists and (bare := [day["dt"] for day in there if not day["has_lists"]]):
+                self.session.run("mark_days", days=bare)
             for day in days:
                 if day not in self.warehouse.runs:
                     self._delete_day(day)
@@ -98,7 +103,7 @@ class _Publication:
                     self.there.pop(day, None)
                     continue
                 rows = sum(self.copier.copy(self._select(table.name, day), table) for table in self.tables)
-                self.session.run("add_day", day=day, run=run, built_at=self.current[day]["built_at"])
+                self.session.run("add_day", day=day, run=run, built_at=self.current[day]["built_at"], lists=self.lists)
             self.changes.append({"dt": day, "change": "replaced" if day in self.there else "new", "rows": rows})
             self.there[day] = run
         return True
@@ -171,7 +176,8 @@ class _Publication:
             self.session.run("mark_days", days=stale)
 
     def _delete_day(self, day: date) -> None:
-        self.session.run("delete_day", tables=[tables.LEDGER, *self.tables], day=day)
+        """Its lists go too, even if they are not being copied: they may name a user who has since been forgotten."""
+        self.session.run("delete_day", tables=tables.ours(self.session), day=day)
 
     def _warn(self) -> None:
         if names := sorted(self.copier.tables_with_nul):

@@ -10,7 +10,7 @@ from rankwh.postgres.connection import DataError, FeatureNotSupported, Session
 from rankwh.results.errors import InputError, listed
 from rankwh.results.rows import Row
 from rankwh.warehouse.manifest import Manifest
-from rankwh.warehouse.tables import table_text
+from rankwh.warehouse.tables import LISTS, table_text
 
 log = logging.getLogger(__name__)
 
@@ -42,17 +42,19 @@ LEDGER = Table(
             "dt": {"type": "DATE", "text": "The day."},
             "run": {"type": "BIGINT", "text": "The warehouse's version of the day; null if it is to be copied again."},
             "built_at": {"type": "TIMESTAMP", "text": "When the day was built, in UTC, as in runs."},
+            "has_lists": {"type": "BOOLEAN", "text": "Whether the day was copied with --lists."},
             "published_at": {"type": "TIMESTAMP", "text": "When the day was copied, in UTC."},
         }
     ),
 )
 
 
-def tables_of(manifest: Manifest) -> list[Table]:
+def tables_of(manifest: Manifest, lists: bool) -> list[Table]:
     label = "Simulated data. " if manifest.simulated else ""
     return [
         Table(name, f"{label}{table_text(name)} {MARK}", columns_of(columns))
         for name, columns in manifest.tables.items()
+        if lists or name != LISTS
     ]
 
 
@@ -79,7 +81,12 @@ def prepare(session: Session, tables: list[Table]) -> tuple[dict[str, list[Colum
 
 def empty(session: Session) -> None:
     """Remove every published day. The tables stay, with their grants and the views on them."""
-    session.run("truncate", tables=[name for name, columns in _describe(session).items() if _is_free(columns)])
+    session.run("truncate", tables=ours(session))
+
+
+def ours(session: Session) -> list[str]:
+    """The tables that rankwh has created in the schema."""
+    return [name for name, columns in _describe(session).items() if _is_free(columns)]
 
 
 def _describe(session: Session) -> defaultdict[str, dict[str, Row]]:

@@ -112,15 +112,21 @@ def daily_item_exposure(requests: Sequence[Request], shuffled: str | None) -> It
             }
 
 
+def shown_items(request: Request, context: Context) -> Iterator[Row]:
+    filled = defaultdict(list)
+    for row in request.rows:
+        filled[row["position"]].append(row)
+    for position, item in request.filled:
+        listed, names = context.catalogue.get(item, {}), context.rules.settings.attributes
+        attributes = {name: attribute_of(name, filled[position], listed) for name in names}
+        yield {"dt": request.day, "request_id": request.request_id, "position": position, "item_id": item} | attributes
+
+
 def daily_attribute_exposure(requests: Sequence[Request], context: Context) -> Iterator[Row]:
     shown = Counter[tuple[Any, ...]]()
     for request in requests:
-        filled = defaultdict(list)
-        for row in request.rows:
-            filled[row["position"]].append(row)
-        for (position, item), name in product(request.filled, context.rules.settings.attributes):
-            value = attribute_of(name, filled[position], context.catalogue.get(item, {}))
-            text = value if value is None or isinstance(value, str) else str(value).lower()
-            shown[request.day, request.model, name, text, position] += 1
+        for row, name in product(shown_items(request, context), context.rules.settings.attributes):
+            text = row[name] if row[name] is None or isinstance(row[name], str) else str(row[name]).lower()
+            shown[request.day, request.model, name, text, row["position"]] += 1
     for key, times in shown.items():
         yield dict(zip(("dt", "model", "attribute", "value", "position"), key, strict=True)) | {"impressions": times}

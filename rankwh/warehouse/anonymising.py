@@ -10,6 +10,7 @@ from pathlib import Path
 from rankwh.engines.duck import DuckDB, identifier, literal
 from rankwh.package.rendering import Package
 from rankwh.warehouse.forgotten import BLANK, NEW_ID_PREFIX, Forgotten
+from rankwh.warehouse.tables import compression_of
 
 _REQUESTS = "recommendation_metrics"
 _SEGMENTS = "daily_segment_metrics"
@@ -110,7 +111,9 @@ class Anonymiser:
 
     def _rewrite(self, folder: Path, sql: str) -> None:
         """The old files may be links to published ones, so they are never written to."""
-        self.engine.copy(sql, draft := self.engine.scratch_file(".parquet"))
+        self.engine.copy(
+            sql, draft := self.engine.scratch_file(".parquet"), f", compression {compression_of(folder.name)}"
+        )
         shutil.rmtree(folder)
         folder.mkdir()
         draft.rename(folder / "data.parquet")

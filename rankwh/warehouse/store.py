@@ -75,6 +75,11 @@ class Warehouse:
         """The published days, among those given, that were built before this table existed."""
         return [day for day in days if day in self.runs and table not in self.listing(day)]
 
+    def require(self, table: str, days: Iterable[date]) -> None:
+        """Refuse the published days, among those given, that were built before this table existed."""
+        if old := self.days_without(table, days):
+            raise InputError(f"{listed(spans_of(old))} lacks {table}, which is newer than its build.\n{rebuild(old)}")
+
     def listing(self, day: date) -> Listing:
         if day not in self._listings:
             self._listings[day] = self.commits[day].listing(self.root)
@@ -93,15 +98,16 @@ class Warehouse:
 
     def columns(self, table: str) -> Columns:
         """A column keeps the letter case of its first build, and is read in the case that the settings now have."""
-        named = {"recommendation_metrics": self.settings.dimensions, "request_items": self.settings.attributes}
+        named = dict.fromkeys(["request_items", "shown_items"], self.settings.attributes)
+        named["recommendation_metrics"] = self.settings.dimensions
         spelled = {name.lower(): name for name in named.get(table, [])}
         return {spelled.get(name.lower(), name): column for name, column in self.manifest.tables.get(table, {}).items()}
 
     def select(self, table: str, days: Iterable[date]) -> str:
         """A table's rows on some days, with every column that the table has ever had."""
         if table not in self.manifest.tables:
-            days = self.days_without(table, days) or self.days
-            raise InputError(f"{listed(spans_of(days))} lacks {table}, which is newer than its build.\n{rebuild(days)}")
+            self.require(table, self.runs.keys() & set(days) or self.runs)
+            raise InputError(f"{self.root} has no days yet. Build one with `rankwh metrics --date DAY`.")
         columns = self.columns(table)
         files = self.files(table, days)
         return f"select * from {typed_scan(file_list(files), columns)}" if files else empty_select(columns)

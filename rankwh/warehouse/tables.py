@@ -9,6 +9,9 @@ from rankwh.package.rendering import SQL_FOLDER
 
 DIMENSION_TEXT = "A dimension: (none) if missing, (mixed) if it varies within the request."
 
+# The one table that is as large as the logs.
+LISTS = "shown_items"
+
 # The tables that are no dbt models: each column's type and meaning.
 RUNS_COLUMNS = {
     "dt": ("date", "The day that was built."),
@@ -52,6 +55,10 @@ _OWN_TABLES = {
 def _models() -> dict[str, Any]:
     text = (SQL_FOLDER / "models" / "marts" / "schema.yml").read_text(encoding="utf-8")
     return {model["name"]: model for model in yaml.load(text, yaml.CSafeLoader)["models"]}
+
+
+def compression_of(table: str) -> str:
+    return "zstd" if table == LISTS else "snappy"
 
 
 def table_text(table: str) -> str:

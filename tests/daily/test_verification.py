@@ -52,6 +52,8 @@ BREAKAGES = [
 DAMAGE = [
     ("recommendation_metrics", "select * from rows where request_id <> 'r7'"),
     ("request_items", "select * from rows where request_id <> 'r7'"),
+    ("shown_items", "select * from rows where request_id <> 'r7'"),
+    ("shown_items", "select * replace (upper(brand) as brand) from rows"),
     ("credited_events", "select * replace (value + (request_id = 'r7')::int as value) from rows"),
     ("rejected_rows", "select * from rows where false"),
     ("daily_positions", "select * replace (impressions + position - 2 as impressions) from rows"),

@@ -61,9 +61,11 @@ def ask(database, sql):
         return cursor.fetchall() if cursor.description else None
 
 
-def assert_same_rows(project, database, schema="public"):
+def assert_same_rows(project, database, schema="public", lists=False):
     """Every table in PostgreSQL holds exactly the warehouse's rows."""
     for table in json.loads((project.warehouse / "warehouse.json").read_text())["tables"]:
+        if table == "shown_items" and not lists:
+            continue
         ours = project.query(f"select * from {table}")
         columns = ", ".join(f'"{name}"' for name in ours.columns)
         theirs = ask(database, f"select {columns} from {schema}.{table}")
@@ -114,6 +116,18 @@ def test_only_changed_days_are_copied_and_a_new_column_is_added(shop, postgres):
     assert publish(shop, postgres) == DAYS[-1:]
     assert_same_rows(shop, postgres)
     assert ask(postgres, "select max(ndcg), max(region) from recommendation_metrics") == [(1, "north")]
+
+
+def test_lists_are_copied_only_on_request_and_never_go_stale(shop, postgres):
+    publish(shop, postgres)
+    assert ask(postgres, "select to_regclass('shown_items')") == [(None,)]
+    assert publish(shop, postgres, lists=True) == DAYS
+
+    shop.build(DAYS[-1])
+    assert publish(shop, postgres) == DAYS[-1:]
+    assert ask(postgres, "select max(dt)::text, count(*) from shown_items") == [(DAYS[1], 2 * 3 * 3)]
+    assert publish(shop, postgres, lists=True) == DAYS[-1:]
+    assert_same_rows(shop, postgres, lists=True)
 
 
 def test_days_under_other_rules_are_named(shop, postgres):

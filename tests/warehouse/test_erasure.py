@@ -90,6 +90,7 @@ def test_a_forgotten_user_is_in_no_file_even_after_a_rebuild_and_no_figure_moves
             ["(forgotten)", "north", 1],
             ["(forgotten)", "north", 2],
         ]
+    assert len(shop.query("from shown_items join recommendation_metrics using (dt, request_id)")) == 5 * 2
     assert "hats" in (shop.warehouse / "reported" / "calibrated" / f"{NEXT_DAY}.json").read_text()
     assert [Forgotten(shop.warehouse).holds(each) for each in (ANNA, "42", None)] == [True, False, False]
 

@@ -108,7 +108,12 @@ class _Comparison:
         positions = tables.daily_positions(requests, lists, context)
         self._daily("daily_positions", ["position"], self.sample.reader.table("daily_positions"), positions)
         self._attributes(tables.daily_attribute_exposure(requests, context))
-        self._exposure(list(tables.daily_item_exposure(requests, context.rules.shuffled)))
+        exposure = list(tables.daily_item_exposure(requests, context.rules.shuffled))
+        shown = [row for request in requests for row in tables.shown_items(request, context)]
+        self.sample.reader.engine.wait()  # A build may still be writing these two tables.
+        self._exposure(exposure)
+        if self.scope.has("shown_items"):
+            self._keyed("shown_items", ["request_id", "position"], self._published("shown_items"), shown)
         if self.sample.is_whole:
             self._quality()
         self.findings.compared.update(request.day for request in requests)
@@ -135,7 +140,6 @@ class _Comparison:
         self._unkeyed("rejected_rows", columns, self.sample.published("rejected_rows"), reference)
 
     def _exposure(self, reference: Iterable[Row]) -> None:
-        self.sample.reader.engine.wait()  # A build may still be writing this table.
         if not self.sample.is_whole:
             items = self.sample.draw_items()
             reference = (row for row in reference if row["item_id"] in items)

@@ -42,10 +42,13 @@ class _Ties:
         self.days = sorted(day for (day,) in self.by_day)
 
     def shown(self) -> None:
-        """The filled positions, as four tables count them."""
+        """The filled positions, as five tables count them."""
         self._equal("daily_positions", _rolled_up(self.positions, 2), self.by_model, "impressions clicks relevant")
         exposure = self.reader.sums("daily_item_exposure", ["model"], _plain("impressions sampled_impressions"))
         self._equal("daily_item_exposure", exposure, self.by_model, "impressions")
+        if self.reader.scope.has("shown_items"):
+            lists = self.reader.sums("shown_items", ["position"], {"impressions": "1"})
+            self._equal("shown_items", lists, self.by_position, "impressions")
         if self.reader.attributes:
             counted = self.reader.sums("daily_attribute_exposure", ["attribute", "position"], _plain("impressions"))
             ours = {key: row for key, row in counted.items() if key[1] in self.reader.attributes}

@@ -203,6 +203,18 @@ models:
       - name: grade
         description: What the ranking measures score. It is behaviour_grade or, with judgments, the judgment if there is one.
 
+  - name: shown_items
+    description: One row per filled position of a request, with a column for each attribute.
+    data_tests:
+      - rankwh.one_row_per:
+          arguments: {columns: [dt, request_id, position]}
+    columns:
+      - *dt
+      - *request_id
+      - name: position
+        description: The position in the list, from 1. An item that is shown twice fills two.
+      - *item_id
+
   - name: credited_events
     description: One row per event, or outcome in an impression's row, that counts toward a request.
     columns:

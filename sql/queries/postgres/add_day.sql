@@ -1,2 +1,2 @@
-insert into rankwh_days (dt, run, built_at, published_at)
-values (date '{{ day }}', {{ run }}, timestamp '{{ built_at }}', now() at time zone 'UTC')
+insert into rankwh_days (dt, run, built_at, has_lists, published_at)
+values (date '{{ day }}', {{ run }}, timestamp '{{ built_at }}', {{ lists }}, now() at time zone 'UTC')

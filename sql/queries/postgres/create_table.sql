@@ -7,7 +7,7 @@ create table {{ table.name }} (
 
 create index on {{ table.name }} (dt);
 
-{% if table.name == 'recommendation_metrics' %}
+{% if table.name in ['recommendation_metrics', 'shown_items'] %}
 create index on {{ table.name }} using hash (request_id);
 {% elif table.name in ['daily_metrics', 'daily_segment_metrics'] %}
 create index on {{ table.name }} (metric, dt);

@@ -1,1 +1,1 @@
-select dt, run, built_at from rankwh_days
+select dt, run, built_at, has_lists from rankwh_days

@@ -1,3 +1,3 @@
 {% for table in tables %}
-delete from {{ table.name }} where dt = date '{{ day }}';
+delete from {{ rankwh.identifier(table) }} where dt = date '{{ day }}';
 {% endfor %}
