@@ -32,7 +32,6 @@ from .settings import load_settings as load_settings
 from .upkeep.forgetting import forget as forget
 from .upkeep.pruning import prune as prune
 from .upkeep.repairing import repair as repair
-from .upkeep.scrubbing import scrub as scrub
 from .warehouse.query import query as query
 
 __version__: str

@@ -1,4 +1,4 @@
-"""forget, prune, scrub and repair."""
+"""forget, prune and repair."""
 
 import click
 
@@ -31,20 +31,12 @@ def prune(before: str, config: str | None, form: str) -> None:
 @click.command()
 @options.config
 @options.output_format
-def scrub(config: str | None, form: str) -> None:
-    """Clear the SQL and the raw log lines that release 0.1.0 stored."""
-    show(rankwh.scrub(config=options.settings_from(config)), form)
-
-
-@click.command()
-@options.config
-@options.output_format
 def repair(config: str | None, form: str) -> None:
-    """Mend a moved, copied or damaged warehouse.
+    """Mend a moved, copied or damaged warehouse, or upgrade an old one.
 
     Exits with 2, and names the days to rebuild, if some have lost files.
     """
     show(rankwh.repair(config=options.settings_from(config)), form)
 
 
-COMMANDS = [forget, prune, scrub, repair]
+COMMANDS = [forget, prune, repair]

@@ -22,11 +22,10 @@ from rankwh.package.rendering import Package
 from rankwh.results.errors import CheckFailed, InputError, count_of, listed
 from rankwh.results.rows import Row, Rows
 from rankwh.settings import Config, load_settings
-from rankwh.warehouse.health import forced_days
 from rankwh.warehouse.manifest import Schema
 from rankwh.warehouse.pruned import pruned_builds
 from rankwh.warehouse.rules import current_runs, other_rules
-from rankwh.warehouse.tables import described_columns
+from rankwh.warehouse.tables import STATUS, described_columns, status_columns
 from rankwh.warehouse.writer import Writer, open_writer
 
 log = logging.getLogger(__name__)
@@ -59,7 +58,7 @@ class _Build:
         self.package = daily_package(self.settings, self.started)
         self.published = current_runs(self.warehouse, self.warehouse.days)
         self.provisional = [day for day, run in self.published.items() if day < span.first and not run["is_final"]]
-        self.forced = [*forced_days(self.warehouse, self.provisional), *(span if force else ())]
+        self.forced = [*health.forced_days(self.warehouse, self.provisional), *(span if force else ())]
         self.runs: dict[date, Row] = {}
         self.refused: dict[date, str] = {}
         self.health: list[Row] = []
@@ -73,10 +72,9 @@ class _Build:
         for span in earlier:
             self._refresh(span)
         self._build(asked)
+        self._publish()
         for day in sorted(self.refused.keys() - set(self.span)):
             log.warning("%s could not be refreshed, and stays as it was: %s", day, self.refused.pop(day))
-        if self.runs:
-            self._publish()
         if self.refused:
             raise health.refusal(self.refused, listed(spans_of(self.runs), most=20))
         return self._result()
@@ -85,15 +83,15 @@ class _Build:
         log.info("Publishing")
         with DuckDB(self.writer.scratch) as engine:
             provenance.write_runs(engine, self.writer, self.runs, self.started)
-            schema = self._schema(engine)
-        amended = sorted(self.amended.difference(self.runs))
-        for day in amended:
+            schema = self._schema(engine) if self.runs else {STATUS: status_columns()}
+            noted = [
+                day for day, why in self.refused.items() if provenance.write_refusal(engine, self.writer, day, why)
+            ]
+        for day in self.amended.difference(self.runs):
             self.writer.carry_over(day)
-        if self.settings.has_catalog_tables:
-            from rankwh.daily.spark_catalog import write_catalog_tables
-
-            write_catalog_tables(self.writer, sorted([*self.runs, *amended]), schema)
-        self.writer.commit([*self.runs, *amended], schema)
+        if days := sorted({*self.runs, *self.amended, *noted}):
+            self.writer.copy_to_spark(days, schema)
+            self.writer.commit(days, schema)
 
     def _refresh(self, span: Span) -> None:
         """Old provisional days whose logs are gone or damaged must not hold up the day that was asked for."""
@@ -133,9 +131,9 @@ class _Build:
             if name == "daily_quality_reasons":
                 counts = engine.rows(f"select * from {name}")
                 health.add_runner_findings(logs, package, self.warehouse, counts)
-            elif name == "daily_health":
-                checked = engine.rows(f"select * from {name}")
-                self.refused |= health.refusals(checked)
+            elif name == "daily_status":
+                checked = engine.rows("select * from daily_health")
+                self.refused |= health.refusals(engine.rows(f"select * from {name}"), checked)
                 if all(row["dt"] in self.refused for row in checked):
                     break
             elif name == "request_items":

@@ -18,8 +18,6 @@ from rankwh.warehouse import Warehouse
 from rankwh.warehouse.rules import current_runs, seen_until
 
 RUNNER_CHECKS = ["files", "rejected_rows", "missing_events", "lost_rows"]
-# One fault often fails several checks. The first of these names its cause best.
-_CAUSES_FIRST = [*RUNNER_CHECKS, "shared_user", "clock", "ids", "behaviour", "event_holes", "impression_holes"]
 # A log has clearly fewer rows if it lost more than this share, and at least so many.
 _LOST_SHARE, _LOST_ROWS = 0.03, 10
 _LONGEST_CLOSURE_DAYS = 31
@@ -91,11 +89,17 @@ def _lost_rows(logs: Logs, warehouse: Warehouse, day: date, counts: list[Row]) -
         yield f"{now:,} events now credit {day} where {then:,} did, so the days after it have lost some.\n{remedy}"
 
 
-def refusals(health: Rows) -> dict[date, str]:
-    """Each refused day among these rows of daily_health, with its likeliest cause."""
-    refused = (row for row in health if row["status"] == "refused")
-    by_cause = sorted(refused, key=lambda row: _CAUSES_FIRST.index(row["check"]), reverse=True)
-    return {row["dt"]: row["detail"] for row in by_cause}
+def forced_days(warehouse: Warehouse, days: Sequence[date]) -> list[date]:
+    checked = [day for day in days if warehouse.has("daily_health", day)]
+    sql = "select distinct dt from daily_health where status = 'forced'"
+    return [row["dt"] for row in warehouse.facts("daily_health", sql, checked)]
+
+
+def refusals(statuses: Rows, health: Rows) -> dict[date, str]:
+    """Each refused day of daily_status, with the whole finding of daily_health that its detail is the start of."""
+    causes = {row["dt"]: row["detail"] for row in statuses if row["status"] == "refused"}
+    failed = (row for row in health if row["status"] == "refused")
+    return {row["dt"]: row["detail"] for row in failed if row["detail"].startswith(causes[row["dt"]])}
 
 
 def refusal(refused: dict[date, str], published: str) -> InputError:

@@ -22,6 +22,7 @@ TABLES = (
     "daily_quality_reasons",
     "daily_quality",
     "daily_health",
+    "daily_status",
     "credited_events",
     "request_items",
     "daily_positions",

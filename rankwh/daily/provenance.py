@@ -9,10 +9,13 @@ from rankwh.daily.logs import Logs
 from rankwh.engines.duck import DuckDB, literal
 from rankwh.results.rows import Row
 from rankwh.settings import Settings
+from rankwh.warehouse import DayStatus
 from rankwh.warehouse.mending import is_recovered
-from rankwh.warehouse.stored_settings import reads_alike, to_store, without_sql
-from rankwh.warehouse.tables import RUNS_COLUMNS
+from rankwh.warehouse.stored_settings import reads_alike, to_store
+from rankwh.warehouse.tables import RUNS_COLUMNS, STATUS
 from rankwh.warehouse.writer import Writer
+
+_REFUSED_REBUILD = "A rebuild was refused: "
 
 
 def describe(logs: Logs, day: date, requests: int, verified: int) -> Row:
@@ -76,18 +79,25 @@ def write_runs(engine: DuckDB, writer: Writer, runs: Mapping[date, Row], started
         row = run | shared
         sql = "select " + ", ".join(f"{literal(row[n])}::{type_} as {n}" for n, (type_, _) in RUNS_COLUMNS.items())
         if day in writer.warehouse.runs:
-            earlier = without_sql_text(engine, writer.warehouse.select("runs", [day]))
+            earlier = writer.warehouse.select("runs", [day])
             sql += f" union all by name select * replace (false as is_current) from ({earlier})"
         engine.write_days(sql, {day: writer.new_folder("runs", day)})
 
 
-def without_sql_text(engine: DuckDB, runs: str) -> str:
-    """A query of the same rows of `runs`, without the users' SQL that release 0.1.0 stored in them."""
-    cases = "".join(
-        f"when {literal(text)} then {literal(json.dumps(without_sql(json.loads(text)), ensure_ascii=False))} "
-        for (text,) in engine.execute(f"select distinct settings from ({runs})")
-    )
-    return f"select * replace (case settings {cases}end as settings) from ({runs})" if cases else runs
+def write_refusal(engine: DuckDB, writer: Writer, day: date, message: str) -> bool:
+    """Stage a refused day's daily_status, and tell whether that changes it. A published day keeps its status."""
+    warehouse, cause = writer.warehouse, message.partition("\n")[0]
+    old, new = warehouse.statuses().get(day), DayStatus("refused", cause)
+    if old and day in warehouse.runs:
+        own = (old.detail or "").partition(_REFUSED_REBUILD)[0]
+        new = DayStatus(old.status, f"{own.strip()} {_REFUSED_REBUILD}{cause}".lstrip())
+    if new == old or (day in warehouse.runs and day in warehouse.damaged):
+        return False
+    sql = f"select date '{day}' as dt, '{new.status}' as status, {literal(new.detail)} as detail"
+    engine.write_days(sql, {day: writer.new_folder(STATUS, day)})
+    if day in warehouse.runs:
+        writer.carry_over(day)
+    return True
 
 
 def _seen_until(logs: Logs) -> dict[str, str]:

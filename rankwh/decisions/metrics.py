@@ -61,7 +61,7 @@ def _gain(period: Period) -> Metric:
     name = f"dcg@{period.settings.k}"
     if name in [each.name for each in period.measures] and not period.lacking("metric", [name], period.days):
         return _per_user(of_measure(period, period.measure(name)))
-    if not period.warehouse.days_without("request_items", period.days):
+    if all(period.warehouse.has("request_items", day) for day in period.days):
         dcg = "case when ndcg is not null then coalesce(rankwh_dcg, 0) end"
         return Metric(f"{name}_per_user", dcg, reads_items=True)
     return Metric("relevant_per_user", "relevant")

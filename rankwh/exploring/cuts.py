@@ -72,7 +72,7 @@ class Items:
 
     def lacking(self, days: Sequence[date]) -> dict[str, list[date]]:
         warehouse = self.reader.warehouse
-        if old := warehouse.days_without("request_items", days):
+        if old := [day for day in days if not warehouse.has("request_items", day)]:
             later = self.lacking([day for day in days if day not in old]) if len(old) < len(days) else {}
             return {"request_items": old} | later
         if self.column == "item_id":

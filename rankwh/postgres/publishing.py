@@ -41,7 +41,7 @@ def publish(
                     with session.transaction():
                         # Opened only now: after waiting for another publisher, an earlier view would be out of date.
                         warehouse = Warehouse.open(settings, may_be_empty=True)
-                        engine = stack.enter_context(warehouse.connect(["runs"], warehouse.days))
+                        engine = stack.enter_context(warehouse.connect([], []))
                         publication = _Publication(warehouse, engine, session, changes, lists)
                         publication.prepare(replace)
                     if publication.copy_days():
@@ -59,7 +59,8 @@ class _Publication:
         self.warehouse, self.engine, self.session, self.changes = warehouse, engine, session, changes
         self.lists, self.tables = lists, tables.tables_of(warehouse.manifest, lists)
         self.copier = Copier(engine, session)
-        self.builds = engine.rows("select dt, built_at, is_current, rules, settings, version from runs order by dt")
+        self.builds = warehouse.facts("runs", "select * from runs", warehouse.days)
+        self.here = {day: commit.run for day, commit in warehouse.commits.items()}
         self.current = {build["dt"]: build for build in self.builds if build["is_current"]}
         self.there: dict[date, int | None] = {}
         self.pinned: list[tables.Pinned] = []
@@ -78,7 +79,7 @@ class _Publication:
             if self.lists and (bare := [day["dt"] for day in there if not day["has_lists"]]):
                 self.session.run("mark_days", days=bare)
             for day in days:
-                if day not in self.warehouse.runs:
+                if day not in self.here:
                     self._delete_day(day)
                     self.changes.append({"dt": day, "change": "deleted", "rows": None})
         self.there = self._versions()
@@ -89,7 +90,7 @@ class _Publication:
         Returns False if another publisher has changed a day meanwhile. It may have seen newer builds than we have,
         so the caller must open the warehouse again.
         """
-        for day, run in self.warehouse.runs.items():
+        for day, run in self.here.items():
             if self.there.get(day) == run:
                 continue
             log.info("Copying %s", day)
@@ -103,7 +104,8 @@ class _Publication:
                     self.there.pop(day, None)
                     continue
                 rows = sum(self.copier.copy(self._select(table.name, day), table) for table in self.tables)
-                self.session.run("add_day", day=day, run=run, built_at=self.current[day]["built_at"], lists=self.lists)
+                built_at = self.current.get(day, {}).get("built_at")
+                self.session.run("add_day", day=day, run=run, built_at=built_at, lists=self.lists)
             self.changes.append({"dt": day, "change": "replaced" if day in self.there else "new", "rows": rows})
             self.there[day] = run
         return True
@@ -120,8 +122,8 @@ class _Publication:
             )
         if self.pinned:
             log.warning("%s", self._about_pinned())
-        copied = {change["dt"] for change in self.changes} & self.warehouse.runs.keys()
-        unchanged = len(self.warehouse.runs) - len(copied)
+        copied = {change["dt"] for change in self.changes} & self.here.keys()
+        unchanged = len(self.here) - len(copied)
         notes = [f"Copied {count_of(len(copied), 'day')} to {self.session.place}; {unchanged:,} had not changed."]
         if deleted := sum(change["change"] == "deleted" for change in self.changes):
             notes.append(f"Deleted the {count_of(deleted, 'pruned day')} there too.")
@@ -158,8 +160,9 @@ class _Publication:
 
         def is_ours(day: Row) -> bool:
             # A backup from before a `forget` has the same builds, but an earlier version of the day.
-            is_later = (day["run"] or 0) > self.warehouse.runs.get(day["dt"], math.inf)
-            return not is_later and not known.isdisjoint({(day["dt"], day["built_at"]), (day["dt"], None)})
+            is_later = (day["run"] or 0) > self.here.get(day["dt"], math.inf)
+            is_known = not known.isdisjoint({(day["dt"], day["built_at"]), (day["dt"], None)})
+            return not is_later and (is_known or day["built_at"] is None)  # A refused day has no figures to lose.
 
         if foreign := [day["dt"] for day in there if not is_ours(day)]:
             raise InputError(

@@ -41,7 +41,10 @@ LEDGER = Table(
         {
             "dt": {"type": "DATE", "text": "The day."},
             "run": {"type": "BIGINT", "text": "The warehouse's version of the day; null if it is to be copied again."},
-            "built_at": {"type": "TIMESTAMP", "text": "When the day was built, in UTC, as in runs."},
+            "built_at": {
+                "type": "TIMESTAMP",
+                "text": "When the day was built, in UTC, as in runs; null if it was refused.",
+            },
             "has_lists": {"type": "BOOLEAN", "text": "Whether the day was copied with --lists."},
             "published_at": {"type": "TIMESTAMP", "text": "When the day was copied, in UTC."},
         }

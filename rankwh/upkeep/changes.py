@@ -7,7 +7,7 @@ from datetime import date
 from rankwh.results.errors import InputError
 from rankwh.settings import Config, Settings, load_settings
 from rankwh.warehouse import Warehouse
-from rankwh.warehouse.writer import SoundPart, Writer
+from rankwh.warehouse.writer import Writer
 
 log = logging.getLogger(__name__)
 
@@ -24,25 +24,16 @@ def existing(config: Config) -> Settings:
 
 def rewrite(writer: Writer, stage: Callable[[date], bool]) -> list[date]:
     """Commit anew each sound day for which `stage` has written a changed run."""
-    days = []
-    for day in writer.warehouse.days:
+    days, warehouse = [], writer.warehouse
+    for day in sorted(warehouse.commits.keys() - warehouse.damaged.keys()):
         log.info("Searching %s", day)
         if stage(day):
             days.append(day)
         else:
             writer.discard(day)
-    if days and writer.warehouse.settings.has_catalog_tables:
-        from rankwh.daily.spark_catalog import rewrite_catalog_days
-
-        rewrite_catalog_days(writer, days)
     if days:
+        # Builds do not copy daily_alerts to Spark, so neither does this.
+        tables = {name: columns for name, columns in warehouse.manifest.tables.items() if name != "daily_alerts"}
+        writer.copy_to_spark(days, tables)
         writer.commit(days, {})
     return days
-
-
-def require_no_damage(warehouse: SoundPart, command: str) -> None:
-    if warehouse.damaged:
-        raise InputError(
-            f"{warehouse.damage_report()}\nThose days were passed over, and all others are done. "
-            f"Once they are rebuilt or pruned, run `rankwh {command}`."
-        )

@@ -13,8 +13,8 @@ from rankwh.results.errors import InputError, count_of, listed
 from rankwh.results.rows import Rows
 from rankwh.results.saving import replacing
 from rankwh.settings import Config
-from rankwh.upkeep.changes import PUBLISH_NOTE, existing, require_no_damage, rewrite
-from rankwh.warehouse.anonymising import Anonymiser
+from rankwh.upkeep.changes import PUBLISH_NOTE, existing, rewrite
+from rankwh.warehouse.anonymising import NO_REQUESTS, Anonymiser
 from rankwh.warehouse.deleting import sweep
 from rankwh.warehouse.writer import Writer, open_writer
 
@@ -38,9 +38,10 @@ def forget(*user_ids: str | int | Iterable[str | int], config: Config = "rankwh.
     settings = existing(config)
     with open_writer(settings) as writer:
         warehouse, forgotten = writer.warehouse, writer.forgotten
-        with warehouse.connect(["recommendation_metrics"], warehouse.runs) as engine:
+        stored = warehouse.select("recommendation_metrics", warehouse.runs) if warehouse.runs else NO_REQUESTS
+        with warehouse.connect([], []) as engine:
             engine.table("asked", f"from unnest([{', '.join(map(literal, ids))}]) as ids (user_id)")
-            engine.table("found", "select dt, user_id from recommendation_metrics semi join asked using (user_id)")
+            engine.table("found", f"select dt, user_id from ({stored}) semi join asked using (user_id)")
             rows = engine.rows("select dt, count(*) as requests from found group by dt order by dt")
             absent = [each for (each,) in engine.execute("from asked except select user_id from found order by 1")]
             unknown = [each for each in absent if not forgotten.holds(each)]
@@ -73,7 +74,11 @@ def finish_forgetting(writer: Writer) -> None:
     rewrite(writer, anonymise)
     _drop_lost_series(Writer(writer.warehouse.settings))
     sweep(writer.root)
-    require_no_damage(writer.warehouse, "repair")
+    if writer.warehouse.damaged:
+        raise InputError(
+            f"{writer.warehouse.damage_report()}\nThose days were passed over, and all others are done. "
+            "Once they are rebuilt or pruned, run `rankwh repair`."
+        )
     writer.forgotten.finish()
 
 
@@ -87,7 +92,7 @@ def _drop_lost_series(writer: Writer) -> None:
         is_kept = "segment is null or (dimension, segment) in (select (dimension, segment) from segments)"
 
         def drop(day: date) -> bool:
-            if warehouse.days_without("daily_alerts", [day]):
+            if not warehouse.has("daily_alerts", day):
                 return False
             engine.view("alerts", warehouse.select("daily_alerts", [day]))
             if not engine.execute(f"select 1 from alerts where not ({is_kept}) limit 1"):

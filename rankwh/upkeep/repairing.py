@@ -9,7 +9,7 @@ from rankwh.warehouse.writer import open_writer
 
 
 def repair(*, config: Config = "rankwh.toml") -> Rows:
-    """Mend what needs no logs, such as the catalog of a moved warehouse, and finish what was cut short.
+    """Mend what needs no logs, such as a moved catalog or an earlier format, and finish what was cut short.
 
     Raises InputError, which names the days to rebuild, if some have lost files.
     """

@@ -12,6 +12,7 @@ from rankwh.package.rendering import Package
 from rankwh.warehouse.forgotten import BLANK, NEW_ID_PREFIX, Forgotten
 from rankwh.warehouse.tables import compression_of
 
+NO_REQUESTS = "select null::date as dt, '' as request_id, '' as user_id where false"
 _REQUESTS = "recommendation_metrics"
 _SEGMENTS = "daily_segment_metrics"
 _NEW_ID = f"'{NEW_ID_PREFIX}' || left(digest_of('request ' || request_id), 24)"
@@ -34,7 +35,9 @@ class Anonymiser:
         engine = self.engine
         folders = {folder.name: folder for folder in day_folder.iterdir()}
         texts = {table: self._read(folder) for table, folder in folders.items()}
-        has_query = "query" in texts[_REQUESTS]
+        if _REQUESTS not in folders:  # The day was refused.
+            engine.view(_REQUESTS, NO_REQUESTS)
+        has_query = "query" in texts.get(_REQUESTS, ())
         engine.table("requests", self._sql("forgotten_requests", new_id=_NEW_ID))
         dimensions = self._private_dimensions(has_query) if engine.value("select count(*) from requests") else {}
 

@@ -11,7 +11,6 @@ from rankwh.package.days import spans_of
 from rankwh.package.measures import Measure, daily_measures, parse_measures
 from rankwh.results.errors import InputError, listed, suggestion
 from rankwh.warehouse import Warehouse
-from rankwh.warehouse.health import doubtful_days
 from rankwh.warehouse.rules import current_runs, rebuild
 
 
@@ -104,12 +103,12 @@ class Built:
 
     def sound_days(self, days: Sequence[date]) -> list[date]:
         """The days that were not forced and have no hole, and so may be part of a baseline or a verdict."""
-        doubtful = set(doubtful_days(self.warehouse, days))
+        doubtful = {day for day, each in self.warehouse.statuses().items() if each.status == "doubtful"}
         return [day for day in days if day not in doubtful]
 
     def require_items(self, days: Sequence[date]) -> None:
         """Refuse the days that lack request_items, as those built by release 0.1.0 do."""
-        if lacking := self.warehouse.days_without("request_items", days):
+        if lacking := [day for day in days if not self.warehouse.has("request_items", day)]:
             raise InputError(not_built({"request_items": lacking}))
 
 

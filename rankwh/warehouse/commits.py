@@ -1,7 +1,8 @@
 """The folder `commits`, which says what is published. sql/queries/warehouse/view.sql reads it for BI tools.
 
-DAY_RUN_VISIBLE.ok   commits all tables of a day, and lists their files, as "TABLE/NAME SIZE"
-VISIBLE_DAY.sweep    hides the days before DAY, and fails the queries that began before files were deleted
+DAY_RUN_VISIBLE.ok           commits all tables of a day, and lists their files, as "TABLE/NAME SIZE"
+DAY_RUN_VISIBLE.refused.ok   does the same for a day that was never published, whose one table is daily_status
+VISIBLE_DAY.sweep            hides the days before DAY, and fails the queries that began before files were deleted
 """
 
 import os
@@ -12,11 +13,12 @@ from datetime import date
 from pathlib import Path
 
 from rankwh.results.saving import sync
+from rankwh.warehouse.tables import STATUS
 
 # A marker takes effect this long after its time is chosen, so it exists by then for every reader.
 MARKER_DELAY_MS = 50
-# Release 0.1.0 wrote empty markers, so its days are assumed to have these tables.
-_FIRST_TABLES = (
+# No published day is without these, so one that is not on disk is lost, even if the marker no longer lists it.
+_NEVER_ABSENT = (
     *("recommendation_metrics", "credited_events", "rejected_rows", "runs"),
     *("daily_metrics", "daily_segment_metrics", "daily_positions", "daily_exposure", "daily_item_exposure"),
     *("daily_quality", "daily_quality_reasons"),
@@ -33,9 +35,10 @@ class Commit:
     day: date
     run: int
     visible_ms: int
+    is_published: bool = True
 
     def marker(self, root: Path) -> Path:
-        return root / "commits" / f"{self.day}_{self.run}_{self.visible_ms}.ok"
+        return root / "commits" / f"{self.day}_{self.run}_{self.visible_ms}{'' if self.is_published else '.refused'}.ok"
 
     def folder(self, root: Path, table: str) -> Path:
         return run_folder(root, table, self.day, self.run)
@@ -50,8 +53,8 @@ class Commit:
         """The files that the run must have. If its marker is empty or damaged, the files on disk stand in."""
         text = self.marker_text(root)
         # `runs` is listed after the other tables, so a marker that was cut short lacks it.
-        if not re.fullmatch(r"(\w+/\S+ \d+\n)+", text) or "\nruns/" not in text:
-            lost = {table: {"data.parquet": _UNKNOWN} for table in _FIRST_TABLES}
+        if not re.fullmatch(r"(\w+/\S+ \d+\n)+", text) or (self.is_published and "\nruns/" not in text):
+            lost = {table: {"data.parquet": _UNKNOWN} for table in (_NEVER_ABSENT if self.is_published else [STATUS])}
             return lost | list_files(root, self.day, self.run)
         listing: Listing = {}
         for table, name, size in re.findall(r"(\w+)/(\S+) (\d+)", text):
@@ -69,9 +72,11 @@ def run_folder(root: Path, table: str, day: date, run: int) -> Path:
 def read_commits(root: Path) -> list[Commit]:
     """Every commit, replaced ones too, by day and run."""
     names = [file.name for file in (root / "commits").glob("*")]
-    markers = filter(None, (re.fullmatch(r"([\d-]{10})_(\d+)_(\d+)\.ok", name) for name in names))
+    markers = filter(None, (re.fullmatch(r"([\d-]{10})_(\d+)_(\d+)(\.refused)?\.ok", name) for name in names))
     first = _first_day(names)
-    commits = (Commit(date.fromisoformat(marker[1]), int(marker[2]), int(marker[3])) for marker in markers)
+    commits = (
+        Commit(date.fromisoformat(marker[1]), int(marker[2]), int(marker[3]), not marker[4]) for marker in markers
+    )
     return sorted(commit for commit in commits if commit.day >= first)
 
 
@@ -87,7 +92,8 @@ def list_files(root: Path, day: date, run: int) -> Listing:
 
 
 def as_text(listing: Listing) -> str:
-    return "".join(sorted(f"{table}/{name} {size}\n" for table in listing for name, size in listing[table].items()))
+    lines = (f"{table}/{name} {size}\n" for table in listing for name, size in listing[table].items())
+    return "".join(sorted(lines, key=lambda line: (line.startswith("runs"), line)))
 
 
 def are_whole(folder: Path, sizes: dict[str, int]) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from rankwh.results.errors import InputError
 from rankwh.results.saving import replacing
 
-FORMAT = 1
+FORMAT = 2
 NAME = "warehouse.json"
 
 # For each column of a table, its SQL type under "type" and its comment under "text".

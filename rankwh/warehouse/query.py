@@ -8,16 +8,17 @@ from rankwh.results.errors import InputError
 from rankwh.results.rows import Rows
 from rankwh.settings import Config, load_settings
 from rankwh.warehouse.store import Warehouse
+from rankwh.warehouse.tables import built_tables
 
 
 def query(sql: str, *, config: Config = "rankwh.toml") -> Rows:
     """Run one SELECT on the published tables."""
     statement = read_only(sql, "the query")
-    warehouse = Warehouse.open(load_settings(config))
+    warehouse = Warehouse.open(load_settings(config), may_be_empty=True)
     tables = list(warehouse.manifest.tables)
     # Making a view reads every day's file, so only the tables that the query names get one.
-    named = [table for table in tables if re.search(rf"\b{table}\b", statement, re.IGNORECASE)]
-    with warehouse.connect(named, warehouse.days) as engine:
+    named = [table for table in sorted({*tables, *built_tables()}) if re.search(rf"(?i)\b{table}\b", statement)]
+    with warehouse.connect(named, warehouse.commits) as engine:
         for table in set(tables).difference(named):
             engine.view(table, warehouse.select(table, []))
         try:

@@ -10,7 +10,7 @@ from rankwh.results.errors import InputError, listed
 from rankwh.results.rows import Row
 from rankwh.warehouse.store import Warehouse
 from rankwh.warehouse.store import rebuild as rebuild
-from rankwh.warehouse.stored_settings import rules_without_sql, without_sql
+from rankwh.warehouse.stored_settings import rules_without_sql
 
 
 def current_runs(warehouse: Warehouse, days: Iterable[date]) -> dict[date, Row]:
@@ -41,7 +41,7 @@ def other_rules(warehouse: Warehouse, runs: Iterable[Row]) -> str | None:
     days = sorted(by_day.keys() - under_present_rules(warehouse, by_day).keys())
     if not days:
         return None
-    recorded = without_sql(json.loads(by_day[days[-1]]["settings"])).get("rules")
+    recorded = json.loads(by_day[days[-1]]["settings"]).get("rules")
     changes = _changes(recorded, rules_without_sql(warehouse.settings.rules)) if recorded else ["their record is lost"]
     return (
         f"{listed(spans_of(days))} {'was' if len(days) == 1 else 'were'} built under other settings "

@@ -4,8 +4,10 @@ import contextlib
 import re
 import tempfile
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from typing import Literal
 
 from rankwh.engines import EngineError
 from rankwh.engines.duck import DuckDB, file_list
@@ -18,6 +20,8 @@ from rankwh.warehouse.columns import empty_select, typed_scan
 from rankwh.warehouse.commits import Listing, are_whole, current_commits
 from rankwh.warehouse.manifest import Columns, Manifest
 from rankwh.warehouse.mending import mend, needs_mending
+from rankwh.warehouse.migration import changed_tables, migrated_manifest, migrated_rows
+from rankwh.warehouse.tables import STATUS
 
 LOCK = "writer.lock"
 
@@ -26,8 +30,16 @@ def rebuild(days: Collection[date]) -> str:
     return f"Rebuild with `rankwh metrics {Span(min(days), max(days)).options}`."
 
 
+@dataclass(frozen=True)
+class DayStatus:
+    """A row of daily_status. `detail` reads on from "DAY is doubtful: "; it is None for a plain final day."""
+
+    status: Literal["final", "provisional", "doubtful", "refused"]
+    detail: str | None = None
+
+
 class Warehouse:
-    """The published days as they stood when it was opened."""
+    """The days as they stood when it was opened. `commits` has all that were tried, and `runs` the published ones."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -35,11 +47,12 @@ class Warehouse:
         # A writer saves the manifest before its commits. Reading them in the other order ensures that the
         # manifest describes every commit that we see.
         self.commits = current_commits(self.root)
-        self.runs = {day: commit.run for day, commit in self.commits.items()}
-        self.manifest = Manifest.read(self.root) or Manifest(str(self.root), settings.simulated)
+        self.runs = {day: commit.run for day, commit in self.commits.items() if commit.is_published}
+        self.stored_manifest = Manifest.read(self.root) or Manifest(str(self.root), settings.simulated)
+        self.manifest = migrated_manifest(self.stored_manifest)
         self._listings: dict[date, Listing] = {}
         self._answers: dict[tuple[str, date], list[Row]] = {}
-        if self.runs and not self.manifest.tables:
+        if self.commits and not self.manifest.tables:
             raise InputError(f"{self.root} has days, but no warehouse.json. Restore that file from a backup.")
 
     @classmethod
@@ -47,8 +60,8 @@ class Warehouse:
         """A warehouse that has days, mended if it was moved, copied or damaged."""
         warehouse = cls(settings)
         if not warehouse.manifest.tables or not (warehouse.runs or may_be_empty):
-            raise InputError(f"{warehouse.root} has no days yet. Build one with `rankwh metrics --date DAY`.")
-        if needs_mending(warehouse.root, warehouse.manifest):
+            raise warehouse._no_days()
+        if needs_mending(warehouse.root, warehouse.stored_manifest):
             from filelock import FileLock
 
             # Failing here is harmless. A writer that holds the lock mends the warehouse itself, and a read-only
@@ -60,7 +73,22 @@ class Warehouse:
 
     @property
     def days(self) -> list[date]:
+        """The published days."""
         return list(self.runs)
+
+    def statuses(self) -> dict[date, DayStatus]:
+        """Every day that a build has tried, in order. One whose own record is damaged holds up no other."""
+        whole = [day for day in self.commits if all(self.is_whole(table, day) for table in self._status_sources(day))]
+        rows = self.facts(STATUS, f"select * from {STATUS}", whole)
+        found = {row["dt"]: DayStatus(row["status"], row["detail"]) for row in rows}
+        damaged = "some of its files are missing or damaged."
+        return {
+            day: found.get(day) or DayStatus("doubtful" if day in self.runs else "refused", damaged)
+            for day in self.commits
+        }
+
+    def _status_sources(self, day: date) -> list[str]:
+        return [STATUS] if self.has(STATUS, day) else ["runs", "daily_health"]
 
     def days_in(self, span: Span) -> list[date]:
         """The published days of a span. It is an error if there are none."""
@@ -68,16 +96,17 @@ class Warehouse:
             return days
         raise InputError(
             f"nothing is published for {span}; the warehouse has {listed(spans_of(self.runs))}.\n"
+            f"{self._latest_refusal(span)}"
             f"Build it with `rankwh metrics {span.options}`."
         )
 
-    def days_without(self, table: str, days: Iterable[date]) -> list[date]:
-        """The published days, among those given, that were built before this table existed."""
-        return [day for day in days if day in self.runs and table not in self.listing(day)]
+    def has(self, table: str, day: date) -> bool:
+        """Whether a day was tried, and has this table. One that was built before the table existed has not."""
+        return day in self.commits and table in self.listing(day)
 
     def require(self, table: str, days: Iterable[date]) -> None:
-        """Refuse the published days, among those given, that were built before this table existed."""
-        if old := self.days_without(table, days):
+        """Refuse the published days, among those given, that lack a table."""
+        if old := [day for day in days if day in self.runs and not self.has(table, day)]:
             raise InputError(f"{listed(spans_of(old))} lacks {table}, which is newer than its build.\n{rebuild(old)}")
 
     def listing(self, day: date) -> Listing:
@@ -90,7 +119,7 @@ class Warehouse:
 
     def files(self, table: str, days: Iterable[date]) -> list[Path]:
         """A table's files on some days. One that is missing or cut short is an error, never a day without rows."""
-        days = [day for day in days if day in self.runs]
+        days = [day for day in days if day in self.commits]
         if damaged := [day for day in days if not self.is_whole(table, day)]:
             raise self._damage(table, damaged)
         folders = {day: self.commits[day].folder(self.root, table) for day in days}
@@ -105,11 +134,16 @@ class Warehouse:
 
     def select(self, table: str, days: Iterable[date]) -> str:
         """A table's rows on some days, with every column that the table has ever had."""
+        days = [day for day in days if day in self.commits]
         if table not in self.manifest.tables:
             self.require(table, self.runs.keys() & set(days) or self.runs)
-            raise InputError(f"{self.root} has no days yet. Build one with `rankwh metrics --date DAY`.")
-        columns = self.columns(table)
-        files = self.files(table, days)
+            raise self._no_days()
+        old = {day: self.listing(day) for day in days if table in changed_tables(self.listing(day))}
+        stored = self._stored(table, [day for day in days if day not in old])
+        return f"{stored} union all ({migrated_rows(table, old, self._stored)})" if old else stored
+
+    def _stored(self, table: str, days: list[date]) -> str:
+        columns, files = self.columns(table), self.files(table, days)
         return f"select * from {typed_scan(file_list(files), columns)}" if files else empty_select(columns)
 
     def facts(self, table: str, sql: str, days: Iterable[date]) -> list[Row]:
@@ -117,7 +151,7 @@ class Warehouse:
 
         One command asks the same about the same days many times, so each day is read only once.
         """
-        days = sorted(self.runs.keys() & set(days))
+        days = sorted(self.commits.keys() & set(days))
         if unread := [day for day in days if (sql, day) not in self._answers]:
             answers: dict[tuple[str, date], list[Row]] = {(sql, day): [] for day in unread}
             with self.connect([table], unread) as engine:
@@ -153,6 +187,14 @@ class Warehouse:
         """If the engine complains of one of our files, raise an error that names the remedy."""
         if file := re.search(r"/data/(\w+)/dt=([\d-]{10})/run=\d+/", str(error)):
             raise self._damage(file[1], [date.fromisoformat(file[2])]) from error
+
+    def _no_days(self) -> InputError:
+        refusal = self._latest_refusal(self.commits)
+        return InputError(f"{self.root} has no days yet.\n{refusal}Build one with `rankwh metrics --date DAY`.")
+
+    def _latest_refusal(self, unpublished: Iterable[date]) -> str:
+        day = max(self.commits.keys() & set(unpublished), default=None)
+        return f"{day} is refused: {self.statuses()[day].detail}\n" if day else ""
 
     def _damage(self, table: str, days: list[date]) -> InputError:
         now = current_commits(self.root)

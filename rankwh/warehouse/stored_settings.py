@@ -29,14 +29,7 @@ def to_store(settings: Settings) -> Stored:
     return stored
 
 
-def is_in_the_clear(stored: Stored) -> bool:
-    """Whether these settings were stored by release 0.1.0, which kept everything but an input's `sql`."""
-    return "digests" not in stored
-
-
 def without_sql(stored: Stored) -> Stored:
-    if not is_in_the_clear(stored):
-        return stored
     inputs = {name: stored[name] for name in _SECTIONS if name in stored}
     return (
         stored
@@ -59,7 +52,7 @@ def reads_alike(stored: Stored, settings: Settings, name: str) -> bool:
     """Whether the stored and the present settings read an input alike. What was not stored counts as unchanged."""
     if "timezone" not in stored:
         return True
-    then, now = (each["digests"].get(name, {}) for each in (without_sql(stored), to_store(settings)))
+    then, now = (each["digests"].get(name, {}) for each in (stored, to_store(settings)))
     return stored["timezone"] == settings.timezone and bool(then) == bool(now) and then.items() <= now.items()
 
 

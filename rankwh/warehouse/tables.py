@@ -6,9 +6,11 @@ from typing import Any
 import yaml
 
 from rankwh.package.rendering import SQL_FOLDER
+from rankwh.warehouse.manifest import Columns
 
 DIMENSION_TEXT = "A dimension: (none) if missing, (mixed) if it varies within the request."
 
+STATUS = "daily_status"
 # The one table that is as large as the logs.
 LISTS = "shown_items"
 
@@ -59,6 +61,17 @@ def _models() -> dict[str, Any]:
 
 def compression_of(table: str) -> str:
     return "zstd" if table == LISTS else "snappy"
+
+
+def status_columns() -> Columns:
+    """As the manifest has them. The table is also written where no model runs, as for a damaged file's day."""
+    texts = described_columns(STATUS)
+    return {name: {"type": "DATE" if name == "dt" else "VARCHAR", "text": text} for name, text in texts.items()}
+
+
+def built_tables() -> list[str]:
+    """Those that a build of this release writes."""
+    return [*_models(), "runs"]
 
 
 def table_text(table: str) -> str:

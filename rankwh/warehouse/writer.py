@@ -4,7 +4,7 @@ import contextlib
 import logging
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -24,15 +24,17 @@ from rankwh.warehouse.commits import (
     Commit,
     are_whole,
     as_text,
+    current_commits,
     list_files,
     now_ms,
     read_commits,
     run_folder,
 )
-from rankwh.warehouse.deleting import STAGING, delete_leftovers, delete_replaced
+from rankwh.warehouse.deleting import STAGING, delete_leftovers, delete_replaced, sweep
 from rankwh.warehouse.forgotten import UNFINISHED, Forgotten
-from rankwh.warehouse.manifest import Columns, Schema
+from rankwh.warehouse.manifest import FORMAT, Columns, Manifest, Schema
 from rankwh.warehouse.mending import RUNS_COPY, mend
+from rankwh.warehouse.migration import changed_tables, migrated_manifest
 from rankwh.warehouse.store import LOCK, Warehouse, rebuild
 
 log = logging.getLogger(__name__)
@@ -47,7 +49,7 @@ class SoundPart(Warehouse):
         super().__init__(settings)
         self.damaged = {
             day: tables
-            for day in self.runs
+            for day in self.commits
             if (tables := [name for name in self.listing(day) if name != RUNS_COPY and not self.is_whole(name, day)])
         }
 
@@ -68,7 +70,7 @@ class Writer:
     def __init__(self, settings: Settings) -> None:
         self.warehouse = SoundPart(settings)
         self.root = self.warehouse.root
-        self.run = max([now_ms(), *(run + 1 for run in self.warehouse.runs.values())])
+        self.run = max([now_ms(), *(commit.run + 1 for commit in self.warehouse.commits.values())])
         self._staging = self.root / STAGING / str(self.run)
         self.scratch = self._staging / "scratch"
         self.scratch.mkdir(parents=True)
@@ -113,14 +115,25 @@ class Writer:
         self._anonymous.add(day)
         return bool(changed)
 
+    def copy_to_spark(self, days: Sequence[date], schema: Schema) -> None:
+        """Before a commit, write these tables of the staged days to Spark's catalog, if the settings name one."""
+        if self.warehouse.settings.has_catalog_tables:
+            from rankwh.warehouse.spark_catalog import write_catalog_tables
+
+            for day in days:
+                self.anonymise(day)
+            staged = {table: {day: files for day in days if (files := self.files(table, [day]))} for table in schema}
+            write_catalog_tables(self.warehouse.settings, self.scratch, staged, schema)
+
     def commit(self, days: Iterable[date], schema: Schema) -> None:
         days = list(days)
         for day in days:
             self.anonymise(day)
         if schema:
             self._add_columns(schema, days)
+        published = {day for day in days if self.folder("runs", day).exists()}
         for day in days:
-            if self.folder("runs", day).exists():
+            if day in published:
                 shutil.copytree(self.folder("runs", day), self.new_folder(RUNS_COPY, day))
             for staged in list((self._staging / str(day)).iterdir()):
                 _move(staged, run_folder(self.root, staged.name, day, self.run))
@@ -129,7 +142,7 @@ class Writer:
         (self.root / "commits").mkdir(exist_ok=True)
         for day in days:
             (self._staging / f"{day}.marker").rename(
-                Commit(day, self.run, now_ms() + MARKER_DELAY_MS).marker(self.root)
+                Commit(day, self.run, now_ms() + MARKER_DELAY_MS, day in published).marker(self.root)
             )
             self.warehouse.damaged.pop(day, None)
         sync(self.root / "commits")
@@ -174,11 +187,12 @@ def open_writer(settings: Settings, *, wait: bool = True) -> Iterator[Writer]:
         root.mkdir(parents=True, exist_ok=True)
         with _lock(root, wait):
             found = Warehouse(settings)
-            if found.runs and found.manifest.simulated != settings.simulated:
+            if found.commits and found.manifest.simulated != settings.simulated:
                 raise InputError(f"simulated and real data cannot share {root}. Name another warehouse.")
             try:
                 delete_leftovers(root)
                 mend(root)
+                _migrate(settings)
                 writer = Writer(settings)
                 yield writer
                 delete_replaced(root)
@@ -195,6 +209,32 @@ def open_writer(settings: Settings, *, wait: bool = True) -> Iterator[Writer]:
             f"cannot write {error.filename or root}: {error.strerror}.\n"
             "Free some space or check the permissions, then run again. Every published day is whole."
         ) from error
+
+
+def _migrate(settings: Settings) -> None:
+    """Store the days of format 1 in format 2. What is left to do shows in the markers, so a kill loses nothing."""
+    root = settings.warehouse_path
+    if (stored := Manifest.read(root)) and stored.format < FORMAT:
+        write_catalog(root, migrated_manifest(stored))
+        log.warning("%s is upgraded to format %d, which earlier releases cannot open.", root, FORMAT)
+    if not (old := [commit for commit in read_commits(root) if changed_tables(commit.listing(root))]):
+        return
+    writer = Writer(settings)
+    warehouse = writer.warehouse
+    changes = {day: tables for day in warehouse.days if (tables := changed_tables(warehouse.listing(day)))}
+    with DuckDB(writer.scratch) as engine:
+        for day, tables in changes.items():
+            log.info("Upgrading %s", day)
+            for table in tables:
+                engine.write_days(warehouse.select(table, [day]), {day: writer.new_folder(table, day)})
+            writer.carry_over(day)
+    if changes:
+        changed = {table: warehouse.manifest.tables[table] for tables in changes.values() for table in tables}
+        writer.copy_to_spark(list(changes), changed)
+        writer.commit(changes, {})
+    if not {*old} <= {*current_commits(root).values()}:  # The replaced runs may hold secrets.
+        sweep(root)
+    delete_leftovers(root)
 
 
 @contextlib.contextmanager

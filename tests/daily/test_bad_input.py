@@ -1,4 +1,4 @@
-"""Each mistake gets a short message with its cause and remedy, and the warehouse stays as it was."""
+"""Each mistake gets a short message with its cause and remedy, and the figures stay as they were."""
 
 import gzip
 import shutil
@@ -109,7 +109,9 @@ def built(tmp_path_factory):
 
 def refusal(project, *arguments):
     def snapshot():
-        return {file: file.read_bytes() for file in project.warehouse.rglob("*") if file.is_file()}
+        """Each day's figures. A refusal is noted in a new run of the day, whose other files are the same."""
+        files = (file for file in project.warehouse.glob("data/*/dt=2*/*/*") if "daily_status" not in file.parts)
+        return {(file.parents[1], file.read_bytes()) for file in files}
 
     before = snapshot()
     result = project.run("metrics", *arguments)

@@ -102,7 +102,7 @@ BROKEN = {
 def test_a_broken_log_is_refused_with_its_cause(project, case):
     impressions, events, words = BROKEN[case]
     result = project.logs(impressions, events).run("metrics", "--date", DAY)
-    assert result.exit_code == 2 and not project.warehouse.exists()
+    assert result.exit_code == 2 and {table.name for table in project.warehouse.glob("data/*")} == {"daily_status"}
     assert f"{DAY} is refused" in result.stderr and words in result.stderr and "--force" in result.stderr
 
 

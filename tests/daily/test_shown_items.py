@@ -22,4 +22,6 @@ def test_each_filled_position_of_an_accepted_request_is_kept_with_its_attributes
         ("twice", 3, "b", "bolt", None),
     ]
     [file] = project.warehouse.glob(f"data/shown_items/dt={DAY}/*/*")
-    assert duckdb.sql(f"select distinct compression from parquet_metadata('{file}')").fetchall() == [("ZSTD",)]
+    assert duckdb.connect().sql(f"select distinct compression from parquet_metadata('{file}')").fetchall() == [
+        ("ZSTD",)
+    ]

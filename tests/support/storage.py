@@ -53,6 +53,27 @@ def first_release(project):
     return project
 
 
+def second_release(project):
+    """A simulated shop, with its logs, as release 0.2.0 wrote it. Its days are 2023-07-13 to 2023-07-16.
+
+    The 14th was forced, the 15th has daily_alerts, an empty file keeps the 16th provisional, and anna42 is forgotten.
+    """
+    with tarfile.open(FIXTURES / "warehouse-format-1-with-health.tar.gz") as archive:
+        archive.extractall(project.folder, filter="data")
+    return project
+
+
+def stored_text(project):
+    """Every file's name and content, with Parquet unpacked."""
+    parts = []
+    with duckdb.connect() as client:
+        for file in filter(lambda path: path.is_file(), project.warehouse.rglob("*")):
+            parts += [file.name, file.read_bytes().decode("latin-1")]
+            if file.suffix == ".parquet":
+                parts.append(str(client.execute("from read_parquet(?)", [str(file)]).fetchall()))
+    return "\n".join(parts)
+
+
 def ask_catalog(warehouse, sql):
     """What a BI tool gets: rows, or the text of an error."""
     with duckdb.connect(warehouse / "rankwh.duckdb", read_only=True) as client:

@@ -161,7 +161,9 @@ def test_a_day_from_before_a_table_existed_is_not_damaged(shop):
 
     rankwh.alerts(DAY, config=shop.config)
     warehouse = Warehouse.open(rankwh.load_settings(shop.config))
-    assert warehouse.days_without("daily_alerts", days) == days[1:2]
+    assert [warehouse.has("daily_alerts", day) for day in days] == [True, False, False]
+    with pytest.raises(rankwh.InputError, match=f"--date {NEXT_DAY}`"):
+        warehouse.require("daily_alerts", days)
     assert ask_catalog(shop.warehouse, "select distinct dt::text from daily_alerts") == [[DAY]]
 
 

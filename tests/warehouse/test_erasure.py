@@ -1,4 +1,4 @@
-"""forget, prune and scrub: what they remove is in no file, and what they keep has not moved."""
+"""forget and prune: what they remove is in no file, and what they keep has not moved."""
 
 import json
 import shutil
@@ -15,22 +15,11 @@ from rankwh.warehouse import Warehouse
 from rankwh.warehouse.forgotten import Forgotten
 from rankwh.warehouse.writer import open_writer
 from support.project import DAY, Project, at, event, nearly, shown
-from support.storage import ask_catalog, first_release, killed_at
+from support.storage import ask_catalog, first_release, killed_at, stored_text
 
 NEXT_DAY = "2023-07-16"
 ANNA, HER_QUERY = "anna.berg@example.com", "rare illness"
 FIGURES = ("daily_metrics", "daily_positions", "daily_exposure", "daily_quality_reasons")
-
-
-def stored_text(project):
-    """Every file's name and content, with Parquet unpacked."""
-    parts = []
-    with duckdb.connect() as client:
-        for file in filter(lambda path: path.is_file(), project.warehouse.rglob("*")):
-            parts += [file.name, file.read_bytes().decode("latin-1")]
-            if file.suffix == ".parquet":
-                parts.append(str(client.execute("from read_parquet(?)", [str(file)]).fetchall()))
-    return "\n".join(parts)
 
 
 @pytest.fixture(scope="module")
@@ -213,25 +202,3 @@ def test_a_run_knows_whether_its_logs_are_read_alike(project):
     project.settings(text := f'[impressions]\nsql = "{rows}"').build(NEXT_DAY)
     [run] = project.query(f"from runs where dt = '{NEXT_DAY}'")
     assert is_alike(run, " as ts", "  as ts") and not is_alike(run, "'r'", "'s'")
-
-
-def test_scrub_clears_what_the_first_release_stored(project):
-    day, settings = date(2023, 7, 15), rankwh.load_settings(first_release(project).config)
-    with open_writer(settings) as writer, DuckDB(writer.scratch) as engine:
-        salted = {"impressions": {"columns": {"user_id": "md5('SECRET' || user_id)"}}}
-        engine.view("runs", writer.warehouse.select("runs", [day]))
-        engine.connection.execute("create table patch as select ? as patch", [json.dumps(salted)])
-        for table, sql in {
-            "runs": "select runs.* replace (json_merge_patch(settings, patch)::text as settings) from runs, patch",
-            "rejected_rows": f"select date '{day}' as dt, 'no ts' as reason, 'r,a,SECRET@example.com' as detail",
-        }.items():
-            engine.write_days(sql, {day: writer.new_folder(table, day)})
-        writer.carry_over(day)
-        writer.commit([day], {})
-    before = project.table("daily_metrics")
-    assert "md5('SECRET'" in stored_text(project) and "SECRET@" in stored_text(project)
-
-    assert rankwh.scrub(config=settings) == [{"dt": day}]
-    assert "SECRET" not in stored_text(project)
-    assert project.query("select reason, detail from rejected_rows") == [{"reason": "no ts", "detail": None}]
-    assert project.table("daily_metrics") == before and rankwh.scrub(config=settings) == []

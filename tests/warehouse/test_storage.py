@@ -189,8 +189,8 @@ def test_a_later_format_is_refused_and_simulated_data_is_kept_apart(project):
         logs_of(project, 1, "simulated = true").build()
 
     manifest = json.loads((project.warehouse / "warehouse.json").read_text())
-    assert manifest["format"] == 1
-    project.write("warehouse/warehouse.json", json.dumps(manifest | {"format": 2}))
+    assert manifest["format"] == 2
+    project.write("warehouse/warehouse.json", json.dumps(manifest | {"format": 3}))
     with pytest.raises(rankwh.InputError, match="Upgrade rankwh"):
         project.query("select 1")
 

@@ -136,7 +136,7 @@ class _Comparison:
     def _rejected(self) -> None:
         ids = {row["request_id"] for row in self.sample.impressions} - {None}
         reference = [row for row in self.sample.ledger.rejected if self.sample.is_whole or row["request_id"] in ids]
-        columns = _REJECTED if self.scope.is_old else (*_REJECTED, "detail")  # `rankwh scrub` clears an old day's.
+        columns = _REJECTED if self.scope.is_old else (*_REJECTED, "detail")  # The migration clears an old day's.
         self._unkeyed("rejected_rows", columns, self.sample.published("rejected_rows"), reference)
 
     def _exposure(self, reference: Iterable[Row]) -> None:

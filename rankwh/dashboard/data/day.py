@@ -136,7 +136,7 @@ def health(scope: Scope) -> Part:
     period, days = scope.period, [scope.day]
 
     def read() -> Part:
-        if period.warehouse.days_without("daily_health", days):
+        if not all(period.warehouse.has("daily_health", day) for day in days):
             return {"rows": [], "findings": [], "is_doubtful": False}
         rows = scope.rows("health", "daily_health", days=days)
         findings = [row for row in rows if row["status"] != "ok"]

@@ -45,7 +45,7 @@ def one_list(scope: Scope) -> Part:
     redefined = scope.period.redefined([request["dt"]])
     values = [(each, request[each.column]) for each in scope.period.measures if each.name not in redefined]
     request["values"] = [(measure, value) for measure, value in values if value is not None]
-    if old := scope.period.warehouse.days_without("request_items", [request["dt"]]):
+    if old := [day for day in [request["dt"]] if not scope.period.warehouse.has("request_items", day)]:
         return request | {"lacking": not_built({"request_items": old})}
     return _explained(scope, [request])[0]
 
@@ -113,7 +113,7 @@ def _usage(scope: Scope, day: date) -> dict[str, Row]:
 
 def wanted_items(scope: Scope) -> list[Row]:
     days = scope.focus_days
-    if not scope.address.query or scope.period.warehouse.days_without("request_items", days):
+    if not scope.address.query or not all(scope.period.warehouse.has("request_items", day) for day in days):
         return []
     condition, _ = scope.selection.condition([])
     tables = ("recommendation_metrics", "request_items")

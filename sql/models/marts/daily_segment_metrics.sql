@@ -1,5 +1,6 @@
 -- One row per day, model, dimension, segment and metric. Empty if there are no dimensions.
 {{ rankwh.materialize('daily') }}
+-- depends_on: {{ ref('rankwh', 'daily_status') }}
 
 {% for dimension in rankwh.setting('dimensions') -%}
 select * from (

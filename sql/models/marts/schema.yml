@@ -247,6 +247,18 @@ models:
         name: row_count
         description: Rows of the log; a list of items counts one for each.
 
+  - name: daily_status
+    description: One row per day that a build has tried, on whether its figures can be relied on.
+    data_tests:
+      - rankwh.one_row_per:
+          arguments: {columns: [dt]}
+    columns:
+      - *dt
+      - name: status
+        description: final; provisional if events may still arrive; doubtful if it was forced or has a hole; or refused.
+      - name: detail
+        description: The cause, in a sentence, and whether a rebuild was refused; null for a plain final day.
+
   - name: daily_health
     description: One row per day and check of its logs.
     data_tests:

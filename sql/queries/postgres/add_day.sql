@@ -1,2 +1,2 @@
 insert into rankwh_days (dt, run, built_at, has_lists, published_at)
-values (date '{{ day }}', {{ run }}, timestamp '{{ built_at }}', {{ lists }}, now() at time zone 'UTC')
+values (date '{{ day }}', {{ run }}, {{ rankwh.literal(built_at) if built_at else 'null' }}, {{ lists }}, now() at time zone 'UTC')

@@ -21,7 +21,8 @@ having count(distinct rules) > 1
 {% endtest %}
 
 
-{# dbt only counts a test's rows, so the first few are printed. #}
+{# dbt only counts a test's rows, so the first few are printed. A failure holds up only the models that rest on
+   both of its tables, so daily_status still records the refusal. #}
 {% test no_day_refused(model) %}
 {%- if execute and flags.WHICH in ['build', 'test'] %}
 {%- set refused = 'select ' ~ rankwh.text('dt') ~ ' as refused_day, detail from ' ~ model ~ " where status = 'refused' order by 1, 2 limit 5" %}
@@ -29,5 +30,6 @@ having count(distinct rules) > 1
 {%- do log('rankwh: ' ~ row[0] ~ ' is refused: ' ~ row[1] ~ '\nIf the logs are right as they are, list the day in the var forced_days.', info=true) %}
 {%- endfor %}
 {%- endif %}
+-- depends_on: {{ ref('rankwh', 'daily_status') }}
 select * from {{ model }} where status = 'refused'
 {% endtest %}

@@ -1,26 +1,27 @@
 """Copies built days into Spark catalog tables, partitioned by `dt`."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping
 from datetime import date
+from pathlib import Path
 
 from rankwh.engines.spark import Spark
 from rankwh.package.rendering import Package
 from rankwh.results.errors import InputError
+from rankwh.settings import Settings
 from rankwh.warehouse.manifest import Schema
-from rankwh.warehouse.writer import Writer
 
 log = logging.getLogger(__name__)
 
 _MARK = "rankwh.table"
 
 
-def write_catalog_tables(writer: Writer, days: Sequence[date], schema: Schema) -> None:
-    """Each day replaces its partition of each table. A table that rankwh did not create is left alone."""
-    settings, macros, database = writer.warehouse.settings, Package("spark").macros, _database(writer)
-    for day in days:
-        writer.anonymise(day)
-    with Spark(writer.scratch, settings) as spark:
+def write_catalog_tables(
+    settings: Settings, scratch: Path, tables: Mapping[str, Mapping[date, list[Path]]], schema: Schema
+) -> None:
+    """Each day's files replace its partition of their table. A table that rankwh did not create is left alone."""
+    macros, database = Package("spark").macros, _database(settings)
+    with Spark(scratch, settings) as spark:
         spark.execute(f"create database if not exists {database}")
         for table in schema:
             _refuse_foreign(spark, f"{database}.{table}")
@@ -28,8 +29,7 @@ def write_catalog_tables(writer: Writer, days: Sequence[date], schema: Schema) -
             log.info("Writing %s.%s", settings.spark.database, table)
             target = f"{database}.{table}"
             # A day that is carried over may be older than the table, or than some of its columns.
-            staged = {day: files for day in days if (files := writer.files(table, [day]))}
-            if not staged:
+            if not (staged := tables[table]):
                 continue
             types: dict[str, str] = {}
             names = {}
@@ -58,15 +58,9 @@ def write_catalog_tables(writer: Writer, days: Sequence[date], schema: Schema) -
                 )
 
 
-def rewrite_catalog_days(writer: Writer, days: Sequence[date]) -> None:
-    """Follow a change to days that are published. Builds do not copy daily_alerts, so neither does this."""
-    tables = writer.warehouse.manifest.tables
-    write_catalog_tables(writer, days, {name: columns for name, columns in tables.items() if name != "daily_alerts"})
-
-
-def drop_catalog_days(writer: Writer, before: date) -> None:
-    with Spark(writer.scratch, writer.warehouse.settings) as spark:
-        for table in (f"{_database(writer)}.{name}" for name in writer.warehouse.manifest.tables):
+def drop_catalog_days(settings: Settings, scratch: Path, tables: Iterable[str], before: date) -> None:
+    with Spark(scratch, settings) as spark:
+        for table in (f"{_database(settings)}.{name}" for name in tables):
             if spark.session.catalog.tableExists(table):
                 _refuse_foreign(spark, table)
                 days = [row["partition"].removeprefix("dt=") for row in spark.rows(f"show partitions {table}")]
@@ -74,8 +68,8 @@ def drop_catalog_days(writer: Writer, before: date) -> None:
                     spark.execute(f"alter table {table} drop if exists {', '.join(old)}")
 
 
-def _database(writer: Writer) -> str:
-    parts = (writer.warehouse.settings.spark.database or "").split(".")
+def _database(settings: Settings) -> str:
+    parts = (settings.spark.database or "").split(".")
     return ".".join(map(Package("spark").macros.identifier, parts))
 
 
