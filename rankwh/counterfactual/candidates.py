@@ -11,7 +11,7 @@ from typing import Any
 from rankwh.compiler.definitions import attribute_types
 from rankwh.counterfactual.history import History
 from rankwh.engines import EngineError
-from rankwh.offline.loading import Loaded, Role, Session
+from rankwh.offline.loading import Loaded, Session
 from rankwh.offline.sources import read
 from rankwh.package.rendering import Package
 from rankwh.results.errors import InputError, count_of, listed
@@ -44,9 +44,9 @@ class Reading:
 class _OnDisk(Session):
     """A run may be as large as the logs, so what is parsed of it is not kept in memory."""
 
-    def store(self, role: Role, sql: str, *, is_costly: bool = True) -> str:
-        (self.engine.spool if is_costly else self.engine.view)(f"given_{role}", sql)
-        return f"given_{role}"
+    def store(self, name: str, sql: str, *, is_costly: bool = True) -> str:
+        (self.engine.spool if is_costly else self.engine.view)(f"given_{name}", sql)
+        return f"given_{name}"
 
 
 class Candidates:

@@ -1,27 +1,24 @@
 """Text files to Parquet. DuckDB reads a file if each line is one good row; else it is tidied first.
 
-Small files are tidied into one, as starting a reader takes longer than they do.
+Several small files are tidied into one, as starting a reader takes longer than they do.
 This runs on a thread, or on a Spark executor, so both engines read a file by the same rules.
 """
 
-import io
 import os
-import re
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import IO
 
 from rankwh.engines import DuckDB, Engine, EngineError
-from rankwh.engines.base import Kind
 from rankwh.engines.duck import file_list, identifier, literal
 from rankwh.inputs.discretion import discreet
 from rankwh.inputs.layout import Damaged, File, Layout, column_key
 from rankwh.inputs.tidy import FILE_NUMBER, LINE, PROBLEM, tidy_csv, tidy_json
+from rankwh.package.rendering import Package
 from rankwh.results import limits
 from rankwh.results.errors import InputError
 
@@ -33,26 +30,15 @@ _QUICKLY = ", write_bloom_filter false, dictionary_size_limit 16384"
 # Exports, ours among them, put an apostrophe before text that a spreadsheet would run. It is no part of the text.
 _GUARDED = r"^'+[-=+@\t\r]"
 
-# The plainest spellings of each type of field, with their SQL types. A column that is spelled so throughout is
-# parsed as it is read, which spares the log a second copy. Any other stays text, for the typed reader to judge.
-# The commonest are tested without a regular expression, which would cost three times as much as the cast.
-_PLAIN = {
-    "time": [
-        ("{0} like '20__-%' and {0}[-1] <= '9' and {0} not like '%+%' and {0} not like '%:%-%'", "timestamp"),
-        ("regexp_full_match({0}, '20..-..-..[ T][0-9:.]+(Z| UTC|[-+][0-9:]+)')", "timestamptz"),
-        ("strlen({0}) in (10, 13, 16) and regexp_full_match({0}, '1[0-9]+')", "bigint"),
-    ],
-    "whole": [("(strlen({0}) < 3 and {0} >= '0') or regexp_full_match({0}, '[0-9]+')", "integer")],
-    "flag": [("{0} in ('0', '1', 'true', 'false', 'True', 'False')", "boolean")],
-}
-PARSED_KINDS: dict[str, Kind] = {
-    "text": "text",
-    "timestamp": "local time",
-    "timestamptz": "instant",
-    "bigint": "integer",
-    "integer": "integer",
-    "boolean": "boolean",
-}
+_PARSED = "rankwh_time"
+
+
+@dataclass(frozen=True)
+class Times:
+    """A column that is parsed as it is copied, which spares the log a second copy."""
+
+    key: str
+    zone: str
 
 
 @dataclass(frozen=True)
@@ -61,12 +47,12 @@ class Job:
     layout: Layout
     keys: dict[str, str]  # the wanted columns, by their key
     target: Path
-    types: Mapping[str, str] = field(default_factory=dict)  # of the fields that columns may be parsed as, by key
+    times: Times | None
 
 
 @dataclass(frozen=True)
 class Converted:
-    columns: dict[str, str]  # those that the files have, with their SQL types
+    columns: dict[str, str]  # those that the files have, each with its column in the copy
     damaged: dict[str, str]  # what is wrong with each file that was left out, by its name
     first_line: int | None = None  # if each row is the next line; otherwise the rows have a line and a problem
 
@@ -125,20 +111,20 @@ class _Conversion:
                 )
         else:
             self.columns = {name: _json_spellings(name, layout) for name in keys.values()}
-        # The spellings that each column may yet turn out to have.
-        self.plain = {name: [*_PLAIN.get(job.types.get(column_key(name), ""), [])] for name in self.columns}
+        self.time = next((name for name in self.columns if job.times and column_key(name) == job.times.key), None)
+        self.zone = job.times and job.times.zone
 
     def run(self) -> Converted:
         first_line: int | None = self.layout.header_line + 1
         if self.layout.format == "json array":
-            self.plain = {}
             self._copy_or_refuse(self._json(self.file.path, self.file.compression, "array"))
         elif not (len(self.files) == 1 and self.file.is_utf8 and self._read_as_it_is()):
-            self.plain, first_line = {}, None
+            first_line = None
             self._read_tidied()
-        found = [n for n in self.columns if self.layout.format == "csv" or self._count(f"{identifier(n)} is not null")]
-        types = {name: self.plain[name][0][1] if self.plain.get(name) else "text" for name in found}
-        return Converted(types, self.damaged, first_line)
+        found = {n: n for n in self.columns if self.layout.format == "csv" or self._has(f"{identifier(n)} is not null")}
+        if self.time in found and not self._has(f"{_PARSED} is null and {identifier(self.time)} is not null"):
+            found[self.time] = _PARSED
+        return Converted(found, self.damaged, first_line)
 
     def _read_as_it_is(self) -> bool:
         layout, path, zipped = self.layout, self.file.path, self.file.compression
@@ -151,7 +137,7 @@ class _Conversion:
         with ThreadPoolExecutor(1) as pool:
             lines = pool.submit(_count_lines, self.file)
             try:
-                rows = self._copy_parsed(source)
+                rows = self._copy(source)
             except EngineError:
                 return False
             if rows != lines.result() - layout.header_line:
@@ -161,30 +147,21 @@ class _Conversion:
         is_empty = " and ".join(f"{identifier(name)} is null" for name in self.columns)
         first = next(iter(self.columns))
         # Empty rows, and the header again where files were joined.
-        return not self._count(f"({is_empty}) or {identifier(first)}::text = {literal(first)}")
-
-    def _copy_parsed(self, source: str) -> int:
-        """The first value of another spelling stops the copy, which begins again with that column's next spelling."""
-        while True:
-            try:
-                return self._copy(source)
-            except EngineError as error:
-                if not (odd := re.fullmatch(r"not plain: (\d+)", str(error))):
-                    raise
-                self.plain[list(self.columns)[int(odd[1])]].pop(0)
+        return not self._has(f"({is_empty}) or {identifier(first)} = {literal(first)}")
 
     def _read_tidied(self) -> None:
         copy = self.engine.scratch_file(".text")
         with copy.open("w", encoding="utf-8", newline="") as stream:
             for number, file in enumerate(self.files):
-                if len(self.files) == 1:
-                    self._tidy(file, number, stream)
-                    continue
+                start = stream.tell()
                 try:
-                    self._tidy(file, number, whole := io.StringIO())
-                    stream.write(whole.getvalue())
+                    if self.layout.format == "csv":
+                        tidy_csv(file, number, self.layout, self.indexes, stream)
+                    else:
+                        tidy_json(file, number, stream)
                 except Damaged as error:
                     self.damaged[file.name] = str(error)
+                    stream.truncate(stream.seek(start))
         extras = [LINE, PROBLEM, FILE_NUMBER]
         if self.layout.format == "csv":
             options = _options([*self.columns, *extras], zipped=None)
@@ -197,12 +174,6 @@ class _Conversion:
             selected.append(f"[{names}][{FILE_NUMBER}::bigint + 1] as rankwh_own_file")
         self._copy_or_refuse(source, selected)
         copy.unlink()
-
-    def _tidy(self, file: File, number: int, stream: IO[str]) -> None:
-        if self.layout.format == "csv":
-            tidy_csv(file, number, self.layout, self.indexes, stream)
-        else:
-            tidy_json(file, number, stream)
 
     def _json(self, path: Path, zipped: str | None, form: str, extras: Sequence[str] = ()) -> str:
         return f"""read_json({file_list([path])}, format = '{form}', records = true, hive_partitioning = false,
@@ -217,28 +188,30 @@ class _Conversion:
             raise InputError(f"cannot read {self.file.name}: {discreet(error)}") from None
 
     def _copy(self, source: str, extras: Sequence[str] = ()) -> int:
-        cells = [f"{self._cell(name, n)} as {identifier(name)}" for n, name in enumerate(self.columns)]
+        cells = [f"{self._cell(name)} as {identifier(name)}" for name in self.columns]
+        sql = f"select {', '.join([*cells, *extras]) or '1'} from {source}"
+        if self.time:
+            utc = Package(variables={"timezone": self.zone}).macros.standard_time(identifier(self.time))
+            # Outside UTC it is marked as an instant, or it would be taken for a local time again.
+            time = utc if self.zone == "UTC" else f"make_timestamptz(epoch_us({utc}))"
+            sql = f"select *, {time} as {_PARSED} from ({sql})"
         options = _QUICKLY if self.file.compression else f"{_QUICKLY}, compression uncompressed"
-        return self.engine.copy(f"select {', '.join([*cells, *extras]) or '1'} from {source}", self.target, options)
+        return self.engine.copy(sql, self.target, options)
 
-    def _cell(self, name: str, number: int) -> str:
+    def _cell(self, name: str) -> str:
         text = f"coalesce({', '.join(map(identifier, self.columns[name]))})"
-        if not self.plain.get(name):
-            # Trimming every cell costs as much as reading it. Beyond ASCII there are many kinds of space.
-            # A leading space sorts before '(', and so does an apostrophe.
-            may_be_padded = f"{text} < '(' or suffix({text}, ' ') or strlen({text}) <> length({text})"
-            bare = f"nullif(trim({text}), '')"
-            if self.layout.format == "csv":
-                is_guarded = f"prefix({text}, '''') and regexp_matches({text}, {literal(_GUARDED)})"
-                bare = f"case when {is_guarded} then trim({text})[2:] else {bare} end"
-            return f"case when {may_be_padded} then {bare} else {text} end"
-        test, type_ = self.plain[name][0]
-        parsed = f"case when {test.format(text)} then try_cast({text} as {type_}) end"
-        return f"coalesce({parsed}, case when {text} <> '' then error('not plain: {number}') end)"
+        # Trimming every cell costs as much as reading it. Beyond ASCII there are many kinds of space.
+        # A leading space sorts before '(', and so does an apostrophe.
+        may_be_padded = f"{text} < '(' or suffix({text}, ' ') or strlen({text}) <> length({text})"
+        bare = f"nullif(trim({text}), '')"
+        if self.layout.format == "csv":
+            is_guarded = f"prefix({text}, '''') and regexp_matches({text}, {literal(_GUARDED)})"
+            bare = f"case when {is_guarded} then trim({text})[2:] else {bare} end"
+        return f"case when {may_be_padded} then {bare} else {text} end"
 
-    def _count(self, condition: str) -> int:
+    def _has(self, condition: str) -> bool:
         source = f"read_parquet({file_list([self.target])}, hive_partitioning = false)"
-        return int(self.engine.execute(f"select count(*) from {source} where {condition}")[0][0])
+        return bool(self.engine.execute(f"select 1 from {source} where {condition} limit 1"))
 
 
 def _json_spellings(name: str, layout: Layout) -> list[str]:

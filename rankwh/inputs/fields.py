@@ -1,6 +1,5 @@
 """What is to be read of an input: its fields, and the user's mapping to them."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
@@ -38,6 +37,7 @@ class Reading:
     first_position: int = 1
     needs_outcome: bool = False
     preset: str | None = None  # A tracker leaves out what it has no value for, so a preset's columns may be absent.
+    is_stored: bool = False  # once it is typed
 
     @property
     def expressions(self) -> list["Expression"]:
@@ -54,18 +54,12 @@ class Reading:
         return "ts" if not expression else expression.columns[0] if expression.is_column else None
 
     @property
-    def types(self) -> dict[str, str]:
-        """The type of each field that is a column as it stands, by the column's key, if nothing else reads that."""
-        readers = Counter(map(column_key, self.wanted))
-        found: dict[str, str] = {}
-        for each in self.fields:
-            expression = self.mapping.get(each.name)
-            if expression and not (expression.is_column and not expression.tree.args.get("table")):
-                continue
-            key = column_key(expression.columns[0] if expression else each.name)
-            if readers[key] == 1 and not each.is_attribute and not (each.type == "time" and self.timestamp_format):
-                found[key] = each.type
-        return found
+    def time_key(self) -> str | None:
+        """The key of that column, if it may come parsed: its spelling is standard, and nothing else reads it."""
+        key = column_key(self.time_column or "")
+        is_nested = "ts" in self.mapping and self.mapping["ts"].tree.args.get("table")
+        is_own = [*map(column_key, self.wanted)].count(key) == 1
+        return key if is_own and not (is_nested or self.timestamp_format) else None
 
     @property
     def wanted(self) -> list[str]:

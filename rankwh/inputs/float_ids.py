@@ -1,6 +1,7 @@
 """Ids that went through a data frame. One missing value makes floats of a column, and 45 is then saved as 45.0."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from rankwh.engines import Engine
 from rankwh.inputs.scan import Part
@@ -18,8 +19,9 @@ def with_whole_ids(engine: Engine, package: Package, part: Part, source: str, co
     """
     if not columns:
         return source
-    types, kinds = engine.types(source), engine.kinds(source)
-    floats = {name: limit for name in columns if (limit := _EXACT_BELOW.get(types[name].lower()))}
+    kinds = engine.kinds(source)
+    types = engine.types(source) if "fraction" in kinds.values() else {}
+    floats = {name: limit for name in columns if (limit := _EXACT_BELOW.get(types.get(name, "").lower()))}
     texts = {}
     for name in columns:
         if kinds[name] == "text" and (files := _files_of_floats(engine, package, part, source, name, columns[name])):
@@ -32,9 +34,9 @@ def with_whole_ids(engine: Engine, package: Package, part: Part, source: str, co
 
 def _files_of_floats(engine: Engine, package: Package, part: Part, source: str, column: str, id_: str) -> list[str]:
     """Nearly every file shows within its first lines that its ids are not all floats, and is not read further."""
-    arguments = {"source": source, "column": column, "type": "name" if id_ in ("item_id", "query_id") else "id"}
-    plain = engine.rows(package.query("reading/plain_id_files", is_one_file=part.file_count == 1, **arguments))
-    if len(plain) == part.file_count:
-        return []
-    others = package.query("reading/float_id_files", plain=[row["file"] for row in plain], **arguments)
-    return [row["file"] for row in engine.rows(others)]
+    type_ = "name" if id_ in ("item_id", "query_id") else "id"
+    query = partial(package.query, "reading/float_ids", source=source, column=column, type=type_)
+    first = engine.rows(query(plain=None, is_one_file=part.file_count == 1))
+    plain = [row["file"] for row in first if row["has_floats"] is False]
+    others = engine.rows(query(plain=plain)) if len(plain) < part.file_count else []
+    return [row["file"] for row in others if row["has_floats"]]

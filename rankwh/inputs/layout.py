@@ -34,6 +34,9 @@ _TIME = r"\d{10,19}(\.\d+)?|\d+[-/.]\d+[-/.]\d+[ T]\d+:\d\d.*"
 # What changes when a file is replaced or written to: its inode, size and time. A file that is gone has none.
 Stamp = tuple[int, int, int] | None
 
+# Text holds no NUL, so one can stand for bytes that are no text. Then a bad line costs only itself.
+GARBLED = "\0"
+codecs.register_error("rankwh.garbled", lambda error: (GARBLED, error.end))  # type: ignore[attr-defined]
 csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
 
 
@@ -87,29 +90,31 @@ class File:
                 raise
             raise InputError(f"cannot read {self.name}: {error.strerror}.") from None
 
-    def lines(self) -> Iterator[str]:
-        """Each line, without its end. Bytes that do not decode become surrogates: see `is_garbled`."""
+    @contextmanager
+    def text(self, errors: str = "strict") -> Iterator[IO[str]]:
+        """The text, with every line ending in a line feed."""
         with self.open() as stream:
-            text = io.TextIOWrapper(stream, "utf-8-sig" if self.is_utf8 else self.encoding, "surrogateescape")
-            for number in itertools.count(1):
-                try:
-                    line = text.readline(limits.LINE_BYTES + 1)
-                except UnicodeError:
-                    raise InputError(self.encoding_advice) from None
+            try:
+                yield io.TextIOWrapper(stream, "utf-8-sig" if self.is_utf8 else self.encoding, errors)
+            except UnicodeError:
+                raise InputError(self.encoding_advice) from None
+
+    def lines(self) -> Iterator[str]:
+        """Each line, without its end. Bytes that do not decode become GARBLED."""
+        with self.text("rankwh.garbled") as text:
+            for number, line in enumerate(iter(lambda: text.readline(limits.LINE_BYTES + 1), ""), 1):
                 if len(line) > limits.LINE_BYTES:
                     raise InputError(
                         f"line {number:,} of {self.name} is longer than the limit of "
                         f"{limits.LINE_BYTES // 2**20} MiB. Write one row on each line."
                     )
-                if not line:
-                    return
                 yield line.removesuffix("\n")
 
     @property
     def encoding_advice(self) -> str:
         return (
-            f"{self.name} is not {self.encoding.upper()} text. Save it as UTF-8, or name its encoding, "
-            'such as encoding = "gbk", "cp1252" or "utf-16".'
+            f"{self.name} is not {self.encoding.upper()} text. Save it as UTF-8, or name its encoding, such as "
+            'encoding = "gbk", "cp1252" or "utf-16" in the settings, or --encoding for a command.'
         )
 
 
@@ -129,10 +134,6 @@ def column_key(name: str) -> str:
 
 def column_names(header: list[str]) -> tuple[str, ...]:
     return tuple(cell.strip().lstrip("\ufeff") or f"column{index}" for index, cell in enumerate(header))
-
-
-def is_garbled(line: str) -> bool:
-    return "\0" in line or (not line.isascii() and re.search("[\ud800-\udfff]", line) is not None)
 
 
 def find_layout(file: File, wanted: Collection[str]) -> Layout:
@@ -158,12 +159,13 @@ def find_layout(file: File, wanted: Collection[str]) -> Layout:
     filled = [line for line in lines if line.strip()]
     if not filled:
         return Layout("empty")
-    if "\0" in filled[0] or sum(map(is_garbled, filled)) > len(filled) / 2:
+    if sum(GARBLED in line for line in filled) > len(filled) / 2:
         raise InputError(file.encoding_advice)
     if len(filled) > 1 and filled[1].strip() in ("[", "{") and not filled[0].lstrip().startswith(("[", "{")):
         raise InputError(f"{file.name} has a line of other text above its JSON. Remove all that is not JSON.")
     if any(line.lstrip().startswith("{") for line in filled[:2]):
-        return Layout("json lines", _json_keys(filled))
+        keys = dict.fromkeys(key for line in filled for key in json_object(line) or ())
+        return _within_limit(file, Layout("json lines", tuple(keys)))
     if file.header:
         return _given_layout(file, filled[:_TITLE_LINES])
     return _csv_layout(file, lines[:_TITLE_LINES], wanted)
@@ -202,14 +204,6 @@ def _cells(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
 
-def _json_keys(lines: list[str]) -> tuple[str, ...]:
-    keys: dict[str, None] = {}
-    for line in lines:
-        if not is_garbled(line):
-            keys.update(dict.fromkeys(json_object(line) or ()))
-    return tuple(keys)
-
-
 def json_object(line: str) -> dict[str, object] | None:
     try:
         value = json.loads(line)
@@ -226,13 +220,19 @@ def _csv_layout(file: File, lines: list[str], wanted: Collection[str]) -> Layout
         if sum(key.lstrip("_") in letters for key in wanted) < best:
             continue
         for separator in SEPARATORS:
-            cells = _cells(line, separator)
+            cells = _cells(line, separator)[: limits.COLUMNS + 1]
             names = column_names(cells)
             matches = len({column_key(name) for name in names}.intersection(wanted))
             best = max(best, matches)
             scored.append(((matches, sum(bool(c.strip()) for c in cells)), Layout("csv", names, separator, number)))
     # With no known name to go by, the first of the widest lines is the likeliest header.
     _, layout = max(scored, key=lambda pair: (pair[0][0], -pair[1].header_line if best else 0, pair[0][1]))
-    if is_garbled(lines[layout.header_line - 1]):
+    if GARBLED in lines[layout.header_line - 1]:
         raise InputError(file.encoding_advice)
+    return _within_limit(file, layout)
+
+
+def _within_limit(file: File, layout: Layout) -> Layout:
+    if len(layout.columns) > limits.COLUMNS:
+        raise InputError(f"{file.name} has more than the limit of {limits.COLUMNS:,} columns. Export those that count.")
     return layout

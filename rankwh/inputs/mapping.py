@@ -45,7 +45,12 @@ class Mapper:
         where = self._evaluate(self.reading.where) if self.reading.where else "true"
         # A line that cannot be read has no values to test, and must still be counted.
         source = f"select * from ({self.part.sql}) as raw where {PROBLEM} is not null or {where}"
-        source = self._with_whole_ids(source, self._ids_in_expressions())
+        ids, macros = self._ids_in_expressions(), self.package.macros
+        if texts := {
+            n: f"nullif({macros.plain_text(macros.identifier(n))}, '')" for n in ids if self.part.kinds[n] == "text"
+        }:
+            source = macros.replaced(source, texts)
+        source = self._with_whole_ids(source, ids)
         values: dict[str, str] = {}
         items = fields.pop("items", None)
         if items and (listing := self._list(items, fields["item_id"])):
@@ -82,7 +87,7 @@ class Mapper:
         return with_whole_ids(self.engine, self.package, self.part, source, columns)
 
     def _ids_in_expressions(self) -> dict[str, str]:
-        """The columns from which an id is computed. They are mended first, as 45.0 and 45 hash differently."""
+        """The columns from which an id is computed. They are mended first, as " 45.0" and 45 hash differently."""
         return {
             found[0]: name
             for name, expression in self.reading.mapping.items()

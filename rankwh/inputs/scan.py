@@ -4,7 +4,7 @@ import json
 import re
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,7 +12,7 @@ from pathlib import Path
 from rankwh.engines import Engine, EngineError
 from rankwh.engines.base import Kind
 from rankwh.engines.duck import file_list, parquet
-from rankwh.inputs.conversion import PARSED_KINDS, Job, convert_all
+from rankwh.inputs.conversion import Job, Times, convert_all
 from rankwh.inputs.discretion import discreet
 from rankwh.inputs.int96 import Place, int96_columns, with_instants
 from rankwh.inputs.layout import Damaged, File, Layout, column_key, find_layout, is_only_a_cut_line, is_row_of_data
@@ -25,10 +25,9 @@ ORIGIN = f"{FILE}, rankwh_row, {LINE}, {PROBLEM}, {DETAIL}"  # what a part has b
 # Arrow leaves NaN out of a file's least and greatest values. If DuckDB trusts those, no test finds a NaN.
 _EXPECT_NAN = "set global parquet_can_have_nan = true"
 _NONE = "cast(null as string)"
-# Many small files are made into few, as each query would open every one.
-_MANY, _SMALL_BYTES, _BATCH = 16, 2**17, 5000
+# Small files are made into few, as each query would open every one.
+_SMALL_BYTES, _BATCH = 2**17, 5000
 _IN_A_SCAN = 200
-_WORTH_PARSING_BYTES = 2**20
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Part:
     origin: str  # one of its files, for messages
     offered: tuple[str, ...]  # every column that the file has, wanted or not
     is_text: bool = False
-    has_text_times: bool = False  # which are too slow to parse in every query
+    is_trimmed: bool = False  # whether the format leaves no plain space around a value
     has_header: bool = True  # JSON has none: a key that it lacks may just not have come up
     in_place: tuple[File, ...] = ()  # the files that each query of the part reads anew
     file_count: int = 1
@@ -48,25 +47,25 @@ class Part:
 
 def scan_files(engine: Engine, files: Sequence[File], wanted: Collection[str]) -> list[Part]:
     """Text files yield only the `wanted` columns, in whatever spelling they have them."""
-    parts, damaged = scan_sound_files(engine, files, wanted)
+    parts, damaged = scan_sound_files(engine, files, wanted, None)
     if damaged:
         raise Damaged(damaged[min(damaged)])
     return parts
 
 
 def scan_sound_files(
-    engine: Engine, files: Sequence[File], wanted: Collection[str], types: Mapping[str, str] | None = None
+    engine: Engine, files: Sequence[File], wanted: Collection[str], times: Times | None
 ) -> tuple[list[Part], dict[str, str]]:
     """The parts of the files that can be read; and what is wrong with each of the others, by its name.
 
-    A column of text that is read only as a field of one of the `types` may come parsed.
+    The column of `times` comes typed from a text file in which every value has a standard spelling.
     """
     keys = {column_key(name): name for name in wanted}
     damaged: dict[str, str] = {}
     layouts = _layouts(files, keys, damaged)
     parquets = [file for file, layout in layouts.items() if layout.format == "parquet"]
     texts = {file: layout for file, layout in layouts.items() if layout.format != "parquet"}
-    parts = _parquet_parts(engine, parquets, damaged) + _text_parts(engine, texts, keys, types or {}, damaged)
+    parts = _parquet_parts(engine, parquets, damaged) + _text_parts(engine, texts, keys, times, damaged)
     in_folders = {name for file in files for name in re.findall(r"(?:^|/)(\w+)=[^/]*(?=/)", file.name)}
     names = sorted(name for name in in_folders if column_key(name) in keys)
     return [_with_folders(engine, part, names) for part in parts], damaged
@@ -102,7 +101,8 @@ def _with_folders(engine: Engine, part: Part, names: list[str]) -> Part:
     if not (names := [name for name in names if column_key(name) not in own]):
         return part
     sql = Package(engine.dialect).query("reading/folders", source=part.sql, names=names)
-    return replace(part, sql=sql, kinds=part.kinds | dict.fromkeys(names, "text"), offered=(*part.offered, *names))
+    kinds = part.kinds | dict.fromkeys(names, "text")
+    return replace(part, sql=sql, kinds=kinds, offered=(*part.offered, *names), is_trimmed=False)
 
 
 def scan_query(engine: Engine, sql: str, origin: str, folder: Path) -> Part:
@@ -110,7 +110,7 @@ def scan_query(engine: Engine, sql: str, origin: str, folder: Path) -> Part:
     engine.local.rows(_EXPECT_NAN)
     try:
         with _searchable(folder) as place:
-            return _part(engine, engine.scan_query(sql, origin, place), origin)
+            return part_of(engine, engine.scan_query(sql, origin, place), origin)
     except EngineError as error:
         advice = "Texts and values are left out of this message; run the query by itself to see them."
         raise InputError(f"{origin} failed: {discreet(error, [sql])}\n{advice}") from None
@@ -138,12 +138,12 @@ def _parquet_parts(engine: Engine, files: list[File], damaged: dict[str, str]) -
     parts = []
     for (_, instants), alike in groups.items():
         numbered = with_instants(engine, _scan_parquet(engine, alike), instants)
-        parts.append(replace(_part(engine, numbered, alike[0].name), in_place=tuple(alike), file_count=len(alike)))
+        parts.append(replace(part_of(engine, numbered, alike[0].name), in_place=tuple(alike), file_count=len(alike)))
     return parts
 
 
 def _scan_parquet(engine: Engine, files: list[File]) -> str:
-    if len(files) <= _MANY or sum(file.size for file in files) >= len(files) * _SMALL_BYTES:
+    if len(files) == 1 or sum(file.size for file in files) >= len(files) * _SMALL_BYTES:
         return engine.scan_parquet({file.path: file.name for file in files})
     # A scan's time grows with the square of the number of files that it names.
     batches = (files[start : start + _IN_A_SCAN] for start in range(0, len(files), _IN_A_SCAN))
@@ -175,18 +175,21 @@ def _by_schema(local: Engine, files: list[File], damaged: dict[str, str]) -> lis
     return list(groups.values())
 
 
-def _part(engine: Engine, numbered: str, origin: str) -> Part:
+def part_of(engine: Engine, numbered: str, origin: str) -> Part:
+    """From a query that has each row's file and number."""
     kinds = {name: kind for name, kind in engine.kinds(numbered).items() if name not in (FILE, "rankwh_row")}
     sql = f"select *, rankwh_row + 1 as {LINE}, {_NONE} as {PROBLEM}, {_NONE} as {DETAIL} from ({numbered}) as numbered"
     return Part(sql, kinds, origin, tuple(kinds))
 
 
 def _text_parts(
-    engine: Engine, layouts: dict[File, Layout], keys: dict[str, str], types: Mapping[str, str], damaged: dict[str, str]
+    engine: Engine, layouts: dict[File, Layout], keys: dict[str, str], times: Times | None, damaged: dict[str, str]
 ) -> list[Part]:
-    if sum(file.size for file in layouts) < _WORTH_PARSING_BYTES:
-        types = {}
-    jobs = [Job(files, layouts[files[0]], keys, engine.scratch_file(".parquet"), types) for files in _batches(layouts)]
+    alike = defaultdict(list)
+    for file, layout in layouts.items():
+        alike[layout if layout.format != "json array" and file.size < _SMALL_BYTES else file].append(file)
+    batches = [files[start : start + _BATCH] for files in alike.values() for start in range(0, len(files), _BATCH)]
+    jobs = [Job(files, layouts[files[0]], keys, engine.scratch_file(".parquet"), times) for files in batches]
     groups: dict[tuple[tuple[tuple[str, str], ...], int | None, bool], list[Job]] = defaultdict(list)
     for job, outcome in zip(jobs, convert_all(engine, jobs), strict=True):
         if isinstance(outcome, InputError):
@@ -196,34 +199,23 @@ def _text_parts(
             shape = tuple(outcome.columns.items()), outcome.first_line, len(job.files) > 1
             groups[shape].append(replace(job, files=sound))
     return [
-        _text_part(engine, alike, dict(columns), line, is_batch) for (columns, line, is_batch), alike in groups.items()
+        _text_part(engine, jobs, dict(columns), line, is_batch) for (columns, line, is_batch), jobs in groups.items()
     ]
-
-
-def _batches(layouts: dict[File, Layout]) -> list[list[File]]:
-    small = defaultdict(list)
-    for file, layout in layouts.items():
-        if layout.format != "json array" and file.size < _SMALL_BYTES:
-            small[layout].append(file)
-    many = [files for files in small.values() if len(files) > _MANY]
-    batches = [files[start : start + _BATCH] for files in many for start in range(0, len(files), _BATCH)]
-    batched = {file for files in batches for file in files}
-    return [[file] for file in layouts if file not in batched] + batches
 
 
 def _text_part(engine: Engine, jobs: list[Job], columns: dict[str, str], line: int | None, is_batch: bool) -> Part:
     origin = f"rankwh_row + {line} as {LINE}, {_NONE} as {PROBLEM}" if line else f"{LINE}, {PROBLEM}"
     quoted = Package(engine.dialect).macros.identifier
-    kinds = {name: PARSED_KINDS[type_] for name, type_ in columns.items()}
-    return Part(
-        f"""select {"".join(f"{quoted(name)}, " for name in columns)}
+    sql = f"""select {"".join(f"{quoted(copied)} as {quoted(name)}, " for name, copied in columns.items())}
             {"rankwh_own_file" if is_batch else FILE} as {FILE}, rankwh_row, {origin}, {_NONE} as {DETAIL}
-        from ({engine.scan_parquet({job.target: job.files[0].name for job in jobs})}) as numbered""",
-        kinds,
+        from ({engine.scan_parquet({job.target: job.files[0].name for job in jobs})}) as numbered"""
+    return Part(
+        sql,
+        {name: kind for name, kind in engine.kinds(sql).items() if name in columns},
         jobs[0].files[0].name,
         jobs[0].layout.columns,
         is_text=True,
-        has_text_times=all(kind == "text" or jobs[0].types[column_key(n)] != "time" for n, kind in kinds.items()),
+        is_trimmed=True,
         has_header=all(job.layout.format == "csv" for job in jobs),
         file_count=sum(len(job.files) for job in jobs),
     )

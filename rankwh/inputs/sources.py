@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from rankwh.compiler.definitions import attribute_types
 from rankwh.engines import Engine
+from rankwh.inputs.conversion import Times
 from rankwh.inputs.fetching import Need, fetch
 from rankwh.inputs.fields import Field, FieldType, Reading
 from rankwh.inputs.files import find_entries
@@ -104,7 +105,8 @@ def open_source(engine: Engine, package: Package, settings: Settings, name: str,
     files = [File(path, entry.name, section.encoding, header) for entry, path in zip(entries, paths, strict=True)]
     stamps = {file: file.stamp() for file in files}
     try:
-        parts, damaged = scan_sound_files(engine, files, reading.wanted, reading.types)
+        times = Times(reading.time_key, settings.timezone) if name in LOGS and reading.time_key else None
+        parts, damaged = scan_sound_files(engine, files, reading.wanted, times)
         if damaged and not (parts and name in LOGS):
             raise InputError(damaged[min(damaged)])
         source = _source(engine, package, parts, reading, [file.name for file in files if file.name not in damaged])

@@ -25,7 +25,7 @@ class Table:
     sql: str
     columns: list[str]
     is_costly: bool  # to read more than once, so it is better stored
-    is_text: bool
+    is_text: bool  # whose times are too slow to parse in every query
 
 
 def read_table(engine: Engine, package: Package, parts: Sequence[Part], reading: Reading) -> Table:
@@ -52,24 +52,24 @@ def read_table(engine: Engine, package: Package, parts: Sequence[Part], reading:
             if as_text or given:
                 spellings[each.name] = given or day_order(engine, package, as_text, each.name)
 
-    # Where no text stands for a missing value, a column is passed on as it is, which is far faster.
-    for view, part in zip(mapped, parts, strict=True):
-        for each in [] if part.has_text_times else present:
-            is_text = mapped[view].get(each.name) == "text" and each.type in ("id", "name")
-            if is_text and not engine.rows(package.query("reading/missing_words", view=view, field=each)):
-                mapped[view][each.name] = "other"
-
     has_lists = any("rankwh_is_empty" in kinds or "rankwh_sharers" in kinds for kinds in mapped.values())
-    sql = package.query("reading/typed", parts=mapped, fields=present, spellings=spellings)
-    columns = [each.name for each in present] + ["file", "line", "problem", "detail"]
     # An expression may be slow, or give another value each time, as uuid() does.
     computes = reading.where is not None or not all(each.is_column for each in reading.mapping.values())
-    return Table(
-        sql,
-        columns,
-        is_costly=computes or has_lists or any(spelling != "." for spelling in spellings.values()),
-        is_text=any(part.has_text_times for part in parts),
+    is_costly = computes or has_lists or any(spelling != "." for spelling in spellings.values())
+    has_text_times = any(
+        each.type == "time" and kinds.get(each.name) == "text" for each in present for kinds in mapped.values()
     )
+    is_text = has_text_times and any(part.is_text for part in parts)
+    # What is read again and again is searched once for text that needs cleaning. Most has none, and passes as it is.
+    for (view, kinds), part in zip(mapped.items(), parts, strict=True):
+        texts = [each for each in present if kinds.get(each.name) == "text" and each.type in ("id", "name")]
+        if texts and not (is_costly or reading.is_stored):
+            search = package.query("reading/unclean", view=view, fields=texts, is_trimmed=part.is_trimmed)
+            unclean = [row["name"] for row in engine.rows(search)]
+            kinds |= {each.name: "other" for each in texts if each.name not in unclean}
+
+    sql = package.query("reading/typed", parts=mapped, fields=present, spellings=spellings)
+    return Table(sql, [each.name for each in present] + ["file", "line", "problem", "detail"], is_costly, is_text)
 
 
 def _settled(engine: Engine, package: Package, mapped: Mapping[str, Mapping[str, Kind]], ordered: Field) -> Field:
@@ -104,5 +104,6 @@ def _with_json(engine: Engine, package: Package, part: Part, reading: Reading) -
     ]
     if not nested:
         return part
-    sql = package.query("reading/as_json", source=part.sql, columns=nested)
+    macros = package.macros
+    sql = macros.replaced(part.sql, {name: macros.text(f"to_json({macros.identifier(name)})") for name in nested})
     return replace(part, sql=sql, kinds=part.kinds | dict.fromkeys(nested, "text"))

@@ -8,11 +8,11 @@ import csv
 import itertools
 import json
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import IO
 
-from rankwh.inputs.layout import File, Layout, column_names, is_garbled, json_object
+from rankwh.inputs.layout import GARBLED, File, Layout, column_names, json_object
 
 LINE, PROBLEM = "rankwh_line", "rankwh_problem"
 FILE_NUMBER = "rankwh_file_number"
@@ -30,7 +30,7 @@ def tidy_csv(file: File, nth: int, layout: Layout, indexes: Sequence[int], strea
     nothing = [""] * len(indexes)
     write = csv.writer(stream, lineterminator="\n").writerow
     for number, text, fields in _records(file, layout):
-        if is_garbled(text):
+        if GARBLED in text:
             problem = WRONG_ENCODING
         elif fields is None:
             problem = "bad_quote"
@@ -50,10 +50,8 @@ def tidy_json(file: File, nth: int, stream: IO[str]) -> None:
     for number, line in enumerate(file.lines(), 1):
         if not line.strip():
             continue
-        row = None if is_garbled(line) else json_object(line)
-        if row is None:
-            problem = WRONG_ENCODING if is_garbled(line) else "bad_json"
-            row = {PROBLEM: problem}
+        if (row := json_object(line)) is None:
+            row = {PROBLEM: WRONG_ENCODING if GARBLED in line else "bad_json"}
         text = json.dumps(row | {LINE: number, FILE_NUMBER: nth}, ensure_ascii=False)
         stream.write(text.encode(errors="replace").decode() + "\n")
 
@@ -62,43 +60,47 @@ def _records(file: File, layout: Layout) -> Iterator[tuple[int, str, list[str] |
     """The line number, text and fields of each record below the header."""
     lines = itertools.islice(enumerate(file.lines(), 1), layout.header_line, None)
     ahead: deque[tuple[int, str]] = deque()
+    width = len(layout.columns)
     is_well_formed = cache(lambda: _is_well_formed(file, layout))
 
-    def split(text: str) -> list[str] | None:
-        if '"' not in text:
-            return text.split(layout.separator)
+    def next_line() -> tuple[int, str] | None:
+        return ahead.popleft() if ahead else next(lines, None)
+
+    def parsed(texts: Iterable[str]) -> list[str] | None:
         try:
-            return next(csv.reader([text], delimiter=layout.separator, skipinitialspace=True, strict=True))
+            return next(csv.reader(texts, delimiter=layout.separator, skipinitialspace=True, strict=True))
         except csv.Error:
             return None
 
+    def split(text: str) -> list[str] | None:
+        return parsed([text]) if '"' in text else text.split(layout.separator)
+
     def continued(text: str) -> list[str] | None:
         """An open quote runs on over the next lines; in a damaged file, not over a record of its own."""
-        for index in range(_LINES_IN_A_RECORD):
-            if index == len(ahead):
-                ahead.extend(itertools.islice(lines, 1))
-            if index == len(ahead):
-                return None
-            if len(split(line := ahead[index][1]) or ()) == len(layout.columns) and not is_well_formed():
-                return None
-            text += "\n" + line
-            if line.count('"') % 2:
-                fields = None if is_garbled(text) else split(text)
-                if fields is not None and len(fields) == len(layout.columns):
-                    for _ in range(index + 1):
-                        ahead.popleft()
-                    return fields
-                if text.count('"') % 2 == 0:
-                    return None
+        taken: list[tuple[int, str]] = []
+
+        def following() -> Iterator[str]:
+            yield text + "\n"
+            quoted = 0
+            while len(taken) < _LINES_IN_A_RECORD and quoted <= width and (numbered := next_line()):
+                taken.append(numbered)
+                if GARBLED in (line := numbered[1]) or (len(split(line) or ()) == width and not is_well_formed()):
+                    return
+                quoted += '"' in line.replace('""', "")  # Each such line ends a field.
+                yield line + "\n"
+
+        if len(fields := parsed(following()) or []) == width:
+            return fields
+        ahead.extendleft(reversed(taken))
         return None
 
     def unquoted(text: str) -> list[str] | None:
         """Many writers quote nothing, as in the query: "air max" nike. A lone quote may be a cut, except in TSV."""
         fields = text.split(layout.separator)
         is_whole = layout.separator == "\t" or all(field.count('"') % 2 == 0 for field in fields)
-        return fields if is_whole and len(fields) == len(layout.columns) else None
+        return fields if is_whole and len(fields) == width else None
 
-    while numbered := ahead.popleft() if ahead else next(lines, None):
+    while numbered := next_line():
         number, text = numbered
         yield number, text, split(text) or continued(text) or unquoted(text)
 

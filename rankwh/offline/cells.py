@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rankwh.engines.duck import identifier
+from rankwh.inputs.names import first_of
 from rankwh.inputs.scan import Part
-from rankwh.offline.columns import LISTS, first_of, is_any_score, known_columns
+from rankwh.offline.columns import LISTS, is_any_score, known_columns
 from rankwh.offline.loading import Role, Session
 from rankwh.results import limits
 from rankwh.results.errors import InputError

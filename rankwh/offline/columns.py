@@ -3,42 +3,23 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from rankwh.inputs.layout import column_key
+from rankwh.inputs.names import first_of, name_key, names_of
 from rankwh.offline.loading import Role, Session, swapped
 from rankwh.results.errors import InputError, listed, suggestion
 
-_USERS = ("user_id", "user", "customer_id")
-_DOCUMENTS = ("docno", "doc_id", "corpus_id", "document_id", "pid")
-# The first name that a table has wins: PyTerrier's `docid` is internal, and its `query` is the text.
-_IDS = {
-    "query_id": ("query_id", "qid", "topic_id", "request_id", "topic", "query", *_USERS, "query_text"),
-    "item_id": ("item_id", *_DOCUMENTS, "product_id", "item", "doc", "article_id"),
-}
-_GRADES = ("grade", "relevance", "rel", "label", "judgment", "judgement", "relevant", "rating", "esci_label", "gain")
+_IDS = {"query_id": names_of("query_id"), "item_id": names_of("item_id")}
 NAMES: dict[Role, dict[str, tuple[str, ...]]] = {
-    "run": {
-        **_IDS,
-        "position": ("position", "rank"),
-        "score": ("score", "prediction", "y_score", "y_pred"),
-        "model": ("model", "run", "system"),
-    },
-    "judgments": {
-        **_IDS,
-        "grade": (*_GRADES, "y_true", "score"),
-        "weight": ("weight",),
-        "ts": ("ts", "timestamp", "datetime"),
-    },
+    "run": {**_IDS, "position": names_of("position"), "score": names_of("score"), "model": ("model", "run", "system")},
+    "judgments": {**_IDS, "grade": (*names_of("grade"), "score"), "weight": ("weight",), "ts": names_of("ts")},
     "catalogue": {
-        "item_id": (*_IDS["item_id"], "id"),
-        "popularity": ("popularity", "interactions", "count"),
-        "user_id": _USERS,
-        "category": ("category", "category_id", "genre"),
+        "item_id": names_of("item_id", "id"),
+        **{n: names_of(n) for n in ("popularity", "user_id", "category")},
     },
 }
 # In a table with no item_id, these hold a list of items in each cell.
-LISTS = ("items", "item_ids", "doc_ids", "recommendations", "prediction", "predictions", "ground_truth", "relevant")
+LISTS = names_of("items", "prediction", "predictions", "ground_truth", "relevant")
 # One query's rows should agree in these, or they are several lists.
-OWNERS = {"request": ("request_id", "search_id", "impression_id", "session_id"), "user": _USERS}
+OWNERS = {"request": names_of("request_id"), "user": names_of("user_id")}
 
 # A model's output, such as new_score or pred_v2; and not a feature, such as review_score.
 _ANY_SCORE = re.compile(
@@ -55,11 +36,6 @@ def check_choices(chosen: Mapping[str, str]) -> None:
         raise InputError(f"rankwh reads no column called '{name}'. {suggestion(name, dict.fromkeys(ours))}")
 
 
-def name_key(name: str) -> str:
-    """RecBole writes a column's type after its name, as in user_id:token."""
-    return column_key(re.sub(r":(token|float)(_seq)?$", "", name))
-
-
 def known_names(session: Session, role: Role) -> list[str]:
     """The names that may be read in this role, whatever a table's first lines show."""
     known = [name for spellings in NAMES[role].values() for name in spellings]
@@ -71,12 +47,6 @@ def header_keys(chosen: Mapping[str, str]) -> set[str]:
     """Every name that marks a line as a header."""
     known = (name for spellings in (*NAMES["run"].values(), *NAMES["judgments"].values()) for name in spellings)
     return {name_key(name) for name in (*known, *LISTS, *chosen.values())}
-
-
-def first_of(names: Iterable[str], offered: Iterable[str]) -> str | None:
-    """The table's spelling of the first of the names that it has."""
-    by_key = {name_key(name): name for name in reversed(list(offered))}
-    return next((by_key[key] for key in map(name_key, names) if key in by_key), None)
 
 
 def known_columns(offered: Iterable[str], role: Role, chosen: Mapping[str, str]) -> dict[str, str]:

@@ -25,14 +25,18 @@ def check_judgments(session: Session, rows: Loaded) -> Judgments:
             f"Give a table with the columns query_id, item_id, grade and {missing[0]}."
         )
     with engine.small_groups(rows.relation):
-        engine.table("judged_queries", session.sql("judged_queries", judgments=rows.relation))
-    if session.row("repeated_judgment", judgments=rows.relation):
+        counts = f"select query_id, count(*) filter (grade > 0) as relevant from {rows.relation} group by query_id"
+        engine.table("judged_queries", counts)
+    if engine.execute(f"select 1 from {rows.relation} group by query_id, item_id having count(*) > 1 limit 1"):
         _refuse_contradictions(session, rows)
         columns = ", ".join(["query_id", "item_id", *rows.values])
         segment = ", max(segment) as segment" if rows.has_segment else ""
         engine.table("distinct_judgments", f"select {columns}{segment} from {rows.relation} group by {columns}")
         rows = replace(rows, relation="distinct_judgments")
     [(queries, without_relevant)] = engine.execute("select count(*), count_if(relevant = 0) from judged_queries")
+    if rows.queries > queries:
+        note = f"Queries listed without any judgment (left out): {rows.queries - queries:,}."
+        rows = replace(rows, notes=[note, *rows.notes])
     return Judgments(rows, queries, without_relevant)
 
 

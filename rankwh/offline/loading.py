@@ -1,19 +1,33 @@
-"""What the readers of runs and judgments share."""
+"""What every format of runs and judgments gives, and what the one typing step makes of it."""
 
 import csv
-import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from rankwh.engines import DuckDB
-from rankwh.engines.duck import file_list
+from rankwh.engines.duck import file_list, literal
+from rankwh.inputs.scan import Part, part_of
 from rankwh.package.rendering import Package
+from rankwh.results import limits
 from rankwh.results.errors import InputError
 from rankwh.results.rows import Row
 
 Role = Literal["judgments", "run", "catalogue"]
 ORDER_OF_ARGUMENTS = "The order is `rankwh eval JUDGMENTS RUN`, but `rankwh.evaluate(run, judgments)`."
+
+
+@dataclass(frozen=True)
+class Raw:
+    """Columns under our names, with their values as the format has them."""
+
+    parts: Sequence[Part]
+    origin: str  # for messages
+    unit: Literal["line", "row", "query"]  # by which a message points to a value
+    columns: Mapping[str, str] = field(default_factory=dict)  # the source's own names for them
+    notes: Sequence[str] = ()
+    height: int | None = None  # of a matrix, its rows
+    queries: int = 0  # how many it lists, if it can list one without items
 
 
 @dataclass(frozen=True)
@@ -28,6 +42,7 @@ class Loaded:
     notes: Sequence[str] = ()
     has_segment: bool = False  # whether the relation has that column too
     height: int | None = None  # of a matrix, its rows
+    queries: int = 0  # as in Raw
 
 
 @dataclass(frozen=True)
@@ -48,45 +63,33 @@ class Session:
     def row(self, query: str, /, **values: Any) -> Row | None:
         return next(iter(self.engine.rows(self.sql(query, **values))), None)
 
-    def store(self, role: Role, sql: str, *, is_costly: bool = True) -> str:
-        """Make the role's relation, which frees the previous run's, and return its name."""
-        self.engine.drop(f"stored_{role}")
+    def store(self, name: str, sql: str, *, is_costly: bool = True) -> str:
+        """Make a relation, which frees the previous run's of that name, and return its full name."""
+        self.engine.drop(f"stored_{name}")
         if is_costly:
-            self.engine.table(f"stored_{role}", sql)
-            return f"stored_{role}"
-        self.engine.view(f"given_{role}", sql)
-        return f"given_{role}"
+            self.engine.table(f"stored_{name}", sql)
+            return f"stored_{name}"
+        self.engine.view(f"given_{name}", sql)
+        return f"given_{name}"
 
-    def load(self, role: Role, value: str, records: Iterable[tuple[str, str, float]]) -> str:
-        """Store rows of query_id, item_id and `value`."""
+    def part(self, source: str, origin: str, line: str = "null") -> Part:
+        """A relation's rows as raw columns. If it has no column of `line` numbers, they have none."""
+        numbers = f"{literal(origin)} as rankwh_file, {line}::bigint - 1 as rankwh_row"
+        part = part_of(self.engine, f"select *, {numbers} from {source}", origin)
+        return replace(part, kinds={name: kind for name, kind in part.kinds.items() if name != line})
+
+    def records(self, origin: str, names: Sequence[str], records: Iterable[Sequence[Any]]) -> Part:
+        """Rows from Python, as text. A column called `line` gives their numbers."""
         copy = self.engine.scratch_file(".csv")
         with copy.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
-            csv.writer(stream, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC).writerows(records)
-        relation = self.store(role, self.sql("records", files=file_list([copy]), value=value))
-        copy.unlink()
-        return relation
-
-
-def number(name: str, given: Any) -> float:
-    """A score, position or grade. The ValueError is a clause for the caller's message."""
-    try:
-        value = float(given)
-    except (TypeError, ValueError, OverflowError):
-        value = math.nan
-    if name == "position" and not (0 <= value <= 2e9 and value.is_integer()):
-        raise ValueError(f"the rank '{quoted(given)}' is not a whole number from 0 up")
-    if math.isnan(value) or (name == "grade" and math.isinf(value)):
-        raise ValueError(f"the {name} '{quoted(given)}' is not a number")
-    return value
+            csv.writer(stream, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(records)
+        rows = self.sql("records", files=file_list([copy]), names=names, longest=limits.LINE_BYTES)
+        return replace(self.part(rows, origin, "line" if "line" in names else "null"), is_text=True)
 
 
 def quoted(given: Any) -> str:
     """Python refuses to print a whole number of thousands of digits."""
     return "more than 1e308" if isinstance(given, int) and abs(given) > 1e308 else f"{given!s:.50}"
-
-
-def unrated_notes(count: int) -> list[str]:
-    return [f"Rows with an empty grade (not judged): {count:,}."] if count else []
 
 
 def swapped(origin: str, role: Role, evidence: str) -> InputError:

@@ -8,8 +8,7 @@ from typing import Any
 
 from rankwh.inputs.layout import File
 from rankwh.offline.columns import known_columns
-from rankwh.offline.grades import is_empty, read_grade
-from rankwh.offline.loading import Loaded, Role, Session, number, quoted, unrated_notes
+from rankwh.offline.loading import Raw, Role, Session, quoted
 from rankwh.results.errors import InputError
 
 _WORKBENCH = "judgmentRatings"
@@ -21,18 +20,16 @@ class Pairs(list[tuple[Any, Any]]):
 
 def nested_json(file: File) -> Pairs | None:
     """The file's queries, or None if it is not one JSON object of objects or lists, as ranx and BEIR save them."""
-    encoding = "utf-8-sig" if file.is_utf8 else file.encoding
-    with file.open() as stream:
-        start = stream.read(2**16)
-        text = start.decode(encoding, "ignore")
-        is_workbench = text.lstrip().startswith("{") and f'"{_WORKBENCH}"' in text
-        if not (is_workbench or re.match(r'\s*{\s*(}|"(\\.|[^"\\])*"\s*:\s*[{\[])', text)):
-            return None
-        content = start + stream.read()
+    with file.text("replace") as text:
+        start = text.read(2**16)
+    is_workbench = f'"{_WORKBENCH}"' in start
+    holds_queries = re.match(r'\s*{\s*(}|"(\\.|[^"\\])*"\s*:\s*[{\[])', start)
+    if not (holds_queries or (is_workbench and start.lstrip().startswith("{"))):
+        return None
+    with file.text() as text:
+        content = text.read()
     try:
-        whole = Pairs(json.loads(content.decode(encoding), object_pairs_hook=Pairs))
-    except UnicodeError:
-        raise InputError(file.encoding_advice) from None
+        whole = Pairs(json.loads(content, object_pairs_hook=Pairs))
     except RecursionError:
         raise InputError(f"{file.name} is nested too deeply. It should read {{query: {{item: number}}}}.") from None
     except json.JSONDecodeError as error:
@@ -65,7 +62,7 @@ def _workbench(whole: Pairs, origin: str) -> Pairs:
         ) from None
 
 
-def read_nested(session: Session, queries: Pairs, origin: str, role: Role) -> Loaded:
+def raw_queries(session: Session, queries: Pairs, origin: str, role: Role) -> Raw:
     if {"query_id", "item_id"} <= known_columns((quoted(query) for query, _ in queries), role, session.columns).keys():
         raise InputError(
             f"{origin} holds columns, not queries. Give a data frame or a file of rows, or {{query: {{item: number}}}}."
@@ -75,35 +72,30 @@ def read_nested(session: Session, queries: Pairs, origin: str, role: Role) -> Lo
     value = "grade" if role == "judgments" else "score" if has_values else "position"
 
     listed: set[str] = set()
-    filled: set[str] = set()
-    unrated = 0
 
-    def records() -> Iterator[tuple[str, str, float]]:
-        nonlocal unrated
+    def records() -> Iterator[tuple[str, str, Any]]:
         for query, items in queries:
             try:
-                query_id = _id(query)
-                if role == "run" and query_id in listed:
+                query_id = id_cell(query)
+                if role == "run" and query_id.strip() in listed:
                     raise ValueError("it has two lists. Give each list a query of its own, and each run a file")
-                listed.add(query_id)
+                listed.add(query_id.strip())
                 for item, given in _valued(items, value):
-                    if role == "judgments" and is_empty(given):
-                        unrated += 1
-                        continue
-                    filled.add(query_id)
-                    yield query_id, _id(item), read_grade(session, given) if value == "grade" else number(value, given)
+                    yield query_id, id_cell(item), value_cell(given, value)
             except ValueError as error:
                 raise InputError(f"{origin}, query '{quoted(query)}': {error}.") from None
 
-    relation = session.load(role, value, records())
-    empty = len(listed - filled) if role == "judgments" else 0
-    return Loaded(
-        relation, origin, [value], is_labelled=not has_values, notes=empty_notes(empty) + unrated_notes(unrated)
-    )
+    part = session.records(origin, ["query_id", "item_id", value], records())
+    # As with a column called score, only its numbers tell such a run from judgments.
+    return Raw([part], origin, "query", {value: "score"} if has_values else {}, queries=len(listed))
 
 
-def empty_notes(queries: int) -> list[str]:
-    return [f"Queries listed without any judgment (left out): {queries:,}."] if queries else []
+def raw_ids(session: Session, ids: Iterable[Any], origin: str) -> Raw:
+    """A catalogue that is only a list."""
+    try:
+        return Raw([session.records(origin, ["line", "item_id"], enumerate(map(id_cell, ids), 1))], origin, "row")
+    except ValueError as error:
+        raise InputError(f"{origin}: {error}.") from None
 
 
 def is_series(given: Any) -> bool:
@@ -138,18 +130,33 @@ def _valued(items: Any, value: str) -> Iterable[tuple[Any, Any]]:
     return ((item, position) for position, item in enumerate(listed, 1))
 
 
-def _id(given: Any) -> str:
-    """7, 7.0 and '7' are one id."""
+def is_empty(given: Any) -> bool:
+    """None, NaN, empty text, or pandas.NA, which refuses to say whether it equals itself."""
     if isinstance(given, str):
-        return given
-    if isinstance(given, int):
-        if abs(given) > 1e308:
-            raise ValueError(f"{quoted(given)} is not an id")
+        return not given.strip()
+    return given is None or type(given).__name__ == "NAType" or (not hasattr(given, "__len__") and given != given)
+
+
+def id_cell(given: Any) -> str:
+    """An id as a table would hold it. Python's 7 and 7.0 are one key, so both are written 7."""
+    if isinstance(given, str) or (isinstance(given, int) and abs(given) < 1e308):
         return str(given)
-    if is_empty(given) or isinstance(given, tuple | list | Mapping):
-        raise ValueError(f"{given!r:.50} is not an id")
-    if not isinstance(given, numbers.Real):
+    if is_empty(given) or isinstance(given, int | tuple | list | Mapping):
+        raise ValueError(f"{quoted(given)} is not an id")
+    if isinstance(given, numbers.Integral) or not isinstance(given, numbers.Real):
         return str(given)
     if not float(given).is_integer():
         raise ValueError(f"{given} is not an id. For scores or grades, give {{item: number}}")
-    return str(int(given))  # type: ignore[call-overload]
+    if abs(float(given)) >= 2**53:
+        raise ValueError(f"the id {given} is a float, which is too short for it. Give ids as text or as integers")
+    return str(int(float(given)))
+
+
+def value_cell(given: Any, name: str) -> float | str:
+    """A score or a grade as a table would hold it. True may be the label of a grade."""
+    if isinstance(given, str) or (isinstance(given, bool) and name == "grade"):
+        return str(given).strip()
+    try:
+        return float(given)
+    except (TypeError, ValueError, OverflowError):
+        return "" if is_empty(given) else quoted(given)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rankwh.offline.arrays import Flat, as_array
-from rankwh.offline.grades import is_empty
+from rankwh.offline.nested import is_empty
 from rankwh.offline.scoring import evaluate
 from rankwh.results.errors import InputError
 from rankwh.results.rows import Rows
@@ -50,12 +50,9 @@ def _groups(groups: Any, rows: int) -> NDArray[Any]:
             f"groups has the shape {queries.shape}, but there are {rows:,} rows. Give each row's query; "
             "from LightGBM's sizes, numpy.repeat(range(len(sizes)), sizes)."
         )
-    if queries.dtype.kind in "iu":
+    if queries.dtype.kind in "iu" or queries.dtype in (np.float32, np.float64):
         return queries
-    if any(map(is_empty, set(queries.tolist()))):
-        raise InputError("groups has an empty value. Give each row's query.")
-    is_whole = queries.dtype.kind == "f" and np.all(queries % 1 == 0)
-    return queries.astype(np.int64) if is_whole else queries.astype(str).astype(object)
+    return np.array(["" if is_empty(each) else str(each) for each in queries.tolist()], dtype=object)
 
 
 def _look_swapped(grades: NDArray[Any], scores: NDArray[Any]) -> bool:

@@ -13,24 +13,17 @@ from typing import IO, Any
 
 from rankwh.inputs.files import find_entries
 from rankwh.inputs.layout import File, Layout, find_layout
+from rankwh.inputs.names import name_key
 from rankwh.inputs.stores import is_address, shown_address
-from rankwh.offline.columns import header_keys, name_key
-from rankwh.offline.letor import is_letor, read_letor
-from rankwh.offline.loading import Loaded, Role, Session
-from rankwh.offline.nested import Pairs, is_series, nested_json, read_nested
+from rankwh.offline.columns import header_keys
+from rankwh.offline.loading import Loaded, Raw, Role, Session
+from rankwh.offline.nested import Pairs, is_series, nested_json, raw_ids, raw_queries
 from rankwh.offline.spaced import find_form, read_spaced
+from rankwh.offline.tables import raw_files, raw_frame
+from rankwh.offline.typed import typed
 from rankwh.results.errors import InputError
 
 log = logging.getLogger(__name__)
-
-
-class _File(File):
-    @property
-    def encoding_advice(self) -> str:
-        return (
-            f"{self.name} is not {self.encoding.upper()} text. Save it as UTF-8, or name its encoding, "
-            "as in --encoding gbk, cp1252 or utf-16."
-        )
 
 
 def named_runs(given: Any) -> dict[str, Any]:
@@ -50,55 +43,52 @@ def named_runs(given: Any) -> dict[str, Any]:
 def read(session: Session, source: Any, name: str, role: Role) -> Loaded:
     """`name` stands in messages for a source that is not a path."""
     log.info("Reading %s", _shown(source) if _is_path(source) else name)
+    session.engine.drop(f"stored_raw_{role}")  # that of the previous run
     if _is_path(source):
-        loaded = _read_path(session, os.fspath(source), role)
-    elif role == "catalogue" and (isinstance(source, list | set | range) or (_is_array(source) and source.ndim == 1)):
-        loaded = read_nested(session, Pairs([("ids", list(source))]), name, role)
-    elif role != "catalogue" and (isinstance(source, Mapping) or is_series(source)):
-        loaded = read_nested(session, Pairs(source.items()), name, role)
-    elif role != "catalogue" and _is_list_of_lists(source):
-        loaded = replace(read_nested(session, Pairs(enumerate(source)), name, role), height=len(source))
-    elif role != "catalogue" and _is_array(source):
-        from rankwh.offline.arrays import read_array
+        return _read_path(session, os.fspath(source), role)
+    return typed(session, _raw_object(session, source, name, role), role)
 
-        loaded = read_array(session, source, name, role)
-    else:
-        from rankwh.offline.tables import read_frame
 
-        loaded = read_frame(session, source, name, role)
-    if not session.engine.execute(f"select 1 from {loaded.relation} limit 1"):
-        graded = " with a grade" if role == "judgments" else ""
-        raise InputError(f"{loaded.origin} has no rows{graded}. Export it again, or check the path.")
-    return loaded
+def _raw_object(session: Session, source: Any, name: str, role: Role) -> Raw:
+    if role == "catalogue":
+        if isinstance(source, list | set | range) or (_is_array(source) and source.ndim == 1):
+            return raw_ids(session, source, name)
+    elif isinstance(source, Mapping) or is_series(source):
+        return raw_queries(session, Pairs(source.items()), name, role)
+    elif _is_list_of_lists(source):
+        return replace(raw_queries(session, Pairs(enumerate(source)), name, role), height=len(source))
+    elif _is_array(source):
+        from rankwh.offline.arrays import raw_array
+
+        return raw_array(session, source, name, role)
+    return raw_frame(session, source, name, role)
 
 
 def _read_path(session: Session, path: str, role: Role) -> Loaded:
     files = _files(session, path)
     if len(files) == 1 and role != "catalogue":
-        file = files[0] = _unzipped(session, files[0])
+        [file] = files
         if (queries := nested_json(file)) is not None:
-            return read_nested(session, queries, _shown(path), role)
+            return typed(session, raw_queries(session, queries, _shown(path), role), role)
         keys = header_keys(session.columns)
         layout = find_layout(file, keys)
-        if layout.format == "csv" and not _has_header(layout, keys):
-            if is_letor(file):
-                return read_letor(session, file, role)
-            form = find_form(file)
-            if form or len(layout.columns) < 2:
-                return read_spaced(session, file, form, role)
-
-    from rankwh.offline.tables import read_files
-
-    return read_files(session, files, _shown(path), role)
+        file = files[0] = _unzipped(session, file)
+        if (
+            layout.format == "csv"
+            and not _has_header(layout, keys)
+            and ((form := find_form(file)) or len(layout.columns) < 2)
+        ):
+            return read_spaced(session, file, form, role)
+    return typed(session, raw_files(session, files, _shown(path), role), role)
 
 
 def _files(session: Session, path: str) -> list[File]:
     """A pipe can be read only once, so it is copied."""
     if path == "-":
-        return [_File(_copy(session, sys.stdin.buffer), "standard input", session.encoding)]
+        return [File(_copy(session, sys.stdin.buffer), "standard input", session.encoding)]
     if Path(path).is_fifo():
         with Path(path).open("rb") as stream:
-            return [_File(_copy(session, stream), path, session.encoding)]
+            return [File(_copy(session, stream), path, session.encoding)]
     if not (entries := find_entries(path, Path()) if path else []):
         raise InputError(f"there is no file at '{_shown(path)}'. Check the path.")
     places = [Path(entry.place) for entry in entries]
@@ -106,7 +96,7 @@ def _files(session: Session, path: str) -> list[File]:
         from rankwh.inputs.fetching import fetch
 
         places = fetch(session.engine, entries)
-    return [_File(place.absolute(), entry.name, session.encoding) for entry, place in zip(entries, places, strict=True)]
+    return [File(place.absolute(), entry.name, session.encoding) for entry, place in zip(entries, places, strict=True)]
 
 
 def _unzipped(session: Session, file: File) -> File:

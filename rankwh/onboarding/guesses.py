@@ -10,8 +10,9 @@ from rankwh.compiler.definitions import daily_package
 from rankwh.engines.duck import identifier, literal
 from rankwh.inputs.fields import Field
 from rankwh.inputs.layout import column_key
+from rankwh.inputs.names import first_of, names_of
 from rankwh.inputs.sources import fields_of
-from rankwh.onboarding.sample import Sample, named
+from rankwh.onboarding.sample import Sample
 from rankwh.package.rendering import Package
 from rankwh.package.signals import outcomes_of, signals_of
 from rankwh.results.errors import InputError
@@ -164,7 +165,7 @@ def _look_at_elements(sample: Sample, columns: dict[str, str], name: str) -> Non
         del columns["items"]
     elif objects := [text for text in texts if re.match(r"\[\s*\{", text)]:
         keys = re.findall(r"""[{,]\s*["'](\w+)["']\s*:""", objects[0])
-        if key := named(keys, "item_id") or next((key for key in keys if key.lower() == "id"), None):
+        if key := first_of(names_of("item_id", "id", may_guess=True), keys):
             own = columns.get("item_id")
             element = f"element.{identifier(key) if key[0].isdigit() else key}"
             columns["item_id"] = f"coalesce(cast({element} as text), cast({own} as text))" if own else element

@@ -13,6 +13,7 @@ from rankwh.engines import DuckDB
 from rankwh.engines.duck import identifier
 from rankwh.inputs.fields import Field, FieldType, Reading
 from rankwh.inputs.layout import File, column_key, find_layout
+from rankwh.inputs.names import FIELD_NAMES, names_of
 from rankwh.inputs.scan import Part, scan_files
 from rankwh.inputs.table import read_table
 from rankwh.inputs.tidy import LINE, PROBLEM
@@ -21,37 +22,6 @@ from rankwh.results.errors import InputError
 from rankwh.settings.presets import PRESETS, read_preset
 
 ROWS = 20_000
-
-# Other names for each field, the likeliest first.
-_NAMES = {
-    "request_id": "req_id search_id srch_id impression_id query_id list_id slate_id rec_id recommendation_id "
-    "serp_id request qid session_id",
-    "item_id": "product_id prop_id doc_id document_id article_id sku sku_id goods_id video_id content_id listing_id "
-    "object_id asin item product doc docno",
-    "position": "pos rank slot ordinal rank_position display_position index",
-    "items": "item_ids product_ids article_ids_inview results result_ids recommendations shown_items item_list "
-    "query_response_hit_ids hits products",
-    "ts": "date_time event_time impression_time request_time timestamp event_timestamp event_ts time created_at "
-    "logged_at shown_at date",
-    "user_id": "uid user customer_id visitor_id member_id client_id device_id anonymous_id",
-    "model": "model_name model_id model_version variant arm ranker algorithm algo policy treatment ab_group bucket",
-    "click": "clicked is_click is_clicked click_bool clicks was_clicked binary_relevance",
-    "favorite": "favorited favourite is_favorite liked is_like wishlisted",
-    "cart": "carted add_to_cart added_to_cart is_cart",
-    "purchase": "purchased is_purchase bought booked booking_bool converted conversion ordered",
-    "dwell": "dwell_time dwell_seconds dwell_s dwell_ms dwell_time_ms",
-    "watch": "watch_time watch_seconds play_time watch_ms watch_time_ms play_time_ms",
-    "revenue": "gmv gross_bookings_usd order_value",
-    "grade": "relevance relevance_grade judgment rating label",
-    "event_type": "event event_name action action_name action_type behavior behavior_type type",
-    "event_id": "uuid message_id",
-    "order_id": "transaction_id purchase_id booking_id order_number",
-    "value": "event_value",
-    "seconds": "duration duration_seconds duration_ms",
-    "money": "revenue amount order_value price",
-    "published_at": "published published_time publish_time publish_date release_date created_at",
-    "query": "query_text search_query user_query keyword search_term query_id qid",
-}
 
 
 class Sample:
@@ -66,7 +36,7 @@ class Sample:
 
     @classmethod
     def of(cls, engine: DuckDB, file: File) -> "Sample":
-        known = [name for field in _NAMES for name in _names_of(field)]
+        known = names_of(*FIELD_NAMES, may_guess=True)
         layout = find_layout(file, set(map(column_key, known)))
         # A key of JSON may first come up late in the file.
         later = _preset_columns() if layout.format != "csv" else []
@@ -132,7 +102,7 @@ class Sample:
 
     def find(self, field: str) -> str | None:
         """A top-level column goes before a nested field; item.id passes for item_id."""
-        for wanted in _names_of(field):
+        for wanted in names_of(field, may_guess=True):
             for depth in (None, -2, -1):
                 for name in self._leaves:
                     if column_key("".join(name.split(".")[depth:])) == column_key(wanted):
@@ -154,15 +124,6 @@ class Sample:
 def _preset_columns() -> list[str]:
     sections = (section for name in PRESETS for section in read_preset(name).values())
     return [column for section in sections for column in section["recognised_by"]]
-
-
-def named(names: list[str], field: str) -> str | None:
-    """The likeliest of these names for a field."""
-    return next((name for wanted in _names_of(field) for name in names if column_key(name) == column_key(wanted)), None)
-
-
-def _names_of(field: str) -> list[str]:
-    return [field, *_NAMES[field].split()]
 
 
 def _leaves(path: tuple[str, ...], value: object) -> list[tuple[str, ...]]:

@@ -1,6 +1,7 @@
 """Sizes past which input is refused. Each lies well above real use; docs/settings.md lists them."""
 
 LINE_BYTES = 16 * 2**20
+COLUMNS = 10_000
 LIST_LENGTH = 1_000_000
 DIMENSIONS = 20
 ATTRIBUTES = 50

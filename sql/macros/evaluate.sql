@@ -11,7 +11,8 @@
     {'query_id': query_id, 'item_id': item_id, 'weight': weight, 'ts': ts},
     {'position': position, 'score': score, 'grade': grade,
      'judged_query_id': judged_query_id, 'judged_item_id': judged_item_id}) -%}
-{%- set order = rankwh.order_of(results, position, score, first_position) -%}
+{%- set result_types, judged_types = rankwh.types_in(results), rankwh.types_in(judgments) -%}
+{%- set order = rankwh.order_of(result_types, position, score, first_position) -%}
 {%- set measures = rankwh.parse_measures(rankwh.default_offline_measures() if measures is none else measures) -%}
 {%- do rankwh.refuse_log_measures(measures) -%}
 {%- set shared, naming = rankwh.group_columns('group_by', group_by), rankwh.group_columns('run_by', run_by) -%}
@@ -20,6 +21,7 @@
 {%- set groups = naming | list + shared | list -%}
 {%- set values = {'grade': rankwh.double(grade or 1), 'weight': rankwh.double(weight), 'ts': ts} -%}
 {%- set columns = rankwh.judged_columns(measures) -%}
+{%- set each_run = ' cross join (select distinct ' ~ naming | join(', ') ~ ' from rankwh_results) as runs' if naming else '' -%}
 select * from (
 
 with rankwh_results as (
@@ -27,8 +29,8 @@ with rankwh_results as (
         {%- for name in groups %}
         {{ outputs[loop.index0] }} as {{ name }},
         {%- endfor %}
-        {{ rankwh.text(query_id) }} as query_id,
-        {{ rankwh.text(item_id) }} as item_id,
+        {{ rankwh.id_in(result_types, query_id) }} as query_id,
+        {{ rankwh.id_in(result_types, item_id) }} as item_id,
         {{ order.sql }} as {{ order.name }}
         {%- if 'rival' in order %},
         {{ order.rival }} as score
@@ -41,9 +43,8 @@ rankwh_judgments as (
         {%- for name, column in shared.items() %}
         {{ column }} as {{ name }},
         {%- endfor %}
-        {{ judged_query_id or query_id }} as given_query_id,
-        {{ rankwh.text(judged_query_id or query_id) }} as query_id,
-        {{ rankwh.text(judged_item_id or item_id) }} as item_id
+        {{ rankwh.id_in(judged_types, judged_query_id or query_id) }} as query_id,
+        {{ rankwh.id_in(judged_types, judged_item_id or item_id) }} as item_id
         {%- for name in columns %},
         {{ values[name] }} as {{ name }}
         {%- endfor %}
@@ -51,10 +52,7 @@ rankwh_judgments as (
 ),
 
 rankwh_judged as (
-    select * from rankwh_judgments
-    {%- if naming %}
-    cross join (select distinct {{ naming | join(', ') }} from rankwh_results) as runs
-    {%- endif %}
+    select * from rankwh_judgments{{ each_run }}
 ),
 
 rankwh_positions as (
@@ -76,8 +74,22 @@ rankwh_scores as (
     {{ rankwh.score('rankwh_items', groups + ['query_id'], measures) | indent(4) }}
 ),
 
+-- A query keeps the id that the judgments give it, or else the first of its spellings there.
+rankwh_spellings as (
+    select *, row_number() over (partition by {{ (shared | list + ['query_id']) | join(', ') }} order by given_query_id) as spelling
+    from (
+        select distinct
+            {%- for name, column in shared.items() %}
+            {{ column }} as {{ name }},
+            {%- endfor %}
+            {{ judged_query_id or query_id }} as given_query_id,
+            {{ rankwh.id_in(judged_types, judged_query_id or query_id) }} as query_id
+        from {{ judgments }}
+    ) as spelled
+),
+
 rankwh_queries as (
-    select distinct {{ (groups + ['query_id', 'given_query_id']) | join(', ') }} from rankwh_judged
+    select * from rankwh_spellings{{ each_run }} where spelling = 1
 ),
 
 rankwh_faults as (

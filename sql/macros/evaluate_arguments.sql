@@ -12,18 +12,32 @@
 {% endmacro %}
 
 
+{# The types of a table's or a view's columns, by name. Those of a CTE cannot be asked. #}
+{% macro types_in(relation) %}
+{% set types = {} %}
+{% for column in (adapter.get_columns_in_relation(relation) if relation is not string and execute else []) %}
+    {% do types.update({column.name | lower: column.dtype}) %}
+{% endfor %}
+{{ return(types) }}
+{% endmacro %}
+
+
+{% macro id_in(types, column) -%}
+{{ rankwh.clean_column(column, 'name', types.get(column | trim('"`') | lower, '')) }}
+{%- endmacro %}
+
+
 {# What orders the results. If the caller does not say, a table that has a score and no position does;
    and in one that has both, they must agree. #}
-{% macro order_of(results, position, score, first_position) %}
+{% macro order_of(columns, position, score, first_position) %}
 {% if position and score %}
     {{ rankwh.refuse_argument('give position or score, not both.') }}
 {% elif first_position not in [0, 1] %}
     {{ rankwh.refuse_argument('first_position is 0 or 1.') }}
-{% elif not (position or score) and results is not string and execute %}
-    {% set columns = adapter.get_columns_in_relation(results) | map(attribute='name') | map('lower') | list %}
+{% elif not (position or score) %}
     {% set score = 'score' if 'score' in columns and 'position' not in columns else none %}
     {% if 'score' in columns and 'position' in columns %}
-        {% set order = rankwh.order_of(results, 'position', none, first_position) %}
+        {% set order = rankwh.order_of(columns, 'position', none, first_position) %}
         {% do order.update({'rival': rankwh.double('score')}) %}
         {{ return(order) }}
     {% endif %}

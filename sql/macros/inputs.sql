@@ -78,6 +78,11 @@
 {% endmacro %}
 
 
+{% macro is_fraction(type) %}
+{{ return(true if modules.re.match('(?i)double|float|real|decimal|numeric|number', type) else false) }}
+{% endmacro %}
+
+
 {% macro has_column(input, name) %}
 {% set columns = rankwh.input_columns(input) %}
 {{ return(name in columns or name | lower in columns) }}

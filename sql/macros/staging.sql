@@ -18,13 +18,45 @@
 {%- endmacro %}
 
 
-{# An input's `column` as text, and null where it is missing. The runner's reader has seen to that already. #}
-{% macro text_column(input, column, type='name') -%}
+{# Text that is copied from a page may have no-break spaces. They become plain, and the spaces around it are dropped. #}
+{% macro plain_text(text) -%}
+{%- set spaces = "' \u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u202f\u205f\u3000'" -%}
+{{ rankwh.spell('trim', ['replace(' ~ text ~ ", '\u00a0', ' ')", spaces]) }}
+{%- endmacro %}
+
+
+{# What the text of an id or a name means, wherever it comes from: its plain text, or null for a missing value. #}
+{% macro clean_text(text, type) -%}
+{%- set plain = rankwh.plain_text(text) -%}
+case when {{ plain }} not in ({{ rankwh.missing_words(type) }}) then {{ plain }} end
+{%- endmacro %}
+
+
+{# The like, of a database's column of any type. If its `sql_type` is not known, it is taken for text.
+   A float that is whole reads as an integer does; from 2^53 up it could stand for several, and stays a float. #}
+{% macro clean_column(column, type='name', sql_type='') -%}
 {%- set text = rankwh.text(column) -%}
-{%- if column != 'null' and rankwh.input_types(input) -%}
-case when {{ text }} not in ({{ rankwh.missing_words(type) }}) then {{ text }} end
-{%- else -%}
+{%- if rankwh.kind_of_type(sql_type) == 'whole' -%}
 {{ text }}
+{%- elif rankwh.is_fraction(sql_type) -%}
+case
+    when not {{ rankwh.is_finite(column) }} then null
+    when {{ column }} = floor({{ column }}) and abs({{ column }}) < {{ 2 ** 53 }} then {{ rankwh.text('cast(' ~ column ~ ' as bigint)') }}
+    else {{ text }}
+end
+{%- else -%}
+{{ rankwh.clean_text(text, type) }}
+{%- endif -%}
+{%- endmacro %}
+
+
+{# An input's column of ids or names, or null if it has none. The runner's reader has cleaned it already. #}
+{% macro text_column(input, column, type='name') -%}
+{%- set types = rankwh.input_types(input) -%}
+{%- if column != 'null' and types -%}
+{{ rankwh.clean_column(column, type, types.get(column | trim('"`') | lower, '')) }}
+{%- else -%}
+{{ rankwh.text(column) }}
 {%- endif -%}
 {%- endmacro %}
 
@@ -33,6 +65,20 @@ case when {{ text }} not in ({{ rankwh.missing_words(type) }}) then {{ text }} e
 {% macro attribute_column(input, name) -%}
 {%- set is_text = rankwh.kind_of_type(rankwh.input_types(input).get(name | lower, '')) == 'text' -%}
 {{ rankwh.text_column(input, rankwh.identifier(name)) if is_text else rankwh.identifier(name) }}
+{%- endmacro %}
+
+
+{# An attribute's `value` as text, as the runner spells it on every engine: a whole number is 1, or 1.0 if the formula
+   reads it, since the runner then holds it as a fraction. #}
+{% macro attribute_text(name, value) -%}
+{%- set type = rankwh.input_types('impressions').get(name | lower) or rankwh.input_types('items').get(name | lower, '') -%}
+{%- if rankwh.kind_of_type(type) != 'whole' and not rankwh.is_fraction(type) -%}
+{{ rankwh.text(value) }}
+{%- elif modules.re.search('(?i)(?<![\\w\'])' ~ name ~ '(?![\\w\'])', rankwh.formula() or '') -%}
+{{ rankwh.clean_column(value, 'name', type) }} || case when {{ value }} = floor({{ value }}) then '.0' else '' end
+{%- else -%}
+{{ rankwh.clean_column(value, 'name', type) }}
+{%- endif -%}
 {%- endmacro %}
 
 

@@ -30,11 +30,16 @@ MODELS = {
     "cases": cases_model("' ~ target.schema ~ '."),
     "scored": "select search as query_id, sku as item_id, probability as score from {{ ref('predictions') }} "
     "where model = 'new'",
+    "floats": "select 'q' as query_id, {{ rankwh.double(45000000) }} as item_id, 2 as position",
     "ordered_twice": select("query_id item_id position score", [("q", "a", 1, 0), ("q", "b", 2, 1)]),
 }
 # For these, `evaluate` asks the database which columns the results have.
 AWKWARD = AWKWARD | {
-    "only_a_score": (JUDGED + "{{ rankwh.evaluate(ref('scored'), 'judged', ['rr']) }}", {"query_id": "q", "rr": 1 / 2})
+    "only_a_score": (JUDGED + "{{ rankwh.evaluate(ref('scored'), 'judged', ['rr']) }}", {"query_id": "q", "rr": 1 / 2}),
+    "float_ids": (
+        JUDGED.replace("'a'", "'45000000'") + "{{ rankwh.evaluate(ref('floats'), 'judged', ['rr']) }}",
+        {"query_id": "q", "rr": 1 / 2},
+    ),
 }
 FAULTS = FAULTS | {
     "two_orders": (

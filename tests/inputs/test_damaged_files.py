@@ -121,8 +121,8 @@ def test_readers_that_run_at_once_share_the_memory_limit(project, staged, monkey
 
     monkeypatch.setattr(conversion, "DuckDB", recording)
     monkeypatch.setattr("os.cpu_count", lambda: 8)
-    for number in range(5):
-        project.write(f"{number}.{'csv' if number % 2 else 'jsonl'}", shown(number, "a", click=1))
+    for number in range(5):  # Files of one layout would share a reader.
+        project.write(f"{number}.{'csv' if number % 2 else 'jsonl'}", shown(number, "a", click=1, **{f"c{number}": 1}))
     project.settings('memory_limit = "300MiB"\n[impressions]\npath = "[0-9].*"')
     with staged() as logs:
         assert logs.inventory["impressions"][0]["day"] == date(2023, 7, 15)

@@ -1,10 +1,9 @@
-"""A large text file is parsed as it is read, and small files are read together. Neither changes a row."""
+"""A text file's times are parsed as it is read, and small files are read together. Neither changes a row."""
 
 import gzip
 
 import pytest
 
-from rankwh.inputs import scan
 from support.project import DAY, at, shown
 
 ALL = "request_id, item_id, position, click, ts, file, line, problem, detail"
@@ -16,9 +15,9 @@ ALL = "request_id, item_id, position, click, ts, file, line, problem, detail"
         (f"1,true,{DAY} 18:00:00", f"2,,{DAY}T18:00:01.5", True),
         (f"1,0,{DAY}T09:00:00Z", f"2.5,yes,{DAY}T11:00:00+02:00", True),
         ("1,1,1689411600000", ",0,1689411601", True),
-        (f"1,1,{DAY} 18:00:00", f"2,0,{DAY}T09:00:01Z", False),
-        (f"1,1,{DAY} 18:00:00", f"2,0,{DAY} 07:00:01-02", False),
-        (f"1,1,{DAY} 18:00:00", f".5,0,{DAY} 11:00:01+02", False),
+        (f"1,1,{DAY} 18:00:00", f"2,0,{DAY}T09:00:01Z", True),
+        (f"1,1,{DAY} 18:00:00", f"2,0,{DAY} 07:00:01-02", True),
+        (f"1,1,{DAY} 18:00:00", f".5,0,{DAY} 11:00:01+02", True),
         (f"1,1,{DAY} 18:00:00", "2,0,2023-02-30 09:00:00", False),
     ],
 )
@@ -30,9 +29,10 @@ def test_parsing_on_the_way_gives_the_same_rows(project, staged, monkeypatch, fi
 
     project.write("log.csv", f"request_id,item_id,position,click,ts\nr,007,{first}\nNULL,b,{second}\n")
     project.settings('timezone = "Asia/Tokyo"\n[impressions]\npath = "log.csv"')
-    as_text, _ = rows()
-    monkeypatch.setattr(scan, "_WORTH_PARSING_BYTES", 0)
-    assert rows() == (as_text, is_parsed) and as_text[0]["hour"] == 9
+    early = rows()
+    monkeypatch.setattr("rankwh.inputs.fields.Reading.time_key", None)
+    as_text, was_parsed = rows()
+    assert early == (as_text, is_parsed) and as_text[0]["hour"] == 9 and not was_parsed
 
 
 @pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])

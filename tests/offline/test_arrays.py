@@ -57,7 +57,7 @@ def test_one_flat_list_is_one_query():
         (lambda: evaluate_scores([1, 0], [1, 2, 3]), r"shape \(2,\), but y_score \(3,\)"),
         (lambda: evaluate_scores([1, 0, 1], [1, 2, 3], groups=[2, 1]), "LightGBM"),
         (lambda: evaluate_scores([[1, 0], [1]], [[1, 2], [3]]), "give flat arrays and groups"),
-        (lambda: evaluate_scores([1, 0], [1, np.nan]), "y_score has nan in query '0'"),
+        (lambda: evaluate_scores([1, 0], [1, np.nan]), "y_score, query '0': the score is missing or NaN"),
     ],
 )
 def test_arrays_that_would_be_misread_are_refused(call, message):

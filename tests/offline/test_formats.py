@@ -164,7 +164,7 @@ def test_scores_keep_all_64_bits(save):
 
 def test_ids_and_names_stay_text(save):
     odd = "it's \"a\", b\n'); --\r"
-    judgments = save("o'brien [1].json", json.dumps({odd: {odd: 1, "": 1}}))
+    judgments = save("o'brien [1].json", json.dumps({odd: {odd: 1, "\t": 1}}))
     [row] = rankwh.evaluate({odd: ["x", odd]}, judgments, "ap", per_query=True)
     assert (row["query_id"], row["value"]) == (odd, 1 / 4)
 

@@ -16,7 +16,10 @@ TABLE = "{{ config(materialized='table') }}"
 
 
 def select(columns, rows):
-    cells = [["null" if value is None else repr(value) for value in row] for row in rows]
+    cells = [
+        ["null" if value is None else f"'{value}'" if isinstance(value, str) else repr(value) for value in row]
+        for row in rows
+    ]
     return f"{{{{ rankwh.rows_of({columns.split()}, {cells}) }}}}"
 
 
@@ -78,6 +81,10 @@ AWKWARD = {
         {{{{ rankwh.evaluate('results', 'judgments', ['rr'], group_by=['market']) }}}}""",
         {"market": None, "query_id": "q", "rr": 1 / 2},
     ),
+    "spaced_ids": (
+        model([("q r ", "a", 1), ("q r", "\u3000b c", 2)], [("q r", "b\u00a0c ", 1), ("q\u00a0r", "b c", 1)]),
+        {"query_id": "q r", "rr": 1 / 2},
+    ),
     "mixed_id_types": (
         model([(1, 7, "10"), (1, 8, "9")], [("1", "007", 1), ("1", "8", 1)], "['rr', 'recall']"),
         {"query_id": "1", "rr": 1 / 9, "recall": 1 / 2},
@@ -93,6 +100,7 @@ FAULTS = {
     ),
     "null_grade": (model(judgments=[("q", "b", 1), ("q", "a", None)]), "null, NaN or infinite grade"),
     "null_id": (model([("q", "a", 1), ("q", None, 2)]), "no query id or no item id"),
+    "empty_id": (model([("q", "a", 1), ("q", " ", 2)]), "no query id or no item id"),
     "nan_score": (model([("q", "b", "NaN")], arguments="score='score'", order="score"), "null or NaN score"),
     "no_common_query": (model(judgments=[("r", "b", 1)]), "no query in common"),
     "replay_of_nothing": (replay_model(candidate=[("s", "b", 1)]), "no request in common"),

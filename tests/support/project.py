@@ -124,8 +124,6 @@ def assert_same_tables(project, query):
         columns = [c for c in project.query(f"from {table} limit 0").columns if c not in ("file", "line")]
         found = [{column: row[column] for column in columns} for row in run(f"select * from {table}")]
         found = [row for row in found if row.get("check") not in RUNNER_CHECKS]
-        for row in found if table == "daily_attribute_exposure" else []:
-            row["value"] = row["value"] and row["value"].removesuffix(".0")  # Each engine spells a number its own way.
         return sorted(found, key=lambda row: [repr(round(v, 6) if isinstance(v, float) else v) for v in row.values()])
 
     for table in (*TABLES, EXPOSURE):

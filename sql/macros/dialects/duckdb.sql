@@ -11,13 +11,15 @@
     'infinity': "cast('Infinity' as double)"
 } %}
 
-{# `escaped_literal` is a literal in which a backslash escapes. If `plain_literals` is false, they all are. #}
+{# `escaped_literal` is a literal in which a backslash escapes. If `plain_literals` is false, they all are.
+   `trim` takes the characters $2 off both ends of $1. They are the kinds of space, which DuckDB knows. #}
 {% do spellings.update({
     'quote': '"',
     'upper_case_names': false,
     'plain_literals': true,
     'escaped_literal': none,
     'bytewise': '$1',
+    'trim': 'trim($1)',
     'without': "regexp_replace($1, $2, '', 'g')",
     'md5': 'md5($1)',
     'sha256': 'sha256($1)',

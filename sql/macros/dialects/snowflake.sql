@@ -15,6 +15,7 @@
     plain_literals=false,
     escaped_literal="'$1'",
     bytewise="collate($1, '')",
+    trim='trim($1, $2)',
     without="regexp_replace($1, $2, '')",
     sha256='sha2($1, 256)',
 

@@ -11,6 +11,7 @@
     quote='`',
     plain_literals=false,
     escaped_literal="'$1'",
+    trim='btrim($1, $2)',
     without="regexp_replace($1, $2, '')",
     sha256='sha2($1, 256)',
     hash='xxhash64($1)',

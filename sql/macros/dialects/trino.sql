@@ -8,6 +8,7 @@
     instant='cast($1 as timestamp(6) with time zone)',
     infinity='infinity()',
 
+    trim='trim($1, $2)',
     without="regexp_replace($1, $2, '')",
     md5='lower(to_hex(md5(to_utf8($1))))',
     sha256='lower(to_hex(sha256(to_utf8($1))))',

@@ -2,7 +2,7 @@
 {{ rankwh.materialize('daily') }}
 
 {% for name in rankwh.setting('attributes') or [none] -%}
-{%- set value = rankwh.text(rankwh.attribute(loop.index, 'shown', 'catalogue') if name else 'shown.item_id') -%}
+{%- set value = rankwh.attribute_text(name, rankwh.attribute(loop.index, 'shown', 'catalogue')) if name else rankwh.text('shown.item_id') -%}
 select
     shown.dt,
     shown.model,

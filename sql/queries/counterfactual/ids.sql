@@ -4,4 +4,4 @@ select
     query_id,
     query_id as request_id,
     case when row_number() over (partition by plain order by query_id <> plain, query_id) = 1 then plain end as query
-from (select query_id, {{ rankwh.plain_query('query_id') }} as plain from (select distinct query_id from run))
+from (select query_id, {{ rankwh.plain_text('query_id') }} as plain from (select distinct query_id from run))

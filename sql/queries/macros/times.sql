@@ -13,18 +13,21 @@ cast(null as timestamp)
 {%- elif spelling not in orders -%}
 {{ rankwh.in_formats(value, [spelling]) }}
 {%- else -%}
+{{ rankwh.standard_time(value, rankwh.in_formats(value, rankwh.java_formats(spelling) if rankwh.is_spark() else rankwh.time_formats(spelling))) }}
+{%- endif -%}
+{%- endmacro %}
+
+
+{# Text in ISO 8601, or a count since 1970. Such a time does not depend on the rest of its column. #}
+{% macro standard_time(text, otherwise='null') -%}
 {%- set iso = '[12][0-9]{3}-[0-9]{2}-[0-9]{2}' -%}
 case
-    when {{ rankwh.matches(value, iso ~ '([ T][0-9:.]+)?') }}
-        then {{ rankwh.in_utc('try_cast(' ~ value ~ ' as timestamp)', 'local time') }}
-    when {{ rankwh.matches(value, iso ~ '[ T][0-9:.]+(Z| UTC|[-+][0-9:]+)') }}
-        then {{ rankwh.in_utc('try_cast(' ~ value ~ ' as ' ~ ('timestamp' if rankwh.is_spark() else 'timestamptz') ~ ')', 'instant') }}
-    else coalesce(
-        {{ rankwh.from_epoch('try_cast(' ~ value ~ ' as decimal(28, 6))') }},
-        {{ rankwh.in_formats(value, rankwh.java_formats(spelling) if rankwh.is_spark() else rankwh.time_formats(spelling)) }}
-    )
+    when {{ rankwh.matches(text, iso ~ '([ T][0-9:.]+)?') }}
+        then {{ rankwh.in_utc('try_cast(' ~ text ~ ' as timestamp)', 'local time') }}
+    when {{ rankwh.matches(text, iso ~ '[ T][0-9:.]+(Z| UTC|[-+][0-9:]+)') }}
+        then {{ rankwh.in_utc('try_cast(' ~ text ~ ' as ' ~ ('timestamp' if rankwh.is_spark() else 'timestamptz') ~ ')', 'instant') }}
+    else coalesce({{ rankwh.from_epoch('try_cast(' ~ text ~ ' as decimal(28, 6))') }}, {{ otherwise }})
 end
-{%- endif -%}
 {%- endmacro %}
 
 

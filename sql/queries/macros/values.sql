@@ -2,13 +2,7 @@
    The result is null for a missing value, and for one that cannot be read. #}
 {% macro read_value(field, kind, spelling) -%}
 {%- set value = rankwh.identifier(field.name) if kind else 'null' -%}
-{%- if field.name == 'query' -%}
-{#- A text file's cells are trimmed, so a query from Parquet would not meet itself in one. -#}
-{{ rankwh.as_text(rankwh.plain_query(rankwh.as_text(value, kind, field.type)), 'text', field.type) }}
-{%- elif field.is_attribute and field.type == 'name' -%}
-{#- Text that is copied from a page may have no-break spaces, and would not meet its judgments or a formula. -#}
-replace({{ rankwh.as_text(value, kind, field.type) }}, '{{ '\u00a0' }}', ' ')
-{%- elif field.type in ['id', 'name'] -%}
+{%- if field.type in ['id', 'name'] -%}
 {{ rankwh.as_text(value, kind, field.type) }}
 {%- elif field.type == 'integer' -%}
 {{ value }}
@@ -28,10 +22,14 @@ coalesce({{ rankwh.as_whole(value, kind) }}, cast({{ rankwh.as_flag(value, kind)
 {%- endmacro %}
 
 
-{# Without no-break spaces, and without any kind of space around it. Spark's trim knows only the plain kind. #}
-{% macro plain_query(text) -%}
-{%- set spaces = "both ' \u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u202f\u205f\u3000' from " -%}
-trim({{ spaces if rankwh.is_spark() }}replace({{ text }}, '{{ '\u00a0' }}', ' '))
+{# A query with other `values` in the place of some of its columns. #}
+{% macro replaced(source, values) -%}
+select
+    * {{ 'except' if rankwh.is_spark() else 'exclude' }} ({% for name in values %}{{ rankwh.identifier(name) }}{{ ', ' if not loop.last }}{% endfor %})
+    {%- for name, value in values.items() %},
+    {{ value }} as {{ rankwh.identifier(name) }}
+    {%- endfor %}
+from ({{ source }}) as source
 {%- endmacro %}
 
 
@@ -52,18 +50,30 @@ trim({{ spaces if rankwh.is_spark() }}replace({{ text }}, '{{ '\u00a0' }}', ' ')
 {%- endmacro %}
 
 
+{# Whether `clean_text` could change a text. On DuckDB this costs far less than cleaning it. #}
+{% macro may_be_unclean(text, type, is_trimmed=false) -%}
+{%- if rankwh.is_spark() -%}
+true
+{%- else -%}
+({{ text }} in ({{ rankwh.missing_words(type) }}) or strlen({{ text }}) <> length({{ text }})
+    {%- if not is_trimmed %} or {{ text }} < '!' or suffix({{ text }}, ' '){% endif %})
+{%- endif -%}
+{%- endmacro %}
+
+
 {# Data frames turn integer ids into floats once one is missing; 7.0 there is the id 7. #}
 {% macro as_text(value, kind, type) -%}
+{%- set text = rankwh.text(value) -%}
 {%- if kind == 'text' -%}
-case when not {{ rankwh.is_missing(value, kind, type) }} then {{ rankwh.text(value) }} end
+case when {{ rankwh.may_be_unclean(text, type) }} then {{ rankwh.clean_text(text, type) }} else {{ text }} end
 {%- elif kind == 'fraction' -%}
 case
     when isnan({{ value }}) then null
     when {{ value }} = floor({{ value }}) then {{ rankwh.text('try_cast(' ~ value ~ ' as decimal(38, 0))') }}
-    else {{ rankwh.text(value) }}
+    else {{ text }}
 end
 {%- else -%}
-{{ rankwh.text(value) }}
+{{ text }}
 {%- endif -%}
 {%- endmacro %}
 

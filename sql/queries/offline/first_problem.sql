@@ -2,7 +2,7 @@
    A row without a grade is unrated, whatever else it lacks. A rival is only compared, so it has no faults.
    Parquet's own statistics often settle the WHERE, and then no row is read. #}
 with doubtful as (
-    select file, line, case
+    select file, line, {{ 'query_id' if 'query_id' in fields else 'null' }}::text as query, case
         when not starts_with(problem, 'unreadable_') then [problem, null]
         {%- if 'grade' in fields %}
         when isnan(grade) or {{ 'label is null' if 'label' in fields else "grade is null and problem is distinct from 'unreadable_grade'" }}
@@ -24,7 +24,7 @@ with doubtful as (
 )
 
 select
-    min((file, line, fault[1], left(fault[2], 50), {{ rankwh.reason('fault[1]') | indent(4) }})) filter (fault[1] <> 'unrated') as first,
+    min((file, line, query, fault[1], left(fault[2], 50), {{ rankwh.reason('fault[1]') | indent(4) }})) filter (fault[1] <> 'unrated') as first,
     count(*) filter (fault[1] <> 'unrated') as problems,
     count(*) filter (fault[1] = 'unrated') as unrated
 from doubtful

@@ -1,7 +1,6 @@
-{# Rows that Python has checked and written as CSV. #}
-select *
-from read_csv(
-    {{ files }}, delim = ',', quote = '"', escape = '"', new_line = '\n', allow_quoted_nulls = false,
-    header = false, auto_detect = false, hive_partitioning = false,
-    columns = {'query_id': 'text', 'item_id': 'text', '{{ value }}': 'double'}
+{# Rows that Python has written as CSV. #}
+read_csv(
+    {{ files }}, delim = ',', quote = '"', escape = '"', new_line = '\n', header = false, auto_detect = false,
+    hive_partitioning = false, max_line_size = {{ longest }}, buffer_size = {{ longest + 1024 }},
+    columns = { {%- for name in names %}'{{ name }}': 'text', {% endfor -%} }
 )

@@ -3,7 +3,7 @@
 select
     * {{ 'except' if rankwh.is_spark() else 'exclude' }} (rankwh_problem{% for name in texts %}, {{ rankwh.identifier(name) }}{% endfor %}),
     {%- for name, files in texts.items() %}
-    {%- set id = rankwh.text(rankwh.identifier(name)) %}
+    {%- set id = rankwh.plain_text(rankwh.text(rankwh.identifier(name))) %}
     case when rankwh_file in ({{ rankwh.literals(files) }}) then regexp_replace({{ id }}, '[.,]0$', '') else {{ id }} end as {{ rankwh.identifier(name) }},
     {%- endfor %}
     case
@@ -13,7 +13,7 @@ select
         when abs({{ id }}) >= {{ limit }} and not isnan({{ id }}) then 'rounded_{{ ids[name] }}'
         {%- endfor %}
         {%- for name, files in texts.items() %}
-        {%- set id = rankwh.text('source.' ~ rankwh.identifier(name)) %}
+        {%- set id = rankwh.plain_text(rankwh.text('source.' ~ rankwh.identifier(name))) %}
         when rankwh_file in ({{ rankwh.literals(files) }}) and {{ rankwh.is_float_text(id) }}
             and (instr(lower({{ id }}), 'e') > 0 or abs(try_cast(replace({{ id }}, ',', '.') as double)) >= {{ exact }})
             then 'rounded_{{ ids[name] }}'
