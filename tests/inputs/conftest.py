@@ -1,19 +1,20 @@
+from contextlib import closing
+
 import pytest
 
-import rankwh
-from rankwh.daily.logs import open_logs
-from rankwh.package.days import Span
-from support.project import DAY
+from support.staging import StagedProject
 
 
 @pytest.fixture
-def staged(project, tmp_path):
+def project(tmp_path):
+    with closing(StagedProject(tmp_path / "project")) as project:
+        yield project
+
+
+@pytest.fixture
+def staged(project):
     """Opens the project's logs as a build does, which is far quicker than the build."""
-
-    def open_days(first=DAY, last=None, **options):
-        return open_logs(rankwh.load_settings(project.config), Span.parse(first, last), tmp_path, **options)
-
-    return open_days
+    return project.opened
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ def grades(project, formula, first, second, suffix="csv", **sections):
     project.settings(
         f'timezone = "Asia/Shanghai"\nattributes = {attributes}\n[impressions]\npath = "log.{suffix}"\n'
         f'[grades]\nformula = "{formula}"\n' + "".join(f"[{name}]\n{body}\n" for name, body in sections.items())
-    ).build()
+    ).stage()
     return [row["grade"] for row in project.query("select grade from request_items order by item_id")]
 
 

@@ -31,7 +31,7 @@ def test_every_input_meets_the_others(project):
     project.write("judgments.csv", "query,item_id,grade\nq,8.0,1\n")
     events = [event("purchase", 8.0, ts=at(hour), user_id=45.0, event_id=3.0, value=20) for hour in (10, 11)]
     lookups = {name: f'path = "{name}.csv"' for name in ("items", "judgments")}
-    project.logs(shown(1, [7, 8], user_id=45, query="q"), events, 'attributes = ["brand"]', **lookups).build()
+    project.logs(shown(1, [7, 8], user_id=45, query="q"), events, 'attributes = ["brand"]', **lookups).stage()
     assert project.column("[rr, revenue]") == {"1": [1 / 2, 20]}
 
 

@@ -16,7 +16,7 @@ CLICKED = 'click = "list_contains(clicked, item_id)"'
 def test_an_empty_cell_is_an_empty_list(project):
     lines = [f"r1,{DAY},\"['a', 'b', 'c']\",['b']", f"r2,{DAY},\"['a', 'b', 'c']\",", f"r3,{DAY},,"]
     project.write("log.csv", "\n".join(["request_id,ts,items,clicked", *lines]))
-    project.settings(f'[impressions]\npath = "log.csv"\n[impressions.columns]\n{CLICKED}').build()
+    project.settings(f'[impressions]\npath = "log.csv"\n[impressions.columns]\n{CLICKED}').stage()
     assert project.column("[shown, ndcg]") == {"r1": [3, approx(1 / log2(3))], "r2": [3, 0], "r3": [0, 0]}
 
 

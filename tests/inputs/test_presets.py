@@ -8,7 +8,7 @@ from rankwh.cli import main
 from rankwh.results.errors import InputError
 from rankwh.settings.presets import PRESETS
 from support.project import DAY, at, event, shown
-from support.trackers import TRACKERS, expected, figures
+from support.trackers import TRACKERS, expected, scores
 
 
 def with_preset(project, name, suffix=".jsonl", top="", more="", preset=None):
@@ -20,16 +20,17 @@ def with_preset(project, name, suffix=".jsonl", top="", more="", preset=None):
 
 @pytest.mark.parametrize("name", PRESETS)
 def test_a_preset_gives_the_figures_of_its_log(project, name):
-    assert figures(with_preset(project, name)) == expected(name)
+    with_preset(project, name).stage()
+    assert scores(project) == expected(name)
     assert not project.table("rejected_rows")
 
 
 @pytest.mark.parametrize("name", sorted(set(PRESETS) - {"mind"}))
-def test_parquet_reads_as_json_does(project, read, name):
+def test_parquet_reads_as_json_does(project, name):
     def rows(suffix):
-        with_preset(project, name, suffix)
-        both = read("impressions", "request_id, item_id, position, ts"), read("events", "item_id, event_type, ts")
-        return [sorted(each) for each in both]
+        with_preset(project, name, suffix).stage()
+        both = "request_id, item_id, position, ts from source_impressions", "item_id, event_type, ts from source_events"
+        return [project.query(f"select {each} order by all") for each in both]
 
     assert rows(".parquet") == rows(".jsonl")
 
@@ -56,7 +57,7 @@ def test_a_wrong_preset_is_named(project):
     with pytest.raises(InputError, match="Did you mean 'ga4'"):
         rankwh.load_settings(with_preset(project, "ga4", preset="ga").config)
     with pytest.raises(InputError, match="no column 'derived_tstamp', which the preset snowplow reads"):
-        with_preset(project, "ga4", preset="snowplow").build()
+        with_preset(project, "ga4", preset="snowplow").stage()
 
 
 def test_where_does_not_hide_a_cut_line(project):
@@ -71,7 +72,7 @@ def test_the_items_of_an_event_share_its_value(project, name):
     order = event("purchase", None, "r", items=["a", "c", "a"], value=40)
     project.write(name, [event("click", "b", "r"), order])
     project.write("shown.csv", shown("r", "abc"))
-    project.settings(f'[impressions]\npath = "shown.csv"\n[events]\npath = "{name}"').build()
+    project.settings(f'[impressions]\npath = "shown.csv"\n[events]\npath = "{name}"').stage()
     rows = project.query("select item_id, event_type, value from credited_events order by item_id")
     assert [tuple(row.values()) for row in rows] == [("a", "purchase", 20), ("b", "click", None), ("c", "purchase", 20)]
 
@@ -106,5 +107,5 @@ def test_metarank_knows_a_visitor_without_a_user_by_the_session(project):
         "log.jsonl", [both | ranking, both | {"event": "interaction", "id": "e", "type": "click", "item": "b"}]
     )
     section = 'path = "log.jsonl"\npreset = "metarank"'
-    project.settings(f"[impressions]\n{section}\n[events]\n{section}").build()
+    project.settings(f"[impressions]\n{section}\n[events]\n{section}").stage()
     assert project.column("rr") == {"r": 1 / 2}

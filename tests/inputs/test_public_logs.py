@@ -38,19 +38,19 @@ def test_expedia_gives_pytrec_evals_daily_figures(project):
 
 @pytest.mark.parametrize("word", ["list_contains", "unnest"])
 def test_ebnerd_has_its_clicks(project, word):
-    recipe(project, word, "ebnerd").build("2023-02-23", "2023-03-02")
+    recipe(project, word, "ebnerd").stage("2023-02-23", "2023-03-02")
     rows = pyarrow.parquet.read_table(project.folder / "behaviors.parquet").to_pylist()
     assert clicks(project) == {"default": sum(len(row["article_ids_clicked"]) for row in rows)}
 
 
 def test_the_open_bandit_sample_has_its_published_clicks(project):
-    recipe(project, "filename", "obd").build("2019-11-24", "2019-11-30")
+    recipe(project, "filename", "obd").stage("2019-11-24", "2019-11-30")
     assert clicks(project) == {"bts": 69, "random": 46}
     assert project.quality("impressions") == {"used": 20_000}
 
 
 def test_the_ubi_sample_has_its_clicks(project):
-    recipe(project, "esci_ubi_sample", "ubi").build("2024-12-10", "2024-12-15")
+    recipe(project, "esci_ubi_sample", "ubi").stage("2024-12-10", "2024-12-15")
     with gzip.open(project.folder / "ubi_queries_events.ndjson.gz") as lines:
         rows = [row for row in map(json.loads, lines) if row.get("application") == "esci_ubi_sample"]
     clicked = {

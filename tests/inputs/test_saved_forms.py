@@ -79,9 +79,19 @@ OPTIONS = {
     [pytest.param(content, "", id=name) for name, content in FORMS.items()]
     + [pytest.param(content, option, id=option) for option, content in OPTIONS.items()],
 )
-def test_a_saved_form_gives_the_clean_figures(project, content, option):
+def test_a_saved_form_gives_the_clean_rows(project, content, option):
     project.write("log.TXT", content)
-    project.settings(f'dimensions = ["shelf"]\n[impressions]\npath = "log.TXT"\n{option}').build()
+    project.settings(f'dimensions = ["shelf"]\n[impressions]\npath = "log.TXT"\n{option}').stage()
+    columns = "request_id, user_id, dimension_1, ts, problem, item_id, position, click, dwell, revenue"
+    rows = project.query(f"select {columns} from stg_rankwh__impressions order by position")
+    request = ("r", None, "图书", datetime(2023, 7, 15, 13, 5), None)
+    items = [("007", 1, False, None, None), ("7", 2, True, 2.5, None), ("c", 3, True, 30.5, 1234.5)]
+    assert [tuple(row.values()) for row in rows] == [request + item for item in items]
+
+
+def test_the_clean_rows_give_their_figures(project):
+    project.write("log.TXT", CLEAN)
+    project.settings('dimensions = ["shelf"]\n[impressions]\npath = "log.TXT"').build()
     [row] = project.query(
         "select user_id, shelf, ts, shown, clicks, bounces, revenue, dcg_at_10 from recommendation_metrics"
     )
@@ -91,7 +101,7 @@ def test_a_saved_form_gives_the_clean_figures(project, content, option):
 
 def test_one_unambiguous_date_settles_the_others(project):
     rows = shown("august", "a", "07/08/2023 09:00", click=1) + shown("july", "a", "15/07/2023 09:00", click=1)
-    project.logs(rows).build("2023-07-01", "2023-08-31")
+    project.logs(rows).stage("2023-07-01", "2023-08-31")
     assert project.column("dt::text") == {"august": "2023-08-07", "july": DAY}
 
 
@@ -127,13 +137,13 @@ def test_other_event_types_are_counted_and_named(project):
 def test_one_rows_offset_does_not_reach_the_next(project):
     times = ["2023/07/15 05:00:00", f"{DAY} 13:00:00 +0800", "2023/07/15 05:00:00", "Sat, 15 Jul 2023 05:00:00 GMT"]
     times += ["20230715T050000Z", f"{DAY}T13:00:00,000+08:00", "202307150500"]
-    project.logs([row for n, ts in enumerate(times) for row in shown(f"r{n}", "a", ts, click=1)]).build()
+    project.logs([row for n, ts in enumerate(times) for row in shown(f"r{n}", "a", ts, click=1)]).stage()
     assert list(project.column("ts").values()) == [at(5)] * len(times)
 
 
 def test_timestamp_format_applies_to_integers_too(project):
     project.write("log.parquet", shown("r", "a", 2023071505, click=1))
-    project.settings('[impressions]\npath = "log.parquet"\ntimestamp_format = "%Y%m%d%H"').build()
+    project.settings('[impressions]\npath = "log.parquet"\ntimestamp_format = "%Y%m%d%H"').stage()
     assert project.column("ts") == {"r": at(5)}
 
 
@@ -144,27 +154,27 @@ def test_a_stray_comma_does_not_turn_decimals_into_thousands(project):
 
 def test_a_value_matters_only_to_the_events_that_use_it(project):
     project.logs(shown("r", "a"), [event("click", "a", "r", value="thumbnail"), event("search", None, value="shoes")])
-    project.build()
+    project.stage()
     assert project.quality("events") == {"used": 1, "unattributed": 1}
 
 
 def test_a_bad_cell_in_arithmetic_rejects_only_its_row(project):
     rows = [row for n, ms in enumerate([31_000, "None", "long"]) for row in shown(f"r{n}", "a", ms=ms)]
-    project.logs(rows, settings="max_rejected = 0.5", **{"impressions.columns": 'dwell = "ms / 1000"'}).build()
+    project.logs(rows, settings="max_rejected = 0.5", **{"impressions.columns": 'dwell = "ms / 1000"'}).stage()
     assert project.column("dcg_at_10") == {"r0": 2, "r1": 0}
     assert project.query("select line from rejected_rows") == [{"line": 4}]
 
 
 def test_a_query_with_a_no_break_space_meets_its_judgments(project):
     project.write("judgments.csv", "query,item_id,grade\nred\u00a0shoes,b,1\n")
-    project.logs(shown("r", "ab", query="red shoes"), judgments='path = "judgments.csv"').build()
+    project.logs(shown("r", "ab", query="red shoes"), judgments='path = "judgments.csv"').stage()
     assert project.column("ndcg") == {"r": approx(1 / log2(3))}
 
 
 def test_an_attribute_with_a_no_break_space_meets_the_formula(project):
     project.write("items.csv", "item_id,brand\na,Other\nb,Acme\u00a0Co\n")
     settings = """attributes = ["brand"]\ngrades.formula = "case when brand = 'Acme Co' then 1 else 0 end\""""
-    project.logs(shown("r", "ab", click=1), settings=settings, items='path = "items.csv"').build()
+    project.logs(shown("r", "ab", click=1), settings=settings, items='path = "items.csv"').stage()
     assert project.column("ndcg") == {"r": approx(1 / log2(3))}
 
 
@@ -178,7 +188,7 @@ def test_a_catalogues_row_of_totals_is_no_item(project, label):
         [row] = rankwh.evaluate({"q": {"a": 1.0}}, {"q": {"a": 1}}, ["novelty@1"], items=catalogue)
         return row["value"]
 
-    for action in (project.build, novelty):
+    for action in (project.stage, novelty):
         with pytest.raises(rankwh.InputError, match=f"items.csv, line 4: '{label}' looks like a row of totals"):
             action()
 
@@ -203,7 +213,7 @@ def test_a_catalogues_row_of_totals_is_no_item(project, label):
 )
 def test_a_number_in_an_expression_may_be_spelled_as_in_a_column(project, amounts, value, revenue):
     events = [event("purchase", "ab"[nth], "r", amount=amount, qty=nth + 1) for nth, amount in enumerate(amounts)]
-    project.logs(shown("r", "ab"), events, **{"events.columns": f'value = "{value}"'}).build()
+    project.logs(shown("r", "ab"), events, **{"events.columns": f'value = "{value}"'}).stage()
     assert project.column("revenue") == {"r": revenue}
 
 
@@ -215,21 +225,21 @@ def test_a_doubtful_comma_in_an_expression_asks_for_the_decimal_mark(project, am
     project.logs(shown("r", "a"), events, **{"events.columns": 'value = "amount * 2"'})
     message = project.run("metrics", "--date", DAY).stderr
     assert f'decimal = "{mark}"' in message and "410" not in message
-    project.settings(project.config.read_text().replace("[events]", f'[events]\ndecimal = "{mark}"')).build()
+    project.settings(project.config.read_text().replace("[events]", f'[events]\ndecimal = "{mark}"')).stage()
     assert project.column("revenue") == {"r": revenue}
 
 
 def test_a_comma_in_a_row_that_the_expression_skips_decides_nothing(project):
     events = [event("purchase", "a", "r", data="1.250"), event("click", "a", "r", data="1.410,00")]
     value = "case when event_type = 'purchase' then data * 2 end"
-    project.logs(shown("r", "a"), events, **{"events.columns": f'value = "{value}"'}).build()
+    project.logs(shown("r", "a"), events, **{"events.columns": f'value = "{value}"'}).stage()
     assert project.column("revenue") == {"r": 2.5}
 
 
 @pytest.mark.parametrize("user", ["user_id", "coalesce(user_id, request_id)"])
 def test_a_long_id_is_not_compared_as_a_fraction(project, user):
     rows = shown("robot", "a", user_id=2**60, click=1) + shown("person", "a", user_id=2**60 + 1, click=1)
-    project.logs(rows, impressions_options=f'where = "{user} <> {2**60}"').build()
+    project.logs(rows, impressions_options=f'where = "{user} <> {2**60}"').stage()
     assert project.column("clicks") == {"person": 1}
 
 
@@ -237,7 +247,7 @@ def test_a_long_id_is_not_compared_as_a_fraction(project, user):
 def test_a_missing_list_that_is_split_shows_no_item(project, nothing):
     project.write("log.csv", f"request_id,ts,results\nr,{at()},a|NA\ns,{at()},{nothing}\n")
     columns = """items = "string_split(trim(results), '|')"\nclick = "item_id = 'a'\""""
-    project.settings(f'[impressions]\npath = "log.csv"\n[impressions.columns]\n{columns}').build()
+    project.settings(f'[impressions]\npath = "log.csv"\n[impressions.columns]\n{columns}').stage()
     assert project.column("shown") == {"r": 2, "s": 0}
 
 
@@ -249,5 +259,5 @@ def test_text_above_json_is_named(project):
 
 def test_a_nan_that_parquets_statistics_hide_rejects_its_row(project):
     project.write("log.parquet", shown("r", "a", revenue=5.0) + shown("s", "a", revenue=float("nan")))
-    project.settings('max_rejected = 0.5\n[impressions]\npath = "log.parquet"').build()
+    project.settings('max_rejected = 0.5\n[impressions]\npath = "log.parquet"').stage()
     assert project.column("revenue") == {"r": 5}

@@ -13,10 +13,10 @@ def test_one_row_for_each_request_with_a_list(project, suffix):
     lists = {"full": ["7", "é,x", "007"], "empty": []}
     project.write(f"log.{suffix}", [{"request_id": name, "ts": at(), "items": each} for name, each in lists.items()])
     project.write("events.csv", [event("click", "007", "full"), event("click", "é,x", "full")])
-    figures = project.settings(f'[impressions]\npath = "log.{suffix}"\n{EVENTS}').build()
+    project.settings(f'[impressions]\npath = "log.{suffix}"\n{EVENTS}').stage()
 
     assert project.column("[shown, ap]") == {"full": [3, pytest.approx((1 / 2 + 2 / 3) / 2)], "empty": [0, 0]}
-    assert figures[0]["requests"] == 2
+    assert project.query("select requests from daily_metrics where metric = 'ap'") == [{"requests": 2}]
     assert project.quality("impressions") == {"used": 4}
 
 
@@ -31,7 +31,7 @@ def test_an_orders_lines_of_one_item_add_up_and_its_copy_does_not(project, suffi
     project.write("log.csv", shown("r", "ab"))
     columns = f'items = "lines"\nitem_id = "element.sku"\nvalue = "element.price"\n{event_id}'
     project.settings(f'impressions.path = "log.csv"\n[events]\npath = "orders.{suffix}"\n[events.columns]\n{columns}')
-    project.build()
+    project.stage()
     assert project.column("revenue") == {"r": pytest.approx(0.2 + 5 + 20 - 3)}
 
 
@@ -41,7 +41,7 @@ def test_an_orders_lines_of_one_item_add_up_and_its_copy_does_not(project, suffi
 )
 def test_a_list_of_clicked_items_is_searched_as_a_list(project, suffix, test):
     project.write(f"log.{suffix}", [{"request_id": "r", "ts": at(), "items": ["7", "17", "1"], "clicked": ["17"]}])
-    project.settings(f'[impressions]\npath = "log.{suffix}"\n[impressions.columns]\nclick = "{test}"').build()
+    project.settings(f'[impressions]\npath = "log.{suffix}"\n[impressions.columns]\nclick = "{test}"').stage()
     assert project.column("[clicks, rr]") == {"r": [1, 1 / 2]}
 
 
@@ -49,7 +49,7 @@ def test_plain_text_is_still_searched_as_text(project):
     rows = [
         row | {"title": title} for row, title in zip(shown("r", "abc"), ["x", "[new] on sale", "sale"], strict=True)
     ]
-    project.logs(rows, **{"impressions.columns": "click = \"contains(title, 'sale')\""}).build()
+    project.logs(rows, **{"impressions.columns": "click = \"contains(title, 'sale')\""}).stage()
     assert project.column("[clicks, rr]") == {"r": [2, 1 / 2]}
 
 
@@ -70,7 +70,7 @@ def test_nested_fields_and_numbers_in_expressions(project, suffix):
         position = "hit.rank + 1"
         click = "hit.ms > 0"
         dwell = "hit.ms / 1000"
-        """).build()
+        """).stage()
     assert project.column("[rr, clicks, weighted_ap]") == {"1": [0.5, 1, 0.5]}
 
 
@@ -90,7 +90,7 @@ def test_date_folders_read_only_the_days_needed_and_find_late_rows(project):
     project.write(f"{DAY}/_SUCCESS", "")
     for far in ("2023-07-12", "2023-07-18"):
         project.write(f"{far}/a.csv", b"PAR1 and no more")
-    project.settings('[impressions]\npath = "{date}/*"').build()
+    project.settings('[impressions]\npath = "{date}/*"').stage()
     assert set(project.column("ndcg")) == {"on time", "late"}
 
 
@@ -100,7 +100,7 @@ def test_files_of_one_glob_may_differ_in_format_columns_and_types(project):
     project.write("logs/3.csv", [dict(reversed(row.items())) for row in shown("3", ["007", "7"], ARM="c")])
     project.write("logs/4.jsonl", shown("4", [8, 7]) + shown("5", [7], arm="d"))
     project.write("events.csv", [event("click", "7", request) for request in ("1", "002", "3", "4")])
-    project.settings(f'[impressions]\npath = "logs"\n[impressions.columns]\nmodel = "arm"\n{EVENTS}').build()
+    project.settings(f'[impressions]\npath = "logs"\n[impressions.columns]\nmodel = "arm"\n{EVENTS}').stage()
 
     assert project.column("rr") == {"1": 1, "002": 1, "3": 0.5, "4": 0.5, "5": 0}
     assert project.column("model") == {"1": "default", "002": "b", "3": "c", "4": "default", "5": "d"}
@@ -110,7 +110,7 @@ def test_files_of_one_glob_may_differ_in_format_columns_and_types(project):
 def test_a_json_key_that_first_appears_late_is_read(project):
     events = [event("click", "a", "r", at(9, second)) for second in range(1500)]
     project.write("events.jsonl", [*events, event("purchase", "a", "r", Value=25)])
-    project.logs(shown("r", "a")).settings(project.config.read_text() + '[events]\npath = "events.jsonl"').build()
+    project.logs(shown("r", "a")).settings(project.config.read_text() + '[events]\npath = "events.jsonl"').stage()
     assert project.column("revenue") == {"r": 25}
 
 
@@ -118,7 +118,7 @@ def test_a_late_json_key_is_read_in_any_usual_spelling(project):
     events = [event("click", "a", "r", at(9, second)) for second in range(1500)]
     events += [event("purchase", "a", "r", at(hour), value=50, eventId="p") for hour in (10, 11)]
     project.write("events.jsonl", events)
-    project.logs(shown("r", "a")).settings(project.config.read_text() + '[events]\npath = "events.jsonl"').build()
+    project.logs(shown("r", "a")).settings(project.config.read_text() + '[events]\npath = "events.jsonl"').stage()
     assert project.column("revenue") == {"r": 50}
 
 
@@ -126,14 +126,14 @@ def test_a_late_json_key_is_read_in_any_usual_spelling(project):
 def test_lists_as_data_frames_write_them(project, items):
     project.write("log.parquet", [{"request_id": "r", "ts": at(), "items": items}])
     project.write("events.csv", [event("click", "2", "r")])
-    project.settings(f'[impressions]\npath = "log.parquet"\n{EVENTS}').build()
+    project.settings(f'[impressions]\npath = "log.parquet"\n{EVENTS}').stage()
     assert project.column("[shown, rr]") == {"r": [3, 0.5]}
 
 
 def test_a_requests_outcome_is_never_given_to_each_item_of_its_list(project):
     project.write("log.jsonl", [{"request_id": "r", "ts": at(), "items": ["a", "b"], "click": 1, "revenue": 10}])
     project.write("events.csv", [event("click", "b", "r")])
-    project.settings(f'[impressions]\npath = "log.jsonl"\n{EVENTS}').build()
+    project.settings(f'[impressions]\npath = "log.jsonl"\n{EVENTS}').stage()
     assert project.column("[clicks, revenue]") == {"r": [1, None]}
 
     project.settings(project.config.read_text() + '[impressions.columns]\npurchase = "revenue > 0"')
@@ -144,7 +144,7 @@ def test_a_partition_folder_is_a_column_and_markers_are_no_data(project):
     for folder, suffix in {"model=v1": "parquet", "model=a%2Fb+c": "jsonl"}.items():
         project.write(f"logs/{folder}/part.{suffix}", shown(folder, "a", click=1))
         project.write(f"logs/{folder}/_started_123", "")
-    project.settings('[impressions]\npath = "logs"').build()
+    project.settings('[impressions]\npath = "logs"').stage()
     assert project.column("model") == {"model=v1": "v1", "model=a%2Fb+c": "a/b+c"}
 
 

@@ -19,6 +19,12 @@ def in_the_project(project, monkeypatch):
     monkeypatch.chdir(project.folder)
 
 
+@pytest.fixture
+def untried(monkeypatch):
+    """Spares the build of a draft's trial, for a test that reads the logs by that draft itself."""
+    monkeypatch.setattr("rankwh.onboarding.draft.trial", lambda *_: ("", "not tried"))
+
+
 def test_a_draft_of_a_teams_own_export_builds_as_it_is(project):
     for day in (0, 1):
         folder = f"logs/{at(24 * day).date()}"
@@ -58,12 +64,12 @@ def test_it_says_what_it_could_not_guess(project):
     assert '# item_id = "your_column"' in project.config.read_text()
 
 
-def test_lists_a_catalogue_and_judgments_are_recognised(project):
+def test_lists_a_catalogue_and_judgments_are_recognised(project, untried):
     project.write("log.jsonl", [{"request_id": "r", "timestamp": at(), "results": ["a", "b"], "search_query": "q"}])
     project.write("catalogue.csv", [{"sku": "a", "release_date": DAY}])
     project.write("grades.csv", "query,doc_id,relevance\nq,b,2\n")
     rankwh.init("log.jsonl", "catalogue.csv", "grades.csv")
-    project.build()
+    project.stage()
     assert project.column("rr") == {"r": 0.5}
 
 
@@ -120,29 +126,29 @@ def test_lists_of_shown_and_clicked_items(project, cells):
     assert "NDCG@10 0.5000 over 1 request" in tried("log.csv")[0]["value"]
 
 
-def test_an_order_counts_once_and_an_offered_signal_works_as_written(project):
+def test_an_order_counts_once_and_an_offered_signal_works_as_written(project, untried):
     project.write("shown.csv", shown("r", "ab"))
     orders = [event("purchase", "a", "r", at(10, n), order_id="o", event_id=n, value=30) for n in (1, 2)]
     project.write("acted.csv", [*orders, event("Sent On", "b", "r", event_id=3)])
     rankwh.init("shown.csv", "acted.csv")
-    project.settings(re.sub(r'(?m)^# (?="Sent On"|sent_on)', "", project.config.read_text())).build()
+    project.settings(re.sub(r'(?m)^# (?="Sent On"|sent_on)', "", project.config.read_text())).stage()
     assert project.column("[revenue, sent_on]") == {"r": [30, 1]}
 
 
 @pytest.mark.parametrize("is_timed", [False, True])
-def test_a_type_that_is_mapped_later_keeps_its_value(project, is_timed):
+def test_a_type_that_is_mapped_later_keeps_its_value(project, untried, is_timed):
     project.write("shown.csv", shown("r", "ab"))
     acted = [event("purchase", "a", "r", amount=100), event("refund", "a", "r", at(11), amount=-30)]
     acted += [event("dwell", "a", "r", amount=100, seconds=8), event("listen", "b", "r", seconds=40)] * is_timed
     project.write("acted.csv", acted)
     rankwh.init("shown.csv", "acted.csv")
     draft = re.sub(r'# "refund" = .*', 'refund = "purchase"', project.config.read_text())
-    project.settings(re.sub(r'# "listen" = .*', 'listen = "watch"', draft)).build()
+    project.settings(re.sub(r'# "listen" = .*', 'listen = "watch"', draft)).stage()
     assert project.column("[revenue, seconds]") == {"r": [70, 48 if is_timed else None]}
 
 
 @pytest.mark.parametrize("later", ["Dwell", "listen"])
-def test_a_price_is_never_taken_for_seconds(project, later):
+def test_a_price_is_never_taken_for_seconds(project, untried, later):
     project.write("shown.csv", shown("r", "ab"))
     acted = [event(kind, "a", "r", price=499) for kind in ("purchase", "listen")]
     project.write("acted.csv", acted)
@@ -152,12 +158,12 @@ def test_a_price_is_never_taken_for_seconds(project, later):
     assert "no value for seconds" in project.run("metrics", "--date", DAY).stderr
 
 
-def test_a_file_of_orders_is_not_taken_for_more_impressions(project):
+def test_a_file_of_orders_is_not_taken_for_more_impressions(project, untried):
     project.write("a_orders.jsonl", [{"order_id": "o", "user_id": "u", "ts": at(), "lines": [{"sku": "a"}]}])
     project.write("searches.jsonl", shown("r", "ab", user_id="u", click=1))
     report = rankwh.init("a_orders.jsonl", "searches.jsonl")
     assert [row["value"] for row in report if row["how"].startswith("left out")] == ["a_orders.jsonl"]
-    project.build()
+    project.stage()
     assert project.column("clicks") == {"r": 2}
 
 
@@ -178,12 +184,12 @@ def test_it_overwrites_nothing_and_needs_impressions(project):
     assert not project.config.exists()
 
 
-def test_prices_and_star_ratings_are_not_taken_for_seconds_and_grades(project):
+def test_prices_and_star_ratings_are_not_taken_for_seconds_and_grades(project, untried):
     project.write("shown.csv", shown("r", "ab", rating=5))
     more = {"price": 99, "dwell_ms": 2000}
     project.write("acted.csv", [event("dwell", "a", "r", **more), event("purchase", "b", "r", **more)])
     rankwh.init("shown.csv", "acted.csv")
-    project.build()
+    project.stage()
     assert project.column("[rr, revenue]") == {"r": [0.5, 99]}
 
 
@@ -197,35 +203,35 @@ def requests(**columns):
 
 
 @pytest.mark.parametrize("name", ["dwell_ms", "Dwell ms", "Dwell time (ms)"])
-def test_milliseconds_become_seconds_however_the_column_is_spelled(project, name):
+def test_milliseconds_become_seconds_however_the_column_is_spelled(project, untried, name):
     project.write("log.csv", requests(**{name: (2_000, 9_000)}))
     rankwh.init("log.csv")
-    project.build()
+    project.stage()
     # 2 s is a bounce, and 9 s is not.
     assert project.column("bounces") == {"r0": 2, "r1": 0, "r2": 2, "r3": 0}
 
 
 @pytest.mark.parametrize("name", ["desc", "case", "null", "类目"])
-def test_a_column_named_as_sql_or_in_chinese_may_be_the_dimension(project, name):
+def test_a_column_named_as_sql_or_in_chinese_may_be_the_dimension(project, untried, name):
     project.write("log.csv", requests(**{name: "xy"}))
     rankwh.init("log.csv")
-    project.build()
+    project.stage()
     assert project.column(f'"{name}"') == {"r0": "x", "r1": "y", "r2": "x", "r3": "y"}
 
 
-def test_a_column_that_cannot_be_a_dimension_is_not_made_one(project):
+def test_a_column_that_cannot_be_a_dimension_is_not_made_one(project, untried):
     project.write("log.parquet", requests(shown="xy", rr="xy", tags=(["a"], ["b"]), **{"Page Type": "xy"}))
     rankwh.init("log.parquet")
     assert rankwh.load_settings(project.config).dimensions == []
 
 
-def test_a_readme_among_the_logs_is_left_out(project):
+def test_a_readme_among_the_logs_is_left_out(project, untried):
     project.write("logs/README.txt", "Exported every night.")
     project.write("logs/shown.csv", shown("r", "ab", click=1))
     assert ("logs/README.txt", "left out: it has the columns of no input") in [
         (row["value"], row["how"]) for row in rankwh.init("logs")
     ]
-    project.build()
+    project.stage()
     assert project.column("clicks") == {"r": 2}
 
 
@@ -248,7 +254,7 @@ def test_an_unknown_encoding_is_named(project):
     assert result.exit_code == 2 and "--encoding: 'ansi-ish' is no encoding" in result.stderr
 
 
-def test_the_next_command_builds_every_day_of_one_export(project, monkeypatch):
+def test_the_next_command_builds_every_day_of_one_export(project, untried, monkeypatch):
     monkeypatch.setattr("rankwh.onboarding.sample.ROWS", 4)
     days = [0, 0, -1, 2, 400]
     project.write("log.csv", [row for n, day in enumerate(days) for row in shown(n, "ab", at(24 * day), click=1)])

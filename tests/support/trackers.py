@@ -159,6 +159,10 @@ TRACKERS = {
 
 def figures(project):
     project.build(DAY)
+    return scores(project)
+
+
+def scores(project):
     rows = project.query("select ndcg, coalesce(revenue, 0) as revenue from recommendation_metrics order by ndcg")
     return [(round(row["ndcg"], 9), row["revenue"]) for row in rows]
 
