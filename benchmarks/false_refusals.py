@@ -120,11 +120,11 @@ def judge(shop: Shop, days: int, seed: int, folder: Path) -> Counter[str]:
     )
     settings = load_settings(folder / "rankwh.toml")
     span = Span(FIRST_DAY + timedelta(days=7), FIRST_DAY + timedelta(days=6 + days))
-    with open_logs(settings, span, folder) as logs:
-        package = health.with_facts(logs, span, [])
-        for name in run_models(logs.engine, package.plan("daily_health"), settings):
+    with open_logs(settings, span, folder) as opened:
+        logs = health.with_facts(opened, span, [])
+        for name in run_models(logs.engine, logs.package.plan("daily_health"), settings):
             if name == "daily_quality_reasons":
-                health.add_runner_findings(logs, package, Warehouse(settings), logs.engine.rows(f"from {name}"))
+                health.add_runner_findings(logs, Warehouse(settings), logs.engine.rows(f"from {name}"))
         rows = logs.engine.rows("from daily_health")
     for row in rows:
         if row["status"] == "refused":

@@ -11,7 +11,7 @@ AttributeType = Literal["name", "number", "flag", "time", "ordered"]
 
 def daily_package(settings: Settings, now: datetime, dialect: str | None = None) -> Package:
     """The package with the settings as its vars. The team's names and expressions have been checked."""
-    variables = settings.variables | {"last_final_day": settings.last_final_day(now)}
+    variables = settings.variables | {"started_at": now}
     package = Package(dialect or settings.engine, variables)
     package.macros.check_names()
     if not (settings.grades.formula or settings.metrics):

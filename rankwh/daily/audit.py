@@ -4,7 +4,7 @@ import json
 from datetime import date
 
 from rankwh.daily.logs import Logs, open_logs, scratch_folder
-from rankwh.daily.models import EXPOSURE, TABLES, for_days
+from rankwh.daily.models import EXPOSURE, TABLES
 from rankwh.daily.provenance import changed_inputs
 from rankwh.daily.verification import Findings, Scope, check_exposure, check_requests, check_totals
 from rankwh.package.days import Day, Span, spans_of
@@ -15,7 +15,7 @@ from rankwh.settings import Config, load_settings
 from rankwh.warehouse import Warehouse
 from rankwh.warehouse.forgotten import BLANK, Forgotten
 from rankwh.warehouse.pruned import pruned_builds
-from rankwh.warehouse.rules import rebuild, require_same_rules
+from rankwh.warehouse.rules import rebuild, redefined_metrics, require_same_rules
 
 
 def verify(date: Day, to: Day | None = None, *, everything: bool = False, config: Config = "rankwh.toml") -> Rows:
@@ -32,17 +32,17 @@ def verify(date: Day, to: Day | None = None, *, everything: bool = False, config
     findings = Findings()
     pruned = {day for day, _ in pruned_builds(warehouse.root)} - warehouse.runs.keys()
     span = Span(min(runs), max(runs))
-    with scratch_folder(settings) as scratch, open_logs(settings, span, scratch) as logs:
-        staged = logs.package
+    with scratch_folder(settings) as scratch, open_logs(settings, span, scratch) as opened:
         for day, run in runs.items():
-            logs.package = for_days(staged, Span(day, day))
+            shuffled = json.loads(run["settings"]).get("bias", {}).get("shuffled")
+            logs = opened.for_days(Span(day, day)).using(shuffled=shuffled)
             scope = _open_day(logs, warehouse, day, run)
             findings.differences += [(day, change) for change in changed_inputs(run, logs, day)]
             check_requests(logs, {day: run["requests"]}, findings, everything=everything, scope=scope)
-            check_totals(logs, logs.package, findings, scope=scope)
+            check_totals(logs, findings, scope=scope)
             # A day's long tail rests on the week before it, which may since have been pruned.
-            if not any(0 < (day - gone).days <= staged.macros.history_days() for gone in pruned):
-                check_exposure(logs, logs.package, [day], findings)
+            if not any(0 < (day - gone).days <= logs.package.macros.history_days() for gone in pruned):
+                check_exposure(logs, [day], findings)
 
     rows = [
         {
@@ -60,7 +60,6 @@ def verify(date: Day, to: Day | None = None, *, everything: bool = False, config
 def _open_day(logs: Logs, warehouse: Warehouse, day: date, run: Row) -> Scope:
     """Make views of a day's tables. It is held to the tables, measures and dimensions that it was built with."""
     engine, built = logs.engine, json.loads(run["settings"])
-    logs.package = logs.package.using(shuffled=built.get("bias", {}).get("shuffled"))
     history = Span(day, day).widened(before=logs.package.macros.history_days())
     tables = {}
     for table in (*TABLES, EXPOSURE):
@@ -74,11 +73,10 @@ def _open_day(logs: Logs, warehouse: Warehouse, day: date, run: Row) -> Scope:
         blank = f"select 1 from recommendation_metrics where {macros.identifier(name)} = '{BLANK}' limit 1"
         return bool(forgotten and engine.rows(blank))
 
-    dimensions = (name for name in logs.settings.dimensions if name in built["dimensions"])
-    logs.dimensions = [name for name in dimensions if not has_forgotten_segments(name)]
-
+    dimensions = [
+        name for name in logs.settings.dimensions if name in built["dimensions"] and not has_forgotten_segments(name)
+    ]
     published = {row["metric"] for row in engine.rows("select distinct metric from daily_metrics")}
-    metrics = logs.settings.model_dump(exclude_none=True)["metrics"]
-    changed = {name for name, metric in metrics.items() if built.get("metrics", {}).get(name) != metric}
+    published -= set(redefined_metrics(logs.settings, run))
     measures = daily_measures(logs.package.using(measures=built.get("measures")))
-    return Scope([measure for measure in measures if measure.name in published - changed], tables, forgotten)
+    return Scope([measure for measure in measures if measure.name in published], dimensions, tables, forgotten)

@@ -1,10 +1,10 @@
-"""The logs around some days, staged on an engine: where `metrics`, `verify` and `explain` begin."""
+"""The logs around some days, staged on an engine: where `metrics` and `verify` begin."""
 
 import logging
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -33,27 +33,27 @@ _FAR_AHEAD = timedelta(days=30)  # of the clock, and of the rest of a file
 _FURTHEST_ZONE = timedelta(hours=14)  # ahead of UTC. Nothing says in which zone a folder is dated.
 
 
-@dataclass
+@dataclass(frozen=True)
 class Logs:
     engine: Engine
     settings: Settings
     package: Package
     now: datetime
-    dimensions: list[str]  # those that the tables being checked have
     sources: dict[str, Source] = field(default_factory=dict)
     typed: dict[str, str] = field(default_factory=dict)  # a query of all that was read of each log
     # Of impressions and events: a row for each day and, for events, each type.
     inventory: dict[str, Rows] = field(default_factory=dict)
-    undated: list[str] = field(default_factory=list)  # the logs that have rows without a readable time
     # The days of the span that a damaged file bears on, each with the cause and the remedy. They must be refused.
     faults: dict[date, str] = field(default_factory=dict)
     # The days that must stay provisional, because a file within their attribution window could not be read.
     unfinished: dict[date, str] = field(default_factory=dict)
 
-    def changed_files(self) -> list[str]:
-        """The files that are read in place, and have been replaced, written to or removed since they were opened."""
-        stamps = (pair for source in self.sources.values() for pair in source.stamps.items())
-        return [file.name for file, stamp in stamps if file.stamp() != stamp]
+    def using(self, **variables: object) -> "Logs":
+        """The same logs, with more that the models are told about them."""
+        return replace(self, package=self.package.using(**variables))
+
+    def for_days(self, span: Span) -> "Logs":
+        return replace(self, package=for_days(self.package, span))
 
     def days_with_impressions(self, span: Span) -> dict[date, int]:
         """Row counts by calendar day."""
@@ -90,17 +90,20 @@ def open_logs(
     package = for_days(daily_package(settings, now), span).using(adds_row_keys=settings.engine == "duckdb")
     # Each call has a folder of its own, as engines number their scratch files from 1.
     engine = _engine(settings, Path(tempfile.mkdtemp(dir=scratch)))
-    with engine, _unchanged(Logs(engine, settings, package, now, settings.dimensions)) as logs:
-        damaged = []
+    with engine, _unchanged() as sources:
+        logs, damaged = Logs(engine, settings, package, now), []
         for name, section in settings.inputs.items():
             log.info("Reading %s", name)
             try:
-                damaged += _stage(logs, name, span)
+                days = _folder_days(logs, span) if name in LOGS else span
+                sources.append(source := open_source(engine, logs.package, settings, name, days))
+                logs, damages = _stage(logs, name, source)
             except EngineError as error:
                 raise _unreadable(name, section, package, error) from None
+            damaged += damages
         _require_attributes(logs)
         for days, message in damaged:
-            _note_damage(logs, span, days, message)
+            logs = _with_damage(logs, span, days, message)
         if logs.faults and not keep_faults:
             raise InputError(logs.faults[min(logs.faults)])
         try:
@@ -113,22 +116,22 @@ def open_logs(
 
 
 @contextmanager
-def _unchanged(logs: Logs) -> Iterator[Logs]:
+def _unchanged() -> Iterator[list[Source]]:
     """Each query reads a Parquet file anew. So a change to one explains any failure, and spoils any success."""
+    sources: list[Source] = []
     try:
-        yield logs
+        yield sources
     finally:
-        if changed := logs.changed_files():
+        if changed := [file.name for each in sources for file, stamp in each.stamps.items() if file.stamp() != stamp]:
             raise InputError(changed_message(changed)) from None
 
 
-def _note_damage(logs: Logs, span: Span, days: Span, message: str) -> None:
-    refused = [day for day in days if day in span]
-    held = [day for day in days_held_open(logs.package, logs.settings, days) if day in span]
-    logs.faults = dict.fromkeys(refused, message) | logs.faults
-    logs.unfinished = dict.fromkeys(held, message) | logs.unfinished
+def _with_damage(logs: Logs, span: Span, days: Span, message: str) -> Logs:
+    refused = {day: message for day in days if day in span}
+    held = {day: message for day in days_held_open(logs.package, logs.settings, days) if day in span}
     if not refused and not held:
         log.info("A damaged file of %s is left out, as it has no bearing on %s: %s", days, span, message)
+    return replace(logs, faults=refused | logs.faults, unfinished=held | logs.unfinished)
 
 
 @contextmanager
@@ -158,28 +161,26 @@ def _unreadable(name: str, section: Input, package: Package, error: EngineError)
     return InputError(f"cannot read [{name}]: {discreet(error, section.own_sql)}\n{remedy}")
 
 
-def _stage(logs: Logs, name: str, span: Span) -> list[tuple[Span, str]]:
-    """Make the relation source_NAME, and its staging model. Returns the days and the message of each damaged file."""
-    is_log = name in LOGS
-    days = _folder_days(logs, span) if is_log else span
-    source = logs.sources[name] = open_source(logs.engine, logs.package, logs.settings, name, days)
+def _stage(logs: Logs, name: str, source: Source) -> tuple[Logs, list[tuple[Span, str]]]:
+    """Make the relation source_NAME, and its staging model. Also returns each damaged file's days and message."""
+    engine, is_log = logs.engine, name in LOGS
     _require_columns(logs.settings, name, source)
-    logs.package = logs.package.using(**{f"{name}_columns": source.table.columns + (["day"] if is_log else [])})
+    logs = replace(logs, sources=logs.sources | {name: source})
+    logs = logs.using(**{f"{name}_columns": source.table.columns + (["day"] if is_log else [])})
     damaged = []
     if is_log:
-        damages = [Damage(*pair) for pair in source.damaged.items()] + _date_rows(logs, name, source.table)
-        damaged = pinned(logs.engine, logs.package, logs.settings.inputs[name].path or "", logs.typed[name], damages)
+        logs, unreadable = _date_rows(logs, name, source.table)
+        damages = [Damage(*pair) for pair in source.damaged.items()] + unreadable
+        damaged = pinned(engine, logs.package, logs.settings.inputs[name].path or "", logs.typed[name], damages)
     else:
-        logs.engine.spool(f"source_{name}", source.table.sql)
-        refuse_bad_lookup(logs.engine, logs.package, name, source)
-    logs.engine.view(f"stg_rankwh__{name}", logs.package.model(f"stg_rankwh__{name}").sql)
-    if is_log:
-        _take_inventory(logs, name)
-    return damaged
+        engine.spool(f"source_{name}", source.table.sql)
+        refuse_bad_lookup(engine, logs.package, name, source)
+    engine.view(f"stg_rankwh__{name}", logs.package.model(f"stg_rankwh__{name}").sql)
+    return _with_inventory(logs, name) if is_log else logs, damaged
 
 
-def _date_rows(logs: Logs, name: str, table: Table) -> list[Damage]:
-    """Give every row a day; one without a usable time borrows its neighbour's. Returns the files with too many such."""
+def _date_rows(logs: Logs, name: str, table: Table) -> tuple[Logs, list[Damage]]:
+    """Give every row a day; one without a usable time borrows its neighbour's. Files with many such are damaged."""
     engine, package, typed = logs.engine, logs.package, table.sql
     if table.is_text:
         # Text is parsed before it is filtered, or each test on the time would parse it again.
@@ -198,13 +199,12 @@ def _date_rows(logs: Logs, name: str, table: Table) -> list[Damage]:
         store(f"dated_{name}", dated(source=typed, bounds=None))
         has_undated = bool(engine.rows(f"select 1 from dated_{name} where ts is null limit 1"))
     if has_undated:
-        logs.undated.append(name)
+        logs = logs.using(undated=[*package.variables.get("undated", []), name])
         engine.table(f"undated_{name}", package.query("reading/undated", source=typed))
         damages = unreadable_files(engine, package, logs.settings, name, typed)
-    logs.typed[name] = typed
     source = package.query("reading/source", name=name, columns=table.columns, has_undated=has_undated)
     engine.view(f"source_{name}", source)
-    return damages
+    return replace(logs, typed=logs.typed | {name: typed}), damages
 
 
 def _without_wild_times(logs: Logs, name: str, typed: str, columns: list[str], horizon: date) -> str:
@@ -217,16 +217,16 @@ def _without_wild_times(logs: Logs, name: str, typed: str, columns: list[str], h
     return f"select * from plausible_{name}"
 
 
-def _take_inventory(logs: Logs, name: str) -> None:
+def _with_inventory(logs: Logs, name: str) -> Logs:
     """Count a log's rows. What it turns out not to hold, the models need not look for."""
     engine, staged = logs.engine, f"stg_rankwh__{name}"
-    inventory = logs.inventory[name] = engine.rows(logs.package.query("reading/inventory", name=name))
+    inventory = engine.rows(logs.package.query("reading/inventory", name=name))
     facts = {f"{name}_are_clean": not engine.rows(f"select 1 from {staged} where problem is not null limit 1")}
     if name == "events":
         signals = [row for row in inventory if row["event_type"]]
         facts["events_by_request_id"] = any(row["with_request_id"] for row in signals)
         facts["events_by_user_id"] = any(row["with_request_id"] < row["row_count"] for row in signals)
-    logs.package = logs.package.using(**facts)
+    return replace(logs, inventory=logs.inventory | {name: inventory}).using(**facts)
 
 
 def _folder_days(logs: Logs, span: Span) -> Span:

@@ -6,13 +6,12 @@ from rankwh.daily.accounting import other_types
 from rankwh.daily.logs import Logs
 from rankwh.inputs.files import find_entries
 from rankwh.inputs.stores import shown_address
-from rankwh.package.rendering import Package
 from rankwh.results.errors import listed
 from rankwh.results.rows import Row
 from rankwh.settings import Settings
 
 
-def missing_events(logs: Logs, package: Package, day: date, counts: list[Row]) -> str | None:
+def missing_events(logs: Logs, day: date, counts: list[Row]) -> str | None:
     """The cause and the remedy, if the day is no quiet one. `counts` are its rows of daily_quality_reasons."""
     if not logs.settings.events or any((row["input"], row["outcome"]) == ("events", "used") for row in counts):
         return None
@@ -21,7 +20,7 @@ def missing_events(logs: Logs, package: Package, day: date, counts: list[Row]) -
         return None
     signals = [row for row in logs.inventory["events"] if row["event_type"]]
     if any(row["day"] == day for row in signals):
-        return None if logs.engine.rows(package.query("checks/matching_events")) else _unmatched(logs, package, day)
+        return None if logs.engine.rows(logs.package.query("checks/matching_events")) else _unmatched(logs, day)
     if (others := other_types(counts)) and not signals:
         return (
             f"no event on {day} has a type that rankwh knows; the log has: {listed(others)}.\n"
@@ -45,11 +44,11 @@ def _is_beyond(logs: Logs, day: date) -> bool:
     return extent["first"] is None or not extent["first"] - margin <= day <= extent["last"] + margin
 
 
-def _unmatched(logs: Logs, package: Package, day: date) -> str:
+def _unmatched(logs: Logs, day: date) -> str:
     def examples(name: str) -> str:
         return "; ".join(
             ", ".join(f"{column} '{value}'" for column, value in row.items() if value is not None)
-            for row in logs.engine.rows(package.query("checks/examples", name=name, day=day))
+            for row in logs.engine.rows(logs.package.query("checks/examples", name=name, day=day))
         )
 
     return (

@@ -18,7 +18,7 @@ from rankwh.warehouse.writer import Writer
 _REFUSED_REBUILD = "A rebuild was refused: "
 
 
-def describe(logs: Logs, day: date, requests: int, verified: int) -> Row:
+def describe(logs: Logs, day: date, is_final: bool, requests: int, verified: int) -> Row:
     settings = logs.settings
     inputs = {
         name: {"count": len(source.files), "files": source.files[:100], "rows": rows_now(logs, name, day)}
@@ -27,7 +27,7 @@ def describe(logs: Logs, day: date, requests: int, verified: int) -> Row:
     return {
         "dt": day,
         "is_current": True,
-        "is_final": day <= logs.package.variables["last_final_day"],
+        "is_final": is_final,
         "engine": settings.engine,
         "version": rankwh.__version__,
         "inputs": json.dumps(inputs, ensure_ascii=False),
@@ -54,7 +54,7 @@ def has_same_inputs(run: Row, settings: Settings, logs: Iterable[str] = ("impres
     return all(reads_alike(json.loads(run["settings"]), settings, name) for name in logs)
 
 
-def has_lost_rows(run: Row, logs: Logs, day: date) -> bool:
+def has_fewer_rows(run: Row, logs: Logs, day: date) -> bool:
     """Whether a log now holds fewer rows of the day than that run read."""
     return any(rows_now(logs, name, day) < rows_read(run, name) for name in logs.inventory)
 

@@ -1,8 +1,6 @@
-"""When a log has too many bad rows to publish from."""
+"""Where a log's bad rows are, and what to do about them."""
 
 import re
-from collections import defaultdict
-from datetime import date
 
 from rankwh.daily.damage import Damage
 from rankwh.engines import Engine
@@ -11,8 +9,8 @@ from rankwh.inputs.tidy import WRONG_ENCODING
 from rankwh.package.days import Span
 from rankwh.package.rendering import Package
 from rankwh.results import limits
-from rankwh.results.errors import InputError, count_of, place
-from rankwh.results.rows import Row, Rows
+from rankwh.results.errors import count_of, place
+from rankwh.results.rows import Row
 from rankwh.settings import Settings
 
 _MEND = "Mend the log, or raise max_rejected to leave such rows out."
@@ -30,14 +28,10 @@ _REMEDIES = {
         f"infinite_{name}": f"Text that is no number, such as $20, is NaN in an expression. {_MEND}"
         for name in ("revenue", "seconds", "value")
     },
+    "list_too_long": f"Cut the list to what was shown. The limit is {limits.LIST_LENGTH:,} items.",
     "two_users": "Map request_id to something that is unique to one list.",
     "two_models": "Map request_id to something that is unique to one list.",
     "two_items": "If each page counts from 1, map position to one that runs across the pages.",
-}
-# No share of these is small enough: they tell of a wrong setting, not of a few bad rows.
-_FATAL = {
-    "list_too_long": f"has a list longer than the limit of {limits.LIST_LENGTH:,} items",
-    "position_too_low": "has a position below first_position",
 }
 
 
@@ -57,37 +51,13 @@ def unreadable_files(engine: Engine, package: Package, settings: Settings, name:
     return damages
 
 
-def rejection_faults(
-    engine: Engine, package: Package, settings: Settings, counts: Rows, undated: list[str]
-) -> dict[date, str]:
-    """The days with too many rejected rows, each with its message.
-
-    `counts` are the rows of daily_quality_reasons, and `undated` names the logs that have rows with no time.
-    """
-    faults: dict[date, str] = {}
-    if not any(row["outcome"] == "rejected" for row in counts):
-        return faults
-    read: dict[tuple[date, str], int] = defaultdict(int)
-    for row in counts:
-        read[row["dt"], row["input"]] += row["row_count"]
-    groups: dict[tuple[date, str], list[Row]] = defaultdict(list)
-    for bad in engine.rows(package.query("checks/rejections", undated=undated)):
-        if bad["code"] in _FATAL:
-            raise InputError(_fatal(bad, settings))
-        groups[bad["dt"], bad["input"]].append(bad)
-    for (day, name), reasons in groups.items():
-        rejected, commonest = sum(bad["row_count"] for bad in reasons), reasons[0]
-        if rejected > settings.max_rejected * read[day, name] and (day, "impressions") in read:
-            request = f", request {commonest['request_id']}" if commonest["request_id"] else ""
-            faults.setdefault(
-                day,
-                f"{rejected:,} of {count_of(read[day, name], 'row')} of {name} on {day} were rejected, "
-                f"more than max_rejected ({settings.max_rejected:g}) allows.\n"
-                f"{place(commonest['file'], commonest['line'])}{request}: {_cause(commonest)}"
-                + "".join(f"\nAlso {bad['row_count']:,} for: {bad['reason']}." for bad in reasons[1:4])
-                + f"\n{_remedy(commonest, settings)}",
-            )
-    return faults
+def with_first_row(engine: Engine, package: Package, settings: Settings, finding: Row) -> str:
+    """A finding of the check rejected_rows, with the first of its rows, and the remedy for that one."""
+    first, *others = engine.rows(package.query("checks/rejections", finding=finding))
+    request = f", request {first['request_id']}" if first["request_id"] else ""
+    lines = [finding["detail"].partition("\n")[0], f"{place(first['file'], first['line'])}{request}: {_cause(first)}"]
+    lines += [f"Also {bad['row_count']:,} for: {bad['reason']}." for bad in others[:3]]
+    return "\n".join([*lines, _remedy(first, settings)])
 
 
 def describe_bad_row(bad: Row, remedy: str = _MEND) -> str:
@@ -97,6 +67,10 @@ def describe_bad_row(bad: Row, remedy: str = _MEND) -> str:
 
 def _remedy(bad: Row, settings: Settings) -> str:
     """A setting is offered for pasting only if the bad row shows that it fits."""
+    if bad["code"] == "position_too_low":
+        if settings.impressions.first_position == 0:
+            return "Leave negative positions out with `where` under [impressions]."
+        return f"If your log counts from zero, set first_position = 0 under [impressions] in {settings.file.name}."
     if bad["code"] not in ("items_not_a_list", "items_are_objects"):
         return _REMEDIES.get(bad["code"], _MEND)
     name = bad.get("input", "impressions")
@@ -110,18 +84,6 @@ def _remedy(bad: Row, settings: Settings) -> str:
         separator = next((each for each in (" | ", "|", "; ", ";", ", ", ",", " ") if each in detail), None)
         value = f"string_split({column}, '{separator}')" if separator and detail[0] not in "[(\"'" else None
     return f'{advice}: items = "{value}"' if value and is_named else f"{advice}."
-
-
-def _fatal(bad: Row, settings: Settings) -> str:
-    fault = f"{place(bad['file'], bad['line'])} {_FATAL[bad['code']]}"
-    if bad["code"] == "list_too_long":
-        return f"{fault}.\nCut the list to what was shown."
-    if settings.impressions.first_position == 0:
-        return f"{fault}: a negative one.\nLeave such rows out with `where` under [impressions]."
-    return (
-        f"{fault}, but positions start at 1.\n"
-        f"If your log counts from zero, set first_position = 0 under [impressions] in {settings.file.name}."
-    )
 
 
 def _cause(bad: Row) -> str:

@@ -1,7 +1,6 @@
 """The settings of the daily job, and how the file is read."""
 
 import hashlib
-import json
 import re
 import tomllib
 from datetime import date, datetime, timedelta, tzinfo
@@ -155,8 +154,8 @@ class Settings(Section):
 
     @cached_property
     def fingerprint(self) -> str:
-        """Of the rules; the daily tables compute the same in SQL."""
-        return hashlib.sha256(json.dumps(self.rules, sort_keys=True).encode()).hexdigest()[:12]
+        """Of the rules, as the daily tables have it."""
+        return hashlib.sha256(Package(variables=self.variables).macros.rules_as_text().encode()).hexdigest()[:12]
 
     def today(self) -> date:
         return datetime.now(self.zone).date()
@@ -168,11 +167,6 @@ class Settings(Section):
     def settling_time(self) -> timedelta:
         """How long after a day's end its events may still arrive."""
         return timedelta(hours=self.attribution_hours + self.lateness_hours)
-
-    def last_final_day(self, now: datetime) -> date:
-        """The latest day for which no more events can arrive."""
-        settled = now - self.settling_time
-        return settled.astimezone(self.zone).date() - timedelta(days=1)
 
 
 Config: TypeAlias = Settings | str | PathLike[str]

@@ -1,17 +1,14 @@
 """What the warehouse was built with. The settings may have gained measures and dimensions since."""
 
-import json
-import re
 from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime
-from typing import Any
 
 from rankwh.compiler.definitions import daily_package
 from rankwh.package.days import spans_of
 from rankwh.package.measures import Measure, daily_measures, parse_measures
 from rankwh.results.errors import InputError, listed, suggestion
 from rankwh.warehouse import Warehouse
-from rankwh.warehouse.rules import current_runs, rebuild
+from rankwh.warehouse.rules import current_runs, rebuild, redefined_metrics
 
 
 class Built:
@@ -93,13 +90,8 @@ class Built:
         """The team's metrics that meant something else on some of these days, and those days."""
         if not self.settings.metrics:
             return {}
-        now = self.settings.model_dump(include={"metrics", "signals"})
-        then = {day: json.loads(run["settings"]) for day, run in current_runs(self.warehouse, days).items()}
-        return {
-            name: changed
-            for name in self.settings.metrics
-            if (changed := [day for day, old in then.items() if _meaning(name, old) not in (None, _meaning(name, now))])
-        }
+        then = {day: redefined_metrics(self.settings, run) for day, run in current_runs(self.warehouse, days).items()}
+        return {name: changed for name in self.settings.metrics if (changed := [d for d in then if name in then[d]])}
 
     def sound_days(self, days: Sequence[date]) -> list[date]:
         """The days that were not forced and have no hole, and so may be part of a baseline or a verdict."""
@@ -110,14 +102,6 @@ class Built:
         """Refuse the days that lack request_items, as those built by release 0.1.0 do."""
         if lacking := [day for day in days if not self.warehouse.has("request_items", day)]:
             raise InputError(not_built({"request_items": lacking}))
-
-
-def _meaning(name: str, settings: dict[str, Any]) -> list[object] | None:
-    """What a metric's figures depend on: its two expressions, and the kinds of the signals in them."""
-    if not (metric := settings.get("metrics", {}).get(name)):
-        return None
-    words = re.findall(r"\w+|\S", f"{metric['numerator']} / {metric['denominator']}")
-    return [words, [settings["signals"].get(word.lower()) for word in words]]
 
 
 def not_built(lacking: dict[str, list[date]]) -> str:

@@ -6,8 +6,10 @@ from datetime import date, datetime, timedelta
 from typing import Any
 
 from rankwh.package.days import Span, spans_of
+from rankwh.package.rendering import Package
 from rankwh.results.errors import InputError, listed
 from rankwh.results.rows import Row
+from rankwh.settings import Settings
 from rankwh.warehouse.store import Warehouse
 from rankwh.warehouse.store import rebuild as rebuild
 from rankwh.warehouse.stored_settings import rules_without_sql
@@ -55,6 +57,17 @@ def require_same_rules(warehouse: Warehouse, days: Iterable[date]) -> dict[date,
     if message := other_rules(warehouse, runs.values()):
         raise InputError(message)
     return runs
+
+
+def redefined_metrics(settings: Settings, run: Row) -> list[str]:
+    """The team's metrics that meant something else in a run."""
+    then, now = json.loads(run["settings"]), settings.model_dump(include={"metrics", "signals"})
+    meaning = Package().macros.meaning_of_metric
+    return [
+        name
+        for name, old in then.get("metrics", {}).items()
+        if name in now["metrics"] and meaning(old, then["signals"]) != meaning(now["metrics"][name], now["signals"])
+    ]
 
 
 def _changes(old: dict[str, Any], new: dict[str, Any], prefix: str = "") -> list[str]:

@@ -21,7 +21,8 @@
 date {{ rankwh.literal(rankwh.variable('last_final_day')) }}
 {%- else -%}
 {%- set wait = rankwh.hours(rankwh.setting('attribution_hours') + rankwh.setting('lateness_hours')) -%}
-{%- set now = rankwh.timestamp(rankwh.literal(run_started_at.strftime('%Y-%m-%d %H:%M:%S'))) -%}
+{%- set started_at = run_started_at if invocation_id is defined else rankwh.variable('started_at') -%}
+{%- set now = rankwh.timestamp(rankwh.literal(started_at.strftime('%Y-%m-%d %H:%M:%S'))) -%}
 {{ rankwh.add_days(rankwh.local_day(now ~ ' - ' ~ wait), -1) }}
 {%- endif -%}
 {%- endmacro %}

@@ -80,3 +80,23 @@ coalesce(nullif({{ rankwh.without(plain, '^[a-z0]+') }}, ''), {{ plain }})
 {% macro is_forced(day) -%}
 {{ day }} in (cast(null as date){% for each in rankwh.variable('forced_days', []) %}, date {{ rankwh.literal(each) }}{% endfor %})
 {%- endmacro %}
+
+
+{# Whether a log has lost rows of a day since it was built: 3% and at least ten of them, or all that a final day had. #}
+{% macro has_lost_rows(now, then, was_final) -%}
+(100.0 * ({{ then }} - {{ now }}) >= greatest(1000, 3.0 * {{ then }}) or ({{ now }} = 0 and {{ then }} > 0 and {{ was_final }}))
+{%- endmacro %}
+
+
+{# Whether a row of rejected_rows counts against its day. The runner lends a row without a time its neighbour's day,
+   and weighs it against its file instead. A wild time counts against both, as a broken clock may spoil one day. #}
+{% macro has_own_day(rejected) -%}
+true
+{%- for name in rankwh.variable('undated', []) %}
+        and not exists (
+            select 1 from undated_{{ name }} as undated
+            where {{ rejected }}.input = '{{ name }}' and undated.file = {{ rejected }}.file and undated.line = {{ rejected }}.line
+                and {{ rejected }}.code not in ('early_ts', 'future_ts')
+        )
+{%- endfor %}
+{%- endmacro %}

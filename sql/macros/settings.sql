@@ -86,16 +86,25 @@
 {% endmacro %}
 
 
-{# A team's `metric` also depends on its two expressions, and on the kinds of the signals in them. #}
+{# What the figures of a team's metric also depend on: its two expressions, and the kinds of the signals in them. #}
+{% macro meaning_of_metric(metric, signals) %}
+{% set words = modules.re.findall('\\w+|\\S', metric.numerator ~ ' / ' ~ metric.get('denominator', 1)) %}
+{% set kinds = [] %}
+{% for word in words | map('lower') if word in signals %}
+    {% do kinds.append(signals[word]) %}
+{% endfor %}
+{{ return({'metric': words | join(' '), 'kinds': kinds}) }}
+{% endmacro %}
+
+
+{# The text whose digest is the fingerprint of the rules, or of those of a team's `metric`. #}
+{% macro rules_as_text(metric=none) %}
+{% set rules = rankwh.rules() %}
+{% do rules.update(rankwh.meaning_of_metric(metric, rankwh.setting('signals')) if metric else {}) %}
+{{ return(tojson(rules, sort_keys=true)) }}
+{% endmacro %}
+
+
 {% macro fingerprint_of_rules(metric=none) -%}
-{%- set rules = rankwh.rules() -%}
-{%- if metric -%}
-{%- set words = modules.re.findall('\\w+|\\S', metric.numerator ~ ' / ' ~ metric.get('denominator', 1)) -%}
-{%- set kinds = [] -%}
-{%- for word in words | map('lower') if word in rankwh.setting('signals') -%}
-{%- do kinds.append(rankwh.setting('signals')[word]) -%}
-{%- endfor -%}
-{%- do rules.update({'metric': words | join(' '), 'kinds': kinds}) -%}
-{%- endif -%}
-substr({{ rankwh.sha256(rankwh.literal(tojson(rules, sort_keys=true))) }}, 1, 12)
+substr({{ rankwh.sha256(rankwh.literal(rankwh.rules_as_text(metric))) }}, 1, 12)
 {%- endmacro %}

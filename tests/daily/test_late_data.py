@@ -1,8 +1,10 @@
 from datetime import UTC, date, datetime, timedelta
 
+import duckdb
 import pytest
 
 import rankwh
+from rankwh.compiler.definitions import daily_package
 from support.project import DAY, at, event, shown
 
 NOW = datetime.now(UTC).replace(tzinfo=None)
@@ -12,8 +14,9 @@ YESTERDAY = NOW - timedelta(days=1)
 def test_a_day_is_final_once_the_attribution_and_lateness_hours_have_passed(project):
     settings = rankwh.load_settings(project.logs(shown("r", "a"), settings="lateness_hours = 6").config)
     settled = datetime(2023, 7, 17, 6, tzinfo=UTC)
-    assert settings.last_final_day(settled) == date(2023, 7, 15)
-    assert settings.last_final_day(settled - timedelta(seconds=1)) == date(2023, 7, 14)
+    for now, day in [(settled, 15), (settled - timedelta(seconds=1), 14)]:
+        sql = f"select {daily_package(settings, now).macros.last_final_day()}"
+        assert duckdb.connect().sql(sql).fetchall() == [(date(2023, 7, day),)]
 
 
 def test_a_run_refreshes_the_provisional_days_before_it_and_leaves_final_ones(project):

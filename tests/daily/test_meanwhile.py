@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from rankwh.daily import build
+from rankwh.daily import batch
 from rankwh.daily.verification import requests
 from rankwh.engines import DuckDB
 from rankwh.results.errors import InputError
@@ -62,7 +62,7 @@ def test_stopping_the_reference_stops_the_writing(project, monkeypatch):
         raise KeyboardInterrupt
 
     before_writing_exposure(monkeypatch, write_forever)
-    monkeypatch.setattr(build, "check_requests", press_ctrl_c)
+    monkeypatch.setattr(batch, "check_requests", press_ctrl_c)
     with pytest.raises(KeyboardInterrupt):
         project.logs(shown("r", "a", click=1)).build()
     assert not list(project.warehouse.rglob("*.parquet"))

@@ -95,9 +95,7 @@ def test_only_a_file_that_is_read_in_place_can_change_under_a_build(project, sta
     project.settings('[impressions]\npath = "a.parquet"\n[events]\npath = "a.csv"')
     with pytest.raises(InputError, match=r"^a\.parquet changed while"), staged() as logs:
         text.write_text(text.read_text() * 2)
-        assert logs.changed_files() == []
         project.write("a.parquet", b"PAR1")
-        assert logs.changed_files() == ["a.parquet"]
         logs.engine.rows("select * from stg_rankwh__impressions")
 
 

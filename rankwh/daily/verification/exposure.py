@@ -10,14 +10,13 @@ import numpy as np
 from rankwh.daily.logs import Logs
 from rankwh.daily.verification.findings import Findings
 from rankwh.daily.verification.scope import Reader
-from rankwh.package.rendering import Package
 from rankwh.reference import exposure
 from rankwh.results.rows import Row
 
 
-def check_exposure(logs: Logs, package: Package, days: Collection[date], findings: Findings) -> None:
+def check_exposure(logs: Logs, days: Collection[date], findings: Findings) -> None:
     histograms: dict[tuple[str, date, str | None], list[Row]] = defaultdict(list)
-    reader = Reader(logs, package)
+    reader = Reader(logs)
     for row in reader.rows("item_counts"):
         histograms[row["histogram"], row["dt"], row["model"]].append(row)
 

@@ -9,7 +9,6 @@ from itertools import islice
 from typing import Any
 
 from rankwh.daily.logs import Logs
-from rankwh.daily.models import for_days
 from rankwh.daily.verification.findings import Between, Findings, differences
 from rankwh.daily.verification.sample import Sample
 from rankwh.daily.verification.scope import BUCKETS, Reader, Scope
@@ -36,7 +35,7 @@ def check_requests(
     logs: Logs, days: Mapping[date, int], findings: Findings, *, everything: bool = False, scope: Scope | None = None
 ) -> None:
     """`days` gives each day's number of requests."""
-    reader = Reader(logs, for_days(logs.package, Span(min(days), max(days))), scope)
+    reader = Reader(logs.for_days(Span(min(days), max(days))), scope)
     total = max(sum(days.values()), 1)
     wanted = total if everything else max(SAMPLE_REQUESTS, SAMPLE_REQUESTS_A_DAY * len(days))
     sampled = min(BUCKETS, math.ceil(BUCKETS * wanted / total))
@@ -50,7 +49,7 @@ def check_requests(
 
     for day, requests in days.items():
         if requests and not findings.compared[day]:
-            _check_missed_day(Reader(logs, for_days(logs.package, Span(day, day)), scope), day, requests, findings)
+            _check_missed_day(Reader(logs.for_days(Span(day, day)), scope), day, requests, findings)
 
 
 def _source_rows(reader: Reader) -> int:

@@ -7,7 +7,6 @@ from typing import Any
 
 from rankwh.daily.logs import Logs
 from rankwh.package.measures import Measure, daily_measures
-from rankwh.package.rendering import Package
 from rankwh.package.signals import signals_of
 from rankwh.reference.rules import Rules
 from rankwh.results.rows import Row, Rows
@@ -22,6 +21,7 @@ class Scope:
     and is without its `forgotten` users."""
 
     measures: Sequence[Measure]
+    dimensions: Sequence[str]
     tables: Mapping[str, Collection[str]] | None = None
     forgotten: Forgotten | None = None
 
@@ -41,12 +41,12 @@ class Scope:
 
 
 class Reader:
-    """Runs the queries of sql/queries/verification on the days that a package names."""
+    """Runs the queries of sql/queries/verification on the days that the logs' package names."""
 
-    def __init__(self, logs: Logs, package: Package, scope: Scope | None = None) -> None:
-        self.logs, self.engine = logs, logs.engine
+    def __init__(self, logs: Logs, scope: Scope | None = None) -> None:
+        self.logs, self.engine, package = logs, logs.engine, logs.package
         self.package = package.using(sample_turn=package.variables["first_day"].toordinal(), bucket_count=BUCKETS)
-        self.scope = scope or Scope(daily_measures(package))
+        self.scope = scope or Scope(daily_measures(package), logs.settings.dimensions)
         self.attributes = [name for name in logs.settings.attributes if self.scope.has("request_items", name)]
         columns = {name: source.table.columns for name, source in logs.sources.items()}
         by_user = "user_id" in columns.get("events", []) and package.variables["events_by_user_id"]

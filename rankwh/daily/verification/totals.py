@@ -9,7 +9,6 @@ from rankwh.daily.logs import Logs
 from rankwh.daily.verification.findings import Findings, Sum
 from rankwh.daily.verification.scope import BUCKETS, Reader, Scope
 from rankwh.daily.verification.ties import check_ties
-from rankwh.package.rendering import Package
 from rankwh.results.rows import Row
 
 # About how many rows of one dimension are compared one by one. The others are held to the day's totals.
@@ -18,9 +17,9 @@ SEGMENT_ROWS = 20_000
 Key = tuple[Any, ...]  # day, model, segment and metric
 
 
-def check_totals(logs: Logs, package: Package, findings: Findings, *, scope: Scope | None = None) -> None:
+def check_totals(logs: Logs, findings: Findings, *, scope: Scope | None = None) -> None:
     """Every figure of the days that is a sum of other published rows, or of the source rows."""
-    reader = Reader(logs, package, scope)
+    reader = Reader(logs, scope)
     parts = {name: name for name in ("numerator", "denominator", "requests")}
     over_segments = reader.sums("daily_segment_metrics", ["dimension", "model", "metric"], parts | {"rows": "1"})
     sizes = Counter[str]()
@@ -28,7 +27,7 @@ def check_totals(logs: Logs, package: Package, findings: Findings, *, scope: Sco
         sizes[dimension] += int(sums["rows"])
 
     totals = None
-    for dimension in filter(sizes.get, logs.dimensions):
+    for dimension in filter(sizes.get, reader.scope.dimensions):
         buckets = range(min(BUCKETS, math.ceil(BUCKETS * SEGMENT_ROWS / sizes[dimension])))
         segments = _sums(reader, dimension, buckets)
         _compare(
@@ -39,7 +38,7 @@ def check_totals(logs: Logs, package: Package, findings: Findings, *, scope: Sco
 
     totals = totals or _sums(reader)
     _compare(reader, findings, None, reader.table("daily_metrics"), totals)
-    for dimension in logs.dimensions:
+    for dimension in reader.scope.dimensions:
         for (day, model, _, metric), total in totals.items():
             subject = f"{metric} of {model!r} over every {dimension}, in daily_segment_metrics"
             findings.compare(day, subject, over_segments.get((day, dimension, model, metric)), total)

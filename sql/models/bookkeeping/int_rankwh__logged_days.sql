@@ -1,12 +1,11 @@
 -- One row per day that has impressions or that dbt has built, as things stand before a run. A day is open
 -- until it is built as final, but a day before the first one built is not, so a team chooses where its history starts.
--- A day that has ended has lost rows if a log has 3% and at least ten fewer of them. A day of under ten has lost them
--- if none is left, unless it is provisional and the log has earlier days: then they were stray rows, since mended.
+-- A provisional day that has no rows left has lost them too, if the log has no earlier day either. Otherwise they
+-- were stray rows, since mended.
 {{ rankwh.materialize('table') }}
 {#- These are looked up by name, as a ref() would make a cycle. #}
 {%- set built = adapter.get_relation(this.database, this.schema, 'rankwh_built_days') if execute %}
 {%- set quality = adapter.get_relation(this.database, this.schema, 'daily_quality') if built %}
-{%- set has_counts = built and 'impressions' in adapter.get_columns_in_relation(built) | map(attribute='name') | map('lower') | list %}
 {%- set logs = ['impressions', 'events'] if rankwh.has_input('events') else ['impressions'] %}
 
 with counts as (
@@ -30,13 +29,13 @@ with counts as (
 
     union all
 
-    -- Release 0.1.0 recorded no counts, so for its days daily_quality stands in.
+    -- For a day that has no count of its own, daily_quality stands in.
     select
         built.dt,
         0,
         0,
-        coalesce({{ 'built.impressions, ' if has_counts }}{{ 'counted.row_count, ' if quality }}1),
-        {{ 'coalesce(built.events, 0)' if has_counts else 0 }},
+        coalesce(built.impressions, {{ 'counted.row_count, ' if quality }}1),
+        coalesce(built.events, 0),
         true,
         built.is_final
     from {{ built }} as built
@@ -71,8 +70,7 @@ select
     {%- endif %}
     dt < {{ rankwh.days_from_now(0) }} and not coalesce({{ rankwh.is_forced('dt') }}, false) and (
         {%- for name in logs %}
-        {{ 'or ' if not loop.first }}({{ name }} = 0 and built_{{ name }} > 0 and (is_final or sum({{ name }}) over (order by dt) = 0))
-        or 100 * (built_{{ name }} - {{ name }}) >= greatest(1000, 3 * built_{{ name }})
+        {{ 'or ' if not loop.first }}{{ rankwh.has_lost_rows(name, 'built_' ~ name, '(is_final or sum(' ~ name ~ ') over (order by dt) = 0)') }}
         {%- endfor %}
     ) as has_lost_rows
 from days

@@ -3,6 +3,7 @@
 {{ rankwh.materialize('daily') }}
 {#- Each check, and what a finding means: refused; open; or late, which is open while rows may still arrive. #}
 {%- set checks = {
+    'rejected_rows': 'refused',
     'shared_user': 'refused',
     'clock': 'refused',
     'ids': 'refused',
@@ -11,7 +12,6 @@
     'impression_holes': 'late',
     'window': 'open'
 } %}
-{%- do checks.update({} if rankwh.variable('runner_checks', none) else {'rejected_rows': 'refused'}) %}
 
 with findings as (
     {%- for check, effect in checks.items() %}
@@ -20,7 +20,7 @@ with findings as (
     {%- endfor %}
     {%- if rankwh.variable('runner_checks', none) %}
     union all
-    select dt, name, effect, 0, detail from runner_findings
+    select dt, name, effect, size, detail from runner_findings
     {%- endif %}
 ),
 

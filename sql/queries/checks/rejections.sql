@@ -1,24 +1,17 @@
-{# For each day, input and reason, the rejected rows and the first of them. Rows without a time of
-   their own are weighed against their file instead, so they are left out. A wild time is weighed against both,
-   as a broken clock may spoil one day of a long file. #}
+{# The rows behind a `finding` of health_rankwh__rejected_rows: each reason, commonest first, with its first row. #}
 select
-    dt,
-    input,
-    code,
+    rejected.input,
+    rejected.code,
     reason,
     count(*) as row_count,
     {%- for column in ['file', 'request_id', 'detail'] %}
-    min_by({{ column }}, coalesce(line, 0)) as {{ column }},
+    min_by(rejected.{{ column }}, coalesce(line, 0)) as {{ column }},
     {%- endfor %}
     min(line) as line
 from rejected_rows as rejected
-where true
-    {%- for name in undated %}
-    and not exists (
-        select 1 from undated_{{ name }} as undated
-        where rejected.input = '{{ name }}' and undated.file = rejected.file and undated.line = rejected.line
-            and rejected.code not in ('early_ts', 'future_ts')
-    )
-    {%- endfor %}
-group by dt, input, code, reason
-order by dt, input, row_count desc, reason
+inner join health_rankwh__rejected_rows as found
+    on found.dt = rejected.dt and found.input = rejected.input and coalesce(found.code, rejected.code) = rejected.code
+where found.dt = date '{{ finding.dt }}' and found.detail = {{ rankwh.literal(finding.detail) }}
+    and {{ rankwh.has_own_day('rejected') }}
+group by rejected.input, rejected.code, reason
+order by row_count desc, reason

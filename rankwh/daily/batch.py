@@ -1,0 +1,112 @@
+"""Builds some days together, into a writer's staging folder, and has the reference check them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+from pathlib import Path
+
+from rankwh.daily import health, provenance
+from rankwh.daily.logs import Logs
+from rankwh.daily.models import EXPOSURE, TABLES, run_models
+from rankwh.daily.team_sql import refuse_wild_grades, refuse_wild_metrics
+from rankwh.daily.verification import Findings, check_exposure, check_requests, check_totals
+from rankwh.package.days import Span
+from rankwh.results.errors import CheckFailed
+from rankwh.results.rows import Row, Rows
+from rankwh.warehouse.writer import Writer
+
+# Small days are built together, so that a backfill pays each statement's overhead seldom.
+BATCH_ROWS = 10_000_000
+BATCH_DAYS = 92
+
+
+@dataclass(frozen=True)
+class BuiltDay:
+    """A sound day: its row of `runs`, and its rows of daily_metrics, daily_quality_reasons and checks/health.sql."""
+
+    run: Row
+    figures: list[Row]
+    counts: list[Row]
+    health: list[Row]
+
+
+def batches(rows: Mapping[date, int]) -> Iterator[list[date]]:
+    batch: list[date] = []
+    for day in sorted(rows):
+        if batch and (sum(rows[each] for each in [*batch, day]) > BATCH_ROWS or (day - batch[0]).days >= BATCH_DAYS):
+            yield batch
+            batch = []
+        batch.append(day)
+    if batch:
+        yield batch
+
+
+def build_batch(logs: Logs, writer: Writer, days: Sequence[date]) -> tuple[dict[date, BuiltDay], dict[date, str]]:
+    """The sound days, and the refused ones with their messages.
+
+    A day is neither if its only rows are late pages of the day before.
+    """
+    logs = logs.for_days(Span(days[0], days[-1]))
+    engine, package, settings = logs.engine, logs.package, logs.settings
+    models = run_models(engine, package.plan(*TABLES), settings, partial(_folders, writer, days))
+
+    def build_through(table: str) -> None:
+        next(name for name in models if name == table)
+
+    build_through("daily_quality_reasons")
+    counts = engine.rows("select * from daily_quality_reasons")
+    health.add_runner_findings(logs, writer.warehouse, counts)
+    build_through("daily_status")
+    checks = engine.rows(package.query("checks/health"))
+    refused, built = health.refusals(logs, checks), {}
+    if sound := {row["dt"]: row["is_final"] for row in checks if row["dt"] not in refused}:
+        build_through("request_items")
+        refuse_wild_grades(engine, package, settings)
+        build_through("recommendation_metrics")
+        refuse_wild_metrics(engine, package, settings)
+        build_through("daily_segment_metrics")
+        figures = engine.rows(
+            "select dt, model, metric, value, numerator, denominator, requests, is_final from daily_metrics"
+        )
+        requests = {row["dt"]: 0 for row in checks}
+        for row in figures:
+            requests[row["dt"]] += row["requests"] if row["metric"] == "ap" else 0
+        findings = Findings()
+        # The reference keeps only one core busy, so the tables that it reads last are built beside it.
+        with engine.meanwhile(partial(list, models)):
+            check_requests(logs, requests, findings)
+        check_totals(logs, findings)
+        _stop_if_different(findings)
+        for day, is_final in sound.items():
+            run = provenance.describe(logs, day, is_final, requests[day], findings.compared[day])
+            built[day] = BuiltDay(run, *(_of_day(rows, day) for rows in (figures, counts, checks)))
+    for day in set(days).difference(built):
+        writer.discard(day)
+    return built, refused
+
+
+def build_exposure(logs: Logs, writer: Writer, days: Sequence[date], staged: Sequence[date]) -> None:
+    """daily_exposure, from the week before each day: as `staged` by this build, or else as published."""
+    logs = logs.for_days(span := Span(days[0], days[-1]))
+    history = list(span.widened(before=logs.package.macros.history_days()))
+    files = writer.files("daily_item_exposure", [day for day in history if day in staged])
+    files += writer.warehouse.files("daily_item_exposure", [day for day in history if day not in staged])
+    logs.engine.read_parquet("daily_item_exposure", files)
+    plan = logs.package.plan(EXPOSURE, given=("daily_item_exposure",))
+    list(run_models(logs.engine, plan, logs.settings, partial(_folders, writer, days)))
+    check_exposure(logs, days, findings := Findings())
+    _stop_if_different(findings)
+
+
+def _of_day(rows: Rows, day: date) -> list[Row]:
+    return [row for row in rows if row["dt"] == day]
+
+
+def _folders(writer: Writer, days: Sequence[date], table: str) -> dict[date, Path]:
+    return {day: writer.new_folder(table, day) for day in days}
+
+
+def _stop_if_different(findings: Findings) -> None:
+    if findings.differences:
+        raise CheckFailed(f"{findings}\nNothing was published. This is a fault in rankwh or its SQL; please report it.")
