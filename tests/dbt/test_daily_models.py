@@ -64,6 +64,9 @@ def test_the_data_tests_fail_on_bad_logs_and_events_are_optional(tmp_path):
     failed = {name for name, (status, _) in dbt.results().items() if status != "pass"}
     assert failed == {"rankwh_no_day_refused_daily_health_"}
 
+    dbt.run("build", check=False)
+    assert [dbt.results()[name][0] for name in ("daily_status", "daily_metrics")] == ["success", "skipped"]
+
     assert "package:rankwh" in dbt.run("run", "--full-refresh", "--select", "daily_metrics", check=False)
     assert dbt.rows("select value from daily_metrics where metric = 'ndcg@10'") == [{"value": 1}]
 
@@ -76,14 +79,19 @@ def test_a_hole_and_rejected_rows_fail_a_data_test_until_their_day_is_forced(pos
     warehouse.load("raw_impressions", [row | {"category": "toys"} for row in [*shop.impressions, *nameless]])
     warehouse.load("raw_events", [row for row in shop.events if not at(14) <= row["ts"] < at(16)])
     days = {"first_day": DAY, "last_day": DAY}
-    printed = dbt.run("build", "--select", "+daily_health", variables=days, check=False)
+    printed = dbt.run("build", "--select", "+daily_status", variables=days, check=False)
     assert f"{DAY} is refused: 3 of {5 * 500 + 3} rows of impressions" in printed and "forced_days" in printed
     assert [name for name, (status, _) in dbt.results().items() if status == "fail"] == [
         "rankwh_no_day_refused_daily_health_"
     ]
-    dbt.run("build", "--select", "daily_health", variables=days | {"forced_days": [DAY]})
+    [refused] = dbt.rows("select status, detail from daily_status")
+    assert refused["status"] == "refused" and refused["detail"].endswith("more than max_rejected (0.001) allows.")
+    dbt.run("build", "--select", "daily_health", "daily_status", variables=days | {"forced_days": [DAY]})
     hole, rejected = dbt.rows("""select status, detail from daily_health where status <> 'ok' order by "check" """)
     assert hole["status"] == rejected["status"] == "forced" and "from 14:00 to 16:00 UTC" in hole["detail"]
+    assert dbt.rows("select status, detail from daily_status") == [
+        {"status": "doubtful", "detail": f"it was forced, although {refused['detail']}"}
+    ]
 
 
 @pytest.mark.parametrize("warehouse", [pytest.param("spark", marks=pytest.mark.xdist_group("spark"))], indirect=True)

@@ -45,7 +45,9 @@ def test_no_day_is_skipped_or_replaced_by_less_of_it(dbt):
     for options in (["--full-refresh"], ["--vars", "{first_day: 2023-07-11}"]):
         printed = " ".join(dbt.run("run", *options, check=False).split())
         assert "lost rows of days from 2023-07-11 to 2023-07-12" in printed and "first_day: 2023-07-13" in printed
+    dbt.rows("drop table daily_status")  # As after an upgrade from a release without it.
     dbt.run("build")
+    assert {row["dt"].day: row["status"] for row in dbt.rows("from daily_status")} == dict.fromkeys(requests(), "final")
     assert requests() == {11: 20, 12: 20, 13: 20, 15: 20, 16: 20}
 
 
