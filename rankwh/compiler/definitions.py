@@ -1,12 +1,13 @@
 """The SQL package under a team's settings."""
 
 from datetime import datetime
-from typing import Literal
+from typing import TYPE_CHECKING
 
 from rankwh.package.rendering import Package
 from rankwh.settings import Settings
 
-AttributeType = Literal["name", "number", "flag", "time", "ordered"]
+if TYPE_CHECKING:
+    from rankwh.compiler.formulas import AttributeType
 
 
 def daily_package(settings: Settings, now: datetime, dialect: str | None = None) -> Package:
@@ -22,7 +23,7 @@ def daily_package(settings: Settings, now: datetime, dialect: str | None = None)
     return package.using(translations=translations(settings, package))
 
 
-def attribute_types(settings: Settings) -> dict[str, AttributeType]:
+def attribute_types(settings: Settings) -> dict[str, "AttributeType"]:
     """An attribute is text, unless the formula uses it as a number, a condition or a time."""
     types: dict[str, AttributeType] = dict.fromkeys(settings.attributes, "name")
     if not (settings.grades.formula and types):

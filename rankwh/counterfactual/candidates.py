@@ -168,8 +168,8 @@ class Candidates:
 
 def score_sql(history: History, text: str) -> str:
     """The user's expression, checked. It is written as a grade's formula is."""
-    from rankwh.compiler.formulas import Formula, Type
+    from rankwh.compiler.formulas import ATTRIBUTE_TYPES, formula
 
-    types: dict[str, Type] = dict.fromkeys(["item_id", "query", *history.dimensions], "name")
-    types |= {**attribute_types(history.settings), "position": "number"}
-    return Formula(text, "--score", types).sql(history.package)
+    types = dict.fromkeys(["item_id", "query", *history.dimensions], "VARCHAR")
+    types |= {name: ATTRIBUTE_TYPES[type_] for name, type_ in attribute_types(history.settings).items()}
+    return formula(text, "--score", types | {"position": "INTEGER"}, history.package)

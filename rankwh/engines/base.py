@@ -96,10 +96,11 @@ class Engine(ABC):
         """Return when the work of `meanwhile` is done, or raise its error."""
 
     def kinds(self, sql: str) -> dict[str, Kind]:
-        return {
-            name: next((kind for pattern, kind in self.kind_patterns if re.fullmatch(pattern, type_)), "other")
-            for name, type_ in self.types(sql).items()
-        }
+        return {name: self.kind(type_) for name, type_ in self.types(sql).items()}
+
+    @classmethod
+    def kind(cls, type_: str) -> Kind:
+        return next((kind for pattern, kind in cls.kind_patterns if re.fullmatch(pattern, type_)), "other")
 
     def value(self, sql: str) -> Any:
         """The first column of the first row, or None."""

@@ -42,7 +42,7 @@ class Mapper:
 
     def sql(self) -> str:
         fields = {each.name: each for each in self.reading.fields}
-        where = self._evaluate(self.reading.where) if self.reading.where else "true"
+        where = self._evaluate(self.reading.where, gives="condition") if self.reading.where else "true"
         # A line that cannot be read has no values to test, and must still be counted.
         source = f"select * from ({self.part.sql}) as raw where {PROBLEM} is not null or {where}"
         ids, macros = self._ids_in_expressions(), self.package.macros

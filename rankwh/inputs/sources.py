@@ -84,7 +84,7 @@ def open_source(engine: Engine, package: Package, settings: Settings, name: str,
     section = settings.inputs[name]
     reading = reading_of(settings, name, days)
     if section.path is None:
-        from rankwh.compiler.expressions import read_only
+        from rankwh.compiler.syntax import read_only
 
         place = section.table or f"sql of [{name}]"
         table_name = ".".join(map(package.macros.identifier, place.split(".")))
@@ -152,7 +152,7 @@ def reading_of(settings: Settings, name: str, days: Span) -> Reading:
             mapping[key] = Expression(sql, f"{key} under [{name}.columns]", windows=key == "request_id")
         where = Expression(_dated(section.where, days), f"where under [{name}]") if section.where else None
     if (timestamp_format := section.timestamp_format) and settings.engine == "spark":
-        from rankwh.compiler.expressions import java_time_format
+        from rankwh.compiler.functions import java_time_format
 
         timestamp_format = java_time_format(timestamp_format)
     needs_outcome = name == "impressions" and not (settings.events or settings.judgments)

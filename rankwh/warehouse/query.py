@@ -2,7 +2,7 @@
 
 import re
 
-from rankwh.compiler.expressions import read_only
+from rankwh.compiler.syntax import read_only
 from rankwh.engines import EngineError
 from rankwh.results.errors import InputError
 from rankwh.results.rows import Rows

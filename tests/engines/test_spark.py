@@ -18,6 +18,7 @@ from support.places import ROOT
 from support.project import DAY, Project, assert_same_tables, event, shown
 from support.tangled import EVERY_MEASURE, own_settings, tangled, with_own_signals, with_the_shop
 from support.texts import AWKWARD_TEXTS, indented_literals
+from support.trackers import TRACKERS
 
 SPARK = 'engine = "spark"\n'
 DAYS = ("2023-07-14", "2023-07-17")
@@ -109,6 +110,20 @@ def test_both_engines_read_a_file_alike(spark, project, tmp_path):
         with open_logs(rankwh.load_settings(project.config), Span.parse("2023-10-29"), tmp_path) as logs:
             found = [logs.engine.rows(f"select * from source_{name}") for name in ("impressions", "events")]
         return [sorted(map(repr, rows)) for rows in found]
+
+    assert staged("spark") == staged("duckdb")
+
+
+@pytest.mark.parametrize("preset", TRACKERS)
+def test_both_engines_read_a_preset_alike(spark, project, tmp_path, preset):
+    files = TRACKERS[preset].write(project)
+    paths = {"impressions": files[0]} | ({} if preset == "mind" else {"events": files[-1]})
+    sections = "".join(f'[{name}]\npath = "{file}"\npreset = "{preset}"\n' for name, file in paths.items())
+
+    def staged(engine):
+        project.settings(f'engine = "{engine}"\n{sections}')
+        with open_logs(rankwh.load_settings(project.config), Span.parse(DAY), tmp_path) as logs:
+            return [sorted(map(repr, logs.engine.rows(f"select * from source_{name}"))) for name in paths]
 
     assert staged("spark") == staged("duckdb")
 

@@ -186,7 +186,7 @@ def test_chance_alone_blames_no_query(project):
         ("query in runs", "no column here"),
         ("runs.version = '1'", "no column here"),
         ("current_setting('threads') > 0", "cannot use"),
-        ("columns('q') = 'lamp'", "cannot use"),
+        ("columns('q') = 'lamp'", "one value"),
         ("true; select 1", "exactly one piece"),
         ("true) or (true", "not valid SQL"),
         ("query = lamp", "single quotes"),

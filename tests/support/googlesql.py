@@ -63,6 +63,8 @@ def _value(cell):
     kind = cell.WhichOneof("value")
     if kind == "date_value":
         return date(1970, 1, 1) + timedelta(days=cell.date_value)
+    if kind == "bignumeric_value":
+        return int.from_bytes(cell.bignumeric_value, "little", signed=True) / 10**38
     if kind == "datetime_value":
         bits = cell.datetime_value.bit_field_datetime_seconds
         fields = [bits >> 26, bits >> 22 & 15, bits >> 17 & 31, bits >> 12 & 31, bits >> 6 & 63, bits & 63]
