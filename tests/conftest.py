@@ -7,7 +7,7 @@ from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 import rankwh
-from support.manual import Reader
+from support.manual import Reader, untaken
 from support.postgres import running_server
 from support.project import DAY, Project
 
@@ -81,6 +81,12 @@ def postgres(postgres_server):
 def pytest_collection_finish():
     """The test files import many large libraries, which each full collection of garbage would walk again."""
     gc.freeze()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    yield
+    assert untaken(item.nodeid) == [], "The manual says that this test runs these examples, but it does not read them."
 
 
 @pytest.hookimpl(wrapper=True)

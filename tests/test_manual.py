@@ -10,7 +10,7 @@ import pyarrow
 import pytest
 import yaml
 
-from support.manual import PAGES, assert_shows, example, examples, read
+from support.manual import PAGES, assert_shows, delegated, example, examples, has_steps, read, untaken
 from support.places import FIXTURES
 from support.project import DAY, at, event, shown
 from support.trackers import TRACKERS, expected, figures, segment
@@ -19,9 +19,26 @@ from support.trackers import TRACKERS, expected, figures, segment
 FOR_OTHER_TOOLS = ("docs/dbt.md", "docs/architecture.md", "docs/performance.md")
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if page not in FOR_OTHER_TOOLS])
+@pytest.mark.parametrize("page", [page for page in PAGES if has_steps(page) and page not in FOR_OTHER_TOOLS])
 def test_a_reader_can_follow_the_page(reader, page):
     reader.follow(page)
+
+
+def test_each_example_that_is_left_to_a_test_names_one_that_exists():
+    """conftest.py then fails that test unless it reads the example."""
+    for test, block in delegated():
+        file, name, case = re.fullmatch(r"(.*)::(\w+)(?:\[(.*)])?", test).groups()
+        assert block and f"\ndef {name}(" in read(file) and (not case or f'"{case}"' in read(file)), test
+
+
+def test_an_example_that_its_test_does_not_read_is_noticed(monkeypatch):
+    test = "tests/daily/test_recipes.py::test_a_news_site"
+    monkeypatch.setattr("support.manual._taken", set())
+    monkeypatch.setenv("PYTEST_CURRENT_TEST", test)
+    example("docs/signals.md", "videos.csv")
+    assert len(untaken(test)) == 1
+    example("docs/signals.md", "front_page.csv")
+    assert untaken(test) == []
 
 
 @pytest.mark.parametrize("quoted", ["ndcg 0.5\n", "ndcg 0.6\n…\n", "…\nctr 0.1\n…\nndcg 0.5\n"])

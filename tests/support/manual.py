@@ -12,7 +12,8 @@ Comments in the page, which its readers do not see, say the rest:
     <!-- test: in fixtures/video -->   Go on in a copy of that folder, in the `demo`, or in `a new folder`.
     <!-- test: run COMMAND -->         Run this command too.
     <!-- test: may be empty -->        The next query need not return rows.
-    <!-- test: by tests/FILE.py -->    That file tests the next block, which needs logs or a server of its own.
+    <!-- test: by FILE::TEST -->       That test runs the next block, which needs logs or a server of its own.
+                                       It fails unless it takes the block from the page, with `example`.
     <!-- test: cannot, REASON -->      The next block cannot run. Settings and Python are still checked for form.
 """
 
@@ -25,6 +26,8 @@ import shutil
 import subprocess
 import tomllib
 from datetime import date
+from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from textwrap import dedent
 
@@ -38,6 +41,7 @@ PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.
 _STEP = re.compile(r"(?ms)^<!-- test: (?P<comment>.*?) -->$|^(?P<indent> *)```(?P<kind>\w*)\n(?P<text>.*?)^\2```")
 # One never ends and the other needs a server, so only their arguments are checked.
 _ONLY_PARSED = ("serve", "publish")
+_taken = set()  # Each test file, with each block that it has read.
 
 
 def read(page):
@@ -46,12 +50,40 @@ def read(page):
 
 def examples(page, kind):
     """A page's code blocks in one language."""
-    return [dedent(step["text"]) for step in _STEP.finditer(read(page)) if step["kind"] == kind]
+    return [_take(step) for step in _STEP.finditer(read(page)) if step["kind"] == kind]
 
 
 def example(page, word):
     """The first code block of a page that holds a word."""
-    return next(dedent(step["text"]) for step in _STEP.finditer(read(page)) if word in (step["text"] or ""))
+    return _take(next(step for step in _STEP.finditer(read(page)) if word in (step["text"] or "")))
+
+
+def _take(step):
+    file = os.environ.get("PYTEST_CURRENT_TEST", "").partition("::")[0]
+    _taken.add((file, step["text"]))
+    return dedent(step["text"])
+
+
+def has_steps(page):
+    """Whether a page has a block that it leaves to its reader."""
+    left_to_tests = {text for _, text in delegated()}
+    return any(step["text"] and step["text"] not in left_to_tests for step in _STEP.finditer(read(page)))
+
+
+@cache
+def delegated():
+    """Each block that a page leaves to a test of its own, after that test's id."""
+    steps = [step for page in PAGES for step in _STEP.finditer(read(page))]
+    return [
+        (step["comment"].removeprefix("by "), block["text"])
+        for step, block in pairwise(steps)
+        if (step["comment"] or "").startswith("by ")
+    ]
+
+
+def untaken(test):
+    """The blocks that are left to a test, and that its file has not read. A fixture may read for several tests."""
+    return [text for name, text in delegated() if name == test and (test.partition("::")[0], text) not in _taken]
 
 
 def assert_shows(shown, printed):
@@ -74,7 +106,7 @@ class Reader:
         comment = ""
         for step in _STEP.finditer(read(page)):
             verb, _, rest = (step["comment"] or "").partition(" ")
-            if not self.folders and verb != "in":
+            if not self.folders and verb not in ("in", "by") and not comment.startswith("by "):
                 self.enter("demo")
             if verb == "in":
                 self.enter(rest)
@@ -83,13 +115,12 @@ class Reader:
             elif verb:
                 comment = step["comment"]
             else:
-                self._try(page, step["kind"], dedent(step["text"]), comment)
+                if not comment.startswith("by "):
+                    self._try(page, step["kind"], dedent(step["text"]), comment)
                 comment = ""
 
     def _try(self, page, kind, text, comment):
-        if comment.startswith("by "):
-            assert page in read(comment.removeprefix("by ")), f"{page} is not tested {comment}"
-        elif comment.startswith("cannot, "):
+        if comment.startswith("cannot, "):
             if kind == "toml":
                 self.toml(text)
             elif kind == "python":
