@@ -17,6 +17,7 @@ from rankwh.daily.rejections import unreadable_files
 from rankwh.engines import DuckDB, Engine, EngineError
 from rankwh.inputs.discretion import discreet
 from rankwh.inputs.mapping import no_outcome
+from rankwh.inputs.scan import naming_damage
 from rankwh.inputs.sources import LOGS, Source, fields_of, open_source
 from rankwh.inputs.stores import changed_message
 from rankwh.inputs.table import Table
@@ -97,7 +98,8 @@ def open_logs(
             try:
                 days = _folder_days(logs, span) if name in LOGS else span
                 sources.append(source := open_source(engine, logs.package, settings, name, days))
-                logs, damages = _stage(logs, name, source)
+                with naming_damage(engine.local, source.stamps):
+                    logs, damages = _stage(logs, name, source)
             except EngineError as error:
                 raise _unreadable(name, section, package, error) from None
             damaged += damages
@@ -107,7 +109,8 @@ def open_logs(
         if logs.faults and not keep_faults:
             raise InputError(logs.faults[min(logs.faults)])
         try:
-            yield logs
+            with naming_damage(engine.local, [file for source in sources for file in source.stamps]):
+                yield logs
         except EngineError as error:
             # Spark runs an input's query only when its rows are needed, so it may fail this late.
             if settings.engine == "spark" and (sql := [each.sql for each in settings.inputs.values() if each.sql]):

@@ -158,7 +158,7 @@ class _Conversion:
                     if self.layout.format == "csv":
                         tidy_csv(file, number, self.layout, self.indexes, stream)
                     else:
-                        tidy_json(file, number, stream)
+                        tidy_json(file, number, {key.lower() for key in chain(*self.columns.values())}, stream)
                 except Damaged as error:
                     self.damaged[file.name] = str(error)
                     stream.truncate(stream.seek(start))
@@ -234,6 +234,8 @@ def _count_lines(file: File) -> int:
     ends = blank_ends = 0
     with file.open() as stream:
         while chunk := stream.read(2**18):
+            if b"\0" in chunk:  # DuckDB would take it for text.
+                return 0
             ends += int(numpy.count_nonzero(numpy.frombuffer(chunk, numpy.uint8) == ord("\n")))
             text = chunk.rstrip(b"\r\n")
             blank_ends = chunk.count(b"\n", len(text)) + (0 if text else blank_ends)

@@ -29,6 +29,7 @@ SEPARATORS = ",\t;|"
 _OPENERS: dict[str | None, Callable[..., Any]] = {"gzip": gzip.open, "zstd": zstd.open, None: open}
 _TITLE_LINES = 50
 _SAMPLE_LINES = 1000
+_NAME = re.compile(r"[^\0\ud800-\udfff]+")  # JSON can spell keys that SQL cannot.
 _TIME = r"\d{10,19}(\.\d+)?|\d+[-/.]\d+[-/.]\d+[ T]\d+:\d\d.*"
 
 # What changes when a file is replaced or written to: its inode, size and time. A file that is gone has none.
@@ -165,7 +166,7 @@ def find_layout(file: File, wanted: Collection[str]) -> Layout:
         raise InputError(f"{file.name} has a line of other text above its JSON. Remove all that is not JSON.")
     if any(line.lstrip().startswith("{") for line in filled[:2]):
         keys = dict.fromkeys(key for line in filled for key in json_object(line) or ())
-        return _within_limit(file, Layout("json lines", tuple(keys)))
+        return _within_limit(file, Layout("json lines", tuple(filter(_NAME.fullmatch, keys))))
     if file.header:
         return _given_layout(file, filled[:_TITLE_LINES])
     return _csv_layout(file, lines[:_TITLE_LINES], wanted)

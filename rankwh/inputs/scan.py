@@ -4,7 +4,7 @@ import json
 import re
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -60,7 +60,7 @@ def scan_sound_files(
 
     The column of `times` comes typed from a text file in which every value has a standard spelling.
     """
-    keys = {column_key(name): name for name in wanted}
+    keys = {column_key(name): name for name in wanted if not name.lower().startswith("rankwh_")}
     damaged: dict[str, str] = {}
     layouts = _layouts(files, keys, damaged)
     parquets = [file for file, layout in layouts.items() if layout.format == "parquet"]
@@ -167,12 +167,33 @@ def _by_schema(local: Engine, files: list[File], damaged: dict[str, str]) -> lis
     except EngineError:
         if half := len(files) // 2:
             return _by_schema(local, files[:half], damaged) + _by_schema(local, files[half:], damaged)
-        damaged[files[0].name] = f"{files[0].name} is a truncated or damaged Parquet file. Export it again."
+        damaged[files[0].name] = _damaged_parquet(files[0])
         return []
     schemas, groups = {Path(row["file_name"]): row["schema"] for row in rows}, defaultdict(list)
     for file in files:
         groups[schemas.get(file.path, file)].append(file)
     return list(groups.values())
+
+
+@contextmanager
+def naming_damage(local: Engine, files: Iterable[File]) -> Iterator[None]:
+    """A Parquet file whose footer is sound may be damaged inside, and then any query of it may fail."""
+    try:
+        yield
+    except EngineError:
+        for file in files:
+            with file.open() as stream:
+                if stream.read(4) != b"PAR1":
+                    continue
+            try:
+                local.rows(f"select max(hash(columns(*))) from {parquet([file.path])}")
+            except EngineError:
+                raise Damaged(_damaged_parquet(file)) from None
+        raise
+
+
+def _damaged_parquet(file: File) -> str:
+    return f"{file.name} is a truncated or damaged Parquet file. Export it again."
 
 
 def part_of(engine: Engine, numbered: str, origin: str) -> Part:

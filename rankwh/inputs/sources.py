@@ -9,7 +9,7 @@ from rankwh.inputs.fetching import Need, fetch
 from rankwh.inputs.fields import Field, FieldType, Reading
 from rankwh.inputs.files import find_entries
 from rankwh.inputs.layout import File, Stamp, column_key
-from rankwh.inputs.scan import Part, scan_query, scan_sound_files
+from rankwh.inputs.scan import Part, naming_damage, scan_query, scan_sound_files
 from rankwh.inputs.stores import changed_message, is_address, shown_address
 from rankwh.inputs.table import Table, read_table
 from rankwh.package.days import Span
@@ -106,10 +106,13 @@ def open_source(engine: Engine, package: Package, settings: Settings, name: str,
     stamps = {file: file.stamp() for file in files}
     try:
         times = Times(reading.time_key, settings.timezone) if name in LOGS and reading.time_key else None
-        parts, damaged = scan_sound_files(engine, files, reading.wanted, times)
+        with naming_damage(engine.local, files):
+            parts, damaged = scan_sound_files(engine, files, reading.wanted, times)
         if damaged and not (parts and name in LOGS):
             raise InputError(damaged[min(damaged)])
-        source = _source(engine, package, parts, reading, [file.name for file in files if file.name not in damaged])
+        sound = [file for file in files if file.name not in damaged]
+        with naming_damage(engine.local, sound):
+            source = _source(engine, package, parts, reading, [file.name for file in sound])
     except InputError:
         _refuse_replaced(stamps)
         raise

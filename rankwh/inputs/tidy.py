@@ -8,7 +8,7 @@ import csv
 import itertools
 import json
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from typing import IO
 
@@ -30,9 +30,7 @@ def tidy_csv(file: File, nth: int, layout: Layout, indexes: Sequence[int], strea
     nothing = [""] * len(indexes)
     write = csv.writer(stream, lineterminator="\n").writerow
     for number, text, fields in _records(file, layout):
-        if GARBLED in text:
-            problem = WRONG_ENCODING
-        elif fields is None:
+        if fields is None:
             problem = "bad_quote"
         elif not "".join(fields).strip() or (header_word in text and column_names(fields) == layout.columns):
             continue
@@ -40,17 +38,24 @@ def tidy_csv(file: File, nth: int, layout: Layout, indexes: Sequence[int], strea
             problem = "too_few_fields"
         elif len(fields) > width and "".join(fields[width:]).strip():
             problem = "too_many_fields"
+        elif GARBLED in "".join(cells := [fields[index] for index in indexes]):
+            problem = WRONG_ENCODING
         else:
-            write([*(fields[index] for index in indexes), number, "", nth])
+            write([*cells, number, "", nth])
             continue
-        write([*nothing, number, problem, nth])
+        write([*nothing, number, WRONG_ENCODING if GARBLED in text else problem, nth])
 
 
-def tidy_json(file: File, nth: int, stream: IO[str]) -> None:
+def tidy_json(file: File, nth: int, keys: Collection[str], stream: IO[str]) -> None:
+    """Write the `keys`, which are in lower case and may be in any case in the file."""
     for number, line in enumerate(file.lines(), 1):
         if not line.strip():
             continue
-        if (row := json_object(line)) is None:
+        given = json_object(line)
+        pairs = [(key.lower(), value) for key, value in (given or {}).items() if key.lower() in keys]
+        if len(row := dict(pairs)) < len(pairs):
+            row = {PROBLEM: "two_keys"}
+        elif given is None:
             row = {PROBLEM: WRONG_ENCODING if GARBLED in line else "bad_json"}
         text = json.dumps(row | {LINE: number, FILE_NUMBER: nth}, ensure_ascii=False)
         stream.write(text.encode(errors="replace").decode() + "\n")

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from rankwh.engines import DuckDB
 from rankwh.engines.duck import file_list, literal
+from rankwh.inputs.layout import File
 from rankwh.inputs.scan import Part, part_of
 from rankwh.package.rendering import Package
 from rankwh.results import limits
@@ -56,6 +57,7 @@ class Session:
     encoding: str
     grades: Mapping[str | float, float] = field(default_factory=dict)  # by label, in lower case, or by number
     by: str | None = None  # the column of segments
+    files: list[File] = field(default_factory=list)  # that have been opened
 
     def sql(self, query: str, /, **values: Any) -> str:
         return self.package.query(f"offline/{query}", **values)

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from rankwh.engines import DuckDB
+from rankwh.inputs.layout import File
+from rankwh.inputs.scan import naming_damage
 from rankwh.offline.catalogue import load_catalogue
 from rankwh.offline.columns import check_choices
 from rankwh.offline.diagnosis import Explanation, Unjudged, changed_queries
@@ -72,9 +74,14 @@ def evaluate(
     if unjudged and judged_only:
         raise InputError("--judged-only takes out the items that --unjudged lists. Give one of them.")
 
-    with tempfile.TemporaryDirectory(prefix="rankwh-") as scratch, DuckDB(Path(scratch)) as engine:
+    files: list[File] = []
+    with (
+        tempfile.TemporaryDirectory(prefix="rankwh-") as scratch,
+        DuckDB(Path(scratch)) as engine,
+        naming_damage(engine, files),
+    ):
         session = Session(
-            engine, package, package.macros.judged_columns(parsed), columns, encoding, parse_grades(grades), by
+            engine, package, package.macros.judged_columns(parsed), columns, encoding, parse_grades(grades), by, files
         )
         judged = check_judgments(session, read(session, judgments, "the judgments argument", "judgments"))
         check_top_grade(session, judged, parsed)

@@ -79,6 +79,7 @@ def _read_path(session: Session, path: str, role: Role) -> Loaded:
             and ((form := find_form(file)) or len(layout.columns) < 2)
         ):
             return read_spaced(session, file, form, role)
+    session.files.extend(files)
     return typed(session, raw_files(session, files, _shown(path), role), role)
 
 

@@ -12,6 +12,7 @@ from rankwh.engines import DuckDB
 from rankwh.inputs.fetching import Need, fetch
 from rankwh.inputs.files import Entry
 from rankwh.inputs.layout import File
+from rankwh.inputs.scan import naming_damage
 from rankwh.inputs.sources import FIELDS
 from rankwh.inputs.stores import shown_address
 from rankwh.onboarding import paths
@@ -102,7 +103,8 @@ def _guesses(engine: DuckDB, entry: Entry, encoding: str) -> tuple[Sample, list[
     [path] = fetch(engine, [entry], Need(rows=ROWS))
     file = File(path, entry.name, encoding)
     try:
-        sample = Sample.of(engine, file)
+        with naming_damage(engine, [file]):
+            sample = Sample.of(engine, file)
     except InputError:
         if not (guesses := recognised_without_header(engine, file)):
             raise

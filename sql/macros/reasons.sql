@@ -20,6 +20,7 @@ case {{ code }}
         'too_few_fields': 'fewer fields than the header',
         'too_many_fields': 'more fields than the header',
         'bad_json': 'not a whole JSON object',
+        'two_keys': 'one key twice, in different letter case',
         'items_not_a_list': 'items is not a list',
         'items_are_objects': 'items holds objects',
         'list_too_long': 'list too long'

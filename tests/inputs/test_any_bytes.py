@@ -3,6 +3,7 @@
 import gzip
 import json
 from contextlib import closing, contextmanager
+from functools import partial
 from unittest.mock import patch
 
 import pytest
@@ -64,7 +65,7 @@ def rows_or_a_message(*names):
     try:
         yield
     except rankwh.InputError as error:
-        assert not isinstance(error, EngineError)
+        assert not isinstance(error, EngineError) and "cannot read" not in str(error)  # Those quote the engine.
         assert len(str(error)) < 1000 and any(name in str(error) for name in names)
 
 
@@ -96,6 +97,41 @@ def test_any_bytes_in_init(tmp_path_factory, content):
     with rows_or_a_message("given", "none of the files"), patch("rankwh.onboarding.draft.trial", return_value=("", "")):
         rankwh.init(file, config=file.with_name("rankwh.toml"))
         assert rankwh.load_settings(file.with_name("rankwh.toml")).impressions.path == "given"
+
+
+@pytest.mark.parametrize("key", ["", "t\0s", "t\ud800s", "rankwh_line", "rankwh_problem"])
+def test_a_key_that_cannot_name_a_column_is_not_read(project, read, key):
+    project.write(
+        "given", FORMATS["JSON Lines"]([row | {key: "x"} for row in LOG]) + b"\n" + FORMATS["JSON Lines"](LOG)
+    )
+    project.settings('[impressions]\npath = "given"')
+    assert read("impressions", "line, problem") == [(line, None) for line in (1, 2, 3, 5, 6, 7)]
+
+
+def test_a_line_with_one_key_in_two_cases_rejects_only_itself(project, read):
+    project.write("given", FORMATS["JSON Lines"]([LOG[0], LOG[1] | {"Click": 0}, LOG[2]]))
+    project.settings('[impressions]\npath = "given"')
+    assert read("impressions", "problem") == [(None,), ("two_keys",), (None,)]
+
+
+@pytest.mark.parametrize("stray", [b"\0", b"\xff"])
+@pytest.mark.parametrize("ending", [b"", b",,,\n"], ids=["tidy", "untidy"])
+def test_bytes_that_are_no_text_reject_a_line_only_in_a_column_that_is_read(project, read, stray, ending):
+    rows = shown("r", ["a", "b?", "c", "d", "e"], click=1, agent="x")
+    rows[2]["agent"] = "x?"
+    project.write("given", FORMATS["CSV"](rows).replace(b"?", stray) + ending)
+    project.settings('[impressions]\npath = "given"')
+    assert read("impressions", "problem") == [(None,), ("wrong_encoding",), (None,), (None,), (None,)]
+
+
+def test_a_parquet_file_that_is_damaged_inside_is_named(project):
+    sound = FORMATS["Parquet"](LOG)
+    file = project.write("given", sound[:4] + b"\xff" * 12 + sound[16:])
+    project.settings('[impressions]\npath = "given"')
+    drafting = partial(rankwh.init, file, config=file.with_name("draft.toml"))
+    for reading in (project.stage, drafting, lambda: rankwh.evaluate(file, {"r": ["a"]})):
+        with pytest.raises(rankwh.InputError, match="given is a truncated or damaged Parquet file"):
+            reading()
 
 
 @pytest.mark.parametrize(
