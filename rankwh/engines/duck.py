@@ -22,7 +22,6 @@ from rankwh.results.rows import Rows
 # It moves try_cast into the CSV reader, which then throws or drops the row.
 _UNSAFE_OPTIMIZER = "type_pushdown"
 _JOIN_OPTIMIZERS = "join_order,build_side_probe_side,partial_aggregate_pushdown"
-_ARRAY_SLOTS = 2**22
 # In the daily tables, trying for a dictionary of ids or scores is wasted time. In logs, ids repeat.
 _FEW_VALUES = ", dictionary_size_limit 2048"
 _KINDS: list[tuple[str, Kind]] = [
@@ -212,11 +211,6 @@ class DuckDB(Engine):
 
     def joins_as_written(self) -> AbstractContextManager[None]:
         return self._setting("disabled_optimizers", f"{_UNSAFE_OPTIMIZER},{_JOIN_OPTIMIZERS}")
-
-    def small_groups(self, relation: str) -> AbstractContextManager[None]:
-        """Group by a dense integer in an array for each thread. That cannot spill, so a group is a few numbers."""
-        [(rows, threads)] = self.execute(f"select count(*), current_setting('threads') from {relation}")
-        return self._setting("perfect_ht_threshold", (min(rows, _ARRAY_SLOTS // threads) // 2).bit_length())
 
     @contextmanager
     def _setting(self, name: str, value: object) -> Iterator[None]:

@@ -57,7 +57,7 @@ class Reading:
     def time_key(self) -> str | None:
         """The key of that column, if it may come parsed: its spelling is standard, and nothing else reads it."""
         key = column_key(self.time_column or "")
-        is_nested = "ts" in self.mapping and self.mapping["ts"].tree.args.get("table")
+        is_nested = key and "ts" in self.mapping and self.mapping["ts"].tree.this.table
         is_own = [*map(column_key, self.wanted)].count(key) == 1
         return key if is_own and not (is_nested or self.timestamp_format) else None
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 
 from rankwh.engines import Engine
-from rankwh.inputs.scan import Part
+from rankwh.inputs.scan import FILE, Part
 from rankwh.package.rendering import Package
 
 IDS = ("request_id", "user_id", "item_id", "event_id", "query_id")
@@ -22,21 +22,15 @@ def with_whole_ids(engine: Engine, package: Package, part: Part, source: str, co
     kinds = engine.kinds(source)
     types = engine.types(source) if "fraction" in kinds.values() else {}
     floats = {name: limit for name in columns if (limit := _EXACT_BELOW.get(types.get(name, "").lower()))}
-    texts = {}
-    for name in columns:
-        if kinds[name] == "text" and (files := _files_of_floats(engine, package, part, source, name, columns[name])):
-            texts[name] = files
+    query = partial(package.query, "reading/float_ids", source=source, ids=columns, is_one_file=part.file_count == 1)
+    # Nearly every file shows within its first lines that its ids are not all floats, and is not read further.
+    names = [name for name in columns if kinds[name] == "text"]
+    first = engine.rows(query(columns=names, plain=None)) if names else []
+    names = [name for name in names if sum(row[name] is False for row in first) < part.file_count]
+    plain = [row[FILE] for row in first if all(row[name] is False for name in names)]
+    whole = engine.rows(query(columns=names, plain=plain)) if names else []
+    texts = {name: files for name in names if (files := [row[FILE] for row in whole if row[name]])}
     if not (floats or texts):
         return source
     exact = _EXACT_BELOW["double"]
     return package.query("reading/whole_ids", source=source, ids=columns, floats=floats, texts=texts, exact=exact)
-
-
-def _files_of_floats(engine: Engine, package: Package, part: Part, source: str, column: str, id_: str) -> list[str]:
-    """Nearly every file shows within its first lines that its ids are not all floats, and is not read further."""
-    type_ = "name" if id_ in ("item_id", "query_id") else "id"
-    query = partial(package.query, "reading/float_ids", source=source, column=column, type=type_)
-    first = engine.rows(query(plain=None, is_one_file=part.file_count == 1))
-    plain = [row["file"] for row in first if row["has_floats"] is False]
-    others = engine.rows(query(plain=plain)) if len(plain) < part.file_count else []
-    return [row["file"] for row in others if row["has_floats"]]

@@ -1,6 +1,5 @@
 """One part of an input under our names: each field's column or expression, and a row for each item of a list."""
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from rankwh.engines import Engine, EngineError
@@ -46,11 +45,10 @@ class Mapper:
         # A line that cannot be read has no values to test, and must still be counted.
         source = f"select * from ({self.part.sql}) as raw where {PROBLEM} is not null or {where}"
         ids, macros = self._ids_in_expressions(), self.package.macros
-        if texts := {
-            n: f"nullif({macros.plain_text(macros.identifier(n))}, '')" for n in ids if self.part.kinds[n] == "text"
-        }:
-            source = macros.replaced(source, texts)
-        source = self._with_whole_ids(source, ids)
+        if texts := [name for name in ids if self.part.kinds[name] == "text"]:
+            plain = {name: f"nullif({macros.plain_text(macros.identifier(name))}, '')" for name in texts}
+            source = macros.replaced(source, plain)
+        source = with_whole_ids(self.engine, self.package, self.part, source, ids)
         values: dict[str, str] = {}
         items = fields.pop("items", None)
         if items and (listing := self._list(items, fields["item_id"])):
@@ -81,10 +79,7 @@ class Mapper:
             if name in self.reading.mapping:
                 self._kind(value, source, self.reading.mapping[name].place)
         mapped = self.package.query("reading/mapped", source=source, values=values)
-        return self._with_whole_ids(mapped, {name: name for name in IDS if name in values})
-
-    def _with_whole_ids(self, source: str, columns: Mapping[str, str]) -> str:
-        return with_whole_ids(self.engine, self.package, self.part, source, columns)
+        return with_whole_ids(self.engine, self.package, self.part, mapped, {n: n for n in IDS if n in values})
 
     def _ids_in_expressions(self) -> dict[str, str]:
         """The columns from which an id is computed. They are mended first, as " 45.0" and 45 hash differently."""

@@ -26,7 +26,7 @@ def load_catalogue(session: Session, source: Any, measures: Sequence[Measure]) -
             f"{naming('popularity', 'NAME')}. Or give the training interactions, with a user_id and an item_id."
         )
     for column in sorted(reads.intersection(rows.values)):
-        if found := session.row("mixed", relation=rows.relation, key="item_id", column=column):
+        if found := session.row("mixed", relation=rows.relation, key="item_id", value=column):
             raise InputError(
                 f"{rows.origin} gives item '{found['item_id']}' the {column} '{found['one']}', "
                 f"and also '{found['another']}'. Keep one."

@@ -17,8 +17,9 @@ def changed_queries(scorer: Scorer, most: int) -> Rows:
     (first, baseline), *others = scorer.scores.items()
     rows = []
     for name, scores in others:
-        session.engine.view("differences", session.sql("differences", baseline=baseline, other=scores, measure=measure))
-        moved = session.engine.rows(session.sql("changes", most=most))
+        moved = session.engine.rows(
+            session.sql("differences", baseline=baseline, other=scores, measure=measure, most=most)
+        )
         rows += [{"run": name, "measure": measure.name, **row} for row in moved]
     columns = ["run", *scorer.segment, "query_id", "measure", "baseline", "value", "difference"]
     note = (

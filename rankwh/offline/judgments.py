@@ -24,15 +24,14 @@ def check_judgments(session: Session, rows: Loaded) -> Judgments:
             f"a measure needs the {missing[0]} of each judgment, which {rows.origin} does not hold. "
             f"Give a table with the columns query_id, item_id, grade and {missing[0]}."
         )
-    with engine.small_groups(rows.relation):
-        counts = f"select query_id, count(*) filter (grade > 0) as relevant from {rows.relation} group by query_id"
-        engine.table("judged_queries", counts)
+    counts = f"select query_id, count(*) filter (grade > 0) as relevant from {rows.relation} group by query_id"
+    engine.table("judged_queries", counts)
     if engine.execute(f"select 1 from {rows.relation} group by query_id, item_id having count(*) > 1 limit 1"):
-        _refuse_contradictions(session, rows)
         columns = ", ".join(["query_id", "item_id", *rows.values])
         segment = ", max(segment) as segment" if rows.has_segment else ""
         engine.table("distinct_judgments", f"select {columns}{segment} from {rows.relation} group by {columns}")
         rows = replace(rows, relation="distinct_judgments")
+        _refuse_contradictions(session, rows)
     [(queries, without_relevant)] = engine.execute("select count(*), count_if(relevant = 0) from judged_queries")
     if rows.queries > queries:
         note = f"Queries listed without any judgment (left out): {rows.queries - queries:,}."
@@ -54,8 +53,9 @@ def check_top_grade(session: Session, judgments: Judgments, measures: Sequence[M
 
 def _refuse_contradictions(session: Session, rows: Loaded) -> None:
     for column in rows.values:
-        if found := session.row("contradiction", judgments=rows.relation, column=column):
-            low, high = (str(found[end]).removesuffix(".0").replace("None", "none") for end in ("low", "high"))
+        value = f"coalesce({column}::text, 'none')"
+        if found := session.row("mixed", relation=rows.relation, key="query_id, item_id", value=value):
+            low, high = (found[end].removesuffix(".0") for end in ("one", "another"))
             raise InputError(
                 f"{rows.origin} contradicts itself: item '{found['item_id']}' of query '{found['query_id']}' "
                 f"has the {column} {low}, and also {high}. Keep one judgment of each item."

@@ -1,7 +1,7 @@
 """What every format of runs and judgments gives, and what the one typing step makes of it."""
 
 import csv
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -80,12 +80,14 @@ class Session:
         part = part_of(self.engine, f"select *, {numbers} from {source}", origin)
         return replace(part, kinds={name: kind for name, kind in part.kinds.items() if name != line})
 
-    def records(self, origin: str, names: Sequence[str], records: Iterable[Sequence[Any]]) -> Part:
-        """Rows from Python, as text. A column called `line` gives their numbers."""
+    def records(
+        self, origin: str, names: Sequence[str], records: Iterable[Sequence[Any]], numbers: Container[str] = ()
+    ) -> Part:
+        """Rows from Python, as text but for the columns of `numbers`. A column called `line` numbers them."""
         copy = self.engine.scratch_file(".csv")
         with copy.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
             csv.writer(stream, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(records)
-        rows = self.sql("records", files=file_list([copy]), names=names, longest=limits.LINE_BYTES)
+        rows = self.sql("records", files=file_list([copy]), names=names, numbers=numbers, longest=limits.LINE_BYTES)
         return replace(self.part(rows, origin, "line" if "line" in names else "null"), is_text=True)
 
 

@@ -72,6 +72,7 @@ def raw_queries(session: Session, queries: Pairs, origin: str, role: Role) -> Ra
     value = "grade" if role == "judgments" else "score" if has_values else "position"
 
     listed: set[str] = set()
+    numeric = {value}  # until a value turns out to be text
 
     def records() -> Iterator[tuple[str, str, Any]]:
         for query, items in queries:
@@ -81,11 +82,13 @@ def raw_queries(session: Session, queries: Pairs, origin: str, role: Role) -> Ra
                     raise ValueError("it has two lists. Give each list a query of its own, and each run a file")
                 listed.add(query_id.strip())
                 for item, given in _valued(items, value):
-                    yield query_id, id_cell(item), value_cell(given, value)
+                    if type(given) is not float and isinstance(given := value_cell(given, value), str):
+                        numeric.clear()
+                    yield query_id, item if type(item) is str else id_cell(item), given
             except ValueError as error:
                 raise InputError(f"{origin}, query '{quoted(query)}': {error}.") from None
 
-    part = session.records(origin, ["query_id", "item_id", value], records())
+    part = session.records(origin, ["query_id", "item_id", value], records(), numeric)
     # As with a column called score, only its numbers tell such a run from judgments.
     return Raw([part], origin, "query", {value: "score"} if has_values else {}, queries=len(listed))
 

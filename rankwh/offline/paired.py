@@ -15,11 +15,10 @@ _SIGNS_AT_ONCE = 2**22
 
 def compare(session: Session, baseline: str, other: str, measure: Measure, test: str, is_split: bool) -> dict[str, Row]:
     """A row for each segment, from two tables of scores. The interval is Student's under either test."""
-    engine = session.engine
-    engine.view("differences", session.sql("differences", baseline=baseline, other=other, measure=measure))
+    differences = session.sql("differences", baseline=baseline, other=other, measure=measure)
     rows = {}
-    for segment, mean, deviation, wins, ties, losses, moves in engine.execute(
-        session.sql("paired", test=test, is_split=is_split)
+    for segment, mean, deviation, wins, ties, losses, moves in session.engine.execute(
+        session.sql("paired", differences=differences, test=test, is_split=is_split)
     ):
         low, high, p_value = t_test(mean, deviation, wins + ties + losses)
         if test == "randomisation":

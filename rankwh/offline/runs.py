@@ -72,7 +72,9 @@ def list_rows(session: Session, run: Loaded, coverage: Coverage) -> None:
         ranked = session.sql("ranked_by_sorting", cutoff=None)
     else:
         ranked = session.sql("ranked_by_position", cutoff=None, first_position=0 if coverage.counts_from_zero else 1)
-    session.engine.view("listed", session.sql("listed", ranked=ranked))
+    # A row that is merely there twice counts once.
+    rows = "distinct query_id::text as query_id, item_id::text as item_id, position"
+    session.engine.view("listed", f"select {rows} from ({ranked}) semi join queries using (query_id)")
 
 
 def returns_its_queries(session: Session, run: Loaded) -> bool:
@@ -116,8 +118,7 @@ def _rank_by_score(session: Session, cutoff: int | None, whole_list: bool) -> Ro
 
 
 def _rank_by_position(session: Session, run: Loaded, cutoff: int | None) -> Row:
-    with session.engine.small_groups("run"):
-        session.engine.table("lists", session.sql("lists", by_score=False))
+    session.engine.table("lists", session.sql("lists", by_score=False))
     [found] = session.engine.rows(session.sql("coverage", by_score=False))
     if found["is_crowded"] and (shared := session.row("shared_position")):
         raise InputError(

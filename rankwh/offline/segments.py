@@ -13,7 +13,7 @@ def start_segments(session: Session) -> None:
 def add_segments(session: Session, rows: Loaded) -> None:
     session.engine.execute(f"insert into given_segments select distinct query_id::text, segment from {rows.relation}")
     session.engine.table("given_segments", "select distinct * from given_segments where segment is not null")
-    if mixed := session.row("mixed", relation="given_segments", column="segment"):
+    if mixed := session.row("mixed", relation="given_segments", value="segment"):
         raise InputError(
             f"in {rows.origin}, query '{mixed['query_id']}' has both '{mixed['one']}' and '{mixed['another']}' as its "
             f"{session.by}. --by takes a column that has one value for each query."

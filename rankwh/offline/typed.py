@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from rankwh.engines.duck import identifier
 from rankwh.inputs.fields import Field, FieldType, Reading
 from rankwh.inputs.layout import column_key
 from rankwh.inputs.scan import Part
@@ -48,8 +49,8 @@ def typed(session: Session, raw: Raw, role: Role) -> Loaded:
             _refuse_several_lists(session, relation, raw.origin, ours, raw.columns[ours])
         elif ours.startswith("rival"):
             _refuse_two_orders(session, relation, raw.origin, ours, raw.columns)
-        elif ours == "is_first" and (found := session.row("restarted", relation=relation)):
-            raise _several_runs(raw.origin, f"query '{found['query_id']}' has ranks that start at 1 twice")
+        elif ours == "is_first":
+            _refuse_restart(session, relation, raw.origin)
 
     values = [name for name in names if name in (*_NUMBERS, "ts", "user_id", "category")]
     integers = frozenset(each.name for each in fields if each.type == "integer")
@@ -112,8 +113,15 @@ def _several_runs(origin: str, evidence: str) -> InputError:
     return InputError(f"{origin} holds several runs: {evidence}. Give each run a file or a table of its own.")
 
 
+def _refuse_restart(session: Session, relation: str, origin: str) -> None:
+    """Two scores at rank 1 are of two lists. But some runs give every row that rank, which says nothing."""
+    found = session.row("mixed", relation=f"{relation} where is_first", value="score")
+    if found and session.engine.execute(f"select 1 from {relation} where not is_first limit 1"):
+        raise _several_runs(origin, f"query '{found['query_id']}' has ranks that start at 1 twice")
+
+
 def _refuse_several_lists(session: Session, relation: str, origin: str, ours: str, column: str) -> None:
-    if not (mixed := session.row("mixed", relation=relation, column=ours)):
+    if not (mixed := session.row("mixed", relation=relation, value=identifier(ours))):
         return
     evidence = f"query '{mixed['query_id']}' has both '{mixed['one']}' and '{mixed['another']}' as its {column}"
     if ours == "model":

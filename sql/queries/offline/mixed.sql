@@ -1,6 +1,6 @@
-{# The first query, or other `key`, whose rows have two values in a column. #}
+{# The first query, or other `key`, whose rows have two of a `value`. #}
 {%- set key = key | default('query_id') %}
-select {{ key }}, min({{ rankwh.identifier(column) }}) as one, max({{ rankwh.identifier(column) }}) as another
+select {{ key }}, min({{ value }}) as one, max({{ value }}) as another
 from {{ relation }}
 group by {{ key }}
 having one <> another

@@ -7,5 +7,5 @@ select
     {{ rankwh.count_if('difference = 0') }} as ties,
     {{ rankwh.count_if('difference < 0') }} as losses,
     {{ 'list(difference) filter (difference <> 0)' if test == 'randomisation' else 'null' }} as moves
-from differences
+from ({{ differences }})
 group by part

@@ -1,8 +1,16 @@
-{# For each file, whether every id of a column is written as a float: in its first lines or, if the `plain` files are
-   known, in the whole of each other. A test on the row's number, unlike one on its line, lets a scan skip the rest. #}
-select rankwh_file as file, bool_and({{ rankwh.is_float_text('id') }}) as has_floats
+{# For each file and each of the `columns`, whether every id is written as a float: in its first lines or, if the `plain`
+   files are known, in the whole of each other. A test on the row's number lets a scan skip the rest of a file. #}
+select
+    rankwh_file
+    {%- for name in columns %},
+    bool_and({{ rankwh.is_float_text(rankwh.identifier(name)) }}) as {{ rankwh.identifier(name) }}
+    {%- endfor %}
 from (
-    select rankwh_file, {{ rankwh.clean_text(rankwh.text(rankwh.identifier(column)), type) }} as id
+    select
+        rankwh_file
+        {%- for name in columns %},
+        {{ rankwh.clean_text(rankwh.text(rankwh.identifier(name)), 'name' if ids[name] in ['item_id', 'query_id'] else 'id') }} as {{ rankwh.identifier(name) }}
+        {%- endfor %}
     from ({{ source }}) as source
     {%- if plain is none %}
     {{ 'limit 1000' if is_one_file else 'where rankwh_row < 1000' }}
