@@ -45,7 +45,7 @@ def test_a_simulated_log_in_the_future_is_sound(project, staged, start):
     times = [start + timedelta(days=20 * n) for n in range(5)]
     project.logs(lists_at(times))
     with staged(times[-1].date()) as logs:
-        assert not logs.undated
+        assert not logs.engine.rows("select 1 from source_impressions where problem is not null")
         assert [row["day"] for row in logs.inventory["impressions"]] == [times[-1].date()]
 
 
