@@ -7,6 +7,7 @@ from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 import rankwh
+from rankwh.warehouse import catalog
 from support.manual import Reader, untaken
 from support.postgres import running_server
 from support.project import DAY, Project
@@ -39,6 +40,15 @@ def demo(tmp_path_factory):
 def no_outside_webhook(monkeypatch):
     monkeypatch.delenv("RANKWH_WEBHOOK", raising=False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
+@pytest.fixture(scope="module")
+def no_catalog():
+    """For modules that never open rankwh.duckdb. Writing it is a fifth of a small build, and is redone in each copy."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(catalog, "_write_views", lambda root, manifest: (root / catalog.NAME).touch())
+        patch.setattr(catalog, "_has_empty_file", lambda root, table: True)
+        yield
 
 
 @pytest.fixture

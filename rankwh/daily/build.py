@@ -10,11 +10,11 @@ from rankwh.compiler.definitions import daily_package
 from rankwh.daily import health, provenance
 from rankwh.daily.accounting import quality_notes, unmeasured_notes
 from rankwh.daily.batch import BuiltDay, batches, build_batch, build_exposure
-from rankwh.daily.descriptions import team_columns
+from rankwh.daily.descriptions import item_columns, request_columns
 from rankwh.daily.logs import open_logs
 from rankwh.daily.lookups import refuse_unmatched_lookups
 from rankwh.daily.models import EXPOSURE, TABLES
-from rankwh.engines import DuckDB
+from rankwh.engines.duck import DuckDB, parquet
 from rankwh.package.days import Day, Span, spans_of
 from rankwh.package.measures import daily_measures
 from rankwh.package.rendering import Package
@@ -24,7 +24,7 @@ from rankwh.settings import Config, load_settings
 from rankwh.warehouse.manifest import Schema
 from rankwh.warehouse.pruned import pruned_builds
 from rankwh.warehouse.rules import current_runs, other_rules
-from rankwh.warehouse.tables import STATUS, described_columns, status_columns
+from rankwh.warehouse.tables import LISTS, STATUS, described_columns, status_columns
 from rankwh.warehouse.writer import Writer, open_writer
 
 log = logging.getLogger(__name__)
@@ -143,10 +143,11 @@ class _Build:
 
     def _schema(self, engine: DuckDB, day: date) -> Schema:
         schema: Schema = {}
+        of_items, of_requests = item_columns(self.package), request_columns(self.package)
         for table in (*TABLES, EXPOSURE, "runs"):
-            engine.read_parquet(table, self.writer.files(table, [day]))
-            known = team_columns(table, self.package) | described_columns(table)
-            schema[table] = {name: {"type": type_, "text": known[name]} for name, type_ in engine.types(table).items()}
+            known = (of_items if table in ("request_items", LISTS) else of_requests) | described_columns(table)
+            types = engine.types(f"select * from {parquet(self.writer.files(table, [day]))}")
+            schema[table] = {name: {"type": type_, "text": known[name]} for name, type_ in types.items()}
         return schema
 
     def _result(self, built: dict[date, BuiltDay]) -> Rows:

@@ -14,11 +14,17 @@ _SIGNAL_TEXTS = {
 }
 
 
-def team_columns(table: str, package: Package) -> dict[str, str]:
-    setting, of_request = package.macros.setting, table not in ("request_items", "shown_items")
-    signals = [each for each in signals_of(package) if not each.is_built_in]
-    texts = {each.name: _SIGNAL_TEXTS[each.kind][of_request].format(each.name) for each in signals}
-    if not of_request:
-        return texts | dict.fromkeys(setting("attributes"), "An attribute: from the impression, or else the catalogue.")
-    texts |= {measure.column: f"{measure.name}: {measure.text}" for measure in daily_measures(package)}
-    return texts | dict.fromkeys(setting("dimensions"), DIMENSION_TEXT)
+def item_columns(package: Package) -> dict[str, str]:
+    text = "An attribute: from the impression, or else the catalogue."
+    return _signals(package, of_request=False) | dict.fromkeys(package.macros.setting("attributes"), text)
+
+
+def request_columns(package: Package) -> dict[str, str]:
+    measures = {measure.column: f"{measure.name}: {measure.text}" for measure in daily_measures(package)}
+    dimensions = dict.fromkeys(package.macros.setting("dimensions"), DIMENSION_TEXT)
+    return _signals(package, of_request=True) | measures | dimensions
+
+
+def _signals(package: Package, *, of_request: bool) -> dict[str, str]:
+    signals = (each for each in signals_of(package) if not each.is_built_in)
+    return {each.name: _SIGNAL_TEXTS[each.kind][of_request].format(each.name) for each in signals}

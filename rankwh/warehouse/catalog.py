@@ -5,7 +5,6 @@ import hashlib
 import json
 import shutil
 import tempfile
-from dataclasses import asdict
 from pathlib import Path
 
 from rankwh.engines.duck import DuckDB, identifier, literal
@@ -27,6 +26,12 @@ _T_OR_REMEDY = "[t: the warehouse was moved or has lost a folder. Run `rankwh re
 
 def write_catalog(root: Path, manifest: Manifest) -> None:
     """Replace the catalog, then the manifest and the checksum. A client that has the old file open keeps working."""
+    _write_views(root, manifest)
+    manifest.write(root)
+    (root / _CHECKSUM).write_bytes(_checksum(root, manifest))
+
+
+def _write_views(root: Path, manifest: Manifest) -> None:
     package = Package("duckdb")
     # It is made elsewhere, because DuckDB cannot write a database whose path has a question mark.
     with replacing(root / NAME) as draft, tempfile.TemporaryDirectory() as aside, DuckDB(draft.parent) as engine:
@@ -49,8 +54,6 @@ def write_catalog(root: Path, manifest: Manifest) -> None:
         shutil.copyfile(Path(aside, NAME), draft)
         # A client that opened the old file for writing may have left a log, which DuckDB would replay on this one.
         (root / f"{NAME}.wal").unlink(missing_ok=True)
-    manifest.write(root)
-    (root / _CHECKSUM).write_bytes(_checksum(root, manifest))
 
 
 def is_sound(root: Path, manifest: Manifest) -> bool:
@@ -64,7 +67,7 @@ def is_sound(root: Path, manifest: Manifest) -> bool:
 
 def _checksum(root: Path, manifest: Manifest) -> bytes:
     view = (SQL_FOLDER / "queries" / "warehouse" / "view.sql").read_text(encoding="utf-8")
-    purpose = json.dumps([str(root), asdict(manifest), view]).encode()
+    purpose = json.dumps([str(root), vars(manifest), view]).encode()
     return hashlib.sha256(purpose + (root / NAME).read_bytes()).hexdigest().encode()
 
 

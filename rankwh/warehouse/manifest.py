@@ -1,7 +1,7 @@
 """warehouse.json: the format version, and every column that any day has had."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from rankwh.results.errors import InputError
@@ -38,4 +38,4 @@ class Manifest:
 
     def write(self, root: Path) -> None:
         with replacing(root / NAME) as draft:
-            draft.write_text(json.dumps(asdict(self), indent=1, ensure_ascii=False), encoding="utf-8")
+            draft.write_text(json.dumps(vars(self), indent=1, ensure_ascii=False), encoding="utf-8")

@@ -8,6 +8,8 @@ import pytest
 from rankwh.results import limits
 from support.project import DAY, Project, at, event, shown
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 HEADER = "request_id,user_id,model,category,ts,item_id,position\n"
 EVENTS = "ts,request_id,user_id,item_id,event_type,value\n"
 CLICK = f"{DAY} 09:00:10,graded,u1,earbuds,click,\n"
@@ -125,7 +127,6 @@ def refusal(project, *arguments):
 def test_a_mistake_is_named_and_changes_nothing(built, project, mistake):
     name, content, message = MISTAKES[mistake]
     shutil.copytree(built.folder, project.folder, dirs_exist_ok=True)
-    project.query("select 1")  # points the copy's catalog at its own data
     if content is None:
         (project.folder / name).unlink()
     else:

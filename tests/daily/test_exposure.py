@@ -2,10 +2,13 @@ import random
 from hashlib import md5
 from math import log2
 
+import pytest
 from pytest import approx
 
 import rankwh
 from support.project import DAY, at, shown
+
+pytestmark = pytest.mark.usefixtures("no_catalog")
 
 
 def lists(model, day, *items):

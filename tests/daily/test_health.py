@@ -8,8 +8,10 @@ from pytest import approx
 
 import rankwh
 from support.manual import example
-from support.project import DAY, at, event, shown
+from support.project import DAY, Project, at, event, shown
 from support.visits import Visits
+
+pytestmark = pytest.mark.usefixtures("no_catalog")
 
 SHOP = Visits()
 SHOWN, EVENTS = SHOP.impressions, SHOP.events
@@ -44,6 +46,13 @@ def in_the_rows(clicks):
 
 def figures(rows):
     return {row["metric"]: row["value"] for row in rows if row["metric"] in SHOP.truth}
+
+
+@pytest.fixture(scope="module")
+def template(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("sound")).logs(SHOWN, EVENTS)
+    project.build()
+    return project
 
 
 BY_USER = [each | {"request_id": None} for each in EVENTS]
@@ -248,11 +257,20 @@ def test_a_refused_day_does_not_hold_up_the_others_of_its_range(project):
         (outside(SHOWN, 24, 48), outside(EVENTS, 24, 48), "the days after it have lost some"),
     ],
 )
+@pytest.mark.usefixtures("shop")
 def test_a_log_that_was_rotated_away_does_not_replace_its_day(project, impressions, events, words):
-    project.logs(SHOWN, EVENTS).build()
     with pytest.raises(rankwh.InputError, match=words):
         project.logs(impressions, events).build()
     assert figures(project.table("daily_metrics")) == approx(SHOP.truth)
+
+
+def test_a_small_final_day_is_not_replaced_once_all_its_events_are_gone(project):
+    around = [event("click", "a", "earlier", at(-3))]
+    impressions = shown("earlier", "a", at(-4)) + shown("r", "a")
+    project.logs(impressions, [*around, event("click", "a", "r")]).build()
+    with pytest.raises(rankwh.InputError, match=f"the events now have 0 rows of {DAY}"):
+        project.logs(impressions, around).build()
+    assert project.column("clicks") == {"r": 1}
 
 
 def test_fewer_rows_are_no_loss_if_they_were_repeats_or_the_settings_ask_for_fewer(project):

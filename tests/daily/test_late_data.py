@@ -7,6 +7,8 @@ import rankwh
 from rankwh.compiler.definitions import daily_package
 from support.project import DAY, at, event, shown
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 NOW = datetime.now(UTC).replace(tzinfo=None)
 YESTERDAY = NOW - timedelta(days=1)
 

@@ -11,6 +11,8 @@ from rankwh.engines import DuckDB
 from rankwh.results.errors import InputError
 from support.project import shown
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 ENDLESS = "select sum(hash(range)) from range(100000000000000)"
 
 

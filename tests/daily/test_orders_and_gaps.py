@@ -4,6 +4,8 @@ import pytest
 
 from support.project import at, event, shown
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 
 def figures(project):
     return {row["metric"]: row["value"] for row in project.build()}

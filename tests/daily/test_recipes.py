@@ -3,10 +3,13 @@
 import shutil
 from math import log2
 
+import pytest
 from pytest import approx
 
 from support.manual import example
 from support.places import FIXTURES
+
+pytestmark = pytest.mark.usefixtures("no_catalog")
 
 
 def built(project, logs, settings):

@@ -1,8 +1,11 @@
 """The warehouse keeps every list."""
 
 import duckdb
+import pytest
 
 from support.project import DAY, event, shown
+
+pytestmark = pytest.mark.usefixtures("no_catalog")
 
 
 def test_each_filled_position_of_an_accepted_request_is_kept_with_its_attributes(project):

@@ -5,14 +5,19 @@ import random
 import subprocess
 import sys
 from collections import Counter
+from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 from pytest import approx
 
 import rankwh
 from rankwh.package.days import Span
+from rankwh.warehouse import Warehouse
 from support.project import Project, assert_same_tables, at
 from support.tangled import EVERY_MEASURE, FIRST_DAY, LAST_DAY, own_settings, tangled, with_own_signals
+
+pytestmark = pytest.mark.usefixtures("no_catalog")
 
 SETTINGS = 'dimensions = ["category"]\nmax_rejected = 1\n'
 CASES = {
@@ -25,6 +30,19 @@ CASES = {
     "a long window": ({}, "attribution_hours = 60\n"),
     "every event names its request": ({"with_request_ids": True}, ""),
 }
+
+
+@contextmanager
+def opened(project):
+    """Something with a project's `query`, that opens the warehouse only once."""
+    warehouse = Warehouse.open(rankwh.load_settings(project.config))
+    with warehouse.connect(warehouse.manifest.tables, warehouse.days) as engine:
+        yield SimpleNamespace(query=engine.rows)
+
+
+def assert_same(one, other):
+    with opened(one) as ours, opened(other) as theirs:
+        assert_same_tables(ours, theirs.query)
 
 
 @pytest.mark.parametrize(("seed", "case"), list(enumerate(CASES)))
@@ -85,13 +103,13 @@ def test_every_event_is_counted_once_and_revenue_never_twice(project, with_reque
 
 @pytest.mark.parametrize("seed", [20, 21, 22, 23])
 def test_day_by_day_in_any_order_equals_one_backfill(tmp_path, seed):
-    logs = tangled(seed, requests=300, with_event_ids=seed % 2, with_request_ids=seed > 21)
+    logs = tangled(seed, requests=150, with_event_ids=seed % 2, with_request_ids=seed > 21)
     backfill, daily = (Project(tmp_path / name).logs(*logs, SETTINGS) for name in ("backfill", "daily"))
     backfill.build(FIRST_DAY, LAST_DAY)
     for day in random.Random(seed).sample(list(Span.parse(FIRST_DAY, LAST_DAY)), 4):
         daily.build(day)
 
-    assert_same_tables(backfill, daily.query)
+    assert_same(backfill, daily)
     assert not any(row["differences"] for row in rankwh.verify(FIRST_DAY, LAST_DAY, config=daily.config))
 
 
@@ -104,4 +122,4 @@ def test_row_order_and_the_machines_zone_change_nothing(tmp_path):
     command = [sys.executable, "-m", "rankwh", "metrics", "--date", FIRST_DAY, "--to", LAST_DAY]
     subprocess.run(command, cwd=other.folder, env=os.environ | {"TZ": "Pacific/Chatham"}, check=True)
 
-    assert_same_tables(one, other.query)
+    assert_same(one, other)

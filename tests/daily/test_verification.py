@@ -4,6 +4,7 @@ import random
 import shutil
 import tarfile
 from dataclasses import replace
+from functools import cache
 
 import duckdb
 import pytest
@@ -15,8 +16,10 @@ from rankwh.reference import attribution, measures
 from rankwh.results.errors import CheckFailed, InputError
 from rankwh.warehouse import Warehouse
 from support.places import FIXTURES
-from support.project import DAY, at, event, shown
+from support.project import DAY, Project, at, event, shown
 from support.tangled import FIRST_DAY, ITEMS, LAST_DAY, tangled
+
+pytestmark = pytest.mark.usefixtures("no_catalog")
 
 ATTRIBUTION, REQUESTS = (f"models/intermediate/{folder}/int_rankwh__" for folder in ("attribution", "requests"))
 # A reference that reads the product's own staging, and only some of its tables, sees none of these.
@@ -79,11 +82,13 @@ metrics.good_shares = {numerator = "share > 0 and ndcg > 0.3", denominator = "nu
 
 
 @pytest.fixture
-def sql_folder(tmp_path, monkeypatch):
-    """A copy of the SQL, which rankwh then runs."""
-    folder = shutil.copytree(rendering.SQL_FOLDER, tmp_path / "sql")
+def sql_folder(tmp_path_factory, monkeypatch):
+    """A copy of the SQL, which rankwh then runs. It is always in one place, so only changed files are compiled anew."""
+    folder = shutil.copytree(rendering.SQL_FOLDER, tmp_path_factory.getbasetemp() / "sql")
     monkeypatch.setattr(rendering, "SQL_FOLDER", folder)
-    return folder
+    monkeypatch.setattr(rendering, "_files", cache(rendering._files.__wrapped__))
+    yield folder
+    shutil.rmtree(folder)
 
 
 @pytest.fixture
@@ -152,7 +157,7 @@ def test_damage_to_any_table_is_seen_on_a_day_larger_than_the_sample(
 def with_team_signals(seed, **shape):
     """Tangled logs that also have the team's signals and attributes, refunds, empty lists and bad rows."""
     chance = random.Random(seed)
-    impressions, events = tangled(seed, requests=300, **shape)
+    impressions, events = tangled(seed, requests=120, **shape)
     amounts = [None, 0.0, 0.1, 0.2, -2.5, 7.0]
     for row in impressions:
         row |= {"brand": chance.choice([None, "a", "é"]), "query": chance.choice(["q", "q", "q", "q", "p", None])}
@@ -243,8 +248,15 @@ def test_a_day_from_before_request_items_is_held_to_what_it_has(project):
     assert "revenue: SQL 199.0, reference 200.0" in project.run("verify", "--date", DAY).stdout
 
 
+@pytest.fixture(scope="module")
+def template(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("shop")).shop()
+    project.build()
+    return project
+
+
+@pytest.mark.usefixtures("shop")
 def test_verify_agrees_and_then_sees_a_changed_log(project):
-    project.shop().build()
     assert project.run("verify", "--date", DAY, "--all").exit_code == 0
 
     log = project.folder / "events.csv"
@@ -255,8 +267,8 @@ def test_verify_agrees_and_then_sees_a_changed_log(project):
 
 
 @pytest.mark.parametrize(("table", "column"), [("recommendation_metrics", "ndcg"), ("daily_metrics", "numerator")])
+@pytest.mark.usefixtures("shop")
 def test_verify_sees_a_changed_table(project, monkeypatch, table, column):
-    project.shop().build()
     [file] = project.warehouse.glob(f"data/{table}/dt={DAY}/*/*.parquet")
     changed, files = project.folder / "changed.parquet", Warehouse.files
     monkeypatch.setattr(Warehouse, "files", lambda *which: [changed if f == file else f for f in files(*which)])

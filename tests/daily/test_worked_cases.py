@@ -10,6 +10,8 @@ import rankwh
 from support.places import FIXTURES
 from support.project import DAY, at, event, shown
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 NEXT_DAY = "2023-07-16"
 ANYTHING_GOES = "max_rejected = 1"
 

@@ -17,9 +17,11 @@ from pytest import approx
 import rankwh
 from rankwh.postgres import copying
 from rankwh.postgres.connection import Session
-from rankwh.warehouse import deleting
+from rankwh.warehouse import Warehouse, deleting
 from support.project import Project, at, event, shown
-from support.storage import add_column
+from support.storage import add_column, second_release
+
+pytestmark = pytest.mark.usefixtures("no_catalog")
 
 DAYS = ["2023-07-13", "2023-07-14", "2023-07-15"]
 
@@ -63,13 +65,14 @@ def ask(database, sql):
 
 def assert_same_rows(project, database, schema="public", lists=False):
     """Every table in PostgreSQL holds exactly the warehouse's rows."""
-    for table in json.loads((project.warehouse / "warehouse.json").read_text())["tables"]:
-        if table == "shown_items" and not lists:
-            continue
-        ours = project.query(f"select * from {table}")
-        columns = ", ".join(f'"{name}"' for name in ours.columns)
-        theirs = ask(database, f"select {columns} from {schema}.{table}")
-        assert Counter(theirs) == Counter(tuple(row.values()) for row in ours), table
+    warehouse = Warehouse(rankwh.load_settings(project.config))
+    tables = [table for table in warehouse.manifest.tables if lists or table != "shown_items"]
+    with warehouse.connect(tables, warehouse.commits) as engine, database.connect() as connection:
+        for table in tables:
+            ours = engine.rows(f"select * from {table}")
+            columns = ", ".join(f'"{name}"' for name in ours.columns)
+            theirs = connection.execute(f"select {columns} from {schema}.{table}")
+            assert Counter(theirs) == Counter(tuple(row.values()) for row in ours), table
 
 
 def wait_for_a_blocked_session(database):
@@ -128,6 +131,25 @@ def test_lists_are_copied_only_on_request_and_never_go_stale(shop, postgres):
     assert ask(postgres, "select max(dt)::text, count(*) from shown_items") == [(DAYS[1], 2 * 3 * 3)]
     assert publish(shop, postgres, lists=True) == DAYS[-1:]
     assert_same_rows(shop, postgres, lists=True)
+
+
+def test_a_refused_day_arrives_as_its_status_until_it_is_published(project, postgres):
+    statuses = "select dt::text, status from daily_status"
+    assert project.logs(shown("r", "a", click="perhaps")).run("metrics", "--date", DAYS[-1]).exit_code == 2
+    assert publish(project, postgres) == DAYS[-1:] and publish(project, postgres) == []
+    assert ask(postgres, statuses) == [(DAYS[-1], "refused")]
+
+    project.logs(shown("r", "a", click=1)).build()
+    assert publish(project, postgres) == DAYS[-1:]
+    assert ask(postgres, statuses) == [(DAYS[-1], "final")]
+
+
+def test_a_warehouse_of_format_1_arrives_whole_before_and_after_its_migration(project, postgres):
+    assert len(publish(second_release(project), postgres)) == 4
+    assert_same_rows(project, postgres)
+    rankwh.repair(config=project.config)
+    assert len(publish(project, postgres)) == 4
+    assert ask(postgres, "select dt::text from daily_status where status = 'doubtful'") == [("2023-07-14",)]
 
 
 def test_days_under_other_rules_are_named(shop, postgres):
@@ -357,7 +379,6 @@ def test_a_view_that_pins_a_type_is_named_and_keeps_no_forgotten_user_there(proj
 
 
 def test_a_damaged_file_stops_at_a_whole_day(shop, postgres):
-    shop.query("select 1")  # The copy's catalog is rewritten while its files are sound.
     next(shop.warehouse.glob(f"data/daily_metrics/dt={DAYS[1]}/*/*.parquet")).write_bytes(b"cut short")
 
     result = shop.run("publish", postgres.url)
@@ -380,7 +401,7 @@ def test_awkward_text_and_names_arrive(project, postgres):
     rows = ask(
         postgres, f"select request_id, user_id, {long}甲, {long[:20]}_2, Region, xmin_2 from recommendation_metrics"
     )
-    assert set(rows) == {(id_.replace("\0", "␀"), None, *dimensions.values()) for id_ in ids}
+    assert set(rows) == {(id_.strip(" ").replace("\0", "␀"), None, *dimensions.values()) for id_ in ids}
 
 
 def test_a_large_table_goes_in_pieces(project, postgres, monkeypatch):

@@ -1,38 +1,46 @@
 """Warehouses in states that no build of today leaves them in."""
 
-import subprocess
+import itertools
+import multiprocessing
+import os
+import signal
 import sys
 import tarfile
 
 import duckdb
 
 import rankwh
+from rankwh.cli import main
 from rankwh.engines.duck import DuckDB
 from rankwh.package.days import parse_day
+from rankwh.warehouse import deleting
 from rankwh.warehouse.writer import open_writer
 from support.places import FIXTURES
 
-# Dies, as by kill -9, just before its nth file operation of some kind.
-DOOMED = """
-import os, sys
-from rankwh.cli import main
-from rankwh.warehouse import deleting
-deleting.GRACE_SECONDS = 0
-event, part, nth = sys.argv[1], sys.argv[2], [int(sys.argv[3])]
-def watch(name, arguments):
-    if name == event and any(part in str(argument) for argument in arguments[:2]):
-        nth[0] -= 1
-        if not nth[0]:
-            os.kill(os.getpid(), 9)
-sys.addaudithook(watch)
-main(sys.argv[4:])
-"""
+# Each process is forked from one that has done the imports.
+_PROCESSES = multiprocessing.get_context("forkserver")
+_PROCESSES.set_forkserver_preload(["rankwh.cli", "rankwh.daily.build", "rankwh.upkeep.repairing", "pytest"])
 
 
 def killed_at(project, event, part, nth, *words):
-    """Run a command until that operation, and give its exit code."""
-    command = [sys.executable, "-c", DOOMED, event, part, str(nth), *words]
-    return subprocess.run(command, cwd=project.folder, capture_output=True).returncode
+    """Run a command until it dies, as by kill -9, just before its nth file operation of some kind."""
+    process = _PROCESSES.Process(target=_run_doomed, args=(project.folder, event, part, nth, words))
+    process.start()
+    process.join()
+    return process.exitcode
+
+
+def _run_doomed(folder, event, part, nth, words):
+    seen = itertools.count(1)
+
+    def watch(name, arguments):
+        if name == event and any(part in str(argument) for argument in arguments[:2]) and next(seen) == nth:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    os.chdir(folder)
+    deleting.GRACE_SECONDS = 0
+    sys.addaudithook(watch)
+    main(list(words))
 
 
 def add_column(project, day, table, expression):

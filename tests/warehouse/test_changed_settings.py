@@ -6,7 +6,9 @@ import pytest
 from pytest import approx
 
 import rankwh
-from support.project import event, shown
+from support.project import Project, event, shown
+
+pytestmark = pytest.mark.usefixtures("no_catalog")
 
 # Under this lateness the days stay provisional, so that readers rescore the earlier one.
 SETTINGS = 'lateness_hours = 2000\ndimensions = ["Device"]\nattributes = ["Length"]'
@@ -14,10 +16,10 @@ LAST = datetime.now(UTC).date() - timedelta(days=5)
 FIRST = LAST - timedelta(days=1)
 
 
-@pytest.fixture
-def feed(project):
+@pytest.fixture(scope="module")
+def template(tmp_path_factory):
     """Each list's second item is clicked and shared twice. On the first day, it is bought as well, much later."""
-    impressions, events = [], []
+    project, impressions, events = Project(tmp_path_factory.mktemp("feed")), [], []
     for day in (FIRST, LAST):
         ts = datetime.combine(day, time(9))
         for nth in range(20):
@@ -30,6 +32,11 @@ def feed(project):
     project.logs(impressions, events, SETTINGS, signals='share = "any"', **{"metrics.shares": 'numerator = "share"'})
     project.build(FIRST, LAST)
     return project
+
+
+@pytest.fixture
+def feed(shop):
+    return shop
 
 
 def change(project, old, new):
@@ -50,7 +57,8 @@ def report(project):
 @pytest.mark.parametrize("kinds", [("any", "count"), ("count", "any")])
 def test_a_signal_of_another_kind_is_not_mixed_with_its_old_self(feed, kinds):
     old, new = kinds
-    change(feed, '"any"', f'"{old}"').build(FIRST, LAST)
+    if old != "any":
+        change(feed, '"any"', f'"{old}"').build(FIRST, LAST)
     change(feed, f'"{old}"', f'"{new}"').build(FIRST)
     remedy = f"rankwh metrics --date {LAST}"
 

@@ -40,6 +40,19 @@ def logs_of(project, size, settings=""):
     return project.logs(rows, settings=settings)
 
 
+@pytest.fixture(scope="module")
+def template(tmp_path_factory):
+    project = logs_of(Project(tmp_path_factory.mktemp("built")), 1)
+    project.build(DAY, NEXT_DAY)
+    return project
+
+
+@pytest.fixture
+def built(shop):
+    """Two days of one request each."""
+    rankwh.repair(config=shop.config)
+
+
 def start(project, **options):
     command = [sys.executable, "-m", "rankwh", *BUILD]
     return subprocess.Popen(command, cwd=project.folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, **options)
@@ -74,8 +87,8 @@ def test_an_old_client_held_open_sees_new_and_replaced_days(project, old_client,
     assert ask(f"select count(*), count(category) from recommendation_metrics where dt = '{DAY}'") == [[3, 0]]
 
 
+@pytest.mark.usefixtures("built")
 def test_queries_that_race_with_builds_see_whole_days(project, old_client):
-    logs_of(project, 1).build(DAY, NEXT_DAY)
     ask, seen = old_client(project.warehouse), set()
     for size in (2, 3):
         build = start(logs_of(project, size))
@@ -103,8 +116,8 @@ def test_queries_that_race_with_builds_see_whole_days(project, old_client):
         ("shutil.rmtree", "/data/", 4, [2, 2]),
     ],
 )
+@pytest.mark.usefixtures("built")
 def test_a_kill_leaves_each_day_all_old_or_all_new(project, event, part, nth, after):
-    logs_of(project, 1).build(DAY, NEXT_DAY)
     logs_of(project, 2, 'measures = ["hit@1"]')
     assert killed_at(project, event, part, nth, *BUILD) == -signal.SIGKILL
     time.sleep(commits.MARKER_DELAY_MS / 1000)
@@ -127,19 +140,19 @@ def test_two_writers_take_turns(project):
     ]
 
 
+@pytest.mark.usefixtures("built")
 def test_a_failed_write_leaves_the_old_days(project):
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))
 
-    logs_of(project, 1).build(DAY, NEXT_DAY)
     message, code = finish(start(logs_of(project, 5000), preexec_fn=small_disk))
     assert code == 2 and "Free some" in message and "Traceback" not in message
     assert sizes(project) == [1, 1]
 
 
 @pytest.mark.parametrize("relocate", [shutil.move, shutil.copytree])
+@pytest.mark.usefixtures("built")
 def test_a_moved_or_copied_warehouse_reads_its_own_data(project, tmp_path, relocate):
-    logs_of(project, 1).build(DAY, NEXT_DAY)
     relocate(project.folder, tmp_path / "elsewhere")
     elsewhere = Project(tmp_path / "elsewhere")
     logs_of(Project(project.folder), 2).build(DAY, NEXT_DAY)
