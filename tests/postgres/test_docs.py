@@ -49,7 +49,7 @@ def test_the_cron_line_publishes_yesterday_and_speaks_only_of_failure(project, p
     project.logs(shown("r1", "a", now - timedelta(days=1), click=1) + shown("r2", "a", now, click=1))
     (project.folder / ".venv").symlink_to(Path(sys.executable).parents[1])
     line = example("docs/scheduling.md", "* * * cd").split(maxsplit=5)[5].replace("/srv/search", str(project.folder))
-    line = re.sub(r"postgresql://[^;]+", postgres.url, line)
+    line = re.sub(r"postgresql://\S+", postgres.url, line)
 
     def mail():
         return subprocess.check_output(["/bin/sh", "-c", line], env={"PYTHONPATH": str(ROOT)}, text=True)
