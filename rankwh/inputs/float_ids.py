@@ -17,8 +17,6 @@ def with_whole_ids(engine: Engine, package: Package, part: Part, source: str, co
 
     A row whose id has lost digits is rejected, as that id may be another's too.
     """
-    if not columns:
-        return source
     kinds = engine.kinds(source)
     types = engine.types(source) if "fraction" in kinds.values() else {}
     floats = {name: limit for name in columns if (limit := _EXACT_BELOW.get(types.get(name, "").lower()))}

@@ -48,7 +48,7 @@ class Mapper:
         if texts := [name for name in ids if self.part.kinds[name] == "text"]:
             plain = {name: f"nullif({macros.plain_text(macros.identifier(name))}, '')" for name in texts}
             source = macros.replaced(source, plain)
-        source = with_whole_ids(self.engine, self.package, self.part, source, ids)
+        source = with_whole_ids(self.engine, self.package, self.part, source, ids) if ids else source
         values: dict[str, str] = {}
         items = fields.pop("items", None)
         if items and (listing := self._list(items, fields["item_id"])):
@@ -75,11 +75,13 @@ class Mapper:
             event_id = self.reading.mapping.get("event_id")
             if self._reads_list("value") and not (event_id and "position" in event_id.columns):
                 values["rankwh_has_lines"] = "true"
-        for name, value in values.items():
-            if name in self.reading.mapping:
-                self._kind(value, source, self.reading.mapping[name].place)
         mapped = self.package.query("reading/mapped", source=source, values=values)
-        return with_whole_ids(self.engine, self.package, self.part, mapped, {n: n for n in IDS if n in values})
+        try:
+            return with_whole_ids(self.engine, self.package, self.part, mapped, {n: n for n in IDS if n in values})
+        except EngineError:
+            for name in (name for name in values if name in self.reading.mapping):
+                self._kind(values[name], source, self.reading.mapping[name].place)
+            raise
 
     def _ids_in_expressions(self) -> dict[str, str]:
         """The columns from which an id is computed. They are mended first, as " 45.0" and 45 hash differently."""

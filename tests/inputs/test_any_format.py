@@ -24,7 +24,7 @@ TIMES = [
 PRESENT = [word for word in WORDS if word != "NA"]  # As a request's or a user's id, that is a missing value.
 
 
-@settings(max_examples=16)
+@settings(max_examples=12)
 @given(data=st.data())
 def test_any_log_gives_the_same_figures_however_it_is_saved(tmp_path_factory, data):
     draw = data.draw

@@ -8,7 +8,8 @@ import pytest
 from pytest import approx
 
 from rankwh.results.errors import InputError
-from support.project import DAY, Project, at, shown
+from support.project import DAY, at, shown
+from support.staging import StagedProject
 
 CLICKED = 'click = "list_contains(clicked, item_id)"'
 
@@ -99,7 +100,8 @@ def test_a_tables_folder_is_not_read_as_plain_files(project, read, mark, kind, p
 
 
 def test_sql_finds_its_files_in_a_folder_with_a_comma(tmp_path):
-    project = Project(tmp_path / "Smith, Jones [2023]")
+    project = StagedProject(tmp_path / "Smith, Jones [2023]")
     project.write("log.csv", shown("r", "ab", click=0) + shown("r", "c", start=3, click=1))
-    project.settings("[impressions]\nsql = \"from 'log.csv'\"").build()
+    project.settings("[impressions]\nsql = \"from 'log.csv'\"").stage()
     assert project.column("rr") == {"r": approx(1 / 3)}
+    project.close()

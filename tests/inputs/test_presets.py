@@ -19,20 +19,18 @@ def with_preset(project, name, suffix=".jsonl", top="", more="", preset=None):
 
 
 @pytest.mark.parametrize("name", PRESETS)
-def test_a_preset_gives_the_figures_of_its_log(project, name):
-    with_preset(project, name).stage()
-    assert scores(project) == expected(name)
-    assert not project.table("rejected_rows")
-
-
-@pytest.mark.parametrize("name", sorted(set(PRESETS) - {"mind"}))
-def test_parquet_reads_as_json_does(project, name):
-    def rows(suffix):
-        with_preset(project, name, suffix).stage()
+def test_a_preset_gives_the_figures_of_its_log_and_the_same_rows_from_parquet(project, name):
+    def rows():
         both = "request_id, item_id, position, ts from source_impressions", "item_id, event_type, ts from source_events"
         return [project.query(f"select {each} order by all") for each in both]
 
-    assert rows(".parquet") == rows(".jsonl")
+    with_preset(project, name).stage()
+    assert scores(project) == expected(name)
+    assert not project.table("rejected_rows")
+    if name != "mind":
+        from_json = rows()
+        with_preset(project, name, ".parquet").stage()
+        assert rows() == from_json
 
 
 def test_snowplows_times_are_in_utc_whatever_the_zone(project, read):

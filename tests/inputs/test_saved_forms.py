@@ -4,6 +4,7 @@ import gzip
 import json
 import re
 from datetime import datetime
+from itertools import product
 from math import log2
 
 import pytest
@@ -112,7 +113,7 @@ def test_a_line_cut_short_rejects_only_itself(project, suffix):
     lines = file.read_text().splitlines()
     lines[1700] = lines[1700][: lines[1700].index("a,b") + 1]
     file.write_text("\n".join(lines))
-    project.settings(f'[impressions]\npath = "{file.name}"').build(DAY, "2023-07-16")
+    project.settings(f'[impressions]\npath = "{file.name}"').stage(DAY, "2023-07-16")
 
     assert project.quality("impressions") == {"used": 1999, "rejected": 1}
     assert project.query("select dt::text as dt, file, line, detail from rejected_rows") == [
@@ -178,17 +179,17 @@ def test_an_attribute_with_a_no_break_space_meets_the_formula(project):
     assert project.column("ndcg") == {"r": approx(1 / log2(3))}
 
 
-@pytest.mark.parametrize("label", ["Total", "Grand Total"])
-def test_a_catalogues_row_of_totals_is_no_item(project, label):
-    header, items, totals = "item_id,popularity\n", "a,1\nb,3\n", f"{label},4\n"
-    catalogue = project.write("items.csv", f"{header}{items}{totals},\n")
+def test_a_catalogues_row_of_totals_is_no_item(project):
+    header, items, totals = "item_id,popularity\n", "a,1\nb,3\n", "Total,4\n"
+    catalogue = project.folder / "items.csv"
     project.logs(shown("r", "a", click=1), items='path = "items.csv"')
 
     def novelty():
         [row] = rankwh.evaluate({"q": {"a": 1.0}}, {"q": {"a": 1}}, ["novelty@1"], items=catalogue)
         return row["value"]
 
-    for action in (project.stage, novelty):
+    for label, action in product(["Total", "Grand Total"], [project.stage, novelty]):
+        catalogue.write_text(f"{header}{items}{label},4\n,\n")
         with pytest.raises(rankwh.InputError, match=f"items.csv, line 4: '{label}' looks like a row of totals"):
             action()
 
@@ -200,7 +201,6 @@ def test_a_catalogues_row_of_totals_is_no_item(project, label):
         assert novelty() == approx(bits)
 
 
-@pytest.mark.parametrize("amounts", [("1,410.00", "10.50"), ("1 410", "10.5")])
 @pytest.mark.parametrize(
     ("value", "revenue"),
     [
@@ -211,10 +211,15 @@ def test_a_catalogues_row_of_totals_is_no_item(project, label):
         ("if(item_id = 'b', (amount) * 2, amount)", 1410 + 21),
     ],
 )
-def test_a_number_in_an_expression_may_be_spelled_as_in_a_column(project, amounts, value, revenue):
-    events = [event("purchase", "ab"[nth], "r", amount=amount, qty=nth + 1) for nth, amount in enumerate(amounts)]
-    project.logs(shown("r", "ab"), events, **{"events.columns": f'value = "{value}"'}).stage()
-    assert project.column("revenue") == {"r": revenue}
+def test_a_number_in_an_expression_may_be_spelled_as_in_a_column(project, value, revenue):
+    amounts = {"r": ("1,410.00", "10.50"), "s": ("1 410", "10.5")}
+    events = [
+        event("purchase", "ab"[nth], request, amount=amount, qty=nth + 1)
+        for request in amounts
+        for nth, amount in enumerate(amounts[request])
+    ]
+    project.logs(shown("r", "ab") + shown("s", "ab"), events, **{"events.columns": f'value = "{value}"'}).stage()
+    assert project.column("revenue") == {"r": revenue, "s": revenue}
 
 
 @pytest.mark.parametrize(

@@ -135,7 +135,7 @@ def test_a_delta_tables_current_rows_may_be_many_and_nested(project):
     row = {"ts": at(), "context": {"model": "v1"}, "products": [{"sku": "a"}, {"sku": "b"}]}
     write_deltalake(project.folder / "lake", pyarrow.Table.from_pylist([row | {"request_id": n} for n in range(3_000)]))
     columns = """items = "products"\nitem_id = "element.sku"\nmodel = "context.model"\nclick = "item_id = 'b'\""""
-    figures = reading(project, "lake", f"[impressions.columns]\n{columns}").build()
+    figures = reading(project, "lake", f"[impressions.columns]\n{columns}").stage().query("from daily_metrics")
     assert [(row["model"], row["requests"], row["value"]) for row in figures if row["metric"] == "rr"] == [
         ("v1", 3_000, 0.5)
     ]

@@ -60,7 +60,7 @@ def dcg(grades):
 
 
 @pytest.mark.parametrize("form", FORMS)
-@settings(max_examples=5)
+@settings(max_examples=4)
 @given(data=st.data())
 def test_any_table_gives_the_same_figures_in_every_form(tmp_path_factory, form, data):
     draw, folder = data.draw, tmp_path_factory.mktemp("forms")

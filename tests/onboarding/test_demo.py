@@ -55,12 +55,6 @@ def make(folder, *arguments):
     return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
 
-def test_make_lists_its_targets_and_with_no_settings_builds_the_demo(tmp_path):
-    assert "make metrics" in make(tmp_path).stdout
-    assert f"{DAY} (simulated)" in make(tmp_path, "metrics", f"DATE={DAY}").stdout
-    assert (tmp_path / "demo-shop" / "warehouse" / "rankwh.duckdb").exists()
-
-
 def test_make_variables_stay_text(project):
     nasty = 'it\'s "$(shell touch made)" `touch made`; touch made.toml'
     project.shop().config.rename(project.folder / nasty)
@@ -69,15 +63,15 @@ def test_make_variables_stay_text(project):
     assert not list(project.folder.glob("made*"))
 
 
-def test_a_wheel_runs_the_demo_outside_the_checkout(tmp_path):
+def test_make_lists_its_targets_and_with_no_settings_builds_the_demo_from_a_wheel(tmp_path, monkeypatch):
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        wheel.extractall(tmp_path)
+        wheel.extractall(tmp_path / "installed")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "installed"))
+    program = [sys.executable, "-c", "from rankwh.package.rendering import SQL_FOLDER; print(SQL_FOLDER)"]
+    assert subprocess.check_output(program, cwd=tmp_path, text=True).startswith(str(tmp_path))
 
-    def python(*arguments):
-        return subprocess.run(
-            [sys.executable, *arguments], cwd=tmp_path, check=True, capture_output=True, text=True
-        ).stdout
-
-    assert python("-c", "from rankwh.package.rendering import SQL_FOLDER; print(SQL_FOLDER)").startswith(str(tmp_path))
-    assert "ndcg@10" in python("-m", "rankwh", "metrics", "--demo", "--date", DAY)
+    assert "make metrics" in make(tmp_path).stdout
+    printed = make(tmp_path, "metrics", f"DATE={DAY}").stdout
+    assert f"{DAY} (simulated)" in printed and "ndcg@10" in printed
+    assert (tmp_path / "demo-shop" / "warehouse" / "rankwh.duckdb").exists()

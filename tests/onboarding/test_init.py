@@ -1,6 +1,7 @@
 import csv
 import re
 import tomllib
+from contextlib import closing
 from math import log2
 from pathlib import Path
 from statistics import mean
@@ -25,7 +26,18 @@ def untried(monkeypatch):
     monkeypatch.setattr("rankwh.onboarding.draft.trial", lambda *_: ("", "not tried"))
 
 
-def test_a_draft_of_a_teams_own_export_builds_as_it_is(project):
+@pytest.fixture
+def scored_only(project, monkeypatch):
+    """A trial that scores its day, and neither checks nor publishes it."""
+
+    def metrics(day, force, config):
+        with closing(project.stage(day, settings=config)):
+            return project.query("select * from daily_metrics")
+
+    monkeypatch.setattr("rankwh.onboarding.trial.metrics", metrics)
+
+
+def test_a_draft_of_a_teams_own_export_builds_as_it_is(project, untried):
     for day in (0, 1):
         folder = f"logs/{at(24 * day).date()}"
         rows = [
@@ -80,7 +92,7 @@ def tried(*logs):
     return row, tomllib.loads(Path("rankwh.toml").read_text())
 
 
-def test_expedias_draft_has_the_bookings_and_names_the_arm(project):
+def test_expedias_draft_has_the_bookings_and_names_the_arm(project, scored_only):
     report = rankwh.init(public_data("expedia/expedia_logs.csv.gz"))
     columns = rankwh.load_settings(project.config).impressions.columns
     assert (columns["click"], columns["purchase"]) == ("binary_relevance", "graded_relevance = 'booked'")
@@ -101,14 +113,14 @@ def test_ebnerds_draft_builds(project):
 
 
 @pytest.mark.parametrize("name", TRACKERS)
-def test_a_standard_tracker_is_recognised(project, name):
+def test_a_standard_tracker_is_recognised(project, scored_only, name):
     row, draft = tried(*TRACKERS[name].write(project))
     assert draft["impressions"]["preset"] == draft.get("events", draft["impressions"])["preset"] == name
     assert f"NDCG@10 {mean(ndcg for ndcg, _ in TRACKERS[name].figures):.4f} " in row["value"]
 
 
 @pytest.mark.parametrize("lists", [shown("r", "abc"), [{"request_id": "r", "ts": at(), "items": ["a", "b", "c"]}]])
-def test_one_stream_gives_both_inputs(project, lists):
+def test_one_stream_gives_both_inputs(project, scored_only, lists):
     project.write("all.jsonl", [*(row | {"event_type": "impression"} for row in lists), event("click", "c", "r")])
     assert "NDCG@10 0.5000 over 1 request" in tried("all.jsonl")[0]["value"]
 
@@ -121,7 +133,7 @@ def test_one_stream_gives_both_inputs(project, lists):
         {"hits": '[{"id": "a"}, {"id": "b"}, {"id": "c"}]', "clicked_ids": '["c"]'},
     ],
 )
-def test_lists_of_shown_and_clicked_items(project, cells):
+def test_lists_of_shown_and_clicked_items(project, scored_only, cells):
     project.write("log.csv", [{"request_id": "r", "ts": at(), **cells}])
     assert "NDCG@10 0.5000 over 1 request" in tried("log.csv")[0]["value"]
 

@@ -17,12 +17,14 @@ class StagedProject(Project):
         super().__init__(folder)
         self._open, self._logs, self._made = ExitStack(), None, []
 
-    def opened(self, first=DAY, last=None, **options):
-        return open_logs(rankwh.load_settings(self.config), Span.parse(first, last), self.folder.parent, **options)
+    def opened(self, first=DAY, last=None, settings=None, **options):
+        return open_logs(
+            settings or rankwh.load_settings(self.config), Span.parse(first, last), self.folder.parent, **options
+        )
 
-    def stage(self, first=DAY, last=None):
+    def stage(self, first=DAY, last=None, settings=None):
         self.close()
-        self._logs = self._open.enter_context(self.opened(first, last))
+        self._logs = self._open.enter_context(self.opened(first, last, settings))
         self._made = [f"stg_rankwh__{name}" for name in self._logs.sources]
         return self
 
