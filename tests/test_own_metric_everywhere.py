@@ -10,14 +10,14 @@ import rankwh
 from support.places import FIXTURES
 from support.project import DAY, Project, at, shown
 
-FIRST_DAY, NEXT_DAY = "2023-06-16", "2023-07-16"
+FIRST_DAY, NEXT_DAY = "2023-07-01", "2023-07-16"
 
 
 @pytest.fixture(scope="module")
 def feed(tmp_path_factory):
-    """A simulated month in which people dislike 10% of A's lists and 30% of B's; on the last day, all in sport."""
+    """Two simulated weeks in which people dislike 10% of A's lists and 30% of B's; on the last day, all in sport."""
     chance, rows = random.Random(1), []
-    for day in range(-29, 1):
+    for day in range(-14, 1):
         for user in range(400):
             model, topic = "AB"[user % 2], "sport" if user % 4 < 2 else "music"
             disliked = chance.random() < {"A": 0.1, "B": 0.3}[model] or (day, topic) == (0, "sport")

@@ -79,9 +79,15 @@ def test_rankwh_agrees_with_pytrec_eval(tmp_path, monkeypatch, trec):
     assert bench.evaluate(runs).checked(bench.peer(PYTREC_EVAL, runs).figures).verdict == "equal"
 
 
+@pytest.fixture(scope="module")
+def small_bench(tmp_path_factory):
+    """The cases share the usual day that they are set beside, as they do in a real run."""
+    return Bench(tmp_path_factory.mktemp("bench"), scale=0.001, most_runs=1)
+
+
 @pytest.mark.parametrize("case", ["metrics-s3", "replay", "metrics-heavy-user"])
-def test_rankwh_agrees_with_the_simulation(tmp_path, case):
-    outcome = CASES[case](Bench(tmp_path, scale=0.001, most_runs=1))
+def test_rankwh_agrees_with_the_simulation(small_bench, case):
+    outcome = CASES[case](small_bench)
 
     assert outcome.timings[0].verdict == "equal"
     assert all(timing.seconds for timing in outcome.timings)

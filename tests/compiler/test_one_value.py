@@ -87,6 +87,12 @@ def test_columns_of_text_are_read_alike_in_every_place(tables, text, cells, valu
     assert found == (value, value, None if value is None else bool(value))
 
 
+@pytest.mark.parametrize(("text", "value"), [("like", 1), ("select", 2), ("2 * like + select", 4)])
+def test_a_column_may_be_named_after_a_word_of_sql(tables, text, value):
+    sql = formula(text, "it", {"like": "BOOLEAN", "select": "VARCHAR"}, PACKAGE)
+    assert tables.execute(f"""select {sql} from (select true as "like", '2' as "select")""").fetchone() == (value,)
+
+
 def test_an_id_stays_text_beside_a_number(tables):
     assert values(tables, as_column("coalesce(s, z)", gives="id"))[::3] == ["a-b-a", "3"]
 

@@ -70,31 +70,35 @@ def test_the_formula_grades_by_signals_and_attributes(project):
     assert (explained["signals"], explained["attributes"]) == ("20 s, dislike", "duration 20, brand zed")
 
 
-@pytest.mark.parametrize(
-    ("formula", "grades"),
-    [
-        ("5", [5, 5]),  # An item that nothing happened to is not asked.
-        ("like", [1, 0]),
-        ("case when LIKE then 2 when brand like 'z%' then 1 end", [2, 1]),
-        ("2 * like + (coalesce(seconds, 0) > 5) + clicked", [2, 2]),
-        ("seconds / duration", [0, 0]),  # Unknown seconds, and a duration of 0.
-        ("case when seconds >= duration then 3 else 1 end", [1, 3]),
-        ("case when is_ad then 0 else 2 end", [0, 2]),
-        ("duration", [7, 0]),
-        ("least(3, 1 + least(seconds, 20) / 10)", [0, 2]),  # A cap is no grade for unknown seconds.
-        ("case when price = list_price then 1 when brand <> price then 2 end", [1, 2]),
-        ("case when replay then 4 end", [4, 0]),
-    ],
-)
-def test_a_formula_is_read_as_people_write_it(project, formula, grades):
-    rows = shown("r", "a", duration=7, is_ad="yes", brand="acme", price="10", list_price="10.00") + shown(
-        "r", "bc", start=2, duration=0, brand="zed", price="1"
-    )
-    events = [event(kind, "a", "r") for kind in ("like", "replay")]
-    events += [event("click", "b", "r"), event("dwell", "b", "r", value=10)]
-    settings = {"signals": 'like = "any"\nreplay = "count"', "grades": f'formula = "{formula}"'}
-    project.logs(rows, events, 'attributes = ["duration", "is_ad", "brand", "price", "list_price"]', **settings).build()
-    assert items(project, "grade") == dict(zip("ab", grades, strict=True))
+FORMULAS = {
+    "5": [5, 5],  # An item that nothing happened to is not asked.
+    "like": [1, 0],
+    "case when LIKE then 2 when brand like 'z%' then 1 end": [2, 1],
+    "2 * like + (coalesce(seconds, 0) > 5) + clicked": [2, 2],
+    "seconds / duration": [0, 0],  # Unknown seconds, and a duration of 0.
+    "case when seconds >= duration then 3 else 1 end": [1, 3],
+    "case when is_ad then 0 else 2 end": [0, 2],
+    "duration": [7, 0],
+    "least(3, 1 + least(seconds, 20) / 10)": [0, 2],  # A cap is no grade for unknown seconds.
+    "case when price = list_price then 1 when brand <> price then 2 end": [1, 2],
+    "case when replay then 4 end": [4, 0],
+}
+
+
+def test_a_formula_is_read_as_people_write_it(project):
+    """One build tries them all: each has a request of its own, whose attribute `nth` chooses it."""
+    rows, events = [], []
+    for nth in range(len(FORMULAS)):
+        rows += shown(nth, "a", nth=nth, duration=7, is_ad="yes", brand="acme", price="10", list_price="10.00")
+        rows += shown(nth, "bc", start=2, nth=nth, duration=0, brand="zed", price="1")
+        events += [event(kind, "a", nth) for kind in ("like", "replay")]
+        events += [event("click", "b", nth), event("dwell", "b", nth, value=10)]
+    formula = f"case nth {' '.join(f'when {nth} then {each}' for nth, each in enumerate(FORMULAS))} end"
+    sections = {"signals": 'like = "any"\nreplay = "count"', "grades": f'formula = "{formula}"'}
+    attributes = 'attributes = ["nth", "duration", "is_ad", "brand", "price", "list_price"]'
+    project.logs(rows, events, attributes, **sections).build()
+    found = project.query("select list(grade order by item_id) as grades from request_items group by nth order by nth")
+    assert dict(zip(FORMULAS, (row["grades"] for row in found), strict=True)) == FORMULAS
 
 
 def test_a_metric_is_a_ratio_of_sums_in_every_table(project):
@@ -159,15 +163,7 @@ def test_a_new_signal_or_metric_leaves_earlier_days_comparable_and_a_formula_doe
     assert len({before, graded, rankwh.load_settings(project.settings(counted).config).fingerprint}) == 3
 
 
-def test_a_redefined_metric_is_not_compared_with_its_old_self(project):
-    project.shop().settings(project.config.read_text() + '\n[metrics.m]\nnumerator = "clicks"\n')
-    project.build(DAY, "2023-07-16")
-    project.settings(project.config.read_text().replace('"clicks"', '"purchases"')).build("2023-07-16")
-    result = project.run("drilldown", "--date", "2023-07-16", "--metric", "m")
-    assert "nothing to compare it with" in result.stdout and f"rankwh metrics --date {DAY}" in result.stdout
-
-
-def test_a_metric_that_is_redefined_has_other_rules_and_no_other_metric_does(project):
+def test_a_metric_that_is_redefined_alone_has_other_rules_and_is_not_compared_with_its_old_self(project):
     rows = [row for day in range(3) for row in shown(f"r{day}", "ab", at(24 * day), click=1)]
     for day, denominator in {DAY: "shown", "2023-07-16": " shown", "2023-07-17": "2 * shown"}.items():
         project.logs(rows, **{"metrics.mine": f'numerator = "clicks"\ndenominator = "{denominator}"'}).build(day)
@@ -175,3 +171,6 @@ def test_a_metric_that_is_redefined_has_other_rules_and_no_other_metric_does(pro
     assert first == same != other
     built_in = "select rules from daily_metrics where metric <> 'mine' union select rules from runs"
     assert len(project.query(built_in)) == 1
+
+    result = project.run("drilldown", "--date", "2023-07-17", "--metric", "mine")
+    assert "nothing to compare it with" in result.stdout and f"rankwh metrics --date {DAY}" in result.stdout
