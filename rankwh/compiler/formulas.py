@@ -42,7 +42,8 @@ def checked(expression: Expression, types: Types, package: Package, gives: str) 
     """DuckDB is asked for the result's type, which also finds unknown functions and mismatched values."""
     columns, place = columns_read(expression, types), expression.place
     sql = expression.sql(columns, Package(), gives=gives)
-    row = ", ".join(f"null::{type_} as {identifier(name)}" for name, type_ in types.items())
+    read = {found[0] for found in columns.values() if found}
+    row = ", ".join(["1 as rankwh_row", *(f"null::{types[name]} as {identifier(name)}" for name in read)])
     try:
         with duckdb.connect(config={"enable_external_access": False, "threads": 1}) as connection:
             connection.execute(f"create table one_row as select {row}")

@@ -1,6 +1,6 @@
 """What DuckDB's functions and operators take and give, and the SQL that has the same value on another engine.
 
-An engine that has no SQL for one here refuses it. tests/compiler compares each of these with DuckDB.
+An engine that has no SQL for one here refuses it. tests/compiler compares their values with DuckDB's.
 """
 
 import re
@@ -137,8 +137,12 @@ _define(
     "text",
     spark=r"regexp_replace({0}, '\\A((?s:.*?))(' || {1} || ')', '$1' || {2})",
 )
+# Java would also replace an empty match that touches the match before it.
 _define(
-    "regexp_replace", "text pattern replacement flag", "text", spark="regexp_replace({0}, '()(' || {1} || ')', {2})"
+    "regexp_replace",
+    "text pattern replacement flag",
+    "text",
+    spark=r"regexp_replace({0}, '()((?>' || {1} || '))(?:(?<!\\G)|\\A)', {2})",
 )
 
 _define("string_split str_split string_to_array split", "text separator", "list", spark=r"split({0}, '\\Q' || {1})")
@@ -178,7 +182,7 @@ def respelled(text: str, role: str, function: str) -> str:
     if role == "digits":
         return str(10 ** int(text))
     if role == "pattern":  # In Java, $ also matches before a final line break, and . stops at other breaks too.
-        return "(?d)" + re.sub(r"\\.|\[(?:\\.|[^]])*]|(\$)", lambda part: r"\z" if part[1] else part[0], text)
+        return "(?du)" + re.sub(r"\\.|\[(?:\\.|[^]])*]|(\$)", lambda part: r"\z" if part[1] else part[0], text)
     if role == "replacement":
         return re.sub(r"\\(\d)|[$\d]", lambda part: f"${int(part[1]) + 2}" if part[1] else "\\" + part[0], text)
     if role == "format":

@@ -16,7 +16,7 @@ TIMES = {"local time", "instant"}
 ORDERINGS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 EQUALITIES = (exp.EQ, exp.NEQ, exp.In, exp.NullSafeEQ, exp.NullSafeNEQ)
 EXTREMES = ("least", "greatest")
-SEARCHES = ("contains", "list_contains", "array_contains", "list_has", "array_has")
+_SEARCHES = ("contains", "list_contains", "array_contains", "list_has", "array_has")
 FITTING = {"text": {"text"}, "time": TIMES, "list": {"list"}}  # Any other role is a number's.
 _CONVERTED = {
     "number": {"text": "fraction", "boolean": "integer"},
@@ -105,6 +105,12 @@ def are_text_columns(values: Iterable[exp.Expr]) -> bool:
     return all(kind(each) == "text" and "column" in each.meta for each in values)
 
 
+def is_search(node: exp.Expr) -> bool:
+    """Whether it looks for a value in a column of text, which may hold a list."""
+    arguments = arguments_of(node)
+    return name_of(node) in _SEARCHES and len(arguments) == 2 and are_text_columns(arguments[:1])
+
+
 def is_shift(node: exp.Expr) -> bool:
     """Whether it is arithmetic on a time or an interval."""
     is_arithmetic = isinstance(node, exp.Add | exp.Sub | exp.Mul | exp.Div)
@@ -191,7 +197,7 @@ def _uses(node: exp.Expr) -> Iterator[tuple[exp.Expr, str | None]]:
             yield node.this, "dated" if kind(node) == "local time" else "instant"
     elif is_shift(node):
         yield from ((each, "time") for each in arguments if kind(each) == "text" and kind(node) in TIMES)
-    elif name_of(node) in SEARCHES and are_text_columns(arguments[:1]):
+    elif is_search(node):
         yield from ((each, "text") for each in arguments)
     elif function := function_of(node):
         for argument, role in roles(node, function):

@@ -21,7 +21,10 @@ _ALIKE = (
     *(exp.Add, exp.Sub, exp.Mul, exp.Neg, exp.Interval, exp.And, exp.Or, exp.Not, exp.Is, exp.Case, exp.If),
     *(*kinds.ORDERINGS, *kinds.EQUALITIES),
 )
-_ALIKE_ON_SPARK = (exp.Window, exp.WindowSpec, exp.Order, exp.Ordered, exp.JSONExtractScalar, exp.JSONPathPart)
+_ALIKE_ON_SPARK = (
+    *(exp.Window, exp.WindowSpec, exp.Order, exp.Ordered),
+    *(exp.JSONExtractScalar, exp.JSONPath, exp.JSONPathRoot, exp.JSONPathKey, exp.JSONPathSubscript),
+)
 _CASTS = ("BIGINT", "INT", "SMALLINT", "DOUBLE", "TEXT", "BOOLEAN", "DATE", "TIMESTAMPNTZ", "DATETIME", "TIMESTAMPTZ")
 _MATCHES = {"duckdb": "regexp_matches({}, {})", "postgres": "({} ~ {})", "bigquery": "regexp_contains({}, {})"}
 # With a leading 0, or too many digits for a double, it is an id.
@@ -38,6 +41,7 @@ class Writer:
         self.place, self.decimal, self.gives = place, decimal, gives
         self.dialect, self.macros = package.dialect, package.macros
         self.zone = package.variables.get("timezone", "UTC")
+        self._reads_logs = self.dialect in ("duckdb", "spark")  # Only these have the macros that read people's text.
 
     def write(self, root: exp.Expr) -> str:
         """Each node that must change is replaced by its SQL, from the leaves up."""
@@ -79,23 +83,13 @@ class Writer:
             return f"coalesce({'' if node.expression.this else 'not '}{self._sql(node.this)}, false)"
         if isinstance(node, exp.IntDiv):
             return self._quotient(*arguments)
-        if (
-            name in kinds.SEARCHES
-            and len(arguments) == 2
-            and kinds.are_text_columns(arguments[:1])
-            and self._reads_logs
-        ):
+        if kinds.is_search(node) and self._reads_logs:
             return str(self.macros.holds(*map(self._sql, arguments), name != "contains"))
         if kinds.is_shift(node):
             return self._shift(node)
         if self.dialect == "bigquery" and isinstance(node, exp.Literal) and re.fullmatch(r"\d*\.\d*", node.sql()):
             return f"bignumeric '{node.name}'"  # Elsewhere, 3 * 0.1 is exactly 0.3.
         return self._call(node)
-
-    @property
-    def _reads_logs(self) -> bool:
-        """Only these engines have the macros that read text as people write it."""
-        return self.dialect in ("duckdb", "spark")
 
     def _call(self, node: exp.Expr) -> str | None:
         name, function = name_of(node), kinds.function_of(node)
@@ -172,51 +166,42 @@ class Writer:
             return None
         time, interval = arguments_of(node)
         # A day of an instant has 23 or 25 hours when the clocks change.
-        units = "second|minute|hour" + ("|day|month|year" if kind(time) == "local time" else "")
-        is_plain = isinstance(interval, exp.Interval) and re.fullmatch(
-            rf"(?i)\d+ ({units})s?", f"{interval.name} {interval.text('unit')}"
-        )
-        if not (is_plain and kind(time) in TIMES and isinstance(node, exp.Add | exp.Sub)):
-            self._refuse(
-                "there, the only arithmetic on a time is to add or subtract an interval", "Write ts + interval 2 hour"
-            )
+        units = ["second", "minute", "hour", *(["day", "month", "year"] if kind(time) == "local time" else [])]
         count, unit = interval.name, interval.text("unit").lower().removesuffix("s")
+        is_plain = count.isdigit() and unit in units and isinstance(node, exp.Add | exp.Sub)
+        if not (is_plain and kind(time) in TIMES):
+            self._refuse("there, you can only add or subtract an interval", "Write ts + interval 2 hour")
         spelled = {"bigquery": "{} {}", "snowflake": "'{} {}'"}.get(self.dialect, "'{}' {}").format(count, unit)
         start = self._local(self._sql(time)) if kind(time) == "local time" else self._sql(time)
         return f"({start} {'+' if isinstance(node, exp.Add) else '-'} interval {spelled})"
 
     def _cast(self, node: exp.Cast) -> str | None:
-        """To a whole number, DuckDB rounds a half up from text and to even from a double. Here it is always up."""
         value, source, target = self._sql(node.this), kind(node.this), kind(node)
-        cast = "try_cast" if isinstance(node, exp.TryCast) else "cast"
         if self.dialect != "duckdb":
-            is_exact = node.to.this.name == "DECIMAL" and source != "fraction" and self.dialect == "spark"
-            if not (node.to.this.name in _CASTS or is_exact) or source in ("list", "interval"):
-                self._refuse(
-                    f"a cast from {source} to {node.to.sql('duckdb')} may have another value there",
-                    "Cast to another type",
-                )
-            if target in NUMBERS and source in TIMES:
-                self._refuse("a time is no number", "Use epoch()")
-            if cast == "try_cast" and self.dialect == "postgres":
+            is_exact = node.to.is_type("decimal") and source != "fraction" and self.dialect == "spark"
+            is_known = source not in ("list", "interval") and not (source in TIMES and target in NUMBERS)
+            if not (is_known and (node.to.this.name in _CASTS or is_exact)):
+                self._refuse(f"a cast from {source} to {node.to.sql('duckdb')} may have another value there")
+            if isinstance(node, exp.TryCast) and self.dialect == "postgres":
                 self._refuse("it has no try_cast", "Test the value in a CASE")
-            if target == source == "local time" and node.to.this.name != "DATE":
-                return self._local(value)
-            if target == source and target in ("text", "boolean", "instant"):
-                return value
-        is_field = source == "other" and "column" in node.this.meta
-        if target == "integer" and (
-            source == "fraction" or is_field or (source == "text" and self.dialect != "duckdb")
-        ):
-            if source != "fraction" or self.dialect == "postgres":
-                exact = "bignumeric" if self.dialect == "bigquery" else "decimal(38, 15)"
-                if self.dialect == "duckdb" and node.to.is_type("int"):
-                    exact = "double"  # It is exact enough, and much faster.
-                value = (
-                    f"{'safe_cast' if (cast, self.dialect) == ('try_cast', 'bigquery') else cast}({value} as {exact})"
-                )
-            node.set("this", exp.Var(this=f"round({value})"))
+            if target == source and target not in NUMBERS and not node.to.is_type("date"):
+                return self._local(value) if target == "local time" else value
+        if target == "integer" and (number := self._to_round(node)):
+            node.set("this", exp.Var(this=f"round({number})"))
         return None
+
+    def _to_round(self, node: exp.Cast) -> str | None:
+        """DuckDB casts a half up from text, but to even from a double; other engines may drop it. So it is rounded."""
+        source, is_duckdb = kind(node.this), self.dialect == "duckdb"
+        if source == "fraction" and self.dialect != "postgres":
+            return self._sql(node.this)
+        may_be_fraction = source == "other" and not isinstance(node.this, exp.Cast) and node.to.this.name in _CASTS
+        if not (may_be_fraction or (source in ("text", "fraction") and not is_duckdb)):
+            return None
+        # A double is much faster, but too short for a bigint.
+        exact = "double" if is_duckdb and node.to.is_type("int") else "decimal(38, 15)"
+        to = exp.DataType.build("bigdecimal" if self.dialect == "bigquery" else exact)
+        return self._sql(type(node)(this=node.this.copy(), to=to, safe=node.args.get("safe")))
 
     def _local(self, value: str) -> str:
         return f"cast({value} as timestamp_ntz)" if self.dialect == "spark" else str(self.macros.timestamp(value))
@@ -225,15 +210,18 @@ class Writer:
         """The value as what it is used for, or None if it is that already."""
         use, source = node.meta.get("use"), kind(node)
         target = kinds.converted(node, use)
+        if (source, self.dialect) == ("other", "spark") and use in ("time", "dated") and self.zone != "UTC":
+            value = own or self._sql(node)  # Only Spark knows whether a nested field has a zone.
+            local = self._time(node, value, "instant", "local time")
+            return f"if(typeof({value}) = 'timestamp', {local}, {self._local(value)})"
         if source == target and (source != "text" or use is None or node.is_string):
             return None
         value, macros = own or self._sql(node), self.macros
         if source == target:
             if use == "split":
                 return f"({macros.as_text(value, 'text', 'id')})"  # A cell of NA lists no item.
-            return (
-                f"({ordered})" if use in ("sorted", "dated") and (ordered := macros.bytewise(value)) != value else None
-            )
+            ordered = macros.bytewise(value) if use in ("sorted", "dated") else value
+            return f"({ordered})" if ordered != value else None
         if target == "text":
             return self._text(value, source)
         if target in TIMES:
@@ -260,33 +248,33 @@ class Writer:
         if source == "fraction" and self.gives == "id":
             return f"({self.macros.as_text(value, source, 'id')})"  # 45.0 is the id 45.
         if self.dialect != "duckdb" and (source == "fraction" or (source in TIMES and self.dialect != "spark")):
-            self._refuse(
-                f"a {source} is spelled in another way there", "Cast a number to bigint before you use it as text"
-            )
+            self._refuse(f"a {source} is spelled in another way there", "Cast a number to bigint first")
         text = str(self.macros.text(value))
         return f"({text} || '+00')" if (source, self.dialect) == ("instant", "spark") else text
 
     def _time(self, node: exp.Expr, value: str, source: str, target: str) -> str:
         """DuckDB's session is in the zone of the settings, and Spark's is in UTC."""
-        if node.is_string and target == "local time" and re.fullmatch(r"\d{4}-\d\d-\d\d", node.name):
+        if target == "instant":
+            return self._instant(value, source)
+        if node.is_string and not node.name[:1].isdigit():
+            return value  # DuckDB's strftime also takes its format first.
+        if node.is_string and re.fullmatch(r"\d{4}-\d\d-\d\d", node.name):
             return f"cast({value} as date)"
-        if (
-            self.dialect == "duckdb"
-            and target == "local time"
-            and (source == "instant" or ("%" in node.name and node.is_string))
-        ):
-            return value
-        if self.dialect == "duckdb" or (source, target) == ("text", "local time"):
-            return self._local(value) if target == "local time" else str(self.macros.spell("instant", [value]))
-        if self.dialect != "spark":
+        if source == "text" and (node.is_string or not self._reads_logs):
+            return self._local(value)
+        instant = self._instant(value, source)  # A column of text may have offsets.
+        if self.dialect == "duckdb":
+            return value if source == "instant" else self._local(instant)
+        return self._local(self.macros.spell("to_local", [instant, self.macros.literal(self.zone)]))
+
+    def _instant(self, value: str, source: str) -> str:
+        instant = str(self.macros.spell("instant", [value]))
+        if not self._reads_logs:
             self._refuse("a time with a zone would be read in the session's", "Use a time without one")
-        zone, instant = self.macros.literal(self.zone), f"cast({value} as timestamp)"
-        if target == "local time":
-            return self._local(self.macros.spell("to_local", [value, zone]))
-        from_local = self.macros.spell("from_local", [instant, zone])
-        return (
-            f"if(regexp_like({value}, {_HAS_ZONE}), {instant}, {from_local})" if source == "text" else str(from_local)
-        )
+        if self.dialect == "duckdb" or source == "instant":
+            return instant
+        from_local = str(self.macros.spell("from_local", [instant, self.macros.literal(self.zone)]))
+        return f"if(regexp_like({value}, {_HAS_ZONE}), {instant}, {from_local})" if source == "text" else from_local
 
 
 def _is_operator(node: exp.Expr | None) -> bool:

@@ -86,8 +86,16 @@ def test_spark_reads_times_in_the_zone_of_the_settings_and_text_as_duckdb_does(s
         "hour(to_timestamp(a))": 9,
         "hour(cast('2023-07-15 10:00:00' as timestamptz))": 10,
         "hour(cast('2023-07-15 10:00:00+02' as timestamp))": 10,
+        "hour(zoned + interval 1 hour)": 18,
+        "hour(unzoned)": 10,
         "cast(b as integer)": 3,
         "cast(hit.x as integer)": 3,
+        "cast(hit.x + 2 as bigint)": 5,
+        "hour(hit.ts)": 1,
+        "hit.ts >= '2023-07-16'": True,
+        "json_array_length(json.k) + (json ->> '$.k[1]')": 4,
+        "sum(a > 1) over (order by a) + row_number() over (order by a)": 2,
+        "cast(max(b * 1) over (partition by a) as integer)": 3,
         "cast(big as bigint) - 1": 1234567890123456788,
         "big = 1234567890123456788": False,
         "a > b": True,
@@ -96,19 +104,21 @@ def test_spark_reads_times_in_the_zone_of_the_settings_and_text_as_duckdb_does(s
         "floor(word * 1) = 0": None,
         "case when yes then 1 end": 1,
     }
-    row = """cast('2023-07-15 16:30:00Z' as {instant}) as {at}, '10' as a, '2.5' as b, '1234567890123456789' as big,
-        'NA' as word, 'yes' as yes, {hit} as hit"""
-    kinds = dict.fromkeys(["a", "b", "big", "word", "yes"], "text") | {"at": "instant", "hit": "other"}
+    texts = {"a": "10", "b": "2.5", "big": "1234567890123456789", "word": "NA", "yes": "yes", "json": '{"k": [1, 2]}'}
+    texts |= {"zoned": "2023-07-15T10:00:00+02:00", "unzoned": "2023-07-15 10:00:00"}
+    kinds = dict.fromkeys(texts, "text") | {"at": "instant", "hit": "other"}
 
-    def query(dialect, **spellings):
+    def query(dialect, struct):
         package, columns = Package(dialect, {"timezone": "Asia/Tokyo"}), {n: (n, kind) for n, kind in kinds.items()}
-        listed = [f"{Expression(text, 'it').sql(columns, package)} as v{n}" for n, text in enumerate(expected)]
-        return f"select {', '.join(listed)} from (select {row.format(**spellings)})"
+        at = package.macros.spell("instant", ["'2023-07-15 16:30:00Z'"])
+        row = {name: f"'{text}'" for name, text in texts.items()} | {"at": at, "hit": struct.format(at)}
+        cells = [f"{value} as {package.macros.identifier(name)}" for name, value in row.items()]
+        listed = [f"{Expression(text, 'it', True).sql(columns, package)} as v{n}" for n, text in enumerate(expected)]
+        return f"select {', '.join(listed)} from (select {', '.join(cells)})"
 
-    [on_spark] = spark.rows(query("spark", instant="timestamp", at="`at`", hit="named_struct('x', 2.5e0)"))
+    [on_spark] = spark.rows(query("spark", "named_struct('x', 2.5e0, 'ts', {})"))
     with database() as duck:
         duck.execute("set timezone = 'Asia/Tokyo'")
-        on_duckdb = duck.execute(query("duckdb", instant="timestamptz", at='"at"', hit="{'x': 2.5e0}")).fetchone()
-    assert (
-        dict(zip(expected, on_spark.values(), strict=True)) == dict(zip(expected, on_duckdb, strict=True)) == expected
-    )
+        on_duckdb = duck.execute(query("duckdb", "struct_pack(x := 2.5e0, ts := {})")).fetchone()
+    assert dict(zip(expected, on_duckdb, strict=True)) == expected
+    assert dict(zip(expected, on_spark.values(), strict=True)) == expected

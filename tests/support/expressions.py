@@ -86,7 +86,11 @@ FORMS = {
         *("left({s}, 2)", "right({s}, 2)", "substr({s}, 2)", "substring({s}, 2, 3)", "lpad({s}, 4, 'xy')"),
         *("split_part({s}, '-', 2)", "string_split({s}, '-')[2]", "coalesce({s}, {s})", "nullif({s}, '')"),
         *("regexp_extract({s}, '\\d+')", "regexp_extract({s}, '(a)-(x)?', 2)", "regexp_replace({s}, 'a|\\d', '$')"),
-        *("regexp_replace({s}, '(a)-', '\\11\\0')", "regexp_replace({s}, '([ab])', '<\\1>', 'g')"),
+        *(
+            "regexp_replace({s}, '(a)-', '\\11\\0')",
+            "regexp_replace({s}, '([ab])', '<\\1>', 'g')",
+            "regexp_replace({s}, 'a*', '-', 'g')",
+        ),
         *("cast({b} as text)", "cast({t} as text)", "{s} || sign({n})", "strftime({t}, '%Y-%m-%dT%H')"),
         *("json_extract_string('{{\"a\": [1, \"b\"]}}', '$.a[' || abs(sign({n})) || ']')", "to_json([md5({s})])"),
     ],
