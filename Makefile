@@ -37,10 +37,10 @@ test-engines: $(ENGINES)/.installed ## Run the tests on dbt, Spark, Trino and Go
 
 # Between them these reach every dependency, and every extra but Spark.
 QUICK_TESTS := tests/daily/test_commands.py tests/daily/test_tangled_logs.py tests/offline/test_significance.py \
-	tests/dashboard/test_server.py tests/gauges/test_gauges.py
+	tests/dashboard/test_server.py tests/gauges/test_gauges.py tests/compiler/test_one_value.py
 EXTRA_TESTS := tests/inputs/test_stores.py tests/postgres/test_publishing.py
 QUICK_NAMES := commands or own_definitions or significance or new_settings or without_dimensions \
-	or current_rows or arrives_exactly
+	or current_rows or arrives_exactly or one_value
 QUICK_TOOLS := pytest-xdist hypothesis playwright
 QUICK := -m pytest --numprocesses auto --maxprocesses 4 -k '$(QUICK_NAMES)' $(QUICK_TESTS)
 

@@ -127,7 +127,7 @@ _define("lpad rpad", "text count separator", "text", spark=_CALL)
 _define("split_part", "text separator ordinal", "text", spark=_CALL)
 _define("md5", "text", "text", spark=_CALL)
 _define("sha256", "text", "text", spark="sha2({0}, 256)")
-_define("regexp_matches regexplike", "text pattern", "boolean", spark="regexp_like({all})")
+_define("regexp_matches", "text pattern", "boolean", spark="regexp_like({all})")
 _define("regexp_extract", "text pattern", "text", spark="regexp_extract({all}, 0)")
 _define("regexp_extract", "text pattern count", "text", spark=_CALL)
 # Spark replaces every match, so the pattern is tied to the start of the text. Its groups then come after these two.

@@ -79,6 +79,8 @@ def _as_call(node: exp.Expr) -> exp.Expr | None:
     if isinstance(node, exp.Like | exp.ILike) and not isinstance(node.parent, exp.Escape):
         a, b = arguments if name == "like" else (call("lower", each) for each in arguments)
         return exp.Like(this=a, expression=b)
+    if isinstance(node, exp.RegexpLike | exp.RegexpFullMatch):  # a ~ b, as either release of sqlglot reads it
+        return call("regexp_matches", *arguments)
     if isinstance(node, exp.Trim):
         return call({"LEADING": "ltrim", "TRAILING": "rtrim"}.get(node.text("position"), "trim"), *arguments)
     if name in ("extract", "date_part") and len(arguments) == 2 and not isinstance(arguments[0], exp.Column):
