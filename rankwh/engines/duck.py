@@ -22,8 +22,9 @@ from rankwh.results.rows import Rows
 # It moves try_cast into the CSV reader, which then throws or drops the row.
 _UNSAFE_OPTIMIZER = "type_pushdown"
 _JOIN_OPTIMIZERS = "join_order,build_side_probe_side,partial_aggregate_pushdown"
-# In the daily tables, trying for a dictionary of ids or scores is wasted time. In logs, ids repeat.
-_FEW_VALUES = ", dictionary_size_limit 2048"
+# In most daily tables, trying for a dictionary of ids or scores is wasted time. In the lists, which have zstd,
+# a request's id repeats, and its dictionary lets a reader find one list without unpacking the others.
+_DAY_OPTIONS = {"snappy": "dictionary_size_limit 2048", "zstd": "compression_level 1, dictionary_size_limit 16384"}
 _KINDS: list[tuple[str, Kind]] = [
     (r".*\]", "list"),
     (r"VARCHAR|JSON|ENUM.*", "text"),
@@ -153,7 +154,7 @@ class DuckDB(Engine):
         for day, folder in folders.items():
             folder.mkdir(parents=True)
             rows = f"select * from {source} where dt = date '{day}'"
-            self.copy(rows, folder / "data.parquet", f", compression {compression}{_FEW_VALUES}")
+            self.copy(rows, folder / "data.parquet", f", compression {compression}, {_DAY_OPTIONS[compression]}")
         self.drop("days_to_write")
 
     def read_parquet(self, name: str, files: Sequence[Path]) -> None:

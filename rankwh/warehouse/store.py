@@ -79,6 +79,8 @@ class Warehouse:
     def statuses(self) -> dict[date, DayStatus]:
         """Every day that a build has tried, in order. One whose own record is damaged holds up no other."""
         whole = [day for day in self.commits if all(self.is_whole(table, day) for table in self._status_sources(day))]
+        if len(whole) < len(self.commits):
+            self._require_unchanged(self.commits.keys() - whole)
         rows = self.facts(STATUS, f"select * from {STATUS}", whole)
         found = {row["dt"]: DayStatus(row["status"], row["detail"]) for row in rows}
         damaged = "some of its files are missing or damaged."
@@ -111,7 +113,10 @@ class Warehouse:
 
     def listing(self, day: date) -> Listing:
         if day not in self._listings:
-            self._listings[day] = self.commits[day].listing(self.root)
+            listing = self.commits[day].listing(self.root)
+            if not self.commits[day].marker(self.root).exists():
+                self._require_unchanged([day])
+            self._listings[day] = listing
         return self._listings[day]
 
     def is_whole(self, table: str, day: date) -> bool:
@@ -196,10 +201,14 @@ class Warehouse:
         day = max(self.commits.keys() & set(unpublished), default=None)
         return f"{day} is refused: {self.statuses()[day].detail}\n" if day else ""
 
-    def _damage(self, table: str, days: list[date]) -> InputError:
+    def _require_unchanged(self, days: Collection[date]) -> None:
+        """Files that a writer has deleted since the warehouse was opened are not damaged."""
         now = current_commits(self.root)
         if any(now.get(day) != self.commits.get(day) for day in days):
-            return InputError(f"{listed(spans_of(days))} was replaced or deleted while it was being read. Run again.")
+            raise InputError(f"{listed(spans_of(days))} was replaced or deleted while it was being read. Run again.")
+
+    def _damage(self, table: str, days: list[date]) -> InputError:
+        self._require_unchanged(days)
         return InputError(
             f"files of {table} are missing or damaged on {listed(spans_of(days))}, in {self.root}.\n"
             f"{rebuild(days)} If the logs are gone, restore the files from a backup."

@@ -16,6 +16,7 @@ from rankwh.daily.logs import open_logs
 from rankwh.package.days import Span
 from support.places import ROOT
 from support.project import DAY, Project, assert_same_tables, event, shown
+from support.storage import second_release
 from support.tangled import EVERY_MEASURE, own_settings, tangled, with_own_signals, with_the_shop
 from support.texts import AWKWARD_TEXTS, indented_literals
 from support.trackers import TRACKERS
@@ -83,6 +84,16 @@ def test_spark_builds_duckdbs_tables_in_the_warehouse_and_the_catalog(spark, tmp
         approx(row) for row in on_duckdb.query(drilldown)
     ]
     assert spark.sql("show partitions daily_metrics").count() == len(Span.parse(*DAYS))
+
+
+def test_sparks_catalog_gets_the_statuses_of_a_migration_and_of_a_refusal(spark, project):
+    text = second_release(project).config.read_text()
+    project.write("2023-07-20.csv", shown("r", "a", "2023-07-20 09:00:00", query="q", click="perhaps"))
+    project.settings(f'{SPARK}{text}[spark]\ndatabase = "upgraded"')
+    with pytest.raises(rankwh.InputError, match=r"2023-07-20\.csv, line 2, request r: unreadable click"):
+        project.build("2023-07-20")
+    statuses = {row["dt"].day: row["status"] for row in spark.sql("select * from upgraded.daily_status").collect()}
+    assert statuses == {13: "final", 14: "doubtful", 15: "final", 16: "provisional", 20: "refused"}
 
 
 def test_literals_on_spark(spark):

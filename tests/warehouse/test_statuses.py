@@ -92,6 +92,16 @@ def test_a_kill_while_a_refusal_is_noted_leaves_the_day_whole(shop):
     assert (statuses(shop), shop.table("daily_metrics")) == before
 
 
+def test_a_reader_that_meets_a_deletion_takes_no_day_for_damaged_or_empty(shop):
+    settings = rankwh.load_settings(shop.config)
+    unread, half_read = Warehouse(settings), Warehouse(settings)
+    half_read.require("shown_items", half_read.days)
+    rankwh.prune(FORCED, config=settings)
+    for read in (half_read.statuses, unread.statuses, lambda: unread.select("shown_items", [FINAL])):
+        with pytest.raises(rankwh.InputError, match=f"{FINAL} was replaced or deleted"):
+            read()
+
+
 def test_a_day_whose_status_is_damaged_is_in_doubt_and_holds_up_no_other(shop):
     shutil.rmtree(shop.warehouse / "data" / "daily_status" / f"dt={FINAL}")
     os.truncate(next(shop.warehouse.glob(f"commits/{REFUSED}_*")), 5)
