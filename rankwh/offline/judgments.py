@@ -24,9 +24,9 @@ def check_judgments(session: Session, rows: Loaded) -> Judgments:
             f"a measure needs the {missing[0]} of each judgment, which {rows.origin} does not hold. "
             f"Give a table with the columns query_id, item_id, grade and {missing[0]}."
         )
-    counts = f"select query_id, count(*) filter (grade > 0) as relevant from {rows.relation} group by query_id"
-    engine.table("judged_queries", counts)
-    if engine.execute(f"select 1 from {rows.relation} group by query_id, item_id having count(*) > 1 limit 1"):
+    with engine.small_groups(rows.relation):
+        engine.table("judged_queries", session.sql("judged_queries", judgments=rows.relation))
+    if session.row("repeated_judgment", judgments=rows.relation):
         columns = ", ".join(["query_id", "item_id", *rows.values])
         segment = ", max(segment) as segment" if rows.has_segment else ""
         engine.table("distinct_judgments", f"select {columns}{segment} from {rows.relation} group by {columns}")

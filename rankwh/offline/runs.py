@@ -118,7 +118,8 @@ def _rank_by_score(session: Session, cutoff: int | None, whole_list: bool) -> Ro
 
 
 def _rank_by_position(session: Session, run: Loaded, cutoff: int | None) -> Row:
-    session.engine.table("lists", session.sql("lists", by_score=False))
+    with session.engine.small_groups("run"):
+        session.engine.table("lists", session.sql("lists", by_score=False))
     [found] = session.engine.rows(session.sql("coverage", by_score=False))
     if found["is_crowded"] and (shared := session.row("shared_position")):
         raise InputError(

@@ -16,11 +16,11 @@ coalesce({{ scores }}.{{ rankwh.identifier(measure.column) }}, 0)
 {%- endmacro %}
 
 
-{# Whether two rows of a group may have the same position. It clears most groups of up to 62 for far less
-   than grouping by the position would cost. A shift to the right needs no test for overflow;
+{# Whether two rows of a group may have the same number. It clears most groups of up to 62 for far less
+   than grouping by the number would cost. A shift to the right needs no test for overflow;
    by 63 it leaves no bit, which only makes the group look crowded. #}
-{% macro is_crowded() -%}
-count(*) > bit_count(bit_or({{ 2 ** 62 }} >> cast(cast(position as integer) & 63 as bigint)))
+{% macro is_crowded(number='cast(position as integer)') -%}
+count(*) > bit_count(bit_or({{ 2 ** 62 }} >> cast({{ number }} & 63 as bigint)))
 {%- endmacro %}
 
 
