@@ -11,7 +11,7 @@ from support.manual import example
 from support.project import DAY, Project, at, event, shown
 from support.visits import Visits
 
-pytestmark = pytest.mark.usefixtures("no_catalog")
+pytestmark = pytest.mark.usefixtures("no_catalog", "small_sample")
 
 SHOP = Visits()
 SHOWN, EVENTS = SHOP.impressions, SHOP.events

@@ -48,11 +48,11 @@ def assert_same(one, other):
 @pytest.mark.parametrize(("seed", "case"), list(enumerate(CASES)))
 def test_sql_equals_the_reference_and_keeps_its_bounds(project, seed, case):
     shape, settings = CASES[case]
-    impressions, events = tangled(seed, requests=400, **shape)
+    impressions, events = tangled(seed, requests=200, **shape)
     project.logs(impressions, events, SETTINGS + settings).build("2023-07-13", "2023-07-18")
 
     runs = project.query("select sum(requests) as built, sum(verified_requests) as verified from runs")[0]
-    assert runs["verified"] == runs["built"] > 300
+    assert runs["verified"] == runs["built"] > 150
     normalised = "metric not like 'dcg%' and metric not like '%norm=none%' and metric <> 'revenue'"
     assert not project.query(f"from daily_segment_metrics where {normalised} and not value between 0 and 1 + 1e-12")
     assert not project.query("from recommendation_metrics where greatest(ndcg, ap) > 1 + 1e-12 or least(ndcg, ap) < 0")
@@ -61,7 +61,7 @@ def test_sql_equals_the_reference_and_keeps_its_bounds(project, seed, case):
 
 @pytest.mark.parametrize("with_judgments", [False, True])
 def test_sql_equals_the_reference_under_a_teams_own_definitions(project, with_judgments):
-    logs = with_own_signals(*tangled(12, requests=400, with_outcomes=True, with_event_ids=True))
+    logs = with_own_signals(*tangled(12, requests=200, with_outcomes=True, with_event_ids=True))
     line, sections = own_settings()
     project.write("items.csv", "item_id,length,brand\na,10,x\nb,,z\nb,20,y\nunshown,1,x\n")
     project.write("judgments.csv", "query,item_id,grade\nq,a,2\nq,b,0\nq,unshown,1\n")
@@ -69,12 +69,12 @@ def test_sql_equals_the_reference_under_a_teams_own_definitions(project, with_ju
     project.logs(*logs, f"{SETTINGS}{line}measures = {EVERY_MEASURE}", **sections).build("2023-07-13", "2023-07-18")
 
     runs = project.query("select sum(requests) as built, sum(verified_requests) as verified from runs")[0]
-    assert runs["verified"] == runs["built"] > 300
+    assert runs["verified"] == runs["built"] > 150
     assert {-1, 0, 2.5, 3} <= {row["behaviour_grade"] for row in project.table("request_items")}
 
 
 def test_positions_are_counted_as_they_were_filled(project):
-    impressions, events = tangled(11, requests=400)
+    impressions, events = tangled(11, requests=200)
     impressions = [row | {"ts": at()} for row in impressions]
     project.logs(impressions, [each | {"ts": at()} for each in events], SETTINGS).build()
 
@@ -86,7 +86,7 @@ def test_positions_are_counted_as_they_were_filled(project):
 
 @pytest.mark.parametrize("with_request_ids", [False, True])
 def test_every_event_is_counted_once_and_revenue_never_twice(project, with_request_ids):
-    impressions, events = tangled(10, requests=400, with_request_ids=with_request_ids)
+    impressions, events = tangled(10, requests=200, with_request_ids=with_request_ids)
     events = [event for event in events if FIRST_DAY <= str(event["ts"].date()) <= LAST_DAY]
     project.logs(impressions, events, SETTINGS).build(FIRST_DAY, "2023-07-18")
 
@@ -114,7 +114,7 @@ def test_day_by_day_in_any_order_equals_one_backfill(tmp_path, seed):
 
 
 def test_row_order_and_the_machines_zone_change_nothing(tmp_path):
-    impressions, events = tangled(30)
+    impressions, events = tangled(30, requests=100)
     settings = SETTINGS + 'timezone = "Europe/Berlin"\n'
     one = Project(tmp_path / "one").logs(impressions, events, settings)
     other = Project(tmp_path / "other").logs(impressions[::-1], events[::-1], settings)

@@ -10,7 +10,7 @@ import duckdb
 import pytest
 
 import rankwh
-from rankwh.daily.verification import requests, totals
+from rankwh.daily.verification import requests
 from rankwh.package import rendering
 from rankwh.reference import attribution, measures
 from rankwh.results.errors import CheckFailed, InputError
@@ -89,13 +89,6 @@ def sql_folder(tmp_path_factory, monkeypatch):
     monkeypatch.setattr(rendering, "_files", cache(rendering._files.__wrapped__))
     yield folder
     shutil.rmtree(folder)
-
-
-@pytest.fixture
-def small_sample(monkeypatch):
-    monkeypatch.setattr(requests, "SAMPLE_REQUESTS", 20)
-    monkeypatch.setattr(requests, "SAMPLE_REQUESTS_A_DAY", 20)
-    monkeypatch.setattr(totals, "SEGMENT_ROWS", 100)
 
 
 def busy_day(project):

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from support.project import DAY, shown
+from support.project import DAY, Project, shown
 
 ENDLESS = "select sum(hash(range)) from range(100000000000000)"
 ENDLESS_LOG = f"select 'r' as request_id, 'a' as item_id, ({ENDLESS}) as position, timestamp '{DAY}' as ts, 1 as click"
@@ -27,6 +27,14 @@ main(sys.argv[1:])
 """
 
 
+@pytest.fixture(scope="module")
+def template(tmp_path_factory, no_catalog):
+    project = Project(tmp_path_factory.mktemp("built")).logs(shown("r", "a", click=1))
+    project.build()
+    return project
+
+
+@pytest.mark.usefixtures("shop")
 @pytest.mark.parametrize(
     ("words", "number", "code"),
     [
@@ -36,7 +44,6 @@ main(sys.argv[1:])
     ],
 )
 def test_a_signal_ends_a_command_at_once_and_leaves_nothing(project, tmp_path, words, number, code):
-    project.logs(shown("r", "a", click=1)).build()
     project.settings(f'[impressions]\nsql = "{ENDLESS_LOG}"')
     (scratch := tmp_path / "scratch").mkdir()
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "env": os.environ | {"TMPDIR": str(scratch)}}
