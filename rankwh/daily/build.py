@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta
 from functools import cached_property
 
-from rankwh.compiler.definitions import daily_package
 from rankwh.daily import health, provenance
 from rankwh.daily.accounting import quality_notes, unmeasured_notes
 from rankwh.daily.batch import BuiltDay, batches, build_batch, build_exposure
@@ -41,8 +40,7 @@ def metrics(
     settings = load_settings(config)
     span = Span.parse(date or settings.today() - timedelta(days=1), to)
     with open_writer(settings) as writer:
-        started = datetime.now(UTC)
-        return _Build(writer, span, force, started, daily_package(settings, started)).run()
+        return _Build(writer, span, force, datetime.now(UTC), Package(variables=settings.variables)).run()
 
 
 @dataclass(frozen=True)
@@ -60,7 +58,7 @@ class _Build:
     asked: Span
     force: bool
     started: datetime
-    package: Package
+    package: Package  # for what the settings name; the models run from that of the logs
 
     @cached_property
     def published(self) -> dict[date, Row]:

@@ -150,7 +150,7 @@ class Writer:
 
     def _add_columns(self, schema: Schema, days: list[date]) -> None:
         """Add the new columns to the manifest and the catalog. None is ever removed, and days without one read null."""
-        old = self.warehouse.manifest
+        old = self.warehouse.stored_manifest
         with DuckDB(self.scratch) as engine:
             tables = old.tables | {table: self._columns(engine, table, new, days) for table, new in schema.items()}
         if tables != old.tables:
@@ -180,7 +180,8 @@ class Writer:
 
 @contextlib.contextmanager
 def open_writer(settings: Settings, *, wait: bool = True) -> Iterator[Writer]:
-    """With wait=False, another writer is an error at once."""
+    """A reader that saves its results passes wait=False. Another writer is then an error at once, and the warehouse
+    is not migrated, which would delete files that the reader has yet to read."""
     root = settings.warehouse_path
     is_new = not root.exists()
     try:
@@ -192,7 +193,8 @@ def open_writer(settings: Settings, *, wait: bool = True) -> Iterator[Writer]:
             try:
                 delete_leftovers(root)
                 mend(root)
-                _migrate(settings)
+                if wait:
+                    _migrate(settings)
                 writer = Writer(settings)
                 yield writer
                 delete_replaced(root)

@@ -120,6 +120,14 @@ def test_a_build_migrates_and_a_forgotten_user_stays_forgotten(project):
         warehouse.require("shown_items", warehouse.days[:3])
 
 
+def test_alerts_are_saved_in_format_1_and_migrated_with_it(project):
+    assert "not updated" not in first_release(project).run("alerts", "--date", DAY).stderr
+    saved = project.table("daily_alerts")
+    assert saved and format_of(project) == 1
+    rankwh.repair(config=project.config)
+    assert project.table("daily_alerts") == saved and format_of(project) == 2
+
+
 def test_a_damaged_day_holds_up_no_other_and_is_migrated_once_it_is_restored(project, tmp_path):
     folder = second_release(project).warehouse / "data" / "daily_positions" / "dt=2023-07-13"
     folder.rename(tmp_path / "backup")

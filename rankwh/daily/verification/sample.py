@@ -140,7 +140,8 @@ class Sample:
             for number, row in enumerate(self._with_published_rounding(table, rows)):
                 print(json.dumps(row | {"rankwh_row": number}, default=str), file=stream)
 
-        macros = daily_package(logs.settings, logs.now, "duckdb").macros
+        is_local = logs.package.dialect == "duckdb"
+        macros = (logs.package if is_local else daily_package(logs.settings, logs.now, "duckdb")).macros
         values = ", ".join(f"cast({macros.team_sql(text)} as double)" for text in texts)
         columns = ", ".join(f"{literal(name)}: '{type_}'" for name, type_ in types.items())
         source = f"read_ndjson({file_list([file])}, columns = {{{columns}}}, hive_partitioning = false)"

@@ -32,7 +32,7 @@ select distinct
     {{ rankwh.text('null') }} as code,
     case when input = 'impressions' then 1 else 0 end as size,
     {{ rankwh.finding(
-        "{} of {} rows of {} on {} were rejected, more than max_rejected (" ~ '%g' | format(limit | float) ~ ") allows.",
+        "{} of {} rows of {} on {} were rejected, more than max_rejected (" ~ limit ~ ") allows.",
         "The table rejected_rows says why. Mend the log, or raise max_rejected to leave such rows out.",
         ['of_any_code', 'total', 'input', 'dt']
     ) }} as detail
