@@ -6,9 +6,9 @@ times the user's eagerness, times the chance that its position is seen. docs/int
 
 import numpy as np
 
-from rankwh.decisions.estimates import Array, Cells
 from rankwh.decisions.findings import Finding, correct
 from rankwh.decisions.interleaving import preference
+from rankwh.statistics.estimator import Array, Cells
 
 ITEMS, SHOWN, REQUESTS = 20, 10, 3
 DAYS, PLANNED_DAYS, USERS_A_DAY, TRIALS = 56, 14, 50, 1_000
@@ -52,8 +52,7 @@ def simulate(random: np.random.Generator, blurs: tuple[float, float], alike: flo
 
 
 def finding(credits: Array, progress: float | None) -> Finding:
-    gaps = credits[1] - credits[0]
-    found = Finding("clicks", preference(*credits.sum(axis=1), (gaps**2).sum(), np.count_nonzero(gaps)), progress)
+    found = Finding("clicks", preference(Cells(np.arange(credits.shape[1])), *credits)[0], progress)
     correct([found])
     return found
 
@@ -70,8 +69,8 @@ def false_verdicts(random: np.random.Generator) -> float:
 def saving(random: np.random.Generator, alike: float) -> float:
     """The users that an A/B test on clicks needs, over those that interleaving needs: the ratio of their squared z."""
     credits, alone = simulate(random, (0.3, 0.24), alike)
-    cells = Cells(np.arange(2 * USERS), np.zeros(2 * USERS), np.arange(2 * USERS) >= USERS, np.ones(2 * USERS))
-    mixed, apart = finding(credits, None).estimate, cells.per_user(alone.ravel()).estimate
+    cells = Cells(np.arange(2 * USERS), np.arange(2 * USERS) >= USERS)
+    mixed, apart = finding(credits, None).estimate, cells.per_user(alone.ravel())[0].estimate
     assert mixed and apart
     return (mixed.value**2 / mixed.variance / USERS) / (apart.value**2 / apart.variance / (2 * USERS))
 

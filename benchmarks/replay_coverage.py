@@ -10,10 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
-from rankwh.counterfactual.curves import BUCKETS, CLICKS_PER_KNOT, Array, Curve, Pairs
+from rankwh.counterfactual.curves import BUCKETS, CLICKS_PER_KNOT, Curve, Pairs
 from rankwh.counterfactual.estimates import Estimator
 from rankwh.engines import DuckDB
 from rankwh.package.rendering import Package
+from rankwh.statistics.estimator import Array
 
 QUERIES, LENGTH, REQUESTS = 100, 10, 10_000
 # No power of the position: attention falls off after the first row of four.
@@ -116,10 +117,10 @@ def fitted(engine: DuckDB, package: Package, logs: list[Log], by_item: bool) -> 
 def offer_moves(engine: DuckDB, world: World, log: Log) -> None:
     request, place = np.nonzero(log.clicked)
     new_place = np.argsort(world.orders["candidate"])[log.query[request], log.item[request, place]]
-    moves = {"user_key": log.user[request], "position": place + 1, "new_position": new_place + 1}
+    moves = {"person": log.user[request], "position": place + 1, "new_position": new_place + 1}
     engine.connection.register("moves", moves | dict.fromkeys(("clicks", "gain", "revenue"), np.ones(len(place))))
     user, requests = np.unique(log.user, return_counts=True)
-    engine.connection.register("users", {"user_key": user, "clicks": requests, "dcg": requests, "revenue": requests})
+    engine.connection.register("users", {"person": user, "clicks": requests, "dcg": requests, "revenue": requests})
 
 
 def measure(case: Case) -> dict[str, float]:

@@ -11,11 +11,11 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from rankwh.decisions.estimates import Array, Cells
 from rankwh.decisions.findings import BETTER, UNCLEAR, Finding
 from rankwh.decisions.metrics import CAPPED_REVENUE, REQUESTS, REVENUE, Roles
 from rankwh.decisions.split import FEW_MOVERS, examine
 from rankwh.decisions.verdict import INVALID, outcome, weigh
+from rankwh.statistics.estimator import Array, Cells
 
 DAYS, PLANNED_DAYS, RETENTION_DAYS = 56, 14, 7
 USERS, TRIALS, SEED = 4_000, 400, 14
@@ -94,13 +94,14 @@ def look(requests: Requests, days: int, planned: float, one_look: bool = False) 
     one = np.zeros(len(sizes), int)
     one[keys] = np.arange(end)
     one, sizes = one[present], sizes[present].astype(float)
-    cells = Cells(user[one], stage[first_of[one]] * DAYS + stage[one], is_b[one], sizes / np.bincount(user)[user[one]])
+    stratum, share = stage[first_of[one]] * DAYS + stage[one], sizes / np.bincount(user)[user[one]]
+    cells = Cells(user[one], is_b[one], stratum=stratum, share=share)
     ndcg, dcg, revenue = (
         np.bincount(keys, each[:end])[present] for each in (requests.ndcg, requests.dcg, requests.revenue)
     )
-    differences = {ROLES.ndcg: cells.ratio(ndcg, sizes)}
+    differences = {ROLES.ndcg: cells.ratio(ndcg, sizes)[0]}
     totals = {ROLES.gain: dcg, REQUESTS: sizes, REVENUE: revenue}
-    differences |= {name: cells.per_user(each) for name, each in totals.items()}
+    differences |= {name: cells.per_user(each)[0] for name, each in totals.items()}
     if capped := cells.capped(revenue):
         differences[CAPPED_REVENUE] = capped
     findings = {
@@ -110,9 +111,9 @@ def look(requests: Requests, days: int, planned: float, one_look: bool = False) 
     if len(closed := first[day[first] + RETENTION_DAYS < days]):
         since = day - day[first_of]
         is_retained = np.bincount(user, (since >= 1) & (since <= RETENTION_DAYS))[user[closed]] > 0
-        followed = Cells(user[closed], stage[closed], is_b[closed], np.ones(len(closed)))
+        followed = Cells(user[closed], is_b[closed], stratum=stage[closed])
         progress = None if one_look else (days - RETENTION_DAYS) / PLANNED_DAYS
-        findings[ROLES.retention] = Finding(ROLES.retention, followed.per_user(1.0 * is_retained), progress)
+        findings[ROLES.retention] = Finding(ROLES.retention, followed.per_user(1.0 * is_retained)[0], progress)
     weigh([findings], ROLES)
     return INVALID if split.fault else outcome(findings), findings
 

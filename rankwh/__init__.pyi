@@ -4,12 +4,13 @@ from .counterfactual.position_bias import bias as bias
 from .counterfactual.replaying import replay as replay
 from .daily.audit import verify as verify
 from .daily.build import metrics as metrics
-from .daily.inspection import explain as explain
 from .daily.script import sql as sql
 from .dashboard.page import report as report
 from .dashboard.server import serve as serve
 from .decisions.comparison import compare as compare
 from .decisions.correlation import correlate as correlate
+from .exploring.explaining import explain as explain
+from .exploring.query import query as query
 from .exploring.segments import drilldown as drilldown
 from .exploring.worst import lists as lists
 from .gauges.prometheus import prometheus as prometheus
@@ -32,6 +33,5 @@ from .settings import load_settings as load_settings
 from .upkeep.forgetting import forget as forget
 from .upkeep.pruning import prune as prune
 from .upkeep.repairing import repair as repair
-from .warehouse.query import query as query
 
 __version__: str

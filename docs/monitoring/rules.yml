@@ -42,6 +42,14 @@ groups:
         annotations:
           summary: "{{ $labels.model }} had traffic in the past week, and has none now."
 
+      - alert: RankingLogsDamaged
+        # It lasts for a week, or until the day is mended.
+        expr: recommendation_week_status{status=~"refused|doubtful"} > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: A day of the last week is {{ $labels.status }}. The table daily_status says why.
+
       - alert: RankingDataStale
         # Suits a job that builds yesterday by noon. Under --refresh, an hour or two will do.
         expr: time() - recommendation_data_timestamp_seconds > 36 * 3600

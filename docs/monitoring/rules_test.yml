@@ -29,6 +29,22 @@ tests:
           - exp_labels: {severity: warning, model: v1, metric: ap, kind: rise}
             exp_annotations: {summary: ap of v1 has risen.}
 
+  - name: A refused day is a warning, and a provisional one is not
+    interval: 1m
+    input_series:
+      - series: recommendation_week_status{status="refused"}
+        values: 1x5
+      - series: recommendation_week_status{status="doubtful"}
+        values: 0x5
+      - series: recommendation_week_status{status="provisional"}
+        values: 2x5
+    alert_rule_test:
+      - eval_time: 2m
+        alertname: RankingLogsDamaged
+        exp_alerts:
+          - exp_labels: {severity: warning, status: refused}
+            exp_annotations: {summary: A day of the last week is refused. The table daily_status says why.}
+
   - name: A drift is a warning, and no drop
     interval: 1m
     input_series:

@@ -15,10 +15,10 @@ from rankwh.alerting.webhook import Webhook
 from rankwh.package.days import Day, Span, spans_of
 from rankwh.results.errors import count_of, listed
 from rankwh.results.rows import Row, Rows
-from rankwh.selection.series import Reader, Series, by_day
+from rankwh.selection.selection import Selection
+from rankwh.selection.series import Series, by_day
 from rankwh.settings import Config, load_settings
-from rankwh.warehouse import Warehouse
-from rankwh.warehouse.rules import days_through, require_same_rules
+from rankwh.warehouse.rules import days_through
 
 
 def alerts(
@@ -32,18 +32,17 @@ def alerts(
     settings = load_settings(config)
     webhook = Webhook.of(settings)
     span = Span.parse(date or settings.today() - timedelta(days=1), to)
-    warehouse = Warehouse.open(settings)
-    require_same_rules(warehouse, days_through(warehouse, span))
-
-    checked = check_days(warehouse, span, rule)
+    selection = Selection.open(settings).asked_for(span)
+    days_through(selection.warehouse, span)
+    warehouse, checked = selection.warehouse, check_days(selection, span, rule)
     reported = Reported(warehouse, rule)
-    rechecked = _rechecked(warehouse, span, rule, reported)
+    rechecked = _rechecked(selection, span, rule, reported)
     told = {day: reported.on(day) for day in by_day(rechecked)}
     # If the user named a day, an earlier one counts only if it has been checked before.
     followed = [row for row in rechecked if date is None or told[row["dt"]] is not None]
     news = [row for row in _firing(followed) if Series.of(row) not in (told[row["dt"]] or ())]
     firing = [*news, *_firing(checked)]
-    stories = [str(incident) for incident in incidents(Reader(warehouse), firing)]
+    stories = [str(incident) for incident in incidents(selection, firing)]
 
     title = f"rankwh: {count_of(len(stories), 'incident')}{' (simulated data)' if settings.simulated else ''}"
     is_told = webhook.post([title, *stories], firing) if webhook and firing else True
@@ -66,10 +65,10 @@ def _series_by_day(rows: list[Row]) -> dict[date, set[Series]]:
     return {day: set(series) for day, series in by_day(rows).items()}
 
 
-def _rechecked(warehouse: Warehouse, span: Span, rule: str, reported: Reported) -> Rows:
+def _rechecked(selection: Selection, span: Span, rule: str, reported: Reported) -> Rows:
     """The days just before that a build has refreshed, which empties their rows of the table, and the days of the
     last week whose alerts the webhook did not take."""
-    settings = warehouse.settings
+    warehouse, settings = selection.warehouse, selection.settings
     unsettled = math.ceil(settings.settling_time / timedelta(days=1)) + 1
     before = [day for day in days_before(span.first, max(unsettled, WEEK)) if day in warehouse.runs]
     saved = [row for row in alert_table.read(warehouse, before) if row["rule"] == rule]
@@ -79,7 +78,7 @@ def _rechecked(warehouse: Warehouse, span: Span, rule: str, reported: Reported) 
         for day, firing in _series_by_day(_firing(saved)).items()
         if (told := reported.on(day)) is not None and firing - told
     }
-    return Rows(row for gap in spans_of(refreshed | untold) for row in check_days(warehouse, gap, rule))
+    return Rows(row for gap in spans_of(refreshed | untold) for row in check_days(selection, gap, rule))
 
 
 def _summary(checked: Rows, least: int) -> list[str]:

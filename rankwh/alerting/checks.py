@@ -17,9 +17,9 @@ from rankwh.alerting.watchlist import REQUESTS, Watchlist
 from rankwh.package.days import Span
 from rankwh.results.errors import InputError, listed, suggestion
 from rankwh.results.rows import Row, Rows
-from rankwh.selection.series import Reader, Series
+from rankwh.selection.selection import Selection
+from rankwh.selection.series import Series
 from rankwh.settings import Settings
-from rankwh.warehouse import Warehouse
 
 log = logging.getLogger(__name__)
 
@@ -28,14 +28,14 @@ ALERT_COLUMNS = ("dt", *Series._fields, "value", "expected", "lower", "upper", "
 COLUMNS = (*ALERT_COLUMNS, "requests", "status")
 
 
-def check_days(warehouse: Warehouse, span: Span, rule: str = "calibrated") -> Rows:
+def check_days(selection: Selection, span: Span, rule: str = "calibrated") -> Rows:
     """One row per day and series. Days that are missing, or were built under other rules, have none.
 
     A day's rows are the same in whichever span it is checked.
     """
     if rule not in RULES:
         raise InputError(f"unknown rule '{rule}'. {suggestion(rule, RULES)}")
-    checker = _Checker(Reader(warehouse, warehouse.settings.alerts.max_segments), span, rule)
+    checker = _Checker(selection, span, rule)
     rows = [row for day in checker.history.days for row in checker.check(day)]
     return Rows(rows, COLUMNS, checker.notes)
 
@@ -46,11 +46,11 @@ def least_requests(settings: Settings, rule: str) -> int:
 
 
 class _Checker:
-    def __init__(self, reader: Reader, span: Span, rule: str) -> None:
-        self.settings, self.is_calibrated = reader.settings.alerts, rule == "calibrated"
-        self.least = least_requests(reader.settings, rule)
-        self.watchlist = Watchlist(reader, is_calibrated=self.is_calibrated)
-        self.history = History(reader, self.watchlist, span, self.least, is_calibrated=self.is_calibrated)
+    def __init__(self, selection: Selection, span: Span, rule: str) -> None:
+        self.settings, self.is_calibrated = selection.settings.alerts, rule == "calibrated"
+        self.least = least_requests(selection.settings, rule)
+        self.watchlist = Watchlist(selection, is_calibrated=self.is_calibrated)
+        self.history = History(selection, self.watchlist, span, self.least, is_calibrated=self.is_calibrated)
         self._crowded: set[str] = set()
 
     @property

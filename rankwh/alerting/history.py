@@ -8,13 +8,13 @@ import numpy as np
 
 from rankwh.alerting.baseline import HISTORY_DAYS, MONTH, WEEK, Floats
 from rankwh.alerting.watchlist import REQUESTS, Watchlist
-from rankwh.package.days import Span, spans_of
-from rankwh.results.errors import listed
+from rankwh.package.days import Span
 from rankwh.results.rows import Row
+from rankwh.selection.built import not_built
 from rankwh.selection.same_age import SameAge
-from rankwh.selection.series import Figures, Reader, Series, batches, by_day
-from rankwh.warehouse.built import not_built
-from rankwh.warehouse.rules import current_runs, other_rules, under_present_rules
+from rankwh.selection.selection import Selection
+from rankwh.selection.series import Figures, Series, batches, by_day, published, summed
+from rankwh.selection.statuses import PUBLISHED, SOUND
 
 _BATCH_REQUESTS = 1_000_000
 _ABSENT: Row = {"value": None, "requests": 0}
@@ -57,19 +57,20 @@ class Compared:
 class History:
     """What a rule needs to check the published days of a span."""
 
-    def __init__(self, reader: Reader, watchlist: Watchlist, span: Span, least: int, *, is_calibrated: bool) -> None:
-        self.reader, self.watchlist, self.least = reader, watchlist, least
+    def __init__(
+        self, selection: Selection, watchlist: Watchlist, span: Span, least: int, *, is_calibrated: bool
+    ) -> None:
+        self.selection, self.watchlist, self.least = selection, watchlist, least
         self.length = HISTORY_DAYS if is_calibrated else WEEK
-        self.holidays = set(reader.settings.alerts.holidays if is_calibrated else [])
+        self.holidays = set(selection.settings.alerts.holidays if is_calibrated else [])
 
-        runs = current_runs(reader.warehouse, span.widened(before=self.length))
-        self.runs = under_present_rules(reader.warehouse, runs)
+        read = span.widened(before=self.length)
+        self.runs = selection.during(read, PUBLISHED).runs
         self.days = [day for day in self.runs if day in span]
-        self.notes = self._notes_on_gaps(span.widened(before=min(self.length, MONTH)), runs)
-        self.baseline_days = fit_for_baselines(reader, runs, with_holidays=not is_calibrated)
-        if damaged := {day for day in self.runs if day < span.last} - self.baseline_days - self.holidays:
-            self.notes.append(f"Left out of baselines, as their logs are damaged: {listed(spans_of(damaged))}.")
-
+        self.baseline_days = fit_for_baselines(selection, read, with_holidays=not is_calibrated)
+        recent = selection.during(days_before(span.first, min(self.length, MONTH)), SOUND)
+        self.notes: list[str] = [*recent.omissions]
+        self.notes += selection.during(span, PUBLISHED).notes
         self.published = self._published([day for day in self.runs if day not in span], least)
         self.published |= self._published(self.days, 0)
         if lacking := self._lacking():
@@ -77,30 +78,18 @@ class History:
         sampled = {each for day in self.days for each in (day, day - timedelta(days=1))} & self.runs.keys()
         self._sampled: Figures = {}
         for days in self._batches(sorted(sampled) if is_calibrated else []):
-            with reader.warehouse.connect(["recommendation_metrics"], days) as engine:
-                self._sampled |= by_day(
-                    engine.rows(reader.summary_sql("recommendation_metrics", watchlist.read, least))
-                )
+            with selection.connect("recommendation_metrics", days=days) as engine:
+                self._sampled |= by_day(summed(selection, engine, "recommendation_metrics", watchlist.read, least))
 
     def _batches(self, days: list[date]) -> Iterator[list[date]]:
         """Every request may be a segment of its own, so a long span is read a few days at a time."""
         return batches({day: self.runs[day] for day in days}, _BATCH_REQUESTS)
 
-    def _notes_on_gaps(self, compared: Span, runs: dict[date, Row]) -> list[str]:
-        notes = []
-        published = self.reader.warehouse.runs
-        first = min(published)
-        if missing := [day for day in compared if day > first and day not in published]:
-            notes.append(f"Missing from the warehouse: {listed(spans_of(missing))}.")
-        if message := other_rules(self.reader.warehouse, [run for day, run in runs.items() if day in compared]):
-            notes.append(f"Left out: {message}")
-        return notes
-
     def _published(self, days: list[date], least: int) -> Figures:
         figures: Figures = {}
         for batch in [days] if least > 1 else self._batches(days):
-            figures |= self.reader.published(batch, self.watchlist.read, least, self.watchlist.in_segments)
-        for metric, changed in self.reader.redefined(days).items():
+            figures |= published(self.selection, batch, self.watchlist.read, self.watchlist.in_segments, least)
+        for metric, changed in self.selection.redefined(days).items():
             for day in changed:
                 figures[day] = {series: row for series, row in figures.get(day, {}).items() if series.metric != metric}
         return {day: self._watched(figures.get(day, {})) for day in days}
@@ -117,7 +106,7 @@ class History:
     def _lacking(self) -> dict[str, list[date]]:
         """The measures and dimensions that days were built without. A day with no request lacks none."""
         built = {day: {name for s in self.published[day] for name in (s.metric, s.dimension)} for day in self.days}
-        wanted = [*self.watchlist.names, *(self.reader.settings.dimensions if self.watchlist.in_segments else [])]
+        wanted = [*self.watchlist.names, *(self.selection.settings.dimensions if self.watchlist.in_segments else [])]
         gaps = {name: [day for day, names in built.items() if names and name not in names] for name in wanted}
         return {name: days for name, days in gaps.items() if days}
 
@@ -130,33 +119,33 @@ class History:
         return max(row.get("variance") or 0.0 for row in samples)
 
     def before(self, day: date) -> Compared:
-        since = self.reader.settings.alerts.since
+        since = self.selection.settings.alerts.since
         first = since if since and since <= day else date.min
         earlier = [each for each in days_before(day, self.length) if each in self.baseline_days and each >= first]
         same_age = SameAge(
-            self.reader, self.runs[day], {each: self.runs[each] for each in earlier if (day - each).days <= MONTH}
+            self.selection, self.runs[day], {each: self.runs[each] for each in earlier if (day - each).days <= MONTH}
         )
         self.notes += [note for note in same_age.notes if note not in self.notes]
-        published = {
+        final = {
             each: self.published[each] for each in earlier if each in same_age.earlier or (day - each).days > MONTH
         }
         if not same_age.is_needed:
-            return Compared(day, self.published[day], published, published, set())
+            return Compared(day, self.published[day], final, final, set())
 
         rescored = same_age.figures(self.watchlist.read, self.least)
         alike = {each: self._watched(rescored.get(each, {})) for each in same_age.earlier}
-        if self.runs[day]["built_at"] >= self.reader.settings.start_of(day + timedelta(days=1)):
+        if self.runs[day]["built_at"] >= self.selection.settings.start_of(day + timedelta(days=1)):
             # The day was over when it was built, so a log that ends early has lost traffic.
             for each, rows in alike.items():
-                rows |= {series: row for series, row in published[each].items() if series.metric == REQUESTS}
+                rows |= {series: row for series, row in final[each].items() if series.metric == REQUESTS}
         waiting = {measure.name for measure in self.watchlist.measures if not same_age.can_compare(measure)}
-        return Compared(day, self.published[day], published, alike, waiting)
+        return Compared(day, self.published[day], final, alike, waiting)
 
 
-def fit_for_baselines(reader: Reader, runs: dict[date, Row], *, with_holidays: bool = False) -> set[date]:
+def fit_for_baselines(selection: Selection, span: Span, *, with_holidays: bool = False) -> set[date]:
     """Of these days, the only ones that alerts compare another day with."""
-    holidays = [] if with_holidays else reader.settings.alerts.holidays
-    return set(reader.sound_days(list(under_present_rules(reader.warehouse, runs)))) - set(holidays)
+    holidays = [] if with_holidays else selection.settings.alerts.holidays
+    return set(selection.during(span, SOUND).days) - set(holidays)
 
 
 def days_before(day: date, count: int) -> Span:

@@ -10,8 +10,8 @@ from rankwh.alerting.status import has_fallen
 from rankwh.alerting.watchlist import REQUESTS
 from rankwh.results.errors import listed
 from rankwh.results.rows import Row, readable
-from rankwh.selection.series import Reader, Series
-from rankwh.warehouse.rules import current_runs
+from rankwh.selection.selection import Selection
+from rankwh.selection.series import Series
 
 # A change that begins late in a day may show in some series only on the next.
 _SAME_START = timedelta(days=1)
@@ -71,7 +71,7 @@ def departure(row: Row) -> float:
     return float(abs((row["value"] or 0) - row["expected"]) / (abs(row["expected"]) or 1))
 
 
-def incidents(reader: Reader, firing: Iterable[Row]) -> list[Incident]:
+def incidents(selection: Selection, firing: Iterable[Row]) -> list[Incident]:
     """The latest first. Sudden changes that began together are one incident, and so are drifts that overlap."""
     rows = sorted(_latest(firing), key=lambda row: (row["since"], row["dt"]))
     drifting = {(row["model"], row["metric"], row["dt"]) for row in rows if row["kind"] == "drift"}
@@ -87,7 +87,7 @@ def incidents(reader: Reader, firing: Iterable[Row]) -> list[Incident]:
         if not belongs:
             groups.append([])
         groups[-1].append(row)
-    found = [_incident(reader, group) for group in [*sudden, *slow]]
+    found = [_incident(selection, group) for group in [*sudden, *slow]]
     return sorted(found, key=lambda each: (each.rows[0]["dt"], each.since), reverse=True)
 
 
@@ -101,11 +101,11 @@ def _latest(firing: Iterable[Row]) -> Iterator[Row]:
         covered[series] = min(row["since"], covered.get(series, date.max))
 
 
-def _incident(reader: Reader, group: list[Row]) -> Incident:
+def _incident(selection: Selection, group: list[Row]) -> Incident:
     def priority(row: Row) -> tuple[bool, bool, int, float]:
         """Totals come first, then series that are all but gone, then traffic, whose loss may explain the others."""
         is_gone = has_fallen(row) and departure(row) > _GONE
-        rank = [REQUESTS, reader.ndcg, "revenue", row["metric"]].index(row["metric"])
+        rank = [REQUESTS, selection.ndcg, "revenue", row["metric"]].index(row["metric"])
         return bool(row["dimension"]), not is_gone, rank, -departure(row)
 
     latest = {Series.of(row): row for row in sorted(group, key=lambda row: row["dt"])}
@@ -113,25 +113,25 @@ def _incident(reader: Reader, group: list[Row]) -> Incident:
     lead = rows[0]
     if lead["dimension"]:
         return Incident(rows, (lead["dimension"], lead["segment"]), None)
-    if found := _likeliest(reader, lead):
+    if found := _likeliest(selection, lead):
         return Incident(rows, (found["dimension"], found["segment"]), found["share"])
     return Incident(rows, None, None)
 
 
-def _likeliest(reader: Reader, total: Row) -> Row | None:
-    warehouse, counts = reader.warehouse, total["metric"] == REQUESTS
-    before = fit_for_baselines(reader, current_runs(warehouse, days_before(total["since"], MONTH)))
-    sql = reader.package.query(
+def _likeliest(selection: Selection, total: Row) -> Row | None:
+    counts = total["metric"] == REQUESTS
+    before = fit_for_baselines(selection, days_before(total["since"], MONTH))
+    sql = selection.package.query(
         "alerting/likeliest",
         day=total["dt"],
         model=total["model"],
         metric="ap" if counts else total["metric"],
         counts=counts,
         sign=-1 if has_fallen(total) else 1,
-        dimensions=reader.dimensions,
+        dimensions=selection.dimensions,
     )
     # If a drift began with the history, there is no day before it, so its first day serves.
-    with warehouse.connect(["daily_segment_metrics"], {*(before or [total["since"]]), total["dt"]}) as engine:
+    with selection.connect("daily_segment_metrics", days={*(before or [total["since"]]), total["dt"]}) as engine:
         return next(iter(engine.rows(sql)), None)
 
 

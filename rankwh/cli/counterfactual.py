@@ -16,17 +16,19 @@ _IN_NOTES = ("requests", "unlogged", "largest_weight", "effective_clicks")
 @click.command()
 @options.date
 @options.to
+@options.where
 @options.config
 @options.output_format
-def bias(date: str, to: str | None, config: str | None, form: str) -> None:
+def bias(date: str, to: str | None, where: str | None, config: str | None, form: str) -> None:
     """Say how much each position is looked at."""
-    show(rankwh.bias(date, to, config=options.settings_from(config)), form)
+    show(rankwh.bias(date, to, where=where, config=options.settings_from(config)), form)
 
 
 @click.command()
 @click.argument("candidates", metavar="[CANDIDATE]...", nargs=-1)
 @options.date
 @options.to
+@options.where
 @click.option("--score", metavar="SQL", multiple=True, help="A candidate that orders each list by this, highest first.")
 @click.option("--model", metavar="NAME", help="The logged ranker.  [default: all but the shuffled one]")
 @click.option("--rerank", is_flag=True, help="Let a run order only the items that each list showed.")
@@ -50,6 +52,7 @@ def replay(config: str | None, form: str, **choices: Any) -> None:
 @click.command()
 @options.date
 @options.to
+@options.where
 @click.option("--model", metavar="NAME", help="Use only this model's lists.")
 @click.option(
     "--prior",

@@ -21,6 +21,7 @@ retention_days = click.option(
     "--date", metavar="DAY", help="The first day of the test.  [default: start under [experiment], to the latest day]"
 )
 @options.to
+@options.where
 @click.option("--by", metavar="DIM", help="Also compare within each segment of this dimension.")
 @click.option("--arms", metavar="DIM", help="The dimension whose values are the arms.  [default: planned, or model]")
 @click.option("--interleaved", metavar="ATTRIBUTE", help="The attribute that names the ranker that placed each item.")
@@ -54,6 +55,7 @@ def _for_people(row: Row) -> Row:
 @click.command()
 @options.date
 @options.to
+@options.where
 @click.option("-m", "--measure", "measures", multiple=True, help="Repeat for several.  [default: NDCG at each cutoff]")
 @retention_days
 @click.option("--baseline-days", metavar="N", default=1, show_default=True, help="How long users are measured first.")

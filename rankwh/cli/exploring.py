@@ -12,8 +12,6 @@ from rankwh.results.rows import Row, Rows
 
 _TABLE_ROWS = 20
 
-where = click.option("--where", metavar="SQL", help="Only the rows for which this holds, such as \"country = 'DE'\".")
-
 
 @click.command()
 @options.date
@@ -26,7 +24,7 @@ where = click.option("--where", metavar="SQL", help="Only the rows for which thi
 )
 @click.option("-m", "--metric", metavar="NAME", help="A daily metric.  [default: NDCG at k; of items, clicks]")
 @click.option("--model", metavar="NAME", help="Only this model's requests.")
-@where
+@options.where
 @click.option("--top", metavar="N", type=int, help="How many segments to show.  [default: 20; in CSV or JSON, 10,000]")
 @click.option("--against", metavar="DAY", help="The earlier day to compare with.  [default: the week before]")
 @click.option("--against-to", metavar="DAY", help="The last day of a range that starts at --against.")
@@ -58,7 +56,7 @@ def _for_people(row: Row) -> Row:
 @click.command()
 @options.date
 @options.to
-@where
+@options.where
 @click.option("--top", metavar="N", default=_TABLE_ROWS, show_default=True, help="How many requests to show.")
 @options.config
 @options.output_format
@@ -71,10 +69,11 @@ def lists(config: str | None, form: str, **choices: Any) -> None:
 @click.option("--out", metavar="FILE", required=True, help="Where to write the page.")
 @click.option("--date", metavar="DAY", help="The day to report on, or the first of a range.  [default: the latest]")
 @options.to
+@options.where
 @options.config
-def report(out: str, date: str | None, to: str | None, config: str | None) -> None:
+def report(out: str, date: str | None, to: str | None, where: str | None, config: str | None) -> None:
     """Write the report as one HTML file."""
-    say(f"Wrote {rankwh.report(out, date, to, config=options.settings_from(config))}")
+    say(f"Wrote {rankwh.report(out, date, to, where=where, config=options.settings_from(config))}")
 
 
 @click.command()

@@ -14,6 +14,7 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from rankwh.results.rows import Row, Rows, as_markdown, printable, readable
+from rankwh.results.wording import p_value
 
 if TYPE_CHECKING:
     from rich.status import Status
@@ -97,9 +98,9 @@ def show(rows: Rows, form: str = "table", title: str | None = None) -> None:
 
 
 def with_short_p_values(row: Row) -> Row:
-    """A p-value of 1e-188 says no more than one under 0.0001. The text is padded to line up like a number."""
+    """The text is padded to line up like a number."""
     known = [name for name in ("p_value", "p_adjusted") if row.get(name) is not None]
-    return row | {name: ("<0.0001" if row[name] < 0.0001 else f"{row[name]:.4f}").rjust(len(name)) for name in known}
+    return row | {name: p_value(row[name]).rjust(len(name)) for name in known}
 
 
 def with_whole_grades(rows: Rows, form: str) -> Rows:

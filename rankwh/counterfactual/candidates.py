@@ -11,6 +11,7 @@ from typing import Any
 from rankwh.compiler.definitions import attribute_types
 from rankwh.counterfactual.history import History
 from rankwh.engines import EngineError
+from rankwh.engines.duck import identifier
 from rankwh.offline.loading import Loaded, Session
 from rankwh.offline.sources import read
 from rankwh.package.rendering import Package
@@ -170,6 +171,10 @@ def score_sql(history: History, text: str) -> str:
     """The user's expression, checked. It is written as a grade's formula is."""
     from rankwh.compiler.formulas import ATTRIBUTE_TYPES, formula
 
-    types = dict.fromkeys(["item_id", "query", *history.dimensions], "VARCHAR")
+    types = dict.fromkeys(["item_id", "query", *history.selection.dimensions], "VARCHAR")
     types |= {name: ATTRIBUTE_TYPES[type_] for name, type_ in attribute_types(history.settings).items()}
-    return formula(text, "--score", types | {"position": "INTEGER"}, history.package)
+    sql = formula(text, "--score", types | {"position": "INTEGER"}, history.package)
+    read = [name for name in types if identifier(name) in sql]
+    history.selection.require_columns(read)
+    history.require_attributes(name for name in read if name in history.settings.attributes)
+    return sql

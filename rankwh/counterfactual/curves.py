@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import expit, stdtrit
 
 from rankwh.engines import DuckDB
 from rankwh.package.rendering import Package
-
-Array: TypeAlias = NDArray[Any]
+from rankwh.statistics.estimator import Array
 
 # For the jackknife, users are split into this many buckets, and the curve is fitted again without each bucket.
 BUCKETS = 20

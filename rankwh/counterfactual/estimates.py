@@ -1,26 +1,30 @@
 """Turns a candidate's `moves` and `users` into differences with intervals, under one curve or a range of curves."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import stdtrit
 
-from rankwh.counterfactual.curves import BUCKETS, Array, Curve, arrays, jackknife_variance
+from rankwh.counterfactual.curves import BUCKETS, Curve, arrays, jackknife_variance
 from rankwh.counterfactual.plausible import LEAST_EXPONENT, Plausible
 from rankwh.engines import DuckDB
 from rankwh.package.rendering import Package
 from rankwh.results.rows import Row
+from rankwh.statistics.estimator import Array
+from rankwh.statistics.significance import Estimate
+from rankwh.statistics.user_sums import UserSums
 
 FIGURES = ("logged", "replayed", "difference", "ci_low", "ci_high", "result")
 DEPENDS = "depends on the bias"
 
 
 class Estimator:
-    def __init__(self, engine: DuckDB, package: Package, k: int) -> None:
+    def __init__(self, engine: DuckDB, package: Package, k: int, repeats: float = 1) -> None:
         self.engine, self.package, self.k = engine, package, k
         self.terms = package.macros.replay_terms(k)
         engine.table("move_totals", package.query("counterfactual/move_totals"))
+        sums = UserSums(engine, "select * from users order by person", repeats)
+        self._cells, self._people = sums.cells, sums.column("person")
+        self._requests = {key: sums.amounts(key) for key in self.terms}
 
     def under(self, curve: Curve) -> dict[str, Row]:
         """Each metric's figures under one curve.
@@ -28,20 +32,27 @@ class Estimator:
         The interval adds the users' variance to the curve's, with Satterthwaite's degrees of freedom.
         """
         curve.offer(self.engine)
-        rows = self.engine.rows(self.package.macros.replay_totals("moves", "users", "propensities", self.k, self.terms))
+        by_user = self.package.macros.replay_sums("moves", "propensities", self.k, self.terms)
+        sums = self.engine.connection.execute(f"{by_user} order by person").fetchnumpy()
+        places = np.searchsorted(self._people, sums["person"])
         resampled = self._changes(curve.jackknife) if len(curve.jackknife) else {}
         found = {terms["name"]: dict.fromkeys(FIGURES) for terms in self.terms.values()}
-        for row in rows:
+        for key, terms in self.terms.items():
+            if not (requests := self._requests[key].sum()):
+                continue
+            changes = np.bincount(places, sums[f"change_{key}"], len(self._people))
+            [gain] = self._cells.ratio(changes, self._requests[key])
+            logged, difference = (float(each.sum() / requests) for each in (sums[f"logged_{key}"], changes))
             of_curve = 0.0
             if resampled:
-                differences = resampled[row["metric"]] / row["requests"]
+                differences = resampled[terms["name"]] / requests
                 of_curve = float(jackknife_variance(differences))
                 # Dividing by a noisy propensity flatters any candidate, by an amount that the jackknife measures.
-                row["difference"] -= (BUCKETS - 1) * (float(differences.mean()) - row["difference"])
-                row["replayed"] = row["logged"] + row["difference"]
-            low, high = _interval(row, of_curve)
+                difference -= (BUCKETS - 1) * (float(differences.mean()) - difference)
+            low, high = _interval(difference, gain.estimate, of_curve) if changes.any() else (0.0, 0.0)
             result = "unclear" if low is None or high is None or low <= 0 <= high else "better" if low > 0 else "worse"
-            found[row["metric"]] = row | {"ci_low": low, "ci_high": high, "result": result}
+            figures = (logged, logged + difference, difference, low, high, result)
+            found[terms["name"]] = dict(zip(FIGURES, figures, strict=True))
         return found
 
     def across(self, plausible: Plausible) -> dict[str, Row]:
@@ -89,18 +100,12 @@ class Estimator:
         return {terms["name"]: change for terms, change in zip(self.terms.values(), changes, strict=True)}
 
 
-def _interval(row: Row, of_curve: float) -> Sequence[float | None]:
-    """The 95% interval. Its degrees of freedom count only the users whose lists change, as only they show variance."""
-    if not row["changed_users"]:
-        return 0.0, 0.0
-    if row["changed_users"] == 1:
+def _interval(difference: float, of_users: Estimate | None, of_curve: float) -> Sequence[float | None]:
+    if not of_users:
         return None, None
-    of_users = row["standard_error"] ** 2
-    if not (variance := of_users + of_curve):
-        return row["difference"], row["difference"]
-    freedom = variance**2 / (of_users**2 / (row["changed_users"] - 1) + of_curve**2 / (BUCKETS - 1))
-    margin = float(stdtrit(freedom, 0.975)) * math.sqrt(variance)
-    return row["difference"] - margin, row["difference"] + margin
+    variance = of_users.variance + of_curve
+    freedom = variance**2 / (of_users.variance**2 / of_users.freedom + of_curve**2 / (BUCKETS - 1)) if variance else 1
+    return Estimate(difference, variance, freedom).interval
 
 
 def _first_zero(exponents: Array, changes: Array) -> float | None:

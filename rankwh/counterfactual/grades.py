@@ -4,12 +4,13 @@ import math
 from os import PathLike
 from pathlib import Path
 
-from rankwh.counterfactual.history import History, open_history
+from rankwh.counterfactual.history import History, open_history, select
 from rankwh.counterfactual.position_bias import NO_CURVE, covering, find_curve
 from rankwh.package.days import Day
 from rankwh.results.errors import InputError, count_of
 from rankwh.results.rows import Rows
 from rankwh.results.saving import replacing
+from rankwh.selection.built import not_built
 from rankwh.settings import Config
 from rankwh.warehouse.forgotten import UNFINISHED, Forgotten
 
@@ -21,6 +22,7 @@ def judgments(
     date: Day,
     to: Day | None = None,
     *,
+    where: str | None = None,
     model: str | None = None,
     prior: float | None = None,
     lists: bool = False,
@@ -32,6 +34,7 @@ def judgments(
     Each is drawn toward the mean, as if it had had `prior` more impressions at the top; by default that is fitted.
     With `lists`, the rows are the logged impressions instead, with their attributes, grades and propensities.
     With `out`, the rows go to that Parquet file, and only the notes are returned.
+    `where` chooses the requests, in SQL over what was fixed before a list was shown.
     """
     if prior is not None and (lists or not (math.isfinite(prior) and prior >= 0)):
         raise InputError("--prior is a number of impressions from 0 up, and does not go with --lists.")
@@ -39,8 +42,8 @@ def judgments(
         raise InputError(
             f"--out is a .parquet file in a folder that exists, and not '{out}'. For CSV, redirect --format csv."
         )
-    with open_history(date, to, config) as history:
-        if Forgotten(history.warehouse.root).is_unfinished:
+    with open_history(select(date, to, where, config)) as history:
+        if Forgotten(history.selection.warehouse.root).is_unfinished:
             raise InputError(UNFINISHED)
         if not (lists or history.has_query):
             raise InputError(
@@ -77,6 +80,9 @@ def _grades(history: History, models: list[str], prior: float | None) -> str:
 def _lists(history: History, models: list[str], has_curve: bool) -> str:
     if not has_curve:
         history.notes.append("[bias] gives no curve, so the propensities are null.")
+    for name in history.settings.attributes:
+        lacking = history.selection.lacking_attribute(name, history.selection.days)
+        history.notes += [not_built(lacking)] if lacking else []
     is_number = history.engine.rows(history.sql("numeric_attributes"))[0] if history.settings.attributes else {}
     numbers = [name for name in is_number if is_number[name]]
     return history.sql("export", models=models, has_curve=has_curve, numbers=numbers)

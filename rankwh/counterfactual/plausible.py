@@ -6,7 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from rankwh.counterfactual.curves import CLICKS_PER_KNOT, Array, Curve, Pairs
+from rankwh.counterfactual.curves import CLICKS_PER_KNOT, Curve, Pairs
+from rankwh.statistics.estimator import Array
 
 # With no bias at all no order would matter, and no difference in clicks would have a sign.
 LEAST_EXPONENT = 0.01

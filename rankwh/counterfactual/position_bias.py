@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from rankwh.counterfactual.curves import CLICKS_PER_KNOT, Curve, Pairs, arrays
-from rankwh.counterfactual.history import History, open_history
+from rankwh.counterfactual.history import History, open_history, select
 from rankwh.engines.duck import literal
 from rankwh.package.days import Day
 from rankwh.results.errors import InputError, count_of, listed
@@ -33,12 +33,12 @@ _WIDEST_SHUFFLED, _WIDEST_HARVESTED = 10, 2
 _UNSHUFFLED, _UNSHUFFLED_ERRORS = 0.1, 4
 
 
-def bias(date: Day, to: Day | None = None, *, config: Config = "rankwh.toml") -> Rows:
+def bias(date: Day, to: Day | None = None, *, where: str | None = None, config: Config = "rankwh.toml") -> Rows:
     """Each position's propensity, which is 1 at the top, with its 95% interval.
 
-    Only the warehouse is read, unless the curve is harvested or the shuffled lists skip positions.
+    `where` chooses the requests, in SQL over what was fixed before a list was shown.
     """
-    with open_history(date, to, config) as history:
+    with open_history(select(date, to, where, config)) as history:
         if not (curve := find_curve(history)):
             raise InputError(NO_CURVE)
     rows = [
@@ -89,7 +89,7 @@ def _shuffled(history: History, model: str) -> Curve:
             f"(correlation {correlation:.2f}), so their appeal would be mistaken for bias.\nShuffle every position, "
             "pinned ones too; or take the curve from another source under [bias]."
         )
-    if has_gaps := history.engine.value(history.sql("has_gaps", model=model)):
+    if has_gaps := history.has_gaps([model]):
         history.read_lists()
     engine = history.engine
     engine.table("cells", history.sql("shuffled_cells", model=model, has_gaps=has_gaps))

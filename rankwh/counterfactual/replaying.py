@@ -7,7 +7,7 @@ from typing import Any
 from rankwh.counterfactual.candidates import KEYS, Candidates, Placement, Reading, score_sql
 from rankwh.counterfactual.curves import arrays
 from rankwh.counterfactual.estimates import DEPENDS, FIGURES, Estimator
-from rankwh.counterfactual.history import History, open_history
+from rankwh.counterfactual.history import History, open_history, select
 from rankwh.counterfactual.plausible import Plausible
 from rankwh.counterfactual.position_bias import covering, find_curve
 from rankwh.offline.columns import check_choices
@@ -29,6 +29,7 @@ def replay(
     to: Day | None = None,
     *,
     score: str | Sequence[str] = (),
+    where: str | None = None,
     model: str | None = None,
     key: str | None = None,
     rerank: bool = False,
@@ -41,6 +42,7 @@ def replay(
     `candidates` is a run as `evaluate` takes it, keyed by request id or by query; or a list or dict of runs.
     Each `score` is one more candidate: SQL over the attributes, by which each logged list is ordered.
     With `rerank`, a run also orders only the items that each list showed.
+    `where` chooses the requests, in SQL over what was fixed before a list was shown.
     """
     scores = list(dict.fromkeys([score] if isinstance(score, str) else score))
     has_runs = candidates is not None and not (isinstance(candidates, list | tuple) and not candidates)
@@ -52,7 +54,7 @@ def replay(
     check_choices(columns or {})
     reading = Reading(key, rerank, columns or {}, encoding)
 
-    with open_history(date, to, config) as history:
+    with open_history(select(date, to, where, config)) as history:
         expressions = {text: score_sql(history, text) for text in scores}
         replays = _Replays(history, [history.model(model)] if model else _ranked_models(history))
         for name, run in runs.items():
@@ -95,7 +97,7 @@ class _Replays:
 
     def add(self, name: str, placement: Placement) -> None:
         history, engine = self.history, self.history.engine
-        estimator = Estimator(engine, history.package, history.settings.k)
+        estimator = Estimator(engine, history.package, history.settings.k, history.selection.users.repeats)
         found = estimator.across(self.plausible) if self.plausible else estimator.under(self.curve)
         self.curve.offer(engine)
         [weights] = engine.rows(history.sql("weights"))

@@ -11,11 +11,12 @@ from rankwh.package.days import Day, Span, spans_of
 from rankwh.package.measures import daily_measures
 from rankwh.results.errors import InputError, listed
 from rankwh.results.rows import Row, Rows
-from rankwh.settings import Config, load_settings
+from rankwh.selection.selection import Selection
+from rankwh.settings import Config
 from rankwh.warehouse import Warehouse
 from rankwh.warehouse.forgotten import BLANK, Forgotten
 from rankwh.warehouse.pruned import pruned_builds
-from rankwh.warehouse.rules import rebuild, redefined_metrics, require_same_rules
+from rankwh.warehouse.rules import rebuild, redefined_metrics
 
 
 def verify(date: Day, to: Day | None = None, *, everything: bool = False, config: Config = "rankwh.toml") -> Rows:
@@ -23,9 +24,8 @@ def verify(date: Day, to: Day | None = None, *, everything: bool = False, config
 
     Returns a row for each day; the notes describe its `differences`, if there are any.
     """
-    settings = load_settings(config)
-    warehouse = Warehouse.open(settings)
-    runs = require_same_rules(warehouse, warehouse.days_in(Span.parse(date, to)))
+    selection = Selection.open(config).asked_for(Span.parse(date, to))
+    settings, warehouse, runs = selection.settings, selection.warehouse, selection.runs
     signals = {day: json.loads(run["settings"]).get("signals", settings.signals) for day, run in runs.items()}
     if days := [day for day in runs if signals[day] != settings.signals]:
         raise InputError(f"the [signals] have changed since the build of {listed(spans_of(days))}.\n{rebuild(days)}")
@@ -54,7 +54,8 @@ def verify(date: Day, to: Day | None = None, *, everything: bool = False, config
         for day, run in runs.items()
     ]
     advice = f"If the logs have changed, rebuild with `rankwh metrics {span.options}`."
-    return Rows(rows, notes=[str(findings), advice] if findings.differences else ["The NumPy reference agrees."])
+    notes = [str(findings), advice] if findings.differences else ["The NumPy reference agrees."]
+    return Rows(rows, notes=[*notes, *selection.notes])
 
 
 def _open_day(logs: Logs, warehouse: Warehouse, day: date, run: Row) -> Scope:

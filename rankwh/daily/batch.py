@@ -23,12 +23,11 @@ BATCH_DAYS = 92
 
 @dataclass(frozen=True)
 class BuiltDay:
-    """A sound day: its row of `runs`, and its rows of daily_metrics, daily_quality_reasons and checks/health.sql."""
+    """A sound day: its row of `runs`, and its rows of daily_metrics and daily_quality_reasons."""
 
     run: Row
     figures: list[Row]
     counts: list[Row]
-    health: list[Row]
 
 
 def batches(rows: Mapping[date, int]) -> Iterator[list[date]]:
@@ -80,7 +79,7 @@ def build_batch(logs: Logs, writer: Writer, days: Sequence[date]) -> tuple[dict[
         _stop_if_different(findings)
         for day, is_final in sound.items():
             run = provenance.describe(logs, day, is_final, requests[day], findings.compared[day])
-            built[day] = BuiltDay(run, *(_of_day(rows, day) for rows in (figures, counts, checks)))
+            built[day] = BuiltDay(run, _of_day(figures, day), _of_day(counts, day))
     for day in set(days).difference(built):
         writer.discard(day)
     return built, refused

@@ -19,7 +19,9 @@ from rankwh.package.measures import daily_measures
 from rankwh.package.rendering import Package
 from rankwh.results.errors import InputError, count_of, listed
 from rankwh.results.rows import Row, Rows
+from rankwh.selection.statuses import status_notes
 from rankwh.settings import Config, load_settings
+from rankwh.warehouse import Warehouse
 from rankwh.warehouse.manifest import Schema
 from rankwh.warehouse.pruned import pruned_builds
 from rankwh.warehouse.rules import current_runs, other_rules
@@ -161,13 +163,11 @@ class _Build:
         verified, total = (sum(each.run[column] for each in asked) for column in ("verified_requests", "requests"))
         figures = [row for each in asked for row in each.figures]
         notes = quality_notes([row for each in asked for row in each.counts]) + unmeasured_notes(figures)
-        notes += health.health_notes([row for each in built.values() for row in each.health])
         sample = f"a sample of {verified:,} of" if verified < total else "all"
         notes.append(f"The NumPy reference agrees on {sample} {count_of(total, 'request')}.")
         if refreshed := [day for day in built if day not in self.asked]:
             notes.append(f"Also refreshed: {listed(spans_of(refreshed))}.")
-        if provisional := [day for day, each in built.items() if not each.run["is_final"]]:
-            notes.append(f"Provisional, as events may still arrive: {listed(spans_of(provisional))}.")
+        notes += status_notes(Warehouse(self.writer.warehouse.settings).statuses(), built)
 
         order = [measure.name for measure in daily_measures(self.package)]
         return Rows(sorted(figures, key=lambda row: (row["dt"], row["model"], order.index(row["metric"]))), notes=notes)

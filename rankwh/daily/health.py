@@ -122,15 +122,3 @@ def refusal(refused: Mapping[date, str], published: Iterable[date]) -> InputErro
     if spans := spans_of(published):
         lines.append(f"Published: {listed(spans, most=20)}.")
     return InputError("\n".join(lines))
-
-
-def health_notes(health: list[Row]) -> list[str]:
-    """Of the published days' checks, what the clock alone does not explain."""
-    notes = []
-    if forced := [row for row in health if row["status"] == "forced"]:
-        days = listed(sorted({row["dt"] for row in forced}))
-        checks = listed(dict.fromkeys(row["check"] for row in forced))
-        notes.append(f"Forced past {checks}, and so left out of baselines and verdicts: {days}. See daily_health.")
-    unusual = [row for row in health if row["check"] != "window" or row["is_settled"]]
-    notes += [f"{row['dt']} is provisional: {row['detail']}" for row in unusual if row["status"] == "open"][:3]
-    return notes

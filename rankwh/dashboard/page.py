@@ -61,11 +61,19 @@ _QUERY_FOLDERS = ("macros", "dashboard", "drilldown", "decisions", "selection", 
 
 
 def report(
-    out: str | PathLike[str], date: Day | None = None, to: Day | None = None, *, config: Config = "rankwh.toml"
+    out: str | PathLike[str],
+    date: Day | None = None,
+    to: Day | None = None,
+    *,
+    where: str | None = None,
+    config: Config = "rankwh.toml",
 ) -> Path:
-    """Write the report, and return its path. One date, or none for the latest, covers the 60 days up to it."""
+    """Write the report, and return its path. One date, or none for the latest, covers the 60 days up to it.
+
+    `where` chooses the requests, in SQL over what was fixed before a list was shown.
+    """
     first, last = (str(parse_day(each)) if each else None for each in (date, to))
-    page, file = render(Snapshot(load_settings(config)), "report", Address(first, last)), Path(out)
+    page, file = render(Snapshot(load_settings(config), where), "report", Address(first, last)), Path(out)
     file.parent.mkdir(parents=True, exist_ok=True)
     save(file, page)
     return file
@@ -93,6 +101,7 @@ def render(snapshot: Snapshot, page: str, address: Address) -> str:
             scope=scope,
             address=scope.address,
             settings=warehouse.settings,
+            status=scope.period.statuses[scope.day].status,
             is_served=is_served,
             is_simulated=warehouse.settings.simulated or warehouse.manifest.simulated,
             previous_day=max((each for each in warehouse.days if each < scope.day), default=None),

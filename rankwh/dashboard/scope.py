@@ -8,14 +8,13 @@ from typing import Any
 
 from rankwh.dashboard.address import Address, BadAddress
 from rankwh.dashboard.snapshot import Snapshot
-from rankwh.decisions.period import Period
 from rankwh.package.days import Span, parse_day
 from rankwh.package.measures import Measure
-from rankwh.results.errors import InputError, listed, suggestion
+from rankwh.results.errors import InputError, listed
 from rankwh.results.rows import Rows
-from rankwh.selection.conditions import Selection, query_column
-from rankwh.warehouse.rules import current_runs, days_through, under_present_rules
-from rankwh.warehouse.store import Warehouse
+from rankwh.selection.selection import Selection
+from rankwh.selection.statuses import PUBLISHED, Note, status_notes
+from rankwh.warehouse.rules import days_through
 
 # Enough for a month of users to have been followed for a month.
 DAYS = 60
@@ -33,13 +32,14 @@ DaysOf = dict[str, set[date]]
 class Scope:
     snapshot: Snapshot
     address: Address
-    period: Period  # the days of the trends and the comparison
+    period: Selection  # the days of the trends and the comparison
     focus: Span  # the days that are drilled into: the last of the period or, on a served page, all of a range
     days_of: DaysOf
     models: list[str]  # those that are drawn, in the order of their colours
     measure: Measure
     dimension: str | None
-    notes: list[str]
+    notes: list[str]  # on the models
+    warnings: list[Note]  # on the days, and shown above every page
     is_report: bool
 
     @classmethod
@@ -51,23 +51,25 @@ class Scope:
             days = days_through(warehouse, focus)
         is_range = bool(address.date and address.to)
         period, days_of, notes = snapshot.remember(
-            ("period", focus, is_range), lambda: _period(warehouse, days, is_range)
+            ("period", focus, is_range), lambda: _period(snapshot.selection, focus, is_range)
         )
+        # With no date, the page is of the latest published day, which may not be the latest that was tried.
+        later = [] if address.date or address.to else [day for day in warehouse.commits if day > last]
+        told = [*status_notes(period.statuses, later), *period.notes]
+        warnings = [note for note in told if note.status != "provisional"]
         with blamed_on_the_address():
             measure = period.measure(address.metric or period.ndcg)
-            also = ["model", *filter(None, [query_column(period)])]
+            also = ["model", *filter(None, [period.query_column])]
             dimension = period.dimension(address.dimension, days, also=also) if address.dimension else None
         if address.model and address.model not in days_of:
-            raise BadAddress(
-                f"model '{address.model}' has no requests in {period.span}. {suggestion(address.model, days_of)}"
-            )
+            raise BadAddress(period.no_requests("model", address.model, days_of))
         models = _in_order(period, days_of)[:MOST_MODELS]
         if address.model and address.model not in models:
             models[-1] = address.model
         if len(days_of) > len(models) and not address.model:
             notes = [*notes, f"The charts show {len(models)} of the {len(days_of):,} models."]
         focus = Span(last, last) if is_report else focus
-        scope = cls(snapshot, address, period, focus, days_of, models, measure, dimension, notes, is_report)
+        scope = cls(snapshot, address, period, focus, days_of, models, measure, dimension, notes, warnings, is_report)
         scope._check_place()
         return scope
 
@@ -78,8 +80,9 @@ class Scope:
         if address.query and not self.query_column:
             raise BadAddress("the tables have no query. Map that column of the impressions, and rebuild the days.")
         for column, value in self.place.items():
-            condition, _ = Selection({column: value}).condition([])
-            if not self.rows("any_request", "recommendation_metrics", condition=condition):
+            with self.period.having({column: value}).connect("recommendation_metrics") as engine:
+                is_found = engine.execute("select 1 from recommendation_metrics limit 1")
+            if not is_found:
                 raise BadAddress(f"no request in {span} has the {column} '{value}'. Check its spelling and its case.")
 
     @property
@@ -87,12 +90,8 @@ class Scope:
         return self.focus.last
 
     @property
-    def focus_days(self) -> list[date]:
-        return [day for day in self.period.days if day in self.focus]
-
-    @property
     def query_column(self) -> str | None:
-        return query_column(self.period)
+        return self.period.query_column
 
     @property
     def place(self) -> dict[str, str]:
@@ -102,7 +101,9 @@ class Scope:
 
     @property
     def selection(self) -> Selection:
-        return Selection(self.place | ({"model": self.address.model} if self.address.model else {}))
+        """The requests of the page's model, segment and query, on the days of its focus."""
+        model = {"model": self.address.model} if self.address.model else {}
+        return self.period.during(self.focus, PUBLISHED).having(self.place | model)
 
     @property
     def drawn(self) -> list[str]:
@@ -119,7 +120,7 @@ class Scope:
 
     def rows(self, query: str, *tables: str, days: list[date] | None = None, **values: object) -> Rows:
         """A query of sql/queries/dashboard, by default over all the days of the period."""
-        with self.period.warehouse.connect(tables, self.period.days if days is None else days) as engine:
+        with self.period.connect(*tables, days=days) as engine:
             return engine.rows(self.period.package.query(f"dashboard/{query}", **values))
 
 
@@ -131,27 +132,26 @@ def blamed_on_the_address() -> Iterator[None]:
         raise BadAddress(str(error)) from None
 
 
-def _period(warehouse: Warehouse, days: list[date], is_range: bool) -> tuple[Period, DaysOf, list[str]]:
-    days, notes = (days, []) if is_range else _leading_up_to(warehouse, days[-1])
-    period = Period(warehouse, Span(days[0], days[-1]))
+def _period(selection: Selection, focus: Span, is_range: bool) -> tuple[Selection, DaysOf, list[str]]:
+    """A range, or else the recent days, back to the last one that was built under other settings."""
+    notes = []
+    if not is_range:
+        recent = selection.during(focus.widened(before=DAYS - 1), PUBLISHED)
+        stale = max((day for day in selection.days if day in recent.span and day not in recent.days), default=date.min)
+        notes += [f"Left out: days up to {stale} were built under other settings."] if stale > date.min else []
+        focus = Span(min(day for day in recent.days if day > stale), focus.last)
+    period = selection.asked_for(Span(max(focus.first, selection.days[0]), focus.last))
     with period.connect("daily_metrics") as engine:
         days_of = {model: set(days) for model, days in engine.execute(period.package.query("dashboard/models"))}
+    if period.where and not days_of:
+        raise InputError(f"no request of {period.span} meets --where. It is: {period.where}")
     plan = period.settings.experiment
     if not plan.arms and (absent := [model for model in plan.shares if model not in days_of]):
         notes.append(f"Planned under [experiment], but without requests: {listed(absent)}.")
     return period, days_of, notes
 
 
-def _leading_up_to(warehouse: Warehouse, day: date) -> tuple[list[date], list[str]]:
-    """The recent days, back to the last one that was built under other settings."""
-    runs = current_runs(warehouse, Span(day, day).widened(before=DAYS - 1))
-    alike = under_present_rules(warehouse, runs)
-    stale = [each for each in runs if each not in alike and each < day]
-    notes = [f"Left out: days up to {stale[-1]} were built under other settings."] if stale else []
-    return [each for each in runs if not stale or each > stale[-1]], notes
-
-
-def _in_order(period: Period, days_of: DaysOf) -> list[str]:
+def _in_order(period: Selection, days_of: DaysOf) -> list[str]:
     """The planned models, then the busiest of those still running. Of an unplanned pair, the older is the baseline."""
     planned = [model for model in period.settings.experiment.shares if model in days_of]
     others = sorted((model for model in days_of if model not in planned), key=lambda m: max(days_of[m]), reverse=True)

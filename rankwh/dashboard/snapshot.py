@@ -1,5 +1,6 @@
 """The warehouse as it stood at one moment, and what has been worked out from it."""
 
+import re
 import shutil
 import tempfile
 import threading
@@ -13,11 +14,17 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from rankwh.engines import DuckDB
+from rankwh.selection.selection import Selection
 from rankwh.settings import Settings
-from rankwh.warehouse import Warehouse
+from rankwh.warehouse import DayStatus, Warehouse
 
 T = TypeVar("T")
 _REMEMBERED, _IDLE_ENGINES = 200, 4
+
+
+def without_ids(finding: str | None) -> str | None:
+    """A health check quotes the ids that it doubts, and a page never names a user."""
+    return finding and re.sub(r"(?<!\w)'.*?'(?!\w)", "'…'", finding)
 
 
 class _KeptOpen(Warehouse):
@@ -31,6 +38,9 @@ class _KeptOpen(Warehouse):
     def select(self, table: str, days: Iterable[date]) -> str:
         """The files are checked once. If one is damaged later, the engine says so."""
         return self._select(table, tuple(days))
+
+    def statuses(self) -> dict[date, DayStatus]:
+        return {day: DayStatus(each.status, without_ids(each.detail)) for day, each in super().statuses().items()}
 
     @contextmanager
     def _empty_engine(self) -> Iterator[DuckDB]:
@@ -61,8 +71,9 @@ class _Once:
 
 
 class Snapshot:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, where: str | None = None) -> None:
         self.warehouse = _KeptOpen.open(settings)
+        self.selection = Selection(self.warehouse).meeting(where)
         self._lock = threading.Lock()
         self._entry = lru_cache(_REMEMBERED)(lambda key: _Once())
 

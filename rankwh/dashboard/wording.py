@@ -1,4 +1,4 @@
-"""How figures, days and names are written on a page. These are the templates' filters."""
+"""The templates' filters: rankwh.results.wording, set in type for a page."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -6,10 +6,10 @@ from datetime import date
 
 from markupsafe import Markup
 
-from rankwh.decisions.verdict import change
 from rankwh.package.days import Span
+from rankwh.results import wording
 from rankwh.results.errors import count_of, listed
-from rankwh.results.rows import Row, printable, readable
+from rankwh.results.rows import Row, printable
 
 _SHORT_NAME = 16
 _HYPHEN_OF_A_NUMBER = re.compile(r"(?<![^ (])-(?=\d)")
@@ -20,10 +20,7 @@ def figure(value: float | None) -> str:
     """Rates get four decimals, as on the command line; amounts need fewer, and counts none."""
     if value is None:
         return "–"
-    if isinstance(value, int):
-        return f"{value:,}"
-    text = readable(float(value)) if abs(value) <= 1 else f"{value:,.{2 if abs(value) < 1000 else 0}f}"
-    return with_minus(text)
+    return with_minus(wording.number(value, 4 if abs(value) <= 1 else 2 if abs(value) < 1000 else 0))
 
 
 def count(value: float | None) -> str:
@@ -31,9 +28,7 @@ def count(value: float | None) -> str:
 
 
 def share(value: float | None) -> str:
-    if value is None:
-        return "–"
-    return "<0.1%" if 0 < value < 0.001 else ">99.9%" if 0.999 < value < 1 else f"{value:.1%}"
+    return "–" if value is None else wording.share(value)
 
 
 def percent(value: float) -> str:
@@ -60,13 +55,11 @@ def moved(value: float | None) -> str:
 
 
 def relative(row: Row, column: str) -> str:
-    return with_minus(change(row, column))
+    return with_minus(wording.change(row[column], row["a"]))
 
 
 def p_value(value: float | None) -> str:
-    if value is None:
-        return "–"
-    return "<0.001" if value < 0.001 else f"{value:.3f}"
+    return "–" if value is None else wording.p_value(value)
 
 
 def days(when: date | Span, with_year: bool = False) -> str:

@@ -5,27 +5,29 @@ from dataclasses import replace
 
 from rankwh.decisions import planning
 from rankwh.decisions.calendar import arm_days
-from rankwh.decisions.estimates import CAP, Difference
 from rankwh.decisions.findings import THIN, UNCLEAR, Finding, correct
 from rankwh.decisions.metrics import CAPPED_REVENUE, REQUESTS, REVENUE, Metric, choose
-from rankwh.decisions.pair import Measured, Pair, name_users
-from rankwh.decisions.period import Period
+from rankwh.decisions.pair import Measured, Pair
 from rankwh.decisions.verdict import Comparison, Findings, bears_on_verdict, judge, weigh
+from rankwh.decisions.window import Window
 from rankwh.package.days import spans_of
 from rankwh.package.measures import daily_measures
-from rankwh.results.errors import InputError, listed, suggestion
+from rankwh.results.errors import InputError, listed
 from rankwh.results.rows import Row
-from rankwh.warehouse.built import not_built
+from rankwh.selection.built import not_built
+from rankwh.selection.selection import Selection
+from rankwh.selection.users import name_users
+from rankwh.statistics.estimator import CAP, Difference
 
 
-def arm_column(period: Period, arms: str | None = None) -> str:
-    return period.dimension(arms or period.settings.experiment.arms or "model", period.days, also=["model"])
+def arm_column(selection: Selection, arms: str | None = None) -> str:
+    return selection.dimension(arms or selection.settings.experiment.arms or "model", selection.days, also=["model"])
 
 
 class Experiment:
     def __init__(
         self,
-        period: Period,
+        selection: Selection,
         column: str,
         a: str,
         others: Sequence[str],
@@ -36,27 +38,25 @@ class Experiment:
         verdict_only: bool = False,
     ) -> None:
         """`verdict_only` saves the time of the metrics that have no bearing on a verdict."""
-        self.period, self.plan, self.one_look = period, period.settings.experiment, one_look
+        self.selection, self.plan, self.one_look = selection, selection.settings.experiment, one_look
         self.shares = {} if split else self.plan.shares
-        self.window = period.window(retention_days)
-        self.metrics, self.roles = choose(period, self.window)
+        self.window = Window.of(selection, retention_days)
+        self.metrics, self.roles = choose(selection, self.window)
         if verdict_only:
             self.metrics = [each for each in self.metrics if bears_on_verdict(each.name, self.roles)]
-        days_of = arm_days(period, column)
+        days_of = arm_days(selection, column)
         for name in (a, *others):
             if name not in days_of:
                 advice = "" if column == "model" else " To compare models, give --arms model."
-                raise InputError(
-                    f"{column} '{name}' has no requests in {period.span}. {suggestion(name, days_of)}{advice}"
-                )
-        self.pairs = [Pair(period, column, a, b, days_of, split or self.plan.split(a, b)) for b in others]
+                raise InputError(f"{selection.no_requests(column, name, days_of)}{advice}")
+        self.pairs = [Pair(selection, column, a, b, days_of, split or self.plan.split(a, b)) for b in others]
         self.windows = {pair.b: pair.without_gaps(self.window) for pair in self.pairs}
 
     def compare(self, detect: float | None = None) -> list[Comparison]:
         arms = [self._totals(pair) for pair in self.pairs]
         weigh(arms, self.roles)
         tests = sum(each.decides and each.estimate is not None for findings in arms for each in findings.values())
-        general = [*_unbuilt_measures(self.period), *self.period.cautions()]
+        general = [*_unbuilt_measures(self.selection), *self.selection.notes]
         comparisons = []
         for pair, findings in zip(self.pairs, arms, strict=True):
             verdict = judge(pair.a, pair.b, findings, self.roles, pair.fault)
@@ -65,8 +65,8 @@ class Experiment:
                 verdict = replace(verdict, remarks=[*verdict.remarks, outlook])
             rows = [each.row for each in findings.values()]
             cautions = [*pair.cautions(), *general, *self._cautions(pair, findings)]
-            named = name_users("Users left out, with their requests", pair.busiest)
-            named += name_users("Users who spent far more than the rest", pair.spenders)
+            spenders = name_users("Users who spent far more than the rest", pair.spenders)
+            named = [*self.selection.users.named, *spenders]
             comparisons.append(Comparison(pair.a, pair.b, rows, pair.traffic, cautions, named, verdict))
         return comparisons
 
@@ -136,9 +136,13 @@ def worth_showing(rows: list[Row], ndcg: str) -> list[Row]:
     return [row for row in rows if row["a"] or row["b"] or row["decides"] or row["metric"] == ndcg]
 
 
-def _unbuilt_measures(period: Period) -> Iterator[str]:
+def _unbuilt_measures(selection: Selection) -> Iterator[str]:
     # A built-in measure of the logs alone needs only the counts that every day has.
-    built = {measure.name for measure in period.measures if measure.family != "team"}
-    names = [each.name for each in daily_measures(period.package) if not (each.logs_only and each.name in built)]
-    if lacking := period.lacking("metric", names, period.days):
+    built = {measure.name for measure in selection.measures if measure.family != "team"}
+    names = [each.name for each in daily_measures(selection.package) if not (each.logs_only and each.name in built)]
+    lacking = selection.lacking("metric", names, selection.days)
+    without_items = [day for day in selection.days if not selection.warehouse.has("request_items", day)]
+    if without_items and selection.lacking("metric", [dcg := f"dcg@{selection.settings.k}"], selection.days):
+        lacking[f"{dcg}_per_user"] = without_items
+    if lacking:
         yield not_built(lacking)

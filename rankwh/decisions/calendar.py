@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from datetime import date, timedelta
 
-from rankwh.decisions.period import Period, Window
 from rankwh.decisions.split import FEW_MOVERS, is_off
+from rankwh.decisions.window import Window
 from rankwh.results.rows import Rows
+from rankwh.selection.selection import VISITS, Selection
 from rankwh.statistics.significance import FEWEST_USERS
 
 # Each arm's requests on the days when it had any.
@@ -18,11 +19,11 @@ _KEPT_FROM = 10
 _VETERAN_DAYS = 28
 
 
-def arm_days(period: Period, column: str, days: Sequence[date] = ()) -> ArmDays:
-    """By default, on the days of the period. The busiest arm comes first."""
+def arm_days(selection: Selection, column: str, days: Sequence[date] = ()) -> ArmDays:
+    """By default, on the days of the selection. The busiest arm comes first."""
     arms: ArmDays = {}
-    with period.warehouse.connect(["recommendation_metrics"], days or period.days) as engine:
-        for arm, day, requests in engine.execute(period.package.query("decisions/arm_days", column=column)):
+    with selection.connect("recommendation_metrics", days=days or selection.days) as engine:
+        for arm, day, requests in engine.execute(selection.package.query("decisions/arm_days", column=column)):
             arms.setdefault(arm, {})[day] = requests
     return arms
 
@@ -30,8 +31,8 @@ def arm_days(period: Period, column: str, days: Sequence[date] = ()) -> ArmDays:
 class Calendar:
     """`column` holds the arms, and `days_of` says when each ran."""
 
-    def __init__(self, period: Period, column: str, a: str, b: str, days_of: ArmDays) -> None:
-        self.period, self.column, self.a, self.b = period, column, a, b
+    def __init__(self, selection: Selection, column: str, a: str, b: str, days_of: ArmDays) -> None:
+        self.selection, self.column, self.a, self.b = selection, column, a, b
         requests = self._requests(days_of)
         both = days_of[a].keys() & days_of[b]
         self.shared_days = {day for day in both if _both_ran(requests[day])} or both
@@ -40,7 +41,7 @@ class Calendar:
         self.days = sorted(requests.keys() - self.left_out)
 
         eve = self.days[0] - timedelta(days=1)
-        on_eve = self._requests(arm_days(period, column, [eve])).get(eve, (0, 0))
+        on_eve = self._requests(arm_days(selection, column, [eve])).get(eve, (0, 0))
         self.ran_before = _both_ran(on_eve)
         self.veteran_days = self._veteran_days() if _one_ran(on_eve) else []
 
@@ -48,7 +49,7 @@ class Calendar:
         """If an arm drops out for some days, and the other does not serve its users, their returns are missing."""
         if not window.first_days:
             return window
-        requests = self._requests(arm_days(self.period, self.column, sorted({*window.days, *self.days})))
+        requests = self._requests(arm_days(self.selection, self.column, sorted({*window.days, *self.days})))
         shared = [day for day, each in requests.items() if _both_ran(each)]
         gaps = [day for day, each in requests.items() if _one_ran(each) and shared and min(shared) < day < max(shared)]
         crossings = self._rows("crossings", gaps) if gaps else []
@@ -56,7 +57,7 @@ class Calendar:
 
     def _veteran_days(self) -> list[date]:
         """The days before an arm joined, if their users were kept from it. They are then unlike any of its own."""
-        earlier = [day for day in self.period.warehouse.days if 0 < (self.days[0] - day).days <= _VETERAN_DAYS]
+        earlier = [day for day in self.selection.warehouse.days if 0 < (self.days[0] - day).days <= _VETERAN_DAYS]
         [users] = self._rows("veterans", earlier)
         a_veterans, b_veterans, a_new, b_new = (users[each] for each in ("a_veterans", "b_veterans", "a_new", "b_new"))
         lower, higher = sorted([a_veterans * b_new, b_veterans * a_new])
@@ -68,8 +69,8 @@ class Calendar:
         return {day: (of_a.get(day, 0), of_b.get(day, 0)) for day in of_a | of_b}
 
     def _rows(self, query: str, days: Sequence[date]) -> Rows:
-        with self.period.connect("recommendation_metrics", also=days) as engine:
-            return engine.rows(self.period.package.query(f"decisions/{query}", pair=self, days=days))
+        with self.selection.connect("recommendation_metrics", VISITS, days=[*self.selection.days, *days]) as engine:
+            return engine.rows(self.selection.package.query(f"decisions/{query}", pair=self, days=days))
 
 
 def _both_ran(requests: tuple[int, int]) -> bool:

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from rankwh.decisions.arms import Experiment, arm_column
 from rankwh.decisions.interleaving import GRADE, Interleaving
-from rankwh.decisions.period import Period
 from rankwh.decisions.verdict import by_segment
 from rankwh.package.days import Day, Span
 from rankwh.results.errors import InputError
 from rankwh.results.rows import Row, Rows
-from rankwh.settings import Config, load_settings
+from rankwh.selection.selection import Selection
+from rankwh.selection.statuses import SOUND
+from rankwh.settings import Config
 from rankwh.warehouse.store import Warehouse
 
 
@@ -19,6 +20,7 @@ def compare(
     date: Day | None = None,
     to: Day | None = None,
     *,
+    where: str | None = None,
     by: str | None = None,
     arms: str | None = None,
     interleaved: str | None = None,
@@ -31,6 +33,7 @@ def compare(
     """Arm `b`, or each of a list of arms, against arm `a`. The last notes are the verdicts, one for each.
 
     With no `date`, the days run from `start` under [experiment] to the latest.
+    `where` chooses the requests, in SQL over what was fixed before a list was shown.
     The arms are models, or values of the dimension `arms`, or of the attribute `interleaved`, which names the
     ranker that placed each item. `by` adds rows for each segment of a dimension.
     Intervals hold however often one looks, unless `one_look` says that the test ended as planned.
@@ -41,18 +44,18 @@ def compare(
     _check_choices(a, others, split, detect)
     if interleaved and (arms or split or retention_days):
         raise InputError("interleaved rankers share their users. Leave out --arms, --split and --retention-days.")
-    warehouse = Warehouse.open(load_settings(config))
-    period = Period(warehouse, Span.parse(date, to) if date else _since_start(warehouse, to)).without_doubtful_days()
-    column = None if interleaved else arm_column(period, arms)
-    by = by and period.dimension(by, period.days, also=[] if column == "model" else ["model"])
+    selection = Selection.open(config).meeting(where)
+    selection = selection.asked_for(Span.parse(date, to) if date else _since_start(selection.warehouse, to), SOUND)
+    column = None if interleaved else arm_column(selection, arms)
+    by = by and selection.dimension(by, selection.days, also=[] if column == "model" else ["model"])
     if by and by == column:
         raise InputError(f"the arms already come from {by}. Give --by another dimension, or none.")
     experiment = (
-        Experiment(period, column, a, others, one_look=one_look, split=split, retention_days=retention_days)
+        Experiment(selection, column, a, others, one_look=one_look, split=split, retention_days=retention_days)
         if column
-        else Interleaving(period, interleaved or "", a, others, one_look=one_look)
+        else Interleaving(selection, interleaved or "", a, others, one_look=one_look)
     )
-    quality = period.ndcg if column else GRADE
+    quality = selection.ndcg if column else GRADE
     comparisons = experiment.compare(detect)
     segments = experiment.segments(by) if by else {}
 
@@ -71,7 +74,7 @@ def compare(
 def _since_start(warehouse: Warehouse, to: Day | None) -> Span:
     if not (start := warehouse.settings.experiment.start):
         raise InputError("give the test's days with --date and --to, or its first day as start under [experiment].")
-    return Span.parse(start, to or max(start, warehouse.days[-1]))
+    return Span.parse(start, to or max(start, *warehouse.commits))
 
 
 def _check_choices(a: str, others: list[str], split: float | None, detect: float | None) -> None:

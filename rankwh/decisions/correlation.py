@@ -6,17 +6,17 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from rankwh.decisions.findings import joined
-from rankwh.decisions.period import Period, Window
+from rankwh.decisions.window import Window
 from rankwh.package.days import Day, Span, spans_of
 from rankwh.package.measures import Measure
 from rankwh.results.errors import count_of, listed
 from rankwh.results.rows import Row, Rows
-from rankwh.settings import Config, load_settings
+from rankwh.results.wording import joined
+from rankwh.selection.built import not_built
+from rankwh.selection.selection import VISITS, Selection
+from rankwh.selection.statuses import SOUND
+from rankwh.settings import Config
 from rankwh.statistics.significance import FEWEST_EVENTS, FEWEST_USERS, LEVEL, Estimate, holm
-from rankwh.warehouse.built import not_built
-from rankwh.warehouse.rules import require_same_rules
-from rankwh.warehouse.store import Warehouse
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +40,7 @@ def correlate(
     date: Day,
     to: Day | None = None,
     *,
+    where: str | None = None,
     measures: str | Sequence[str] = (),
     retention_days: int | None = None,
     baseline_days: int = 1,
@@ -48,39 +49,42 @@ def correlate(
     """Relate users' measures on their first days in the range to their revenue and retention afterwards.
 
     `measures` defaults to NDCG at each published cutoff. `change` is per +0.1 of the measure.
+    `where` chooses the requests that are measured. Whatever their users did afterwards counts.
     """
-    period = Period(Warehouse.open(load_settings(config)), Span.parse(date, to))
-    window = period.window(retention_days, baseline_days)
-    require_same_rules(period.warehouse, period.span.widened(after=window.end))
-    chosen = period.measures_named([measures] if isinstance(measures, str) else measures) if measures else []
-    period.require("metric", [each.name for each in chosen], window.baseline_days)
-    association = associate(period, chosen or cutoffs(period), window)
-    return Rows(association.rows, COLUMNS, association.notes)
+    selection = Selection.open(config).meeting(where).asked_for(Span.parse(date, to), SOUND)
+    window = Window.of(selection, retention_days, baseline_days)
+    selection.asked_for(selection.span.widened(after=window.end))
+    chosen = selection.measures_named([measures] if isinstance(measures, str) else measures) if measures else []
+    selection.require("metric", [each.name for each in chosen], window.baseline_days)
+    association = associate(selection, chosen or cutoffs(selection), window)
+    return Rows(association.rows, COLUMNS, [*association.notes, *selection.notes, *selection.users.notes()])
 
 
-def cutoffs(period: Period) -> list[Measure]:
-    plain = [each for each in period.measures if each.family == "ndcg" and set(each.arguments) == {"k"}]
+def cutoffs(selection: Selection) -> list[Measure]:
+    plain = [each for each in selection.measures if each.family == "ndcg" and set(each.arguments) == {"k"}]
     return sorted(plain, key=lambda each: each.arguments["k"])
 
 
-def associate(period: Period, measures: list[Measure], window: Window) -> Association:
+def associate(selection: Selection, measures: list[Measure], window: Window) -> Association:
     """A measure that users' first days lack is left out, with a note."""
-    with period.connect("recommendation_metrics") as engine:
+    with selection.connect("recommendation_metrics") as engine:
         if not engine.execute("select 1 from recommendation_metrics where user_id is not null limit 1"):
-            return Association([], ["Nothing to relate: the requests have no user_id. Map one, and build again."])
+            remedy = "Widen --where." if selection.where else "Map one, and build again."
+            return Association([], [f"Nothing to relate: the requests have no user_id. {remedy}"])
     if not window.first_days:
-        advice = " Or start on an earlier day." if period.warehouse.days[0] < period.days[0] else ""
+        advice = " Or start on an earlier day." if selection.warehouse.days[0] < selection.days[0] else ""
         return Association([], [f"Nothing to relate yet: {window.why_open}{advice}"])
-    lacking = period.lacking("metric", [each.name for each in measures], window.baseline_days)
-    found = _associate(period, [each for each in measures if each.name not in lacking], window)
+    lacking = selection.lacking("metric", [each.name for each in measures], window.baseline_days)
+    found = _associate(selection, [each for each in measures if each.name not in lacking], window)
     return replace(found, notes=[*found.notes, not_built(lacking)]) if lacking else found
 
 
-def _associate(period: Period, measures: list[Measure], window: Window) -> Association:
+def _associate(selection: Selection, measures: list[Measure], window: Window) -> Association:
     log.info("Following users")
-    query, nths = period.package.query, range(1, len(measures) + 1)
-    with period.connect("recommendation_metrics", also=window.days) as engine:
-        engine.spool("followed_users", query("decisions/followed_users", measures=measures, window=window))
+    query, nths = selection.package.query, range(1, len(measures) + 1)
+    with selection.connect("recommendation_metrics", VISITS, days=[*selection.days, *window.days]) as engine:
+        users_sql = query("decisions/followed_users", measures=measures, window=window, selection=selection)
+        engine.spool("followed_users", users_sql)
         counts = engine.rows(query("decisions/followed_counts"))[0]
         users, freedom = counts["users"], counts["users"] - counts["peer_groups"] - 1
         if freedom < FEWEST_USERS:
@@ -96,7 +100,7 @@ def _associate(period: Period, measures: list[Measure], window: Window) -> Assoc
             fit = _Fit(outcome, dict(zip(nths, measures, strict=True)), sums, users, freedom)
             rows += fit.rows()
             notes.append(fit.summary())
-        nth = next((nth for nth in nths if measures[nth - 1].name == period.ndcg), 1)
+        nth = next((nth for nth in nths if measures[nth - 1].name == selection.ndcg), 1)
         bands = engine.rows(query("decisions/retention_bands", nth=nth))
     notes.append("These are associations, not effects: only an experiment shows what a better ranking causes.")
     return Association(rows, notes, bands)

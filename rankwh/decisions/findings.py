@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from rankwh.decisions.estimates import Difference
 from rankwh.results.rows import Row
+from rankwh.statistics.estimator import Difference
 from rankwh.statistics.significance import LEVEL, AlwaysValid, Estimate, holm
 
 BETTER, WORSE, UNCLEAR, THIN = "better", "worse", "unclear", "too little data"
@@ -80,8 +80,3 @@ def correct(family: Iterable[Finding]) -> None:
     tested = [(each, each.estimate.p_value) for each in family if each.estimate]
     for (each, _), adjusted in zip(tested, holm(p for _, p in tested), strict=True):
         each.p_adjusted = adjusted
-
-
-def joined(metrics: list[str], word: str = "and") -> str:
-    """Names as a sentence lists them: a, b and c."""
-    return f" {word} ".join(filter(None, [", ".join(metrics[:-1]), metrics[-1]]))

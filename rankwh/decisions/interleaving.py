@@ -6,18 +6,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
+import numpy as np
+
 from rankwh.decisions import planning
-from rankwh.decisions.estimates import Difference
 from rankwh.decisions.findings import BETTER, UNCLEAR, WORSE, Finding, correct
-from rankwh.decisions.pair import busiest_caution, lone_caution, name_users
-from rankwh.decisions.period import Period
 from rankwh.decisions.split import SPLIT_LEVEL, is_off
 from rankwh.decisions.verdict import Comparison, Verdict, against, grounds, invalid, outcome, too_little_data
 from rankwh.package.days import Span
 from rankwh.results.errors import InputError, count_of, suggestion
-from rankwh.results.rows import Row
-from rankwh.statistics.significance import FEWEST_USERS, Estimate
-from rankwh.warehouse.built import not_built
+from rankwh.selection.built import not_built
+from rankwh.selection.selection import Selection
+from rankwh.statistics.estimator import Array, Cells, Difference
+from rankwh.statistics.significance import Estimate
+from rankwh.statistics.user_sums import UserSums
 
 log = logging.getLogger(__name__)
 
@@ -26,38 +27,44 @@ GRADE = "grade"
 _CREDITS = {GRADE: "behaviour_grade", "clicks": "clicked", "purchases": "purchased", "revenue": "revenue"}
 
 
-def preference(a: float | None, b: float | None, squares: float, voters: int) -> Difference:
-    """Between equal rankers, each user's b - a is as likely to have one sign as the other. So the variance of
-    the total is the sum of their `squares`. `voters` are the users for whom it is not 0."""
-    if a is None or b is None or voters < 2:
-        return Difference(a, b)
-    return Difference(a, b, Estimate(b - a, squares, voters - 1), voters < FEWEST_USERS)
+def preference(cells: Cells, of_a: Array, of_b: Array) -> list[Difference]:
+    """For each segment, the teams' total credits. Their difference is the users' mean gain, times their number."""
+    is_known = ~np.isnan(of_a)
+    totals = (np.bincount(cells.segment, each).tolist() for each in (is_known, *np.nan_to_num([of_a, of_b])))
+    found = []
+    for gain, users, a, b in zip(cells.per_user(of_b - of_a), *totals, strict=True):
+        estimate = gain.estimate and Estimate(b - a, gain.estimate.variance * users**2, gain.estimate.freedom)
+        found.append(Difference(a, b, estimate, gain.is_thin) if users else Difference())
+    return found
 
 
 @dataclass(frozen=True)
 class _Credits:
-    totals: list[Row]  # by segment
-    busiest: list[Row]
+    differences: dict[str, dict[str, Difference]]  # by segment and credit
+    users: int
+    lone_requests: int
 
 
 class Interleaving:
     """The teams are values of an attribute, and each of `others` is compared with `a`."""
 
-    def __init__(self, period: Period, attribute: str, a: str, others: Sequence[str], *, one_look: bool) -> None:
-        self.period, self.a, self.others, self.one_look = period, a, others, one_look
-        self.attribute = _attribute(period, attribute)
-        self.credits = _CREDITS | {name: name for name in period.settings.signals if name not in _CREDITS}
-        with period.connect("daily_attribute_exposure") as engine:
-            self.shown = engine.rows(period.package.query("decisions/team_positions", attribute=self.attribute))
+    def __init__(self, selection: Selection, attribute: str, a: str, others: Sequence[str], *, one_look: bool) -> None:
+        self.selection, self.a, self.others, self.one_look = selection, a, others, one_look
+        self.attribute = _attribute(selection, attribute)
+        self.credits = _CREDITS | {name: name for name in selection.settings.signals if name not in _CREDITS}
+        is_chosen = selection.where is not None
+        with selection.connect("shown_items" if is_chosen else "daily_attribute_exposure") as engine:
+            sql = selection.package.query("decisions/team_positions", attribute=self.attribute, is_chosen=is_chosen)
+            self.shown = engine.rows(sql)
         teams = sorted({row["team"] for row in self.shown})
         for name in (a, *others):
             if name not in teams:
                 advice = suggestion(name, teams) if teams else "It is empty there; check the logs."
-                raise InputError(f"no item shown in {period.span} has the {self.attribute} '{name}'. {advice}")
+                raise InputError(f"no item shown in {selection.span} has the {self.attribute} '{name}'. {advice}")
 
     def compare(self, detect: float | None = None) -> list[Comparison]:
         credits = {b: self._credits(b, self._days(b)) for b in self.others}
-        arms = {b: list(self._findings(b, credits[b].totals or [{}])) for b in self.others}
+        arms = {b: list(self._findings(b, credits[b])) for b in self.others}
         everything = [each for findings in arms.values() for each in findings]
         for each in everything:
             each.decides = each.metric == GRADE
@@ -66,7 +73,7 @@ class Interleaving:
         return [self._comparison(b, arms[b], credits[b], detect) for b in self.others]
 
     def segments(self, by: str) -> dict[str, list[Finding]]:
-        found = {b: list(self._findings(b, self._credits(b, self._days(b), by).totals)) for b in self.others}
+        found = {b: list(self._findings(b, self._credits(b, self._days(b), by))) for b in self.others}
         correct(each for findings in found.values() for each in findings)
         return found
 
@@ -75,40 +82,45 @@ class Interleaving:
 
     def _credits(self, b: str, days: list[date], by: str | None = None) -> _Credits:
         log.info("Summing by user")
-        query = self.period.package.query
-        sums = query(
-            "decisions/team_credits", attribute=self.attribute, a=self.a, b=b, days=days, by=by, credits=self.credits
-        )
-        with self.period.connect("request_items", "recommendation_metrics") as engine:
-            engine.spool("credits", sums)
-            engine.table("busiest", query("decisions/team_outliers"))
-            totals = engine.rows(query("decisions/team_totals", count=len(self.credits)))
-            return _Credits(totals, engine.rows("select * from busiest order by amount desc, user_id"))
+        users = self.selection.users
+        choices = {"attribute": self.attribute, "a": self.a, "b": b, "days": days, "by": by, "users": users}
+        sql = self.selection.package.query("decisions/team_credits", credits=self.credits, **choices)
+        with self.selection.connect("request_items", "recommendation_metrics") as engine:
+            sums = UserSums(engine, sql, users.repeats)
+            if not sums.segments:
+                return _Credits({} if by else {"": dict.fromkeys(self.credits, Difference())}, 0, 0)
+            found = [
+                preference(sums.cells, sums.amounts(f"a_{nth}"), sums.amounts(f"b_{nth}"))
+                for nth in range(1, len(self.credits) + 1)
+            ]
+            is_lone = sums.column("person < 0")
+        by_segment = {
+            segment: dict(zip(self.credits, own, strict=True))
+            for segment, *own in zip(sums.segments, *found, strict=True)
+        }
+        return _Credits(by_segment, len(is_lone), int(is_lone.sum()))
 
-    def _findings(self, b: str, totals: list[Row]) -> Iterator[Finding]:
-        progress = None if self.one_look else len(self._days(b)) / self.period.settings.experiment.planned_days
-        for sums in totals:
-            for nth, name in enumerate(self.credits, 1):
-                yield Finding(name, _preference(sums, nth), progress, segment=sums.get("segment", ""))
+    def _findings(self, b: str, credits: _Credits) -> Iterator[Finding]:
+        progress = None if self.one_look else len(self._days(b)) / self.selection.settings.experiment.planned_days
+        for segment, differences in credits.differences.items():
+            yield from (Finding(name, each, progress, segment=segment) for name, each in differences.items())
 
     def _comparison(self, b: str, findings: list[Finding], credits: _Credits, detect: float | None) -> Comparison:
         days = self._days(b)
-        users, lone = (sum(each[name] for each in credits.totals) for name in ("users", "lone_requests"))
         placed = Counter[str]()
         for row in self.shown:
             placed[row["team"]] += row["impressions"]
         traffic = (
             f"{Span(days[0], days[-1])}: {self.a} placed {count_of(placed[self.a], 'item')}; {b}, "
-            f"{count_of(placed[b], 'item')}. {count_of(users + lone, 'user')} acted on them."
+            f"{count_of(placed[b], 'item')}. {count_of(credits.users, 'user')} acted on them."
         )
-        cautions = [busiest_caution(credits.busiest)] if credits.busiest else []
-        cautions += [lone_caution(lone)] if lone else []
-        named = name_users("Users left out, with their requests", credits.busiest)
+        users = self.selection.users
+        cautions = [*users.notes(credits.lone_requests), *self.selection.notes]
         rows, verdict = [each.row for each in findings], self._verdict(b, findings, detect)
-        return Comparison(self.a, b, rows, traffic, [*cautions, *self.period.cautions()], named, verdict)
+        return Comparison(self.a, b, rows, traffic, cautions, users.named, verdict)
 
     def _verdict(self, b: str, findings: list[Finding], detect: float | None) -> Verdict:
-        a, plan, by_name = self.a, self.period.settings.experiment, {each.metric: each for each in findings}
+        a, plan, by_name = self.a, self.selection.settings.experiment, {each.metric: each for each in findings}
         if fault := self._unfair_position(b):
             return invalid(a, b, fault)
         if not (rows := grounds(by_name)):
@@ -125,8 +137,7 @@ class Interleaving:
         if result != UNCLEAR:
             return verdict
         days = self._days(b)
-        half = self._credits(b, days[: len(days) // 2]).totals if days[1:] else []
-        halves = {GRADE: _preference(half[0], 1)} if half else {}
+        halves = self._credits(b, days[: len(days) // 2]).differences[""] if days[1:] else {}
         tests = len(self.others)
         outlook = planning.outlook([by_name[GRADE]], halves, len(days), detect or plan.detect, plan.planned_days, tests)
         return replace(verdict, remarks=[outlook])
@@ -146,25 +157,15 @@ class Interleaving:
         return None
 
 
-def _preference(sums: Row, nth: int) -> Difference:
-    if not sums:
-        return Difference()
-    return preference(sums[f"a_{nth}"], sums[f"b_{nth}"], sums[f"squares_{nth}"], sums[f"voters_{nth}"])
-
-
-def _attribute(period: Period, text: str) -> str:
+def _attribute(selection: Selection, text: str) -> str:
     """An attribute that all the days were built with, in any case of letters."""
-    known = {each.lower(): each for each in period.settings.attributes}
+    known = {each.lower(): each for each in selection.settings.attributes}
     if not (name := known.get(text.lower())):
         guess = f" {suggestion(text, known.values())}" if known else ""
         raise InputError(
             f"the tables have no attribute '{text}'.{guess}\n"
             "To add one, list it in `attributes` and rebuild the days with `rankwh metrics`."
         )
-    period.require_items(period.days)
-    with period.connect("daily_attribute_exposure", "daily_positions") as engine:
-        built = set(engine.execute("select distinct dt, attribute from daily_attribute_exposure"))
-        days = engine.execute("select distinct dt from daily_positions")
-    if lacking := [day for (day,) in days if (day, name) not in built]:
-        raise InputError(not_built({name: lacking}))
+    if lacking := selection.lacking_attribute(name, selection.days):
+        raise InputError(not_built(lacking))
     return name

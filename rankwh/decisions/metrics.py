@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from rankwh.decisions.period import Period, Window
+from rankwh.decisions.window import Window
 from rankwh.package.measures import Measure
 from rankwh.results.errors import InputError, listed
+from rankwh.selection.selection import Selection
 
 REQUESTS, CLICKS, PURCHASES, REVENUE = (f"{name}_per_user" for name in ("requests", "clicks", "purchases", "revenue"))
 CAPPED_REVENUE = f"capped_{REVENUE}"
@@ -31,59 +32,59 @@ class Roles:
     chosen: tuple[str, ...] = ()  # the team's own deciding metrics
 
 
-def of_measure(period: Period, measure: Measure) -> Metric:
-    fraction = period.package.macros.fraction(measure)
+def of_measure(selection: Selection, measure: Measure) -> Metric:
+    fraction = selection.package.macros.fraction(measure)
     return Metric(measure.name, fraction["numerator"], fraction["denominator"], measure.lower_is_better)
 
 
-def choose(period: Period, window: Window) -> tuple[list[Metric], Roles]:
+def choose(selection: Selection, window: Window) -> tuple[list[Metric], Roles]:
     """All metrics but retention, which is summed apart."""
     totals = {REQUESTS: "1", CLICKS: "clicks", PURCHASES: "purchases", REVENUE: "revenue"}
-    gain, retention = _gain(period), f"retention@{window.length}"
-    redefined = period.redefined(period.days)
-    metrics = {each.name: of_measure(period, each) for each in period.measures if each.name not in redefined}
+    gain, retention = _gain(selection), f"retention@{window.length}"
+    redefined = selection.redefined(selection.days)
+    metrics = {each.name: of_measure(selection, each) for each in selection.measures if each.name not in redefined}
     metrics |= {name: Metric(name, column) for name, column in totals.items()} | {gain.name: gain}
 
     chosen = []
-    for text in period.settings.experiment.decide or []:
+    for text in selection.settings.experiment.decide or []:
         name = text.strip().lower()
         if name in ("retention", retention):
             name = retention
         elif name not in (*totals, gain.name):
-            metric = _named(period, text.strip(), [*metrics, retention])
+            metric = _named(selection, text.strip(), [*metrics, retention])
             name, metrics[metric.name] = metric.name, metric
         chosen.append(name)
-    return list(metrics.values()), Roles(period.ndcg, gain.name, retention, tuple(dict.fromkeys(chosen)))
+    return list(metrics.values()), Roles(selection.ndcg, gain.name, retention, tuple(dict.fromkeys(chosen)))
 
 
-def _gain(period: Period) -> Metric:
-    """DCG at k per user, whatever the measures. For days of release 0.1.0, it may be relevant items per user."""
-    name = f"dcg@{period.settings.k}"
-    if name in [each.name for each in period.measures] and not period.lacking("metric", [name], period.days):
-        return _per_user(of_measure(period, period.measure(name)))
-    if all(period.warehouse.has("request_items", day) for day in period.days):
+def _gain(selection: Selection) -> Metric:
+    """DCG at k per user, whatever the measures. It has no value if some day lacks both it and its items."""
+    name = f"dcg@{selection.settings.k}"
+    if name in [each.name for each in selection.measures] and not selection.lacking("metric", [name], selection.days):
+        return _per_user(of_measure(selection, selection.measure(name)))
+    if all(selection.warehouse.has("request_items", day) for day in selection.days):
         dcg = "case when ndcg is not null then coalesce(rankwh_dcg, 0) end"
         return Metric(f"{name}_per_user", dcg, reads_items=True)
-    return Metric("relevant_per_user", "relevant")
+    return Metric(f"{name}_per_user", "null")
 
 
 def _per_user(metric: Metric) -> Metric:
     return Metric(f"{metric.name}_per_user", metric.numerator, None, metric.lower_is_better)
 
 
-def _named(period: Period, text: str, choices: list[str]) -> Metric:
+def _named(selection: Selection, text: str, choices: list[str]) -> Metric:
     """A daily measure or, with `_per_user` after its name, its numerator per user."""
-    measures = {each.name: each for each in period.measures}
+    measures = {each.name: each for each in selection.measures}
     base = text if text in measures else text.removesuffix("_per_user")
     try:
-        measure = measures.get(base) or period.measure(base)
+        measure = measures.get(base) or selection.measure(base)
     except InputError:
         raise InputError(
             f"decide under [experiment] names '{text}', which is not among the metrics: {listed(choices, most=200)}.\n"
             "Correct the name or, for a new metric, add it to the settings and rebuild the days with `rankwh metrics`."
         ) from None
-    period.require("metric", [measure.name], period.days)
-    metric = of_measure(period, measure)
+    selection.require("metric", [measure.name], selection.days)
+    metric = of_measure(selection, measure)
     if base == text:
         return metric
     # A team's expression is null where it does not apply, and such a user still counts.

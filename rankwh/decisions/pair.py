@@ -1,4 +1,4 @@
-"""Two arms on the days when both ran. SQL sums their requests by user, and the sums are read a column at a time."""
+"""Two arms on the days when both ran. Their split is checked, and their requests are summed by user."""
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,15 +8,15 @@ from datetime import date
 import numpy as np
 
 from rankwh.decisions.calendar import ArmDays, Calendar
-from rankwh.decisions.estimates import Array, Cells, Difference
 from rankwh.decisions.metrics import CAPPED_REVENUE, REVENUE, Metric
-from rankwh.decisions.period import Period, Window
 from rankwh.decisions.split import FEW_MOVERS, examine, is_off
+from rankwh.decisions.window import Window
 from rankwh.engines import DuckDB
 from rankwh.package.days import spans_of
 from rankwh.results.errors import count_of, listed
-from rankwh.results.rows import Row
-from rankwh.statistics.significance import FEWEST_USERS
+from rankwh.selection.selection import VISITS, Selection
+from rankwh.statistics.estimator import Difference
+from rankwh.statistics.user_sums import UserSums
 
 log = logging.getLogger(__name__)
 
@@ -30,44 +30,43 @@ Measured = tuple[str, str, Difference]
 class Pair(Calendar):
     """`planned` is the share of users meant for b."""
 
-    def __init__(self, period: Period, column: str, a: str, b: str, days_of: ArmDays, planned: float) -> None:
-        super().__init__(period, column, a, b, days_of)
+    def __init__(self, selection: Selection, column: str, a: str, b: str, days_of: ArmDays, planned: float) -> None:
+        super().__init__(selection, column, a, b, days_of)
         log.info("Checking the split")
-        query = period.package.query
+        query = selection.package.query
         with self._connect() as engine:
             engine.spool("users", query("decisions/users", pair=self))
             self.counts = engine.rows(query("decisions/user_counts"))[0]
-            self.busiest, self.spenders = (
-                engine.rows(query("decisions/outliers", amount=amount, fence=self.counts[f"most_{amount}"] or "null"))
-                for amount in ("requests", "revenue")
-            )
+            large = f"select user_id, revenue from users where revenue > {self.counts['most_revenue'] or 'null'}"
+            self.spenders = dict(engine.execute(f"{large} order by revenue desc, user_id"))
             with_active = self.counts["moving_users"] > FEW_MOVERS * self.counts["users"]
             daily = engine.rows(query("decisions/daily_split", pair=self, with_active=with_active))
         self.requests, new, self.lone, active = (
             np.array([[day[f"a_{count}"], day[f"b_{count}"]] for day in daily])
             for count in ("requests", "new", "lone", "active")
         )
-        # People without an id are taken to come as often as the others.
-        self.repeats = self.counts["repeats"] if self.counts["users"] >= FEWEST_USERS else 1
-        self.split = examine(b, planned, self.days, new, self.lone, active, self.repeats)
+        self.users = selection.users
+        self.split = examine(b, planned, self.days, new, self.lone, active, self.users.repeats)
 
     def measure(self, metrics: Sequence[Metric], by: str | None = None, days: Sequence[date] = ()) -> list[Measured]:
         log.info("Summing by user")
-        sql = self.period.package.query("decisions/cells", pair=self, metrics=metrics, by=by, days=days or self.days)
-        items = ["request_items"] if any(each.reads_items for each in metrics) else []
-        with self._connect(*items) as engine:
-            return list(_differences(engine, sql, metrics, self.repeats, with_cap=by is None))
+        sql = self.selection.package.query("decisions/cells", pair=self, metrics=metrics, by=by, days=days or self.days)
+        with self._connect() as engine:
+            if any(each.reads_items for each in metrics):
+                engine.view("request_items", self.selection.warehouse.select("request_items", self.days))
+            return list(_differences(UserSums(engine, sql, self.users.repeats), metrics, with_cap=by is None))
 
     def retention(self, name: str, window: Window, by: str | None = None) -> list[Measured]:
         if not window.first_days:
             return []
         log.info("Following users")
-        sql = self.period.package.query("decisions/retained", pair=self, by=by, window=window)
+        sql = self.selection.package.query("decisions/retained", pair=self, by=by, window=window)
         with self._connect(also=window.days) as engine:
-            return list(_differences(engine, sql, [Metric(name, "is_retained")]))
+            return list(_differences(UserSums(engine, sql, self.users.repeats), [Metric(name, "is_retained")]))
 
-    def _connect(self, *tables: str, also: Iterable[date] = ()) -> AbstractContextManager[DuckDB]:
-        return self.period.connect("recommendation_metrics", *tables, also=[*also, *self.veteran_days])
+    def _connect(self, also: Iterable[date] = ()) -> AbstractContextManager[DuckDB]:
+        days = [*self.selection.days, *also, *self.veteran_days]
+        return self.selection.connect("recommendation_metrics", VISITS, days=days)
 
     @property
     def fault(self) -> str | None:
@@ -116,77 +115,21 @@ class Pair(Calendar):
             )
         if self.veteran_days:
             yield f"Users seen before {self.days[0]} are left out, since nearly all of them stayed in one arm."
-        if self.busiest:
-            yield busiest_caution(self.busiest)
         if shared := self.counts["shared_users"]:
             yield (
                 f"Users in both arms: {shared:,} ({shared / self.counts['users']:.1%}) saw both models. The intervals "
                 "allow for it, but lasting effects such as retention are blurred."
             )
-        if lone := self.lone.sum():
-            yield lone_caution(lone, self.repeats)
+        yield from self.users.notes(self.lone.sum())
 
 
-def busiest_caution(users: list[Row]) -> str:
-    requests = sum(user["amount"] for user in users)
-    return (
-        f"Far beyond the rest: {count_of(len(users), 'user')} with {requests:,} requests, which the comparison "
-        "leaves out. Such traffic is mostly from scrapers, monitors or a shared id."
-    )
-
-
-def lone_caution(requests: int, repeats: float = 1) -> str:
-    return f"No user_id on {count_of(requests, 'request')}: each counts as a user of its own, " + (
-        "and the intervals assume that those people came as often as the known users."
-        if repeats > 1
-        else "so the intervals are too narrow if the same people made many."
-    )
-
-
-def name_users(what: str, users: list[Row]) -> list[str]:
-    amounts = [f"'{user['user_id']}' ({user['amount']:,.0f})" for user in users]
-    return [f"{what}: {listed(amounts)}."] if users else []
-
-
-def column_of(engine: DuckDB, sql: str) -> Array:
-    [values] = engine.connection.execute(sql).fetchnumpy().values()
-    return np.asarray(values)
-
-
-def _differences(
-    engine: DuckDB, sql: str, metrics: Sequence[Metric], repeats: float = 1, with_cap: bool = False
-) -> Iterator[Measured]:
-    engine.spool("sums", sql)
-    engine.execute("create type segments as enum (select distinct segment from sums)")
-    if not (names := engine.value("select enum_range(null::segments)")):
-        return
-    # Each column is read on its own, so all must come in the file's order.
-    engine.execute("set preserve_insertion_order = true")
-
-    def read(expression: str) -> Array:
-        return column_of(engine, f"select {expression} from sums")
-
-    def amounts(column: str) -> Array:
-        return read(f"coalesce({column}, 'nan')")
-
-    user, is_b, share, stratum = map(read, ["user_number", "is_b", "share", "entry * 65536 + stage"])
-    # Each row with the number 0 is a user of its own.
-    user = np.where(user == 0, -np.arange(len(user)), user)
-    widening = np.where(read("is_lone"), repeats, 1)
-    codes = read("enum_code(segment::segments)")
-    parts = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
-    segments = [
-        (name, at, Cells(user[at], stratum[at], is_b[at], share[at], widening[at]))
-        for name, at in zip(names, parts, strict=True)
-    ]
-
-    for nth, metric in enumerate(metrics, 1):
-        numerators = amounts(f"numerator_{nth}")
-        denominators = amounts(f"denominator_{nth}") if metric.denominator else None
-        for segment, at, cells in segments:
-            if denominators is not None:
-                yield segment, metric.name, cells.ratio(numerators[at], denominators[at])
-                continue
-            yield segment, metric.name, cells.per_user(numerators[at])
-            if with_cap and metric.name == REVENUE and (capped := cells.capped(numerators[at])):
-                yield segment, CAPPED_REVENUE, capped
+def _differences(sums: UserSums, metrics: Sequence[Metric], with_cap: bool = False) -> Iterator[Measured]:
+    for nth, metric in enumerate(metrics if sums.segments else [], 1):
+        numerators = sums.amounts(f"numerator_{nth}")
+        if metric.denominator:
+            found = sums.cells.ratio(numerators, sums.amounts(f"denominator_{nth}"))
+        else:
+            found = sums.cells.per_user(numerators)
+        yield from ((segment, metric.name, each) for segment, each in zip(sums.segments, found, strict=True))
+        if with_cap and metric.name == REVENUE and (capped := sums.cells.capped(numerators)):
+            yield "", CAPPED_REVENUE, capped

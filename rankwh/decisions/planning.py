@@ -3,9 +3,10 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from rankwh.decisions.estimates import Difference
-from rankwh.decisions.findings import Finding, joined
+from rankwh.decisions.findings import Finding
 from rankwh.results.errors import count_of
+from rankwh.results.wording import joined
+from rankwh.statistics.estimator import Difference
 from rankwh.statistics.significance import LEVEL, boundary
 
 _FARTHEST = 365

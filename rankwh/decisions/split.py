@@ -9,9 +9,9 @@ from datetime import date
 import numpy as np
 from scipy.special import bdtr, chdtrc, xlogy
 
-from rankwh.decisions.estimates import Array
 from rankwh.package.days import Span
 from rankwh.results.errors import listed
+from rankwh.statistics.estimator import Array
 from rankwh.statistics.significance import LEVEL
 
 # Every look at every test checks its split, so the bar is high enough for false alarms to stay rare.

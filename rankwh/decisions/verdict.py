@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from rankwh.decisions.findings import BETTER, THIN, UNCLEAR, WORSE, Finding, correct
 from rankwh.decisions.metrics import CAPPED_REVENUE, CLICKS, PURCHASES, REQUESTS, REVENUE, Roles
+from rankwh.results import wording
 from rankwh.results.errors import listed
 from rankwh.results.rows import Row
 from rankwh.statistics.significance import LEVEL
@@ -188,4 +189,4 @@ def _are_opposed(mean: Finding, total: Finding) -> bool:
 
 def change(row: Row, column: str) -> str:
     """A difference, or an end of its interval, as a share of arm a's value if that is not 0."""
-    return f"{row[column] / abs(row['a']):+.1%}" if row["a"] else f"{row[column]:+.3g}"
+    return wording.change(row[column], row["a"])

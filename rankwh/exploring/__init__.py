@@ -1,1 +1,1 @@
-"""`rankwh drilldown` and `rankwh lists`: from a figure down to the segments and lists behind it."""
+"""From a figure down to what lies behind it: `drilldown`, `lists`, `explain` and `query`."""

@@ -8,9 +8,8 @@ from datetime import date
 
 from rankwh.engines import DuckDB
 from rankwh.results.errors import InputError, listed, suggestion
-from rankwh.selection.conditions import Selection, lacking_columns, query_column, request_columns
 from rankwh.selection.same_age import SameAge
-from rankwh.selection.series import Reader
+from rankwh.selection.selection import Selection
 
 ITEM_METRICS = ("clicks", "purchases", "revenue")
 _ITEM_METRIC_OF = {"ctr": "clicks", "conversion_rate": "purchases"}
@@ -21,17 +20,16 @@ class Requests:
 
     of_items, volume = False, "requests"
 
-    def __init__(self, reader: Reader, by: Sequence[str], metric: str | None, selection: Selection) -> None:
-        self.reader, self.by = reader, by
-        self.measure = reader.measure(metric or reader.ndcg)
+    def __init__(self, selection: Selection, by: Sequence[str], metric: str | None, where: str | None) -> None:
+        self.selection, self.by = selection.meeting(where, selection.columns), by
+        self.measure = selection.measure(metric or selection.ndcg)
         self.name, self.lower_is_better = self.measure.name, self.measure.lower_is_better
-        self.condition, self._read = selection.condition(request_columns(reader))
         self.unmeasured: list[str] = []
-        self.details = ["mean", "median", *["no_results"] * (query_column(reader) in by)]
+        self.details = ["mean", "median", *["no_results"] * (selection.query_column in by)]
 
     def lacking(self, days: Sequence[date]) -> dict[str, list[date]]:
-        reader = self.reader
-        return lacking_columns(reader, {*self.by, *self._read}, days) | reader.lacking("metric", [self.name], days)
+        columns = self.selection.lacking_columns({*self.by, *self.selection.read}, days)
+        return columns | self.selection.lacking("metric", [self.name], days)
 
     def can_age(self, same_age: SameAge) -> bool:
         return same_age.can_compare(self.measure)
@@ -42,8 +40,8 @@ class Requests:
     def facts(self, engine: DuckDB, days: Sequence[date], earlier: Sequence[date], same_age: SameAge | None) -> str:
         before = same_age.requests(engine, self.measure) if same_age else "recommendation_metrics"
         periods = [("recommendation_metrics", days), (before, earlier)]
-        return self.reader.package.query(
-            "drilldown/request_facts", by=self.by, measure=self.measure, condition=self.condition, periods=periods
+        return self.selection.package.query(
+            "drilldown/request_facts", by=self.by, measure=self.measure, selection=self.selection, periods=periods
         )
 
 
@@ -53,8 +51,8 @@ class Items:
     of_items, volume, lower_is_better = True, "impressions", False
     details = [*(f"{name}_per_impression" for name in ITEM_METRICS), "mean"]
 
-    def __init__(self, reader: Reader, by: Sequence[str], metric: str | None, selection: Selection) -> None:
-        self.reader, self.by = reader, by
+    def __init__(self, selection: Selection, by: Sequence[str], metric: str | None, where: str | None) -> None:
+        self.by = by
         self.column, *others = (name for name in by if name != "model")
         if others:
             raise InputError(
@@ -68,20 +66,13 @@ class Items:
         self.name = f"{self.metric} per impression"
         self.unmeasured: list[str] = []
         self._exposure = "daily_item_exposure" if self.column == "item_id" else "daily_attribute_exposure"
-        self.condition, _ = selection.condition(["dt", "model", self.column])
+        self.selection = selection.meeting(where, {"dt": "DATE", "model": "VARCHAR", self.column: "VARCHAR"})
 
     def lacking(self, days: Sequence[date]) -> dict[str, list[date]]:
-        warehouse = self.reader.warehouse
-        if old := [day for day in days if not warehouse.has("request_items", day)]:
-            later = self.lacking([day for day in days if day not in old]) if len(old) < len(days) else {}
-            return {"request_items": old} | later
-        if self.column == "item_id":
-            return {}
-        with warehouse.connect(["daily_positions", self._exposure], days) as engine:
-            with_items = {day for (day,) in engine.execute("select distinct dt from daily_positions")}
-            built = set(engine.execute(f"select distinct dt, attribute from {self._exposure}"))
-        gaps = [day for day in days if day in with_items and (day, self.column) not in built]
-        return {self.column: gaps} if gaps else {}
+        if self.column != "item_id":
+            return self.selection.lacking_attribute(self.column, days)
+        old = [day for day in days if not self.selection.warehouse.has("request_items", day)]
+        return {"request_items": old} if old else {}
 
     def can_age(self, same_age: SameAge) -> bool:
         return False
@@ -96,20 +87,20 @@ class Items:
         self.unmeasured = [f"{name}_per_impression" for name in ITEM_METRICS if not measured[name]]
         if not measured[self.metric]:
             raise InputError(f"the logs have no measure of {self.metric} on these days. Choose another --metric.")
-        return self.reader.package.query(
+        return self.selection.package.query(
             "drilldown/item_facts",
             by=self.by,
             column=self.column,
             metric=self.metric,
             first=days[0],
-            condition=self.condition,
+            condition=self.selection.condition,
         )
 
 
-def cut_for(reader: Reader, by: Sequence[str], metric: str | None, selection: Selection) -> Requests | Items:
+def cut_for(selection: Selection, by: Sequence[str], metric: str | None, where: str | None) -> Requests | Items:
     """`by` holds names as the user wrote them. A name of both a dimension and an attribute means the dimension."""
-    of_requests = [*reader.settings.dimensions, "model", *filter(None, [query_column(reader)])]
-    known = {"item": "item_id"} | {n.lower(): n for n in ["item_id", *reader.settings.attributes, *of_requests]}
+    of_requests = [*selection.settings.dimensions, "model", *filter(None, [selection.query_column])]
+    known = {"item": "item_id"} | {n.lower(): n for n in ["item_id", *selection.settings.attributes, *of_requests]}
     for text in by:
         if text.lower() == "query" and "query" not in known:
             raise InputError("the tables have no query. Map that column of the impressions, and rebuild the days.")
@@ -119,4 +110,4 @@ def cut_for(reader: Reader, by: Sequence[str], metric: str | None, selection: Se
                 "To add one, list it in `dimensions` or `attributes` and rebuild the days with `rankwh metrics`."
             )
     names = list(dict.fromkeys(known[text.lower()] for text in by))
-    return (Requests if set(names) <= set(of_requests) else Items)(reader, names, metric, selection)
+    return (Requests if set(names) <= set(of_requests) else Items)(selection, names, metric, where)

@@ -5,24 +5,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from rankwh.engines import DuckDB
 from rankwh.exploring.cuts import Items, Requests, cut_for
-from rankwh.exploring.worst import queries_without_results
+from rankwh.exploring.worst import check_top, queries_without_results
 from rankwh.package.days import Day, Span, spans_of
-from rankwh.results.errors import InputError, count_of, listed, suggestion
+from rankwh.results.errors import InputError, count_of, listed
 from rankwh.results.rows import Row, Rows, readable
-from rankwh.selection.conditions import Selection, check_top, query_column
+from rankwh.selection.built import not_built
 from rankwh.selection.same_age import SameAge
-from rankwh.selection.series import Reader
-from rankwh.settings import Config, load_settings
-from rankwh.statistics.significance import LEVEL, Estimate, holm
-from rankwh.warehouse import Warehouse
-from rankwh.warehouse.built import not_built
-from rankwh.warehouse.rules import current_runs, other_rules, require_same_rules, under_present_rules
+from rankwh.selection.selection import Selection
+from rankwh.selection.statuses import SOUND
+from rankwh.settings import Config
+from rankwh.statistics.significance import FEWEST_USERS, LEVEL, adjust
+from rankwh.statistics.user_sums import UserSums
 
 _MOST_ROWS = 10_000
-# A segment is tested if each period has this many users in it.
-_FEWEST_USERS = 10
 _NAMED = 5
 
 
@@ -83,60 +79,51 @@ def drilldown(
     span = Span.parse(date, to)
     earlier = _earlier_period(span, against, against_to)
     top = check_top(_MOST_ROWS if top is None else top)
-    reader = Reader(Warehouse.open(load_settings(config)))
+    selection = Selection.open(config)
     if against:
-        require_same_rules(reader.warehouse, reader.warehouse.days_in(earlier))
+        selection.asked_for(earlier)
+    selection = selection.asked_for(span)
     if model is not None:
-        _require_model(reader, span, model)
-    names = [by] if isinstance(by, str) and by else list(by or [*reader.dimensions, "model"][:1])
-    selection = Selection({} if model is None else {"model": model}, where)
-    found = break_down(reader, span, names, metric, selection, top, earlier)
-
-    notes = [*_summary(found, selection, earlier), *found.cautions]
-    if query_column(reader) in found.cut.by and (
-        empty := queries_without_results(reader, found.days, selection, _NAMED)
-    ):
+        _require_model(selection, model)
+        selection = selection.having({"model": model})
+    names = [by] if isinstance(by, str) and by else list(by or [*selection.dimensions, "model"][:1])
+    found = break_down(cut_for(selection, names, metric, where), top, earlier)
+    notes = [*_summary(found, earlier), *selection.notes, *found.cautions]
+    if selection.query_column in found.cut.by and (empty := queries_without_results(found.cut.selection, _NAMED)):
         counts = ", ".join(f"{readable(row['query'])} ({row['no_results']:,})" for row in empty)
         more = f" and {rest:,} more" if (rest := empty[0]["queries"] - len(empty)) else ""
         notes.append(f"Queries with no results, and how often: {counts}{more}.")
     return Rows(found.rows, ["segment", *_key_columns(found.cut), *_figures(found.cut)], notes)
 
 
-def break_down(
-    reader: Reader,
-    span: Span,
-    by: Sequence[str],
-    metric: str | None,
-    selection: Selection,
-    top: int,
-    earlier: Span | None = None,
-) -> Breakdown:
-    warehouse, query = reader.warehouse, reader.package.query
-    runs = require_same_rules(warehouse, warehouse.days_in(span))
-    cut, days = cut_for(reader, by, metric, selection), list(runs)
-    before, cautions = _baseline(reader, cut, days, earlier or _earlier_period(span, None, None))
-
+def break_down(cut: Requests | Items, top: int, earlier: Span | None = None) -> Breakdown:
+    selection, query = cut.selection, cut.selection.package.query
+    days, runs = selection.days, selection.runs
+    before, cautions = _baseline(cut, earlier or _earlier_period(selection.span, None, None))
     # Against one unfinished day, the earlier ones are brought to its age.
-    same_age, aged = SameAge(reader, runs[days[-1]], before), None
+    same_age, aged = SameAge(selection, runs[days[-1]], before), None
     if same_age.is_needed and len(days) == 1 and cut.can_age(same_age):
         aged, before, cautions = same_age, same_age.earlier, [*cautions, *same_age.notes]
     elif same_age.is_needed:
         cautions.append(f"{same_age.day} is unfinished, and events that have yet to arrive count as a change.")
 
     keys = ", ".join(f"key_{nth + 1}" for nth in range(len(cut.by)))
-    with selection.blamed(), warehouse.connect(cut.tables(aged), [*before, *days]) as engine:
+    users = selection.users_of([*before, *days])
+    # The condition comes after a day is brought to its age, as it may read what the day had by then.
+    with selection.blamed(), selection.warehouse.connect(cut.tables(aged), [*before, *days]) as engine:
         # Published requests are read again for less than it costs to copy them.
         keep = engine.table if aged or cut.of_items or selection.where else engine.view
         keep("facts", cut.facts(engine, days, list(before), aged))
         engine.table("segments", query("drilldown/segments", keys=keys))
         [whole] = engine.rows(query("drilldown/whole"))
-        tests = _tests(engine, query("drilldown/tests", keys=keys, fewest=_FEWEST_USERS, of_items=cut.of_items))
+        sums = query("drilldown/user_sums", keys=keys, fewest=FEWEST_USERS, users=users, of_items=cut.of_items)
+        tests = _tests(UserSums(engine, sums, users.repeats), keys)
         harm = 1 if cut.lower_is_better else -1
         worst = engine.rows(query("drilldown/worst_segments", keys=keys, harm=harm, top=top, of_items=cut.of_items))
     p_values = {tuple(test["keys"]): test["p_adjusted"] for test in tests}
     rows = [_described(cut, row, p_values.get(tuple(row["keys"]))) for row in worst]
     clear = [test | {"segment": _label(test["keys"])} for test in tests if test["p_adjusted"] < LEVEL]
-    return Breakdown(cut, days, list(before), rows, whole, clear, len(tests), cautions)
+    return Breakdown(cut, days, list(before), rows, whole, clear, len(tests), cautions + users.notes() * bool(tests))
 
 
 def _earlier_period(span: Span, first: Day | None, last: Day | None) -> Span:
@@ -150,40 +137,38 @@ def _earlier_period(span: Span, first: Day | None, last: Day | None) -> Span:
     return earlier
 
 
-def _require_model(reader: Reader, span: Span, model: str) -> None:
-    with reader.warehouse.connect(["daily_metrics"], reader.warehouse.days_in(span)) as engine:
+def _require_model(selection: Selection, model: str) -> None:
+    with selection.connect("daily_metrics") as engine:
         models = [name for (name,) in engine.execute("select distinct model from daily_metrics order by model")]
     if models and model not in models:
-        raise InputError(f"'{model}' has no requests on {span}. {suggestion(model, models)}")
+        raise InputError(selection.no_requests("model", model, models))
 
 
-def _baseline(
-    reader: Reader, cut: Requests | Items, days: list[date], earlier: Span
-) -> tuple[dict[date, Row], list[str]]:
+def _baseline(cut: Requests | Items, earlier: Span) -> tuple[dict[date, Row], list[str]]:
     """The runs of the earlier days that are fit to compare with, and why the others are not."""
-    found = current_runs(reader.warehouse, earlier)
-    notes = [f"Left out: {message}"] if (message := other_rules(reader.warehouse, found.values())) else []
-    alike = list(under_present_rules(reader.warehouse, found))
-
-    doubtful = {*alike, *days}.difference(reader.sound_days([*alike, *days]))
-    if left_out := doubtful.intersection(alike):
-        notes.append(f"Left out, as forced or with a hole in their logs: {listed(spans_of(left_out))}.")
-    if shown := doubtful.intersection(days):
-        notes.append(f"The logs of {listed(spans_of(shown))} failed a health check, which may explain any change.")
-
-    lacking = cut.lacking([*alike, *days])
+    days, sound = cut.selection.days, cut.selection.during(earlier, SOUND)
+    lacking = cut.lacking([*sound.days, *days])
     if needed := {name: own for name, gaps in lacking.items() if (own := [day for day in gaps if day in days])}:
         raise InputError(not_built(needed))
-    notes += [not_built(lacking)] if lacking else []
-    return {day: found[day] for day in alike if day not in doubtful.union(*lacking.values())}, notes
+    notes = [*sound.omissions, not_built(lacking)] if lacking else [*sound.omissions]
+    unfit = set().union(*lacking.values())
+    return {day: run for day, run in sound.runs.items() if day not in unfit}, notes
 
 
-def _tests(engine: DuckDB, sql: str) -> list[Row]:
+def _tests(sums: UserSums, keys: str) -> list[Row]:
     """The segments that can be tested, the surest first, with Holm's correction over them all."""
-    tests = engine.rows(sql)
-    p_values = [Estimate(round(row["difference"], 12), row["variance"], row["freedom"]).p_value for row in tests]
-    adjusted = [row | {"p_adjusted": p} for row, p in zip(tests, holm(p_values), strict=True)]
-    return sorted(adjusted, key=lambda row: (row["p_adjusted"], row["keys"]))
+    if not sums.segments:
+        return []
+    differences = sums.cells.ratio(sums.amounts("numerator"), sums.amounts("denominator"))
+    named = f"select segment_key::text, [{keys}] from segments where segment_key in (select segment from user_sums)"
+    keys_of = dict(sums.engine.execute(named))
+    tests = [
+        {"keys": keys_of[segment], "difference": each.estimate.value, "p_value": each.estimate.p_value}
+        for segment, each in zip(sums.segments, differences, strict=True)
+        if each.estimate and not each.is_thin
+    ]
+    adjust(tests)
+    return sorted(tests, key=lambda row: (row["p_adjusted"], row["keys"]))
 
 
 def _figures(cut: Requests | Items) -> list[str]:
@@ -208,8 +193,8 @@ def _described(cut: Requests | Items, row: Row, p_adjusted: float | None) -> Row
     return {"segment": _label(row["keys"])} | keys | {name: row[name] for name in _figures(cut)}
 
 
-def _summary(found: Breakdown, selection: Selection, earlier: Span) -> Iterator[str]:
-    whole, rest = found.whole, found.whole["segments"] - len(found.rows)
+def _summary(found: Breakdown, earlier: Span) -> Iterator[str]:
+    selection, whole, rest = found.cut.selection, found.whole, found.whole["segments"] - len(found.rows)
     subject = found.cut.name + "".join(f" of {value}" for value in selection.values.values())
     subject += f" by {' and '.join(found.cut.by)}" + (f", where {selection.where}" if selection.where else "")
     headline = f"{subject}: {readable(whole['total']) or 'no value'} on {listed(spans_of(found.days))}"

@@ -12,18 +12,20 @@ from pathlib import Path
 from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
-from rankwh.alerting.baseline import MONTH
+from rankwh.alerting.baseline import MONTH, WEEK
 from rankwh.alerting.checks import check_days
 from rankwh.alerting.status import Status
 from rankwh.package.days import Span
 from rankwh.results.rows import Row
 from rankwh.results.saving import save
+from rankwh.selection.built import not_built
 from rankwh.selection.same_age import IMPRESSION, reach
-from rankwh.selection.series import Reader, Series
+from rankwh.selection.selection import Selection
+from rankwh.selection.series import Series
+from rankwh.selection.statuses import STATUSES
 from rankwh.settings import Config, load_settings
 from rankwh.warehouse import Warehouse
-from rankwh.warehouse.built import not_built
-from rankwh.warehouse.rules import current_runs, require_same_rules, seen_until
+from rankwh.warehouse.rules import current_runs, seen_until
 
 log = logging.getLogger(__name__)
 
@@ -35,11 +37,14 @@ _RESERVED_LABELS = ("job", "instance", "le", "quantile")
 
 def prometheus(out: str | PathLike[str] | None = None, *, config: Config = "rankwh.toml") -> str:
     """The latest day's figures, freshness and alert state, in Prometheus' text format; also saved in `out`."""
-    warehouse = Warehouse.open(load_settings(config))
-    day = warehouse.days[-1]
-    run = require_same_rules(warehouse, [day])[day]
-    checked = check_days(warehouse, Span(day, day))
-    text = exposition([*_figures(Reader(warehouse), run), *_freshness(warehouse, run), *_alerts(checked)])
+    warehouse = Warehouse.open(load_settings(config), may_be_empty=True)
+    gauges = list(_statuses(warehouse))
+    if warehouse.days:
+        span = Span(warehouse.days[-1], warehouse.days[-1])
+        selection = Selection(warehouse).asked_for(span)
+        [run] = selection.runs.values()
+        gauges += [*_figures(selection, run), *_freshness(warehouse, run), *_alerts(check_days(selection, span))]
+    text = exposition(gauges)
     if out is not None:
         save(Path(out), text)
     return text
@@ -68,10 +73,10 @@ class _Collected:
         return self.gauges
 
 
-def _figures(reader: Reader, run: Row) -> Iterator[GaugeMetricFamily]:
-    settings, dimensions = reader.settings.prometheus, _dimensions(reader, run["dt"])
-    measures = reader.measures
-    sql = reader.package.query(
+def _figures(selection: Selection, run: Row) -> Iterator[GaugeMetricFamily]:
+    settings, dimensions = selection.settings.prometheus, _dimensions(selection, run["dt"])
+    measures = selection.measures
+    sql = selection.package.query(
         "gauges",
         dimensions=dimensions,
         measures=measures,
@@ -79,25 +84,25 @@ def _figures(reader: Reader, run: Row) -> Iterator[GaugeMetricFamily]:
         most_segments=settings.max_segments,
         longest_label=_LONGEST_LABEL,
     )
-    with reader.warehouse.connect(["recommendation_metrics"], [run["dt"]]) as engine:
+    with selection.connect("recommendation_metrics") as engine:
         rows = engine.rows(sql)
     segments = {(row["model"], *row["segment"]): row for row in rows if row["segment"] is not None}
     totals = {(row["model"],): row for row in rows if row["segment"] is None}
 
     labels = ["model", *_label_names(dimensions)]
-    names = {reader.ndcg: "ndcg", "ap": "map"}
+    names = {selection.ndcg: "ndcg", "ap": "map"}
     columns = [(m.name, names.get(m.name, m.column), f"{m.name} on the latest day. {m.text}") for m in measures]
     for column, name, text in [*columns, ("requests", "requests", "Requests on the latest day.")]:
         yield gauge(name, text, {key: row[column] for key, row in segments.items()}, labels)
         yield gauge(f"model_{name}", text, {key: row[column] for key, row in totals.items()}, ["model"])
 
 
-def _dimensions(reader: Reader, day: date) -> list[str]:
-    if (chosen := reader.settings.prometheus.dimensions) is not None:
-        return list(dict.fromkeys(reader.dimension(name, [day]) for name in chosen))
-    if lacking := reader.lacking("dimension", reader.settings.dimensions, [day]):
+def _dimensions(selection: Selection, day: date) -> list[str]:
+    if (chosen := selection.settings.prometheus.dimensions) is not None:
+        return list(dict.fromkeys(selection.dimension(name, [day]) for name in chosen))
+    if lacking := selection.lacking("dimension", selection.settings.dimensions, [day]):
         log.warning("%s", not_built(lacking))
-    return [name for name in reader.settings.dimensions[:1] if name not in lacking]
+    return [name for name in selection.settings.dimensions[:1] if name not in lacking]
 
 
 def _label_names(dimensions: Sequence[str]) -> list[str]:
@@ -108,6 +113,18 @@ def _label_names(dimensions: Sequence[str]) -> list[str]:
         else f"dimension_{nth}"
         for nth, name in enumerate(map(str.lower, dimensions), 1)
     ]
+
+
+def _statuses(warehouse: Warehouse) -> Iterator[GaugeMetricFamily]:
+    """A refused day has no figures, so the other gauges describe the latest day that was published."""
+    statuses = {day: each.status for day, each in warehouse.statuses().items()}
+    latest = max(statuses, default=date.min)
+    for name, text, days in [
+        ("day_status", "1 for the status of the latest day that a build has tried.", 1),
+        ("week_status", "The days of the week up to that one, by status.", WEEK),
+    ]:
+        counts = Counter[str](status for day, status in statuses.items() if (latest - day).days < days)
+        yield gauge(name, text, {(status,): counts[status] for status in STATUSES}, ["status"])
 
 
 def _freshness(warehouse: Warehouse, run: Row) -> Iterator[GaugeMetricFamily]:
@@ -125,7 +142,8 @@ def _freshness(warehouse: Warehouse, run: Row) -> Iterator[GaugeMetricFamily]:
         yield gauge(f"{name}_timestamp_seconds", text, _seconds(time))
     events: dict[tuple[str, ...], float] = {(kind,): _seconds(time) for kind, time in seen.items()}
     yield gauge("event_timestamp_seconds", "The latest event that recent builds read.", events, ["event_type"])
-    yield gauge("day_final", "1 if no more events can arrive for the latest day.", run["is_final"])
+    is_final = warehouse.statuses()[run["dt"]].status == "final"
+    yield gauge("day_final", "1 if the latest day is sound, and no more events can arrive for it.", is_final)
     yield gauge("simulated", "1 if the data is simulated.", settings.simulated)
 
 

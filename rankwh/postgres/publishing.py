@@ -14,6 +14,7 @@ from rankwh.postgres.connection import Session, open_session
 from rankwh.postgres.copying import NUL_SIGN, Copier
 from rankwh.results.errors import InputError, count_of, listed
 from rankwh.results.rows import Row, Rows
+from rankwh.selection.statuses import unsound_days
 from rankwh.settings import Config, load_settings
 from rankwh.warehouse.forgotten import UNFINISHED, Forgotten
 from rankwh.warehouse.mending import is_recovered
@@ -127,7 +128,7 @@ class _Publication:
         notes = [f"Copied {count_of(len(copied), 'day')} to {self.session.place}; {unchanged:,} had not changed."]
         if deleted := sum(change["change"] == "deleted" for change in self.changes):
             notes.append(f"Deleted the {count_of(deleted, 'pruned day')} there too.")
-        return Rows(self.changes, ["dt", "change", "rows"], notes)
+        return Rows(self.changes, ["dt", "change", "rows"], [*notes, *unsound_days(self.warehouse.statuses())])
 
     def _fits(self, day: date) -> bool:
         """Whether the pinned columns can hold the day's values exactly."""

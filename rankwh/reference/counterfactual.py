@@ -1,6 +1,6 @@
 """Position bias, replay and debiased grades, impression by impression. The tests hold the SQL to these."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -69,7 +69,9 @@ def replay(
     residuals: dict[Hashable, np.ndarray] = defaultdict(lambda: np.zeros(3))
     for items, residual in zip(lists.values(), replayed - logged - (replayed - logged).mean(axis=0), strict=True):
         residuals[items[0].user_id] += residual
-    errors = np.std(list(residuals.values()), axis=0, ddof=1) * np.sqrt(len(residuals)) / len(lists)
+    requests = Counter(items[0].user_id for items in lists.values())
+    squares = [residual**2 / (1 - requests[user] / len(lists)) for user, residual in residuals.items()]
+    errors = np.sqrt(np.sum(squares, axis=0)) / len(lists)
     figures = zip(logged.mean(axis=0), replayed.mean(axis=0), errors, strict=True)
     return {name: Replayed(*row) for name, row in zip(("clicks", f"dcg@{k}", "revenue"), figures, strict=True)}
 

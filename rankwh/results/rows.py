@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from rankwh.results.wording import number
+
 if TYPE_CHECKING:
     from rich.table import Table
 
@@ -108,10 +110,8 @@ def readable(value: object) -> str:
         return ""
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, float):
-        return f"{value:.1e}" if 0 < abs(value) < 5e-5 else f"{value:,.4f}"
-    if isinstance(value, int):
-        return f"{value:,}"
+    if isinstance(value, int | float):
+        return number(value)
     return printable(str(value)).replace("\n", "\\n")
 
 

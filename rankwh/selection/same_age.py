@@ -10,7 +10,8 @@ from rankwh.package.measures import Measure
 from rankwh.package.signals import signals_of
 from rankwh.results.errors import listed
 from rankwh.results.rows import Row
-from rankwh.selection.series import Figures, Reader, batches, by_day
+from rankwh.selection.selection import Selection
+from rankwh.selection.series import Figures, batches, by_day, summed
 from rankwh.settings import Settings
 from rankwh.warehouse.columns import common_type, types_in
 from rankwh.warehouse.rules import seen_until
@@ -34,16 +35,16 @@ def reach(settings: Settings, day: date, latest_impression: datetime) -> datetim
 class SameAge:
     """One day's run, and the runs of the earlier days that it is compared with."""
 
-    def __init__(self, reader: Reader, run: Row, earlier: Mapping[date, Row]) -> None:
-        self.reader, self.run = reader, run
+    def __init__(self, selection: Selection, run: Row, earlier: Mapping[date, Row]) -> None:
+        self.selection, self.run = selection, run
         # A provisional day that was last built younger than this one cannot be brought to its age.
         self.earlier = {day: each for day, each in earlier.items() if self._age(each) >= self._age(run)}
         self._too_young = earlier.keys() - self.earlier.keys()
         self.day: date = run["dt"]
-        self.start = reader.settings.start_of(self.day)
+        self.start = selection.settings.start_of(self.day)
         # An outcome that no event log has held comes in the impressions' rows, and is never late.
         kinds = {kind for each in earlier.values() for kind in seen_until(each)}
-        kinds &= {IMPRESSION, *(signal.name for signal in signals_of(reader.package))}  # One may have been removed.
+        kinds &= {IMPRESSION, *(signal.name for signal in signals_of(selection.package))}  # One may have been removed.
         # A type of event that this run never saw is taken to have last arrived before the day began.
         self.seen = dict.fromkeys(sorted(kinds), self.start - timedelta(days=1))
         self.seen |= seen_until(run)
@@ -57,7 +58,7 @@ class SameAge:
     def _is_silent(self, kind: str) -> bool:
         if kind not in self.seen:
             return False
-        lag = reach(self.reader.settings, self.day, self.seen[IMPRESSION]) - max(self.seen[kind], self.start)
+        lag = reach(self.selection.settings, self.day, self.seen[IMPRESSION]) - max(self.seen[kind], self.start)
         return lag > timedelta(hours=_LAG_HOURS)
 
     def _ahead_of_the_clock(self) -> dict[str, datetime]:
@@ -66,13 +67,13 @@ class SameAge:
         A run records no later time than that of its build, so that a few wrong clocks do not make a day look finished.
         But if many rows lie in the future, as in a simulated log, the day does reach that far.
         """
-        with self.reader.warehouse.connect(_TABLES, [self.day]) as engine:
+        with self.selection.warehouse.connect(_TABLES, [self.day]) as engine:
             self._cut(engine, [self.day], list(self.seen))
-            rows = engine.rows(self.reader.package.query("selection/ahead", share=_MATERIAL_SHARE))
+            rows = engine.rows(self.selection.package.query("selection/ahead", share=_MATERIAL_SHARE))
         return {row["kind"]: row["latest"] for row in rows}
 
     def _age(self, run: Row) -> timedelta:
-        return timedelta.max if run["is_final"] else run["built_at"] - self.reader.settings.start_of(run["dt"])
+        return timedelta.max if run["is_final"] else run["built_at"] - self.selection.settings.start_of(run["dt"])
 
     @cached_property
     def is_needed(self) -> bool:
@@ -97,17 +98,17 @@ class SameAge:
 
     def _is_partial(self) -> bool:
         """Whether the log ends at a time of day when the day before was far from over."""
-        if self.seen[IMPRESSION] >= self.reader.settings.start_of(self.day + timedelta(days=1)):
+        if self.seen[IMPRESSION] >= self.selection.settings.start_of(self.day + timedelta(days=1)):
             return False
         before = max(self.earlier)
-        with self.reader.warehouse.connect(["recommendation_metrics"], [before]) as engine:
+        with self.selection.warehouse.connect(["recommendation_metrics"], [before]) as engine:
             self._cut(engine, [before], [IMPRESSION])
             by_then = engine.value("select count(*) from requests_by_then")
         return bool(by_then < (1 - _MATERIAL_SHARE) * self.earlier[before]["requests"])
 
     def can_compare(self, measure: Measure) -> bool:
         """The warehouse keeps events, but not the catalogue, the judgments or the items that nobody touched."""
-        settings = self.reader.settings
+        settings = self.selection.settings
         if measure.logs_only or not self._moves_with_events(measure):
             return True
         return not (settings.judgments or measure.whole_list or (settings.items and "ts" in measure.reads))
@@ -115,7 +116,7 @@ class SameAge:
     def _moves_with_events(self, measure: Measure) -> bool:
         if self.seen.keys() == {IMPRESSION}:
             return False
-        return measure.logs_only or not self.reader.settings.judgments or bool(measure.reads)
+        return measure.logs_only or not self.selection.settings.judgments or bool(measure.reads)
 
     def figures(self, measures: Sequence[Measure], least: int) -> Figures:
         """The earlier days, with only the requests and events that they had by then."""
@@ -123,13 +124,13 @@ class SameAge:
         fixed = [measure for measure in measures if measure not in moving]
         rows: list[Row] = []
         for days in batches(self.earlier, _BATCH_REQUESTS):
-            with self.reader.warehouse.connect(self.tables, days) as engine:
+            with self.selection.connect(*self.tables, days=days) as engine:
                 self._cut(engine, days, list(self.seen))
                 if fixed:
-                    rows += engine.rows(self.reader.summary_sql("requests_by_then", fixed, least))
+                    rows += summed(self.selection, engine, "requests_by_then", fixed, least)
                 if moving:
                     self._rescore(engine)
-                    rows += engine.rows(self.reader.summary_sql("as_it_stood", moving, least))
+                    rows += summed(self.selection, engine, "as_it_stood", moving, least)
         return by_day(rows)
 
     @property
@@ -147,30 +148,30 @@ class SameAge:
 
     def _cut(self, engine: DuckDB, days: Sequence[date], kinds: Sequence[str]) -> None:
         cutoffs = [(day, kind, self._moved(self.seen[kind], day)) for day in days for kind in kinds]
-        engine.table("cutoffs", self.reader.package.query("selection/cutoffs", cutoffs=cutoffs))
-        engine.view("requests_by_then", self.reader.package.query("selection/requests_by_then"))
+        engine.table("cutoffs", self.selection.package.query("selection/cutoffs", cutoffs=cutoffs))
+        engine.view("requests_by_then", self.selection.package.query("selection/requests_by_then"))
 
     def _moved(self, instant: datetime, day: date) -> datetime:
         """The same time on the clock, counted from another day; both in UTC."""
-        local = instant.replace(tzinfo=UTC).astimezone(self.reader.settings.zone)
+        local = instant.replace(tzinfo=UTC).astimezone(self.selection.settings.zone)
         return (local + (day - self.day)).astimezone(UTC).replace(tzinfo=None)
 
     @property
     def _attributes(self) -> list[str]:
         """Those that grading needs. Days that were built under a formula have them in request_items."""
-        settings = self.reader.settings
-        built = self.reader.warehouse.columns("request_items")
+        settings = self.selection.settings
+        built = self.selection.warehouse.columns("request_items")
         return [name for name in settings.attributes if name in built] if settings.grades.formula else []
 
     def _rescore(self, engine: DuckDB) -> None:
         """Grade the requests again that had events still to come. A team's metric may read any other measure."""
-        reader = self.reader
-        measures = [each for each in reader.measures if self._moves_with_events(each) and self.can_compare(each)]
+        selection = self.selection
+        measures = [each for each in selection.measures if self._moves_with_events(each) and self.can_compare(each)]
         has_grades = engine.value("select count(*) from credited_events where event_type = 'grade'")
-        package = reader.package.using(impressions_columns=["grade"] if has_grades else [], events_columns=["value"])
-        built = reader.warehouse.columns("recommendation_metrics")
+        package = selection.package.using(impressions_columns=["grade"] if has_grades else [], events_columns=["value"])
+        built = selection.warehouse.columns("recommendation_metrics")
         # The table has an attribute as text if any day has, such as one from before the formula read it as a number.
-        types = types_in(engine, reader.warehouse.files("request_items", self.earlier) if self._attributes else [])
+        types = types_in(engine, selection.warehouse.files("request_items", self.earlier) if self._attributes else [])
         attributes = {name: common_type(types[name.lower()]) for name in self._attributes}
         sql = package.query("selection/as_it_stood", measures=measures, attributes=attributes, built=built)
         engine.view("as_it_stood", sql)

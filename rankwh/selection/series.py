@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from typing import NamedTuple, TypeAlias
 
+from rankwh.engines import DuckDB
 from rankwh.package.measures import Measure
-from rankwh.results.rows import Row
-from rankwh.warehouse import Warehouse
-from rankwh.warehouse.built import Built
+from rankwh.results.rows import Row, Rows
+from rankwh.selection.selection import Selection
 
 
 class Series(NamedTuple):
@@ -30,38 +30,22 @@ class Series(NamedTuple):
 Figures: TypeAlias = dict[date, dict[Series, Row]]
 
 
-class Reader(Built):
-    def __init__(self, warehouse: Warehouse, most_segments: int | None = None) -> None:
-        """With `most_segments`, only so many of a day's largest segments are read in each dimension."""
-        super().__init__(warehouse)
-        self.most_segments = most_segments
+def published(
+    selection: Selection, days: Iterable[date], measures: Sequence[Measure], split: Sequence[Measure], least: int
+) -> Figures:
+    """From the daily tables: the totals of `measures`, and those segments of `split` that alerts may watch."""
+    most, dimensions = selection.settings.alerts.max_segments, selection.dimensions
+    sql = selection.package.query(
+        "selection/published", measures=measures, split=split, dimensions=dimensions, least=least, most=most
+    )
+    with selection.connect("daily_metrics", "daily_segment_metrics", days=days) as engine:
+        return by_day(engine.rows(sql))
 
-    def published(
-        self, days: Iterable[date], measures: Sequence[Measure], least: int = 0, split: Sequence[Measure] | None = None
-    ) -> Figures:
-        """From the daily tables: the totals of `measures`, and the segments of `split`, by default the same.
-        Segments with under `least` requests are left out."""
-        sql = self.package.query(
-            "selection/published",
-            measures=measures,
-            split=measures if split is None else split,
-            dimensions=self.dimensions,
-            least=least,
-            most=self.most_segments,
-        )
-        with self.warehouse.connect(["daily_metrics", "daily_segment_metrics"], days) as engine:
-            return by_day(engine.rows(sql))
 
-    def summary_sql(self, requests: str, measures: Sequence[Measure], least: int) -> str:
-        """The same from a relation of requests, with the `variance` of one request."""
-        return self.package.query(
-            "selection/summary",
-            requests=requests,
-            measures=measures,
-            dimensions=self.dimensions,
-            least=least,
-            most=self.most_segments,
-        )
+def summed(selection: Selection, engine: DuckDB, requests: str, measures: Sequence[Measure], least: int) -> Rows:
+    """The same from a relation of requests, with the `variance` of one request."""
+    most = selection.settings.alerts.max_segments
+    return engine.rows(selection.package.macros.series(requests, measures, selection.dimensions, least, most))
 
 
 def by_day(rows: Iterable[Row]) -> Figures:

@@ -7,7 +7,7 @@ from typing import Any
 
 from rankwh.package.days import Span, spans_of
 from rankwh.package.rendering import Package
-from rankwh.results.errors import InputError, listed
+from rankwh.results.errors import listed
 from rankwh.results.rows import Row
 from rankwh.settings import Settings
 from rankwh.warehouse.store import Warehouse
@@ -49,14 +49,6 @@ def other_rules(warehouse: Warehouse, runs: Iterable[Row]) -> str | None:
         f"{listed(spans_of(days))} {'was' if len(days) == 1 else 'were'} built under other settings "
         f"({listed(changes)}).\n{rebuild(days)}"
     )
-
-
-def require_same_rules(warehouse: Warehouse, days: Iterable[date]) -> dict[date, Row]:
-    """`current_runs`, if all of them followed the present settings."""
-    runs = current_runs(warehouse, days)
-    if message := other_rules(warehouse, runs.values()):
-        raise InputError(message)
-    return runs
 
 
 def redefined_metrics(settings: Settings, run: Row) -> list[str]:

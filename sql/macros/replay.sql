@@ -15,7 +15,7 @@ with rankwh_logged as (
     select distinct
         {{ rankwh.text(request_id) }} as request_id,
         {{ rankwh.text(key or request_id) }} as list_id,
-        coalesce('user ' || {{ rankwh.text(user_id or 'null') }}, 'request ' || {{ rankwh.text(request_id) }}) as user_key,
+        coalesce('user ' || {{ rankwh.text(user_id or 'null') }}, 'request ' || {{ rankwh.text(request_id) }}) as person,
         {{ rankwh.text(item_id) }} as item_id,
         {{ rankwh.double(position) }} as position,
         case when {{ rankwh.number(click or 0) }} > 0 then 1 else 0 end as clicks,
@@ -68,9 +68,9 @@ rankwh_moves as (
 ),
 
 rankwh_requests as (
-    select user_key{% for metric in metrics %}, count(distinct request_id) as {{ metric }}{% endfor %}
+    select person, count(distinct request_id) as requests
     from rankwh_shown
-    group by user_key
+    group by person
 ),
 
 rankwh_propensities as (
@@ -91,8 +91,12 @@ rankwh_exposure as (
     left join rankwh_placed as own on own.request_id = taken.request_id and own.nth = taken.nth
 ),
 
+rankwh_sums as (
+    {{ rankwh.replay_sums('rankwh_moves', 'rankwh_propensities', k, metrics) | indent(4) }}
+),
+
 rankwh_totals as (
-    {{ rankwh.replay_totals('rankwh_moves', 'rankwh_requests', 'rankwh_propensities', k, metrics) | indent(4) }}
+    {{ rankwh.replay_totals('rankwh_sums', 'rankwh_requests', k, metrics) | indent(4) }}
 ),
 
 rankwh_faults as (
@@ -102,7 +106,7 @@ rankwh_faults as (
 select
     metric,
     logged,
-    replayed,
+    logged + difference as replayed,
     difference,
     difference - 1.96 * standard_error as ci_low,
     difference + 1.96 * standard_error as ci_high,

@@ -23,72 +23,49 @@ case when {{ rankwh.is_within(k, position) }} then {{ rankwh.discount(position) 
 {%- endmacro %}
 
 
-{# One row per metric: its mean per request as logged and as replayed, and the standard error of the difference,
-   clustered by user, for a curve that is taken as exact.
-
-   `moves` has a row for each item that earned something: user_key, position, new_position, clicks, gain and revenue.
-   `users` has user_key and, under each metric's key, the number of the user's requests that could measure it.
+{# One row per person who earned something: what they added to each metric as logged, and how much the moves change that.
+   `moves` has a row for each item that earned something: person, position, new_position, clicks, gain and revenue.
    `propensities` has position and propensity. #}
-{% macro replay_totals(moves, users, propensities, k, metrics) -%}
+{% macro replay_sums(moves, propensities, k, metrics) -%}
 {%- set terms = rankwh.replay_terms(k) -%}
-with rankwh_weighted as (
+select
+    person
+    {%- for key in metrics %},
+    {{ rankwh.double('sum(' ~ terms[key].logged ~ ')') }} as logged_{{ key }},
+    {{ rankwh.double('sum(' ~ terms[key].change ~ ')') }} as change_{{ key }}
+    {%- endfor %}
+from (
     select moves.*, here.propensity, there.propensity as new_propensity
     from {{ moves }} as moves
     inner join {{ propensities }} as here on here.position = moves.position
     left join {{ propensities }} as there on there.position = moves.new_position
-),
+) as weighted
+group by person
+{%- endmacro %}
 
-rankwh_by_user as (
-    select
-        user_key
-        {%- for key in metrics %},
-        sum({{ terms[key].logged }}) as logged_{{ key }},
-        sum({{ terms[key].change }}) as change_{{ key }}
-        {%- endfor %}
-    from rankwh_weighted
-    group by user_key
-),
 
-rankwh_users as (
-    {%- for key in metrics %}
-    {{- '\n    union all' if not loop.first }}
-    select
-        '{{ terms[key].name }}' as metric,
-        {{ rankwh.double('users.' ~ key) }} as requests,
-        coalesce(logged_{{ key }}, 0) as logged,
-        coalesce(change_{{ key }}, 0) as change
-    from {{ users }} as users
-    left join rankwh_by_user as sums on sums.user_key = users.user_key
-    where users.{{ key }} > 0
-    {%- endfor %}
-),
-
-rankwh_sums as (
-    select
-        metric,
-        sum(requests) as requests,
-        count(*) as users,
-        {{ rankwh.count_if('change <> 0') }} as changed_users,
-        sum(logged) / sum(requests) as logged,
-        sum(change) / sum(requests) as difference,
-        sum(change * change) as change_squares,
-        sum(change * requests) as products,
-        sum(requests * requests) as request_squares
-    from rankwh_users
-    group by metric
-)
-
+{# One row per metric: its mean per request as logged, the difference, and the standard error of that. No Python runs
+   under dbt, so this is the formula of rankwh/statistics/estimator.py for one side, and a test holds the two equal.
+   `sums` is replay_sums, and `users` has each person's `requests`. #}
+{% macro replay_totals(sums, users, k, metrics) -%}
+{%- for key in metrics %}
+{{- '\nunion all\n' if not loop.first -}}
 select
-    metric,
-    logged,
-    logged + difference as replayed,
-    difference,
-    -- Under the root is the sum over users of (change - difference × requests)², multiplied out.
-    sqrt(
-        greatest(change_squares - 2 * difference * products + difference * difference * request_squares, 0)
-        * users / nullif(users - 1, 0)
-    ) / requests as standard_error,
-    cast(requests as bigint) as requests,
-    changed_users
-from rankwh_sums
+    '{{ rankwh.replay_terms(k)[key].name }}' as metric,
+    sum(logged) / max(all_requests) as logged,
+    max(all_change / all_requests) as difference,
+    sqrt(sum(power(change - requests * all_change / all_requests, 2) / nullif(1 - requests / all_requests, 0)))
+        / max(all_requests) as standard_error,
+    cast(max(all_requests) as bigint) as requests
+from (
+    select
+        {{ rankwh.double('users.requests') }} as requests,
+        coalesce(logged_{{ key }}, 0) as logged,
+        coalesce(change_{{ key }}, 0) as change,
+        {{ rankwh.double('sum(users.requests) over ()') }} as all_requests,
+        sum(coalesce(change_{{ key }}, 0)) over () as all_change
+    from {{ users }} as users
+    left join {{ sums }} as sums on sums.person = users.person
+) as by_user
+{%- endfor %}
 {%- endmacro %}

@@ -16,7 +16,7 @@
 {% set of_items = ['seconds', 'last_event_at', 'bounced', 'ready_grade', 'default_grade', 'behaviour_grade', 'query',
     'published_at', 'request_key', 'request_ts', 'item_key'] + signals | map(attribute='item_column') | list %}
 {% set of_verdicts = ['requests_per_user', 'clicks_per_user', 'purchases_per_user', 'revenue_per_user',
-    'capped_revenue_per_user', 'relevant_per_user', 'retention'] %}
+    'capped_revenue_per_user', 'retention'] %}
 {% set dimensions = rankwh.setting('dimensions') | map('lower') | list %}
 {% set team_signals = rankwh.setting('signals') | list %}
 

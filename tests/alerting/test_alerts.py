@@ -11,6 +11,7 @@ import rankwh
 from rankwh.alerting import alert_table
 from rankwh.alerting.checks import check_days
 from rankwh.package.days import Span
+from rankwh.selection.selection import Selection
 from rankwh.warehouse import Warehouse
 from support.project import DAY, Project, nearly, shown
 from support.traffic import LAST, ago, built, lists
@@ -35,7 +36,7 @@ def add(project, text):
 
 
 def checks(project, span=None, rule="calibrated"):
-    return check_days(Warehouse.open(rankwh.load_settings(project.config)), span or Span(LAST, LAST), rule)
+    return check_days(Selection.open(project.config), span or Span(LAST, LAST), rule)
 
 
 def totals(rows, column="status"):
@@ -115,7 +116,7 @@ def test_a_quiet_day_exits_with_0_and_a_missing_one_with_2(shop):
 
 def test_a_gap_in_the_baseline_is_named(shop):
     next((shop.warehouse / "commits").glob(f"{ago(3)}_*")).unlink()
-    assert f"Missing from the warehouse: {ago(3)}." in checks(shop).notes
+    assert f"{ago(3)} is missing: no build has published it." in checks(shop).notes
     assert totals(checks(shop))["v1"] == "firing"
     assert totals(checks(shop, rule="three-sigma"))["v1"] == "too little history"
 
@@ -323,4 +324,4 @@ def test_a_day_that_was_published_by_force_is_in_no_baseline(project):
     rankwh.metrics(ago(1), force=True, config=project.config)
     rows = checks(project)
     assert totals(rows, "expected") == {"v1": approx(0.5)}
-    assert f"Left out of baselines, as their logs are damaged: {ago(1)}." in rows.notes
+    assert rows.notes[0].startswith(f"{ago(1)} is doubtful, and is left out: it was forced")

@@ -11,9 +11,8 @@ import rankwh
 from rankwh.alerting.checks import RULES, check_days
 from rankwh.package.days import Span
 from rankwh.selection.same_age import SameAge
-from rankwh.selection.series import Reader, Series
-from rankwh.warehouse import Warehouse
-from rankwh.warehouse.rules import current_runs
+from rankwh.selection.selection import Selection
+from rankwh.selection.series import Series
 from support.project import Project, event, shown
 from support.traffic import LAST, ago, built, lists, noon_zone
 
@@ -29,13 +28,13 @@ def when(day, hours):
 
 
 def opened(project):
-    return Warehouse.open(rankwh.load_settings(project.config))
+    return Selection.open(project.config)
 
 
 def same_age(project):
-    warehouse = opened(project)
-    *earlier, last = current_runs(warehouse, warehouse.days).items()
-    return SameAge(Reader(warehouse), last[1], dict(earlier))
+    selection = opened(project)
+    *earlier, last = selection.runs.items()
+    return SameAge(selection, last[1], dict(earlier))
 
 
 def quality(rows):
@@ -96,8 +95,8 @@ def test_an_earlier_day_equals_a_build_from_the_logs_that_it_had_by_then(tmp_pat
     age = same_age(build("whole", random_day(before, in_rows), (impressions, events)))
     then = build("then", until(*random_day(before, in_rows), {k: ts - (RECENT - before) for k, ts in latest.items()}))
 
-    measures = [measure for measure in age.reader.measures if age.can_compare(measure)]
-    assert {measure.name for measure in age.reader.measures if measure not in measures} == waiting
+    measures = [measure for measure in age.selection.measures if age.can_compare(measure)]
+    assert {measure.name for measure in age.selection.measures if measure not in measures} == waiting
     rows = then.query("from daily_metrics union all by name from daily_segment_metrics")
     expected = {Series.of(row): approx((row["value"], row["requests"])) for row in rows if row["metric"] not in waiting}
     assert len(expected) >= 6 * 13
@@ -182,16 +181,16 @@ def test_the_time_of_day_follows_the_clock_when_it_changes(project):
     rows = lists(saturday, 0, 1, hour=11) + lists(saturday, 0, 2, hour=11.5) + lists(monday, 0, 1, hour=10)
     rows = [row | {"ts": row["ts"].replace(tzinfo=UTC)} for row in rows]
     age = same_age(built(project, rows, 'timezone = "Europe/Berlin"'))
-    assert [row["requests"] for row in age.figures([age.reader.measure("ap")], 0)[saturday].values()] == [1]
+    assert [row["requests"] for row in age.figures([age.selection.measure("ap")], 0)[saturday].values()] == [1]
 
 
 def test_a_day_that_was_last_built_younger_is_left_out(project):
-    reader = Reader(opened(built(project, lists(LAST, 1, 2))))
+    selection = opened(built(project, lists(LAST, 1, 2)))
 
     def run(day, hours):
         return {"dt": day, "is_final": False, "built_at": when(day, hours), "seen_until": json.dumps({})}
 
-    age = SameAge(reader, run(LAST, 12), {ago(1): run(ago(1), 11), ago(2): run(ago(2), 13)})
+    age = SameAge(selection, run(LAST, 12), {ago(1): run(ago(1), 11), ago(2): run(ago(2), 13)})
     assert list(age.earlier) == [ago(2)]
     assert str(ago(1)) in age.notes[0]
 

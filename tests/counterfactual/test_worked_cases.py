@@ -51,9 +51,9 @@ def test_a_score_moves_each_click_by_the_ratio_of_propensities(built):
     assert (clicks["largest_weight"], clicks["effective_clicks"]) == approx((4, 5.5**2 / (16 + 1 / 4 + 1)))
     assert [row["result"] for row in rows] == ["unclear"] * 3
     # Ann gains 3 in one request, and Bob loses 1/2 in two. Student's 97.5% point for one degree of freedom is 12.706.
-    assert clicks["ci_high"] - clicks["difference"] == approx(
-        12.706 * (2 * 2 * (3 - 2.5 / 3) ** 2) ** 0.5 / 3, rel=1e-4
-    )
+    # Each is 13/6 off the mean, and that square is divided by the share of the requests that are the other's.
+    error = ((13 / 6) ** 2 / (2 / 3) + (13 / 6) ** 2 / (1 / 3)) ** 0.5 / 3
+    assert clicks["ci_high"] - clicks["difference"] == approx(12.706 * error, rel=1e-4)
 
 
 def test_the_logged_order_makes_no_difference_at_all(built, tmp_path):
@@ -165,17 +165,17 @@ def test_an_export_has_numbers_for_training_and_no_forgotten_user(project):
         (item, 1) for item in "adb"
     ]
 
-    project.write("impressions.csv", shown("2", "abd", user_id="bob", query="hats"))
-    with pytest.raises(rankwh.InputError, match="lost or changed 2 of the 3 published requests"):
-        replay(project, score="stars")
 
-
-def test_a_request_id_that_names_a_forgotten_user_stays_out(project):
+def test_a_request_id_that_names_a_forgotten_user_is_exported_under_its_new_id(project):
     rows = [row for user in ("ann-1234", "bob") for row in shown(f"{user}/1", "ab", user_id=user, query=user, click=1)]
     project.logs(rows).build()
     rankwh.forget("ann-1234", config=project.config)
     exported = rankwh.judgments(DAY, lists=True, config=project.config)
-    assert [(row["request_id"], row["propensity"]) for row in exported] == [("bob/1", None)] * 2
+    assert [(row["request_id"][:10], row["propensity"]) for row in exported[::2]] == [
+        ("bob/1", None),
+        ("forgotten-", None),
+    ]
+    assert len(exported) == 4 and "ann" not in str([*exported])
 
 
 def test_forced_days_stay_out_and_what_was_never_logged_is_null(project):
@@ -186,7 +186,7 @@ def test_forced_days_stay_out_and_what_was_never_logged_is_null(project):
     clicks, dcg, revenue = rows = rankwh.replay(None, DAY, "2023-07-16", score="position", config=project.config)
     assert (dcg["requests"], dcg["logged"], dcg["replayed"]) == approx((1, 2 / log2(3), 2))
     assert {row[name] for row in (clicks, revenue) for name in ("logged", "difference", "result")} == {None}
-    assert rows.notes[0] == "Left out, as forced or with a hole in the logs: 2023-07-16."
+    assert rows.notes[0].startswith("2023-07-16 is doubtful, and is left out")
 
     project.settings(project.config.read_text().replace("exponent = 1", "curve = [1]"))
     with pytest.raises(rankwh.InputError, match="curve ends at position 1, but 50%"):
@@ -242,7 +242,7 @@ def test_expedia_has_a_shuffled_arm_whose_lists_skip_positions(project):
 
 
 def test_an_export_as_csv_reads_back_the_same_and_stays_text_in_spreadsheets(project):
-    texts = ["-x", "'-x", "''-x", "=1+1", "+44", "@me", "\tx", "\rx", "a\rb", "'tis", "-é"]
+    texts = ["-x", "'-x", "''-x", "=1+1", "+44", "@me", "\tx", "\ry", "a\rb", "'tis", "-é"]
     rows = [row for text in texts for row in shown(text, texts, query=text, click=1)]
     project.write("impressions.parquet", rows)
     logs = '[impressions]\npath = "impressions.parquet"\n[bias]\nexponent = 0\n'
@@ -266,23 +266,6 @@ def test_an_export_as_csv_reads_back_the_same_and_stays_text_in_spreadsheets(pro
     assert graded[0]["items"] == len(texts) ** 2
 
 
-@pytest.mark.parametrize(
-    "mapping", ['item_id = "upper(item_id)"', 'position = "position + 1"', 'position = "3 - position"']
-)
-def test_ids_or_positions_that_changed_since_the_build_demand_a_rebuild(project, mapping):
-    """Only one request in 200 has a click, and so shows the change."""
-    rows = [
-        row | {"click": int(n == 0 and row["position"] == 1)} for n in range(200) for row in shown(n, "ab", query="q")
-    ]
-    project.logs(rows, bias="exponent = 1").build()
-    project.settings(f"{project.config.read_text()}\n[impressions.columns]\n{mapping}")
-    for command in (lambda: replay(project, score="position"), lambda: rankwh.judgments(DAY, config=project.config)):
-        with pytest.raises(rankwh.InputError, match=r"(?s)changed 1 of the 200.*rankwh metrics --date 2023-07-15"):
-            command()
-    project.build()
-    assert replay(project, score="-position")[0]["difference"] == 0
-
-
 def test_spaces_around_a_query_are_no_part_of_it_in_any_format(project):
     queries = ["shoes", "shoes ", "\u3000shoes", "red\u00a0hats ", "  ", "null "]
     rows = [row for n, query in enumerate(queries) for row in shown(f"r{n}", "a", query=query, click=1)]
@@ -290,7 +273,7 @@ def test_spaces_around_a_query_are_no_part_of_it_in_any_format(project):
     project.settings('[impressions]\npath = "impressions.parquet"\n[bias]\nexponent = 1').build()
     found = rankwh.judgments(DAY, config=project.config)
     assert [(row["query"], row["impressions"]) for row in found] == [("red hats", 1), ("shoes", 3)]
-    [clicks, *_] = replay(project, {"shoes": ["a"], "shoes ": ["x"], "red\u00a0hats ": ["a"]})
+    [clicks, *_] = replay(project, {"shoes ": ["a"], "red\u00a0hats ": ["a"]})
     assert (clicks["requests"], clicks["difference"]) == (4, 0)
 
 

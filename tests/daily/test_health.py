@@ -224,14 +224,14 @@ def test_a_hole_is_open_while_late_rows_may_fill_it(project):
     days = (yesterday - at(0).date()).days
     project.logs(shifted(SHOWN, days=days), shifted(outside(EVENTS, 14, 16), days=days), "lateness_hours = 48")
     notes = project.build(yesterday).notes
-    assert any("is provisional: almost no click" in note for note in notes)
+    assert any("is doubtful: almost no click" in note for note in notes)
     assert project.query("""select status from daily_health where "check" = 'event_holes'""") == [{"status": "open"}]
 
 
 def test_force_publishes_a_refused_day_and_marks_it_until_it_is_rebuilt(project):
     project.logs(SHOWN, outside(EVENTS, 14, 16))
     result = project.run("metrics", "--date", "2023-07-14", "--to", DAY, "--force")
-    assert result.exit_code == 0 and "Forced past event_holes" in result.stdout
+    assert result.exit_code == 0 and f"{DAY} is doubtful: it was forced, although almost no" in result.stdout
     assert project.query("""select dt::text as dt, "check" from daily_health where status = 'forced'""") == [
         {"dt": DAY, "check": "event_holes"}
     ]

@@ -260,9 +260,8 @@ def test_a_list_with_gaps_keeps_its_length_and_its_gaps(project):
         return re.findall(r'<li class="(\w+)"', page(project, path="list", request=request))
 
     assert slots("gaps") == ["filled", "empty", "wanted", "empty", "empty", "filled"]
-    # Both of the other model's lists fill 2 and 4, which is all that the shorter one has.
     assert slots("short") == ["empty", "wanted", "empty", "filled"]
-    assert slots("vague") == ["unknown", "wanted", "unknown"]
+    assert slots("vague") == ["empty", "wanted", "filled"]
     assert slots("whole") == ["filled"] * 4
 
 

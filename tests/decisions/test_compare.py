@@ -84,7 +84,7 @@ def test_a_breakdown_follows_the_totals(shop):
 def test_missing_days_and_days_of_one_model_are_named(shop):
     notes = " ".join(rankwh.compare(A, B, DAY, "2023-07-17", config=shop.config).notes)
     assert "only one of the models ran on 2023-07-16" in notes
-    assert "nothing is published for 2023-07-17" in notes
+    assert "2023-07-17 is missing" in notes
 
 
 @pytest.mark.parametrize(
@@ -153,11 +153,11 @@ def test_a_forced_day_stays_out_of_the_verdict(project):
     rows = rankwh.compare("a", "b", DAY, "2023-07-16", retention_days=1, config=project.config)
     found = {row["metric"]: row["a"] for row in rows}
     assert (found["ndcg@10"], found["retention@1"]) == (1, None)
-    assert any(note.startswith("Doubtful days are left out: 2023-07-16") for note in rows.notes)
-    with pytest.raises(rankwh.InputError, match="no verdict can rest on 2023-07-16"):
+    assert any(note.startswith("2023-07-16 is doubtful, and is left out: it was forced") for note in rows.notes)
+    with pytest.raises(rankwh.InputError, match="no day of 2023-07-16 is sound"):
         rankwh.compare("a", "b", "2023-07-16", config=project.config)
     page = rankwh.report(project.folder / "report.html", "2023-07-16", "2023-07-16", config=project.config)
-    assert "no verdict can rest on" in page.read_text(encoding="utf-8")
+    assert "There is no verdict: no day of 2023-07-16 is sound" in page.read_text(encoding="utf-8")
 
 
 def test_provisional_days_are_flagged_and_close_no_window(project):
@@ -166,7 +166,9 @@ def test_provisional_days_are_flagged_and_close_no_window(project):
     rows = [row for ts in days for model in "ab" for row in clicked(f"{model}{ts}", 1, ts, model=model, user_id=model)]
     project.logs(rows).build(*days)
     notes = " ".join(rankwh.compare("a", "b", *days, retention_days=1, config=project.config).notes)
-    assert "Provisional: 2 days" in notes
+    assert (
+        f"{days[0].date()} is provisional: events may still arrive for it. Also provisional: {days[1].date()}." in notes
+    )
     assert "Retention is unavailable" in notes
 
 

@@ -4,7 +4,6 @@ import json
 import random
 import shlex
 import shutil
-from math import sqrt
 
 import pytest
 from pytest import approx
@@ -83,7 +82,9 @@ def test_the_draft_is_tested_on_each_users_preference(drafts):
     for row in logged:
         if row["model"] == "old+new":
             preferences[row["user_id"]] += row["click"] * {"new": 1, "old": -1, None: 0}[row["team"]]
-    margin = stats.t.ppf(0.975, sum(map(bool, preferences)) - 1) * sqrt(sum(d * d for d in preferences))
+    acted = {row["user_id"] for row in logged if row["model"] == "old+new" and row["click"] and row["team"]}
+    error = stats.sem([preferences[user] for user in acted]) * len(acted)
+    margin = stats.t.ppf(0.975, sum(map(bool, preferences)) - 1) * error
     whole, segment = (
         row for row in compare(project, "old", "new", one_look=True, by="model") if row["metric"] == "clicks"
     )

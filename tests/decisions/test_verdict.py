@@ -2,10 +2,10 @@
 
 import pytest
 
-from rankwh.decisions.estimates import Difference
 from rankwh.decisions.findings import Finding
 from rankwh.decisions.metrics import Roles
 from rankwh.decisions.verdict import judge, weigh
+from rankwh.statistics.estimator import Difference
 from rankwh.statistics.significance import Estimate
 
 ROLES = Roles("ndcg@10", "dcg@10_per_user", "retention@30")

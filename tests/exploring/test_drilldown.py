@@ -4,7 +4,7 @@ from math import log2
 import numpy as np
 import pytest
 from pytest import approx
-from scipy.special import stdtr
+from scipy import stats
 
 import rankwh
 from support.project import DAY, Project, at, nearly, shown
@@ -124,8 +124,8 @@ def searches(day, query, hits, requests, user=None, **columns):
 def search(tmp_path_factory):
     """Lamp breaks. Sofa falls further, for one user, among others who do not change. Rug starts to show nothing."""
     rows = searches(ago(1), "lamp", 80, 100) + searches(LAST, "lamp", 20, 100)
-    rows += searches(ago(1), "sofa", 10, 20) + searches(LAST, "sofa", 10, 20)
-    rows += searches(LAST, "sofa", 0, 60, user="robot", hour=1)
+    rows += searches(ago(1), "sofa", 20, 40) + searches(LAST, "sofa", 21, 40)
+    rows += searches(LAST, "sofa", 0, 120, user="robot", hour=1)
     rows += searches(ago(1), "desk", 20, 40, category="home") + searches(LAST, "desk", 22, 40, category="home")
     rows += searches(ago(1), "rug", 1, 2, model="v2")
     rows += [row | {"item_id": None, "position": None} for row in searches(LAST, "rug", 0, 3, model="v2")]
@@ -138,12 +138,14 @@ def test_only_a_change_across_users_is_beyond_chance(search):
     rows = rankwh.drilldown(DAY, by="query", config=search.config)
     found = {row["segment"]: row for row in rows}
     assert list(found)[:2] == ["lamp", "sofa"]
-    # Each of 100 users is in both days, and 60 stop clicking. Pooled, the variance is 0.5 × 0.5 × 2 / 100.
-    assert found["lamp"]["p_adjusted"] == approx(3 * 2 * stdtr(99, -0.6 / (0.25 * 2 / 100) ** 0.5))
-    assert found["sofa"]["mean"] == 10 / 80
+    # Each of 100 users is in both days, and 60 stop clicking.
+    paired = stats.ttest_rel([1] * 20 + [0] * 80, [1] * 80 + [0] * 20)
+    assert found["lamp"]["p_adjusted"] == approx(3 * paired.pvalue, rel=1e-6, abs=0)
+    assert found["sofa"]["mean"] == 21 / 160
     assert found["sofa"]["p_adjusted"] > 0.05 and found["desk"]["p_adjusted"] > 0.05
     assert (found["rug"]["p_adjusted"], found["rug"]["no_results"], found["lamp"]["no_results"]) == (None, 3, 0)
     assert "Of 3 segments with enough users to test, the mean fell in lamp beyond chance." in rows.notes
+    assert any(note.startswith("Far beyond the rest: 1 user with 120 requests") for note in rows.notes)
     assert "Queries with no results, and how often: rug (3)." in rows.notes
 
 
@@ -163,9 +165,9 @@ def test_names_are_crossed_and_rows_filtered_and_cut(search):
 def test_chance_alone_blames_no_query(project):
     """Fifty queries, and three pairs of days on which nothing changes. Users differ, and some repeat a lot."""
     draw = np.random.default_rng(5)
-    user = draw.integers(0, 6000, 15_000)
+    user = draw.integers(0, 6000, 21_000)
     day, query = np.arange(len(user)) % 6, (user + draw.integers(0, 2, len(user))) % 50
-    click = draw.random(len(user)) < draw.beta(0.5, 2, (6, 6000))[day, user]
+    click = draw.random(len(user)) < draw.beta(0.6, 1, (6, 6000))[day, user]
     rows = [
         {"request_id": f"{nth}-{again}", "ts": at(-24 * int(d)), "user_id": f"u{u}", "query": f"q{q}", "click": bool(c)}
         | {"item_id": "a", "position": 1}
@@ -210,7 +212,7 @@ def test_a_forced_day_is_no_baseline(project):
     rankwh.metrics(ago(2), LAST, force=True, config=project.config)
     found = rankwh.drilldown(DAY, config=project.config)
     assert found[0]["change"] == approx(-0.1)
-    assert f"Left out, as forced or with a hole in their logs: {ago(1)}." in found.notes
+    assert found.notes[-1].startswith(f"{ago(1)} is doubtful, and is left out: it was forced")
 
 
 @pytest.fixture(scope="module")

@@ -3,12 +3,11 @@
 from rankwh.dashboard.address import BadAddress
 from rankwh.dashboard.data.day import blamed
 from rankwh.dashboard.scope import Part, Scope
+from rankwh.exploring.cuts import cut_for
 from rankwh.exploring.segments import break_down
 from rankwh.exploring.worst import queries_without_results
 from rankwh.package.days import Span
 from rankwh.results.errors import InputError, suggestion
-from rankwh.selection.conditions import Selection
-from rankwh.selection.series import Reader
 from rankwh.statistics.significance import LEVEL
 
 _ROWS, _ITEM_ROWS, _CHOICES = 10, 20, 100
@@ -28,7 +27,7 @@ def changes(scope: Scope) -> Part:
         names = [wanted] if wanted in free else free[:1]
     if scope.query_column and not scope.address.query:
         names.append(scope.query_column)
-    tables = [_table(scope, name, scope.measure.name, scope.selection, _ROWS) for name in names]
+    tables = [_table(scope, name, scope.measure.name, _ROWS) for name in names]
     return {"tables": tables, "choices": [] if scope.place else free}
 
 
@@ -37,18 +36,16 @@ def item_changes(scope: Scope) -> Part:
     if (by := scope.address.by or "item") not in choices:
         raise BadAddress(f"'{by}' is neither item nor an attribute. {suggestion(by, choices)}")
     metric = scope.measure.name if scope.measure.name in ("revenue", "conversion_rate") else None
-    selection = Selection({"model": scope.address.model} if scope.address.model else {})
-    return {"table": _table(scope, by, metric, selection, _ITEM_ROWS), "choices": choices}
+    return {"table": _table(scope, by, metric, _ITEM_ROWS), "choices": choices}
 
 
-def _table(scope: Scope, by: str, metric: str | None, selection: Selection, top: int) -> Part:
-    reader = scope.snapshot.remember("reader", lambda: Reader(scope.period.warehouse))
+def _table(scope: Scope, by: str, metric: str | None, top: int) -> Part:
     try:
-        found = break_down(reader, scope.focus, [by], metric, selection, top)
+        found = break_down(cut_for(scope.selection, [by], metric, None), top)
     except InputError as error:
         return {"by": by, "lacking": str(error)}
     if not found.whole["volume"]:
-        judged = " with judgments" if reader.settings.judgments and not found.cut.of_items else ""
+        judged = " with judgments" if scope.period.settings.judgments and not found.cut.of_items else ""
         return {"by": by, "lacking": f"There are no {found.cut.volume}{judged} here on {scope.focus}."}
     harm = 1 if found.cut.lower_is_better else -1
     rows = []
@@ -64,7 +61,7 @@ def _table(scope: Scope, by: str, metric: str | None, selection: Selection, top:
 def no_results(scope: Scope) -> list[Part]:
     if not scope.query_column or scope.address.query:
         return []
-    return queries_without_results(scope.period, scope.focus_days, scope.selection, _ROWS)
+    return queries_without_results(scope.selection, _ROWS)
 
 
 def segment_choices(scope: Scope) -> dict[str, list[str]]:

@@ -7,10 +7,11 @@ from rankwh.alerting.incidents import departure, incidents
 from rankwh.alerting.status import JUDGED, Status, has_fallen
 from rankwh.alerting.watchlist import REQUESTS
 from rankwh.dashboard.scope import Part, Scope
+from rankwh.dashboard.snapshot import without_ids
 from rankwh.package.days import Span
 from rankwh.results.errors import count_of, listed
 from rankwh.results.rows import Row, Rows
-from rankwh.selection.series import Reader
+from rankwh.selection.statuses import Note
 
 _PLACES, _INCIDENTS, _REASONS = 12, 4, 8
 # Each day is judged against its own history, which is too slow for all the days of a served page.
@@ -22,7 +23,7 @@ def checks(scope: Scope) -> Rows:
     span = scope.period.span
     if len(span) > _CHECKED_DAYS and not scope.is_report:
         span = Span(scope.day, scope.day).widened(before=_CHECKED_DAYS - 1)
-    return scope.snapshot.remember(("checks", span), lambda: check_days(scope.period.warehouse, span))
+    return scope.snapshot.remember(("checks", span), lambda: check_days(scope.period, span))
 
 
 def alerts(scope: Scope) -> Part:
@@ -39,9 +40,9 @@ def _alerts(scope: Scope) -> Part:
     firing.sort(key=lambda row: (row["metric"] != scope.period.ndcg, -departure(row)))
     result, headline = ("worse", _alarm(firing)) if firing else _without_alerts(today)
     logs = health(scope)
-    if result == "better" and logs["is_doubtful"]:
-        result, headline = "unclear", "No alerts, but the day's logs failed a health check."
-    stories = incidents(Reader(scope.period.warehouse), firing) if firing and not scope.place else []
+    if logs["is_doubtful"]:
+        result, headline = "unclear", f"The day's logs are doubtful. {headline if firing else 'There are no alerts.'}"
+    stories = incidents(scope.period, firing) if firing and not scope.place else []
     places = defaultdict(list)
     for row in firing:
         places[row["model"], row["dimension"], row["segment"]].append(row | {"has_fallen": has_fallen(row)})
@@ -61,7 +62,7 @@ def _alerts(scope: Scope) -> Part:
         "vanished": sorted({_name(row) for row in today if row["status"] == Status.VANISHED}),
         "earlier": sorted(earlier, reverse=True),
         "health": logs,
-        "notes": [note for note in checked.notes if str(scope.day) in note],
+        "notes": [note for note in checked.notes if str(scope.day) in note and not isinstance(note, Note)],
     }
 
 
@@ -132,15 +133,15 @@ def _name(row: Row) -> str:
 
 
 def health(scope: Scope) -> Part:
-    """The day's health checks. A day that an earlier release built has none."""
-    period, days = scope.period, [scope.day]
+    """The day's health checks, if it was built with any."""
+    period, day = scope.period, scope.day
 
     def read() -> Part:
-        if not all(period.warehouse.has("daily_health", day) for day in days):
-            return {"rows": [], "findings": [], "is_doubtful": False}
-        rows = scope.rows("health", "daily_health", days=days)
+        rows = scope.rows("health", "daily_health", days=[day]) if period.warehouse.has("daily_health", day) else Rows()
+        for row in rows:
+            row["detail"] = without_ids(row["detail"])
         findings = [row for row in rows if row["status"] != "ok"]
-        return {"rows": rows, "findings": findings, "is_doubtful": bool(findings) and not period.sound_days(days)}
+        return {"rows": rows, "findings": findings, "is_doubtful": period.statuses[day].status == "doubtful"}
 
     return scope.snapshot.remember(("health", scope.day), read)
 

@@ -9,13 +9,14 @@ from rankwh.dashboard.scope import MOST_MODELS, DaysOf, Part, Scope, blamed_on_t
 from rankwh.decisions.arms import Experiment, arm_column, worth_showing
 from rankwh.decisions.calendar import arm_days
 from rankwh.decisions.correlation import associate, cutoffs
-from rankwh.decisions.period import Period
+from rankwh.decisions.window import Window
 from rankwh.package.days import Span
-from rankwh.results.errors import InputError, listed, suggestion
+from rankwh.results.errors import InputError, listed
 from rankwh.results.rows import Row
-from rankwh.selection.conditions import NO_VALUE
+from rankwh.selection.built import not_built
+from rankwh.selection.selection import NO_VALUE
+from rankwh.selection.statuses import SOUND
 from rankwh.statistics.significance import FEWEST_USERS, Estimate
-from rankwh.warehouse.built import not_built
 
 _SEGMENTS, _CHOICES = 12, 30
 
@@ -54,7 +55,7 @@ def _set_up(scope: Scope, verdict_only: bool) -> Part:
     has_own_days = _span(scope) != scope.period.span
     try:
         if has_own_days:
-            scope = replace(scope, period=Period(scope.period.warehouse, _span(scope)))
+            scope = replace(scope, period=scope.period.asked_for(_span(scope)))
         column = arm_column(scope.period, scope.address.arms)
     except InputError as error:
         return {
@@ -75,7 +76,7 @@ def _set_up(scope: Scope, verdict_only: bool) -> Part:
     shared = days_of[a] & {day for arm in others for day in days_of[arm]}
     span = Span(min(shared), max(shared)) if shared else scope.period.span
     try:
-        period = Period(scope.period.warehouse, span).without_doubtful_days()
+        period = scope.period.asked_for(span, SOUND)
         experiment = Experiment(period, column, a, others, verdict_only=verdict_only)
     except InputError as error:
         return part | {"lacking": f"There is no verdict: {error}"}
@@ -88,7 +89,7 @@ def _chosen(scope: Scope, column: str, days_of: DaysOf) -> list[str]:
     address = scope.address
     for name in filter(None, [address.a, *address.b]):
         if name not in days_of:
-            raise BadAddress(f"{column} '{name}' has no requests in {scope.period.span}. {suggestion(name, days_of)}")
+            raise BadAddress(scope.period.no_requests(column, name, days_of))
     if len(address.b) > MOST_MODELS:
         raise BadAddress(f"a page compares up to {MOST_MODELS} arms with the first. For more, use `rankwh compare`.")
     usual = _usual(scope, column, days_of)
@@ -121,7 +122,7 @@ def by_segment(scope: Scope, *, every_dimension: bool) -> Part:
 
 
 def _segments(scope: Scope, experiment: Experiment, dimension: str) -> Part:
-    period = experiment.period
+    period = experiment.selection
     if lacking := period.lacking("dimension", [dimension], period.days):
         return {"lacking": not_built(lacking)}
     sizes = scope.rows("largest_segments", "daily_segment_metrics", days=period.days, most=_SEGMENTS)
@@ -139,8 +140,11 @@ def _segments(scope: Scope, experiment: Experiment, dimension: str) -> Part:
 
 
 def retention(scope: Scope) -> Part:
-    period = scope.period
-    window = period.window()
+    try:
+        period = scope.period.asked_for(scope.period.span, SOUND)
+    except InputError as error:
+        return {"lacking": f"There is nothing to relate: {error}"}
+    window = Window.of(period)
     association = associate(period, cutoffs(period), window)
     if not association.rows:
         return {"lacking": " ".join(association.notes)}

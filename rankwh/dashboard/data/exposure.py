@@ -1,15 +1,14 @@
 """Where attention goes: clicks by position, position bias, and how evenly the catalogue is shown."""
 
-from contextlib import ExitStack
-
 import numpy as np
 
-from rankwh.counterfactual.history import History
+from rankwh.counterfactual.history import open_history
 from rankwh.counterfactual.position_bias import find_curve
 from rankwh.dashboard.data.lines import Line, Lines
 from rankwh.dashboard.scope import Part, Scope
 from rankwh.results.errors import InputError
 from rankwh.results.rows import Row
+from rankwh.selection.statuses import SOUND
 
 _TOP, _DEEPEST = 3, 50
 # A rate over fewer impressions than this is mostly noise, and so is a model's spread over fewer than the second.
@@ -21,7 +20,11 @@ _SHARES = [0.0, 0.01, 0.02, *(nth / 20 for nth in range(1, 21))]
 
 
 def positions(scope: Scope) -> Part:
-    rows = [row for row in scope.rows("positions", "daily_positions", deepest=_DEEPEST) if row["model"] in scope.drawn]
+    try:
+        found = scope.rows("positions", "daily_positions", deepest=_DEEPEST)
+    except InputError as error:
+        return {"lacking": str(error)}
+    rows = [row for row in found if row["model"] in scope.drawn]
     if not any(row["click_rate"] for row in rows):
         return {"lacking": f"Nothing in the first {_DEEPEST} positions was clicked, or the logs have no clicks."}
     tops = {row["model"]: row for row in rows if row["position"] <= _TOP}
@@ -47,14 +50,13 @@ def position_bias(scope: Scope) -> Part:
     if not settings.bias.model_dump(exclude_defaults=True):
         return {"lacking": _NO_CURVE}
     if settings.bias.harvest and not scope.is_report:
-        return {"lacking": f"Harvesting it reads the logs. See the report, or run `rankwh bias {span.options}`."}
+        return {"lacking": f"Harvesting it is slow. See the report, or run `rankwh bias {span.options}`."}
     return scope.snapshot.remember(("bias", span), lambda: _position_bias(scope))
 
 
 def _position_bias(scope: Scope) -> Part:
     try:
-        with ExitStack() as stack:
-            history = History(scope.period.warehouse, scope.period.span, stack)
+        with open_history(scope.period.asked_for(scope.period.span, SOUND)) as history:
             curve = find_curve(history)
     except InputError as error:
         return {"lacking": str(error)}
@@ -66,6 +68,8 @@ def _position_bias(scope: Scope) -> Part:
 
 
 def exposure(scope: Scope) -> Part:
+    if scope.period.where:
+        return {"lacking": "Exposure is measured over all of a day's requests, so a report on some of them has none."}
     tables, days = ("daily_exposure", "daily_item_exposure"), [scope.day]
     figures = {row["model"]: row for row in scope.rows("exposure", *tables, days=days)}
     if not (models := {model: figures[model] for model in scope.drawn if model in figures}):

@@ -13,7 +13,6 @@ from rankwh.dashboard.data.lines import Line, Lines
 from rankwh.dashboard.scope import Part, Scope
 from rankwh.package.measures import Measure
 from rankwh.results.rows import Row
-from rankwh.selection.conditions import lacking_columns
 
 _SEGMENT_CHARTS = 6
 _SHARES = ("ndcg", "ap", "ctr", "conversion_rate", "zero_result_rate")
@@ -47,8 +46,8 @@ def _figures(scope: Scope, measures: Sequence[Measure]) -> list[Row]:
     """The daily tables have the totals and the segments. A query's figures are summed from its requests."""
     names = [each.name for each in measures]
     if scope.address.query:
-        condition, _ = scope.selection.condition([])
-        rows = scope.rows("query_trends", "recommendation_metrics", measures=measures, condition=condition)
+        with scope.selection.connect("recommendation_metrics", days=scope.period.days) as engine:
+            rows = engine.rows(scope.period.package.macros.series("recommendation_metrics", measures, []))
     elif scope.place:
         places = list(scope.place.items())
         rows = scope.rows("trends", "daily_segment_metrics", metrics=names, models=scope.drawn, places=places)
@@ -124,8 +123,8 @@ def _chart(scope: Scope, metric: str, rows: list[Row], bands: list[Row]) -> Part
 
 def _empty_days(scope: Scope, days: list[date]) -> set[date]:
     """Of some days without a row, those that had no request. The others lack the page's dimension, or a build."""
-    built = [day for day in days if day in scope.period.runs]
-    lacking = lacking_columns(scope.period, scope.place, built) if built else {}
+    built = [day for day in days if day in scope.period.days]
+    lacking = scope.period.lacking_columns(scope.place, built) if built else {}
     return set(built).difference(*lacking.values())
 
 

@@ -5,10 +5,9 @@ select
     id_key,
     md5_number_lower(lists.request_id) % {{ one_in }} = 0 as is_sampled,
     {%- endif %}
-    user_key,
+    person,
     shown,
-    has_gaps,
-    has_revenue
+    has_gaps
 from lists
 {%- if key %}
 inner join ids on ids.{{ key }} = lists.{{ key }}

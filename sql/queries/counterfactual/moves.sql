@@ -1,6 +1,6 @@
 {# Each item that earned something, with its new position: null if the candidate drops it, or puts it past the list's end. #}
 select
-    covered.user_key,
+    covered.person,
     outcomes.position,
     cast(case when covered.has_gaps then slots.position when placed.nth <= covered.shown then placed.nth end as integer) as new_position,
     outcomes.clicks,

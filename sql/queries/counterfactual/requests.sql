@@ -1,4 +1,4 @@
-{# One row per published request. A request without a user counts as a user of its own.
+{# One row per request that counts. The buckets come from a hash that is the same in every release of DuckDB.
    If only the first `page` is studied, `shown` is the most that it can hold. #}
 select
     dt,
@@ -9,9 +9,9 @@ select
     {%- for name in dimensions %}
     {{ rankwh.identifier(name) }} as dimension_{{ loop.index }},
     {%- endfor %}
-    shown as whole_length,
     {{ 'least(shown, ' ~ page ~ ') as shown' if page else 'shown' }},
     revenue is not null as has_revenue,
-    md5_number_lower(coalesce(user_id, dt || ' ' || request_id)) as user_key,
-    cast(user_key % {{ buckets }} as integer) as bucket
+    {{ rankwh.person() }} as person,
+    cast(md5_number_lower(coalesce(user_id, dt || ' ' || request_id)) % {{ buckets }} as integer) as bucket
 from recommendation_metrics
+where {{ rankwh.is_ordinary(users) }}

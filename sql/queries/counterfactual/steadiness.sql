@@ -5,7 +5,7 @@ with samples as (
 ),
 
 by_position as (
-    select model, context, count(distinct user_key) as users
+    select model, context, count(distinct person) as users
     from placements
     inner join samples using (model)
     where context % one_in = 0

@@ -1,4 +1,6 @@
 {# Each user's denominator for each metric: the number of their covered requests in which it could be measured. #}
-select user_key, {{ 'count(*)' if has_clicks else 0 }} as clicks, count(*) as dcg, {{ rankwh.count_if('has_revenue') }} as revenue
-from covered
-group by user_key
+with replayed as (
+    select dt, request_id, user_id, has_revenue from lists semi join covered using (list_key)
+)
+
+{{ rankwh.user_sums('replayed', users, {}, {'clicks': has_clicks | int, 'dcg': 1, 'revenue': 'has_revenue'}) }}

@@ -3,7 +3,8 @@
 with starts as (
     select user_id, min(dt) as rankwh_start
     from recommendation_metrics
-    where {{ rankwh.is_built('dt') }} and {{ rankwh.may_have_closed('dt', window) }} and user_id is not null
+    where {{ rankwh.is_among_days('dt', selection.days) }} and {{ rankwh.may_have_closed('dt', window) }}
+        and user_id is not null and {{ rankwh.is_ordinary(selection.users) }}
     group by user_id
     having {{ rankwh.has_closed('min(dt)', window) }}
 ),
@@ -20,9 +21,9 @@ requests as (
         revenue,
         dt - rankwh_start < {{ window.baseline }} as is_baseline,
         {{ rankwh.is_return('dt', 'rankwh_start', window) }} as is_return
-    from recommendation_metrics
+    from visits
     inner join starts using (user_id)
-    where dt - rankwh_start <= {{ window.end }}
+    where dt - rankwh_start between 0 and {{ window.end }} and (dt - rankwh_start >= {{ window.baseline }} or {{ selection.condition }})
 ),
 
 users as (

@@ -7,8 +7,9 @@ with requests as (
         {{ rankwh.identifier(by) if by else "''" }} as segment,
         {{ rankwh.is_in_b(pair) }} as is_b,
         {{ rankwh.request_order() }} as request_order
-    from ({{ rankwh.ordinary_requests(pair, pair.days) | indent(8) }})
-    where user_id is not null and {{ rankwh.may_have_closed('dt', window) }}
+    from recommendation_metrics
+    where {{ rankwh.is_compared(pair, pair.days) }}
+        and user_id is not null and {{ rankwh.is_ordinary(pair.users) }} and {{ rankwh.may_have_closed('dt', window) }}
 ),
 
 starts as (
@@ -24,14 +25,11 @@ starts as (
 
 select
     segment,
-    row_number() over () as user_number,
-    {{ rankwh.stage_of('first_seen', pair) }} as entry,
-    {{ rankwh.stage_of('first_day', pair) }} as stage,
+    row_number() over () as person,
+    {{ rankwh.stratum_of(rankwh.stage_of('first_seen', pair), rankwh.stage_of('first_day', pair)) }} as stratum,
     is_b,
-    false as is_lone,
-    1::double as share,
     exists (
-        select 1 from recommendation_metrics as visits
+        select 1 from visits
         where visits.user_id = starts.user_id
             and visits.dt >= date '{{ window.first_days[0] }}' + {{ window.returns_from }}
             and {{ rankwh.is_return('visits.dt', 'starts.first_day', window) }}

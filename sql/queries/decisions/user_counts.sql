@@ -1,10 +1,5 @@
-{# Who saw which arm, and the fences past which a user is far beyond the rest.
-   Of the users who began in an arm, `strays` also met neither, in the share `elsewhere` of all their requests.
-   `repeats` is how many requests the user of an average request made. #}
-with fence as (
-    select {{ rankwh.most_requests('requests') }} as most from users
-)
-
+{# Who saw which arm, and the revenue past which a user is far beyond the rest.
+   Of the users who began in an arm, `strays` also met neither, in the share `elsewhere` of all their requests. #}
 select
     count(*) as users,
     {{ rankwh.count_if('a_requests > 0') }} as a_users,
@@ -16,8 +11,5 @@ select
     {{ rankwh.count_if(began ~ ' and other_requests > 0') }} as {{ arm }}_strays,
     sum(other_requests) filter (where {{ began }}) / sum(requests + other_requests) filter (where {{ began }}) as {{ arm }}_elsewhere,
     {%- endfor %}
-    weighted_avg(requests, case when requests <= most then requests end) as repeats,
-    max(most) as most_requests,
     20 * quantile_disc(revenue, 0.95) filter (where revenue > 0) as most_revenue
 from users
-cross join fence

@@ -1,11 +1,12 @@
 {# The impressions of items in the two periods, and what happened to them, as rows of one relation.
-   Impressions are kept only as daily counts, so their rows have no user. #}
+   Impressions are kept only as daily counts, so their rows have no request. #}
 with facts as (
     select
         dt,
         model,
         {{ 'item_id' if column == 'item_id' else 'value' }} as {{ rankwh.identifier(column) }},
-        null as user_key,
+        null as request_id,
+        null as user_id,
         impressions as rankwh_impressions,
         0 as clicks,
         0 as purchases,
@@ -23,7 +24,8 @@ with facts as (
         items.dt,
         requests.model,
         {{ rankwh.text('items.' ~ rankwh.identifier(column)) }},
-        case when requests.user_id is null then hash(items.dt, items.request_id) else hash(requests.user_id) end,
+        items.request_id,
+        requests.user_id,
         0,
         cast(items.clicked as integer),
         cast(items.purchased as integer),
@@ -38,7 +40,9 @@ select
     {%- for name in by %}
     coalesce({{ rankwh.identifier(name) }}, '(none)') as key_{{ loop.index }},
     {%- endfor %}
-    user_key,
+    dt,
+    request_id,
+    user_id,
     rankwh_impressions as volume,
     {{ rankwh.double(metric) }} as numerator,
     {{ rankwh.double('rankwh_impressions') }} as denominator,

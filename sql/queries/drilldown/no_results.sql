@@ -5,7 +5,7 @@ select
     count(*) as requests,
     count(*) over () as queries
 from recommendation_metrics
-where {{ condition }} and query in (select query from recommendation_metrics where shown = 0)
+where query in (select query from recommendation_metrics where shown = 0)
 group by query
 having no_results > 0
 order by no_results desc, query

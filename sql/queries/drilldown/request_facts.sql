@@ -1,5 +1,5 @@
 {# One row per selected request of the two periods, with its part of the metric.
-   A request with no user is a user of its own. One that judgments leave unscored adds no volume. #}
+   One that judgments leave unscored adds no volume. #}
 {%- set fraction = rankwh.fraction(measure) %}
 {%- for relation, days in periods if days %}
 {{ 'union all' if not loop.first }}
@@ -8,12 +8,14 @@ select
     {%- for name in by %}
     coalesce({{ rankwh.identifier(name) }}, '(none)') as key_{{ loop.index }},
     {%- endfor %}
-    case when user_id is null then hash(dt, request_id) else hash(user_id) end as user_key,
+    dt,
+    request_id,
+    user_id,
     ({{ (rankwh.identifier(measure.column) ~ ' is not null') if rankwh.has_input('judgments') and not measure.logs_only else 'true' }})::integer as volume,
     coalesce({{ rankwh.double(fraction.numerator) }}, 0) as numerator,
     coalesce({{ rankwh.double(fraction.denominator) }}, 0) as denominator,
     {{ rankwh.identifier(measure.column) }} as value,
     shown = 0 as is_empty
 from {{ relation }}
-where dt in ({{ rankwh.literals(days | map('string') | list) }}) and {{ condition }}
+where dt in ({{ rankwh.literals(days | map('string') | list) }}) and {{ selection.condition }}
 {%- endfor %}

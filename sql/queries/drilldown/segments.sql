@@ -39,5 +39,5 @@ parts as (
     cross join totals
 )
 
-select *, mix + quality as change, change / nullif(round(total - total_before, 12), 0) as share
+select *, row_number() over () as segment_key, mix + quality as change, change / nullif(round(total - total_before, 12), 0) as share
 from parts

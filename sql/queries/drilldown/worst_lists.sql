@@ -2,7 +2,7 @@
    and that is worse than a list in which nothing was wanted. #}
 select dt, request_id, model, {% for name in facts %}{{ rankwh.identifier(name) }}, {% endfor %}ndcg, shown, relevant
 from recommendation_metrics
-where ndcg is not null and {{ condition }}
+where ndcg is not null
 {%- if could_be_better %}
     and ndcg < 1 - 1e-9
     {#- `relevant` counts what behaviour grades, so a judged item has to be looked up. #}

@@ -1,6 +1,7 @@
-{# One row per day and series, from `requests`, which has the columns of recommendation_metrics.
-   `variance` is that of one request: over `requests`, it gives the value's squared standard error
-   by the delta method. #}
+{# One row per day, model, segment and measure, from `requests`, which has the columns of recommendation_metrics.
+   A model's total has no dimension. Segments with under `least` requests are left out, and all but the `most` largest.
+   `variance` is that of one request's part in the value, and tells how much a day of few requests may stray. #}
+{% macro series(requests, measures, dimensions, least=0, most=none) -%}
 with fractions as not materialized (
     select
         dt,
@@ -59,7 +60,9 @@ select
     segment,
     metric,
     n / d as value,
+    n as numerator,
     coalesce(d, 0) as denominator,
     requests,
     greatest(nn - 2 * value * nd + value * value * dd, 0) * requests / (d * d) as variance
 from (select * exclude (metrics), unnest(metrics, recursive := true) from largest)
+{%- endmacro %}

@@ -6,13 +6,14 @@ from rankwh.compiler.syntax import read_only
 from rankwh.engines import EngineError
 from rankwh.results.errors import InputError
 from rankwh.results.rows import Rows
+from rankwh.selection.statuses import unsound_days
 from rankwh.settings import Config, load_settings
 from rankwh.warehouse.store import Warehouse
 from rankwh.warehouse.tables import built_tables
 
 
 def query(sql: str, *, config: Config = "rankwh.toml") -> Rows:
-    """Run one SELECT on the published tables."""
+    """Run one SELECT on the published tables. The notes name the days that are doubtful or refused."""
     statement = read_only(sql, "the query")
     warehouse = Warehouse.open(load_settings(config), may_be_empty=True)
     tables = list(warehouse.manifest.tables)
@@ -22,7 +23,9 @@ def query(sql: str, *, config: Config = "rankwh.toml") -> Rows:
         for table in set(tables).difference(named):
             engine.view(table, warehouse.select(table, []))
         try:
-            return engine.rows(statement)
+            rows = engine.rows(statement)
         except EngineError as error:
             warehouse.blame_damage(error)
             raise InputError(f"the query failed: {error}\nThe tables are: {', '.join(tables)}.") from error
+    rows.notes += unsound_days(warehouse.statuses()) if named else []
+    return rows

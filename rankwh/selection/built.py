@@ -1,6 +1,6 @@
 """What the warehouse was built with. The settings may have gained measures and dimensions since."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, date, datetime
 
 from rankwh.compiler.definitions import daily_package
@@ -18,7 +18,10 @@ class Built:
         self.warehouse = warehouse
         self.settings = warehouse.settings
         self.package = daily_package(self.settings, datetime.now(UTC), "duckdb")
-        columns = {name.lower() for name in warehouse.manifest.tables["recommendation_metrics"]}
+        # The DuckDB type of each column of a request.
+        self.columns = {name: column["type"] for name, column in warehouse.columns("recommendation_metrics").items()}
+        columns = {name.lower(): name for name in self.columns}
+        self.query_column = columns.get("query")  # It may be listed as a dimension too.
         self.measures = [each for each in daily_measures(self.package) if each.column in columns]
         self.dimensions = [name for name in self.settings.dimensions if name.lower() in columns]
         self.ndcg = f"ndcg@{self.settings.k}"
@@ -93,15 +96,23 @@ class Built:
         then = {day: redefined_metrics(self.settings, run) for day, run in current_runs(self.warehouse, days).items()}
         return {name: changed for name in self.settings.metrics if (changed := [d for d in then if name in then[d]])}
 
-    def sound_days(self, days: Sequence[date]) -> list[date]:
-        """The days that were not forced and have no hole, and so may be part of a baseline or a verdict."""
-        doubtful = {day for day, each in self.warehouse.statuses().items() if each.status == "doubtful"}
-        return [day for day in days if day not in doubtful]
+    def lacking_columns(self, names: Collection[str], days: Sequence[date]) -> dict[str, list[date]]:
+        """The like, for the dimensions among these columns of a request, and for the query."""
+        dimensions = [name for name in names if name in self.dimensions]
+        lacking = self.lacking("dimension", dimensions, days) if dimensions else {}
+        if (query := self.query_column) and query in names and query not in dimensions:
+            sql = "select dt from recommendation_metrics group by dt having count(query) = 0"
+            if found := self.warehouse.facts("recommendation_metrics", sql, days):
+                lacking[query] = [row["dt"] for row in found]
+        return lacking
 
-    def require_items(self, days: Sequence[date]) -> None:
-        """Refuse the days that lack request_items, as those built by release 0.1.0 do."""
-        if lacking := [day for day in days if not self.warehouse.has("request_items", day)]:
-            raise InputError(not_built({"request_items": lacking}))
+    def lacking_attribute(self, name: str, days: Sequence[date]) -> dict[str, list[date]]:
+        """The like, for an attribute of the items. A day on which nothing was shown lacks none."""
+        table, known = "daily_attribute_exposure", [day for day in days if self.warehouse.has("request_items", day)]
+        built = self.warehouse.facts(table, f"select distinct dt, attribute from {table}", known)
+        shown = self.warehouse.facts("daily_positions", "select distinct dt from daily_positions", days)
+        gaps = sorted({row["dt"] for row in shown} - {row["dt"] for row in built if row["attribute"] == name})
+        return {name: gaps} if gaps else {}
 
 
 def not_built(lacking: dict[str, list[date]]) -> str:

@@ -1,0 +1,96 @@
+"""`rankwh explain`: how a list came by its score. The pages draw their lists from the same rows."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rankwh.engines.duck import literal
+from rankwh.package.days import Day, Span
+from rankwh.package.measures import Measure
+from rankwh.package.signals import Signal, in_words, signals_of
+from rankwh.results.errors import InputError, listed
+from rankwh.results.rows import Row, Rows
+from rankwh.selection.selection import VISITS, Selection
+from rankwh.settings import Config, Settings
+
+_ARITHMETIC = ("gain", "discount", "discounted_gain", "ideal_position", "ideal_gain")
+
+
+@dataclass(frozen=True)
+class Explained:
+    items: list[Row]  # each position, and then the relevant items that were not shown
+    dcg: float  # at k, like the next
+    ideal_dcg: float
+
+
+def explain(date: Day, request_id: str, *, config: Config = "rankwh.toml") -> Rows:
+    """One list, position by position: its signals, attributes, grade, gain and ideal position."""
+    selection = Selection.open(config).asked_for(Span.parse(date))
+    settings, request = selection.settings, find_request(selection, request_id)
+    [found] = explained(selection, [request])
+    who, score = request["user_id"] or "an unknown user", f"{found.dcg:.4f} / {found.ideal_dcg:.4f}"
+    notes = [
+        f"Model {request['model']} showed this to {who} at {request['ts']:%Y-%m-%d %H:%M:%S} UTC.",
+        f"{selection.ndcg} = {score} = {request['ndcg']:.4f}" if found.ideal_dcg else "Nothing in it is relevant.",
+        ", ".join(f"{measure.name} {value:.4f}" for measure, value in values_of(selection, request)),
+    ]
+    if settings.grades.formula and not settings.judgments:
+        notes.insert(1, f"The grades follow the formula: {' '.join(settings.grades.formula.split())}")
+    columns = ["position", "item_id", "signals", *["attributes"] * bool(settings.attributes), "grade", *_ARITHMETIC]
+    notes += selection.notes
+    return Rows(({name: item[name] for name in columns} for item in found.items), columns, notes)
+
+
+def find_request(selection: Selection, request_id: str) -> Row:
+    """A request's row of recommendation_metrics. If there is none, the error says what became of it."""
+    named = f"request_id = {literal(request_id)}"
+    with selection.connect(VISITS) as engine:
+        for request in engine.rows(f"select * from visits where {named} order by dt desc limit 1"):
+            return request
+    with selection.warehouse.connect(["recommendation_metrics", "rejected_rows"], selection.span.widened(1, 1)) as near:
+        if reason := near.value(f"select min(reason) from rejected_rows where {named} and input = 'impressions'"):
+            raise InputError(f"request '{request_id}' is rejected: {reason}. See rejected_rows.")
+        days = [day for (day,) in near.execute(f"select dt from recommendation_metrics where {named} order by dt")]
+    advice = f"It is on {listed(days)}." if days else "Check the id and the date."
+    raise InputError(f"there is no request '{request_id}' on {selection.span}. {advice}")
+
+
+def values_of(selection: Selection, request: Row) -> list[tuple[Measure, float]]:
+    """The measures that have a value for a request, and meant then what they mean now."""
+    redefined = selection.redefined([request["dt"]])
+    values = [(each, request[each.column]) for each in selection.measures if each.name not in redefined]
+    return [(measure, value) for measure, value in values if value is not None]
+
+
+def explained(selection: Selection, requests: Sequence[Row]) -> list[Explained]:
+    """Each of these requests, which have a `dt` and a `request_id`."""
+    settings, signals = selection.settings, signals_of(selection.package)
+    attributes = [name for name in settings.attributes if name in selection.warehouse.columns("shown_items")]
+    ids = [request["request_id"] for request in requests]
+    sql = selection.package.query("drilldown/list_items", request_ids=ids, attributes=attributes)
+    with selection.connect("shown_items", "request_items", days={request["dt"] for request in requests}) as engine:
+        rows = engine.rows(sql)
+
+    def one(request: Row) -> Explained:
+        own = (row for row in rows if (row["dt"], row["request_id"]) == (request["dt"], request["request_id"]))
+        items = [_described(row, signals, settings) for row in own]
+        dcg, ideal_dcg = (
+            math.fsum(item[gain] for item in items if item[place] and item[place] <= settings.k)
+            for place, gain in [("position", "discounted_gain"), ("ideal_position", "ideal_gain")]
+        )
+        return Explained(items, dcg, ideal_dcg)
+
+    return [one(request) for request in requests]
+
+
+def _described(row: Row, signals: list[Signal], settings: Settings) -> Row:
+    place = ["repeat"] if row["rankwh_is_repeat"] else ["not shown"] if row["position"] is None else []
+    known = {name: value for name in settings.attributes if (value := row.get(name)) is not None}
+    facts = (f"{name} {value:g}" if isinstance(value, float) else f"{name} {value}" for name, value in known.items())
+    return {
+        **{name: row[name] for name in ("position", "item_id", "bounced")},
+        "signals": ", ".join([*place, *in_words(row, signals)]),
+        "attributes": ", ".join(facts),
+        "grade": row["grade"] if settings.judgments else row["grade"] or 0.0,
+        **{name: row[f"rankwh_{name}"] for name in _ARITHMETIC},
+    }
