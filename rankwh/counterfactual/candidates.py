@@ -12,6 +12,7 @@ from rankwh.compiler.definitions import attribute_types
 from rankwh.counterfactual.history import History
 from rankwh.engines import EngineError
 from rankwh.engines.duck import identifier
+from rankwh.inputs.scan import naming_damage
 from rankwh.offline.loading import Loaded, Session
 from rankwh.offline.sources import read
 from rankwh.package.rendering import Package
@@ -80,11 +81,14 @@ class Candidates:
 
     def by_run(self, source: Any, name: str, reading: Reading) -> Placement:
         """Replace each logged list with the run's or, when reranking, put its items in the run's order."""
-        engine = self.engine
-        run = read(_OnDisk(engine, Package(), (), reading.columns, reading.encoding), source, name, "run")
-        order = run.values[0]
+        session = _OnDisk(self.engine, Package(), (), reading.columns, reading.encoding)
+        with naming_damage(self.engine, session.files):
+            return self._by_run(read(session, source, name, "run"), reading)
+
+    def _by_run(self, run: Loaded, reading: Reading) -> Placement:
+        engine, order = self.engine, run.values[0]
         engine.view("run", f"select query_id::text as query_id, item_id::text as item_id, {order} from {run.relation}")
-        engine.table("ids", self._sql("ids"), row_key="id_key")
+        engine.table("ids", "select distinct query_id from run", row_key="id_key")
         key, requests = self._key(run, reading.key)
         self._table("covered", key=key, one_in=math.ceil(self.impressions * requests / self.requests / _SAMPLE) or 1)
         self._rank(order, whole=reading.rerank)

@@ -13,10 +13,10 @@ select * from (
 
 with rankwh_logged as (
     select distinct
-        {{ rankwh.text(request_id) }} as request_id,
-        {{ rankwh.text(key or request_id) }} as list_id,
-        coalesce('user ' || {{ rankwh.text(user_id or 'null') }}, 'request ' || {{ rankwh.text(request_id) }}) as person,
-        {{ rankwh.text(item_id) }} as item_id,
+        {{ rankwh.clean_column(request_id) }} as request_id,
+        {{ rankwh.clean_column(key or request_id) }} as list_id,
+        coalesce('user ' || {{ rankwh.clean_column(user_id or 'null') }}, 'request ' || {{ rankwh.clean_column(request_id) }}) as person,
+        {{ rankwh.clean_column(item_id) }} as item_id,
         {{ rankwh.double(position) }} as position,
         case when {{ rankwh.number(click or 0) }} > 0 then 1 else 0 end as clicks,
         {{ rankwh.gain(rankwh.double(grade or 0)) }} as gain,
@@ -26,8 +26,8 @@ with rankwh_logged as (
 
 rankwh_candidate as (
     select distinct
-        {{ rankwh.text(key or request_id) }} as list_id,
-        {{ rankwh.text(item_id) }} as item_id,
+        {{ rankwh.clean_column(key or request_id) }} as list_id,
+        {{ rankwh.clean_column(item_id) }} as item_id,
         {{ rankwh.double(score) }} as score
     from {{ candidate }}
 ),

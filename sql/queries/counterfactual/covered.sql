@@ -10,6 +10,6 @@ select
     has_gaps
 from lists
 {%- if key %}
-inner join ids on ids.{{ key }} = lists.{{ key }}
+inner join ids on ids.query_id = lists.{{ key }}
 {%- endif %}
 where {{ rankwh.is_model(models) }}

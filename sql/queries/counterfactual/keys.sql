@@ -3,6 +3,6 @@
 {{ 'union all' if not loop.first }}
 select '{{ key }}' as key, count(distinct id_key) as ids, count(*) as requests
 from lists
-inner join ids on ids.{{ key }} = lists.{{ key }}
+inner join ids on ids.query_id = lists.{{ key }}
 where {{ rankwh.is_model(models) }}
 {% endfor %}
