@@ -45,10 +45,10 @@ def for_days(package: Package, span: Span) -> Package:
 
 
 def run_models(
-    engine: Engine, plan: Sequence[Model], settings: Settings, folders: Folders | None = None, *, keep: bool = False
+    engine: Engine, plan: Sequence[Model], settings: Settings, folders: Folders | None = None
 ) -> Iterator[str]:
     """Build each model, and yield its name. Published tables are written to their `folders`, and then
-    read from there; other tables are dropped once nothing needs them, unless they are to be kept."""
+    read from there; other tables are dropped once nothing needs them."""
     needs: dict[str, set[str]] = {}
     for model in plan:
         views = [each for each in plan if each.name in model.parents and each.materialized == "view"]
@@ -69,7 +69,7 @@ def run_models(
         yield model.name
         readers.subtract(needs[model.name])
         for name in needs[model.name] & temporary:
-            if not readers[name] and not keep:
+            if not readers[name]:
                 engine.drop(name)
 
 
