@@ -11,9 +11,8 @@ from collections.abc import Collection, Mapping
 
 from sqlglot import exp
 
-from rankwh.compiler import syntax
 from rankwh.compiler.kinds import infer
-from rankwh.compiler.syntax import name_of
+from rankwh.compiler.syntax import name_of, parse_value
 from rankwh.compiler.writing import Writer
 from rankwh.engines.base import Kind
 from rankwh.package.rendering import Package
@@ -30,7 +29,7 @@ class Expression:
 
     def __init__(self, text: str, place: str, windows: bool = False, names: Collection[str] = ()) -> None:
         self.text, self.place = text, place
-        self.tree = syntax.parse_value(text, place, names, windows)
+        self.tree = parse_value(text, place, names, windows)
 
     @property
     def is_column(self) -> bool:
@@ -82,12 +81,3 @@ def _is_split(node: exp.Expr) -> bool:
     """Whether a value is split into a list, perhaps after a trim or the like."""
     parent = node.parent
     return isinstance(parent, exp.Func) and not node.index and ("split" in name_of(parent) or _is_split(parent))
-
-
-def parse_value(text: str, place: str, names: Collection[str]) -> exp.Expr:
-    """For rankwh.selection, as is `translated`."""
-    return exp.maybe_parse(translated(syntax.parse_value(text, place, names), "duckdb", place), dialect="duckdb")
-
-
-def translated(node: exp.Expr, dialect: str, place: str) -> str:
-    return node.sql(dialect, comments=False)

@@ -5,6 +5,7 @@ import re
 import pytest
 from hypothesis import given, settings
 
+import rankwh
 from rankwh.compiler.conditions import condition
 from rankwh.compiler.expressions import Expression
 from rankwh.compiler.formulas import attribute_uses, formula
@@ -12,7 +13,7 @@ from rankwh.engines import DuckDB
 from rankwh.package.rendering import Package
 from rankwh.settings import Settings
 from support.expressions import TYPES, alike, database, expressions, plain, sample, values
-from support.project import shown
+from support.project import DAY, shown
 
 PACKAGE = Package()
 
@@ -125,3 +126,4 @@ def test_a_build_gives_one_value_as_a_column_a_grade_a_metric_and_a_condition(pr
     project.logs(rows, settings='attributes = ["y", "z", "cap"]', **sections).build()
     sql = "select grade, request_items.revenue, mine from request_items join recommendation_metrics using (request_id)"
     assert project.query(sql) == [{"grade": 2, "revenue": 2, "mine": 2}]  # 5 / 2 rounds to 3.
+    assert {row["request_id"] for row in rankwh.lists(DAY, where=f"{as_metric} = 2", config=project.config)} == {"r"}
