@@ -138,7 +138,7 @@ class Cells:
         return np.bincount(self._group, values, sides * len(self._stratum_segment)).reshape(-1, sides)
 
     def _of_cells(self, by_group: Array) -> Array:
-        return by_group.take(self._group)
+        return np.asarray(by_group.take(self._group))
 
     def _by_user(self, values: Array) -> Array:
         """A row for each side, and a column for each user."""

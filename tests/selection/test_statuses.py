@@ -96,7 +96,8 @@ def test_a_command_on_one_day_gives_its_status_or_refuses_with_it(world):
         result = project.run(*command, "--date", YESTERDAY)
         assert (result.exit_code == 2) == (truth[YESTERDAY] == "refused")
         page = (project.folder / "report.html").read_text() if result.stderr.startswith("Wrote") else ""
-        assert f"{YESTERDAY} is {truth[YESTERDAY]}" in result.output + page
+        lines = [*result.output.splitlines(), *map(html.unescape, re.findall(r"<li>(.*?)</li>", page))]
+        assert told(lines)[YESTERDAY] == truth[YESTERDAY]
 
 
 def test_every_page_begins_with_the_days_in_doubt_and_the_gauges_count_them(world):
