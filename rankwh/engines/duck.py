@@ -25,7 +25,6 @@ _JOIN_OPTIMIZERS = "join_order,build_side_probe_side,partial_aggregate_pushdown"
 # In most daily tables, trying for a dictionary of ids or scores is wasted time. In the lists, which have zstd,
 # a request's id repeats, and its dictionary lets a reader find one list without unpacking the others.
 _DAY_OPTIONS = {"snappy": "dictionary_size_limit 2048", "zstd": "compression_level 1, dictionary_size_limit 16384"}
-_ARRAY_SLOTS = 2**22
 _KINDS: list[tuple[str, Kind]] = [
     (r".*\]", "list"),
     (r"VARCHAR|JSON|ENUM.*", "text"),
@@ -213,11 +212,6 @@ class DuckDB(Engine):
 
     def joins_as_written(self) -> AbstractContextManager[None]:
         return self._setting("disabled_optimizers", f"{_UNSAFE_OPTIMIZER},{_JOIN_OPTIMIZERS}")
-
-    def small_groups(self, relation: str) -> AbstractContextManager[None]:
-        """Group by a dense integer in an array for each thread. That cannot spill, so a group is a few numbers."""
-        [(rows, threads)] = self.execute(f"select count(*), current_setting('threads') from {relation}")
-        return self._setting("perfect_ht_threshold", (min(rows, _ARRAY_SLOTS // threads) // 2).bit_length())
 
     @contextmanager
     def _setting(self, name: str, value: object) -> Iterator[None]:

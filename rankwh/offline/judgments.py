@@ -24,9 +24,9 @@ def check_judgments(session: Session, rows: Loaded) -> Judgments:
             f"a measure needs the {missing[0]} of each judgment, which {rows.origin} does not hold. "
             f"Give a table with the columns query_id, item_id, grade and {missing[0]}."
         )
-    with engine.small_groups(rows.relation):
-        engine.table("judged_queries", session.sql("judged_queries", judgments=rows.relation))
-    if session.row("repeated_judgment", judgments=rows.relation):
+    engine.table("judged_queries", session.sql("judged_queries", judgments=rows.relation))
+    crowded = f"{rows.relation} where query_id in (select query_id from judged_queries where is_crowded)"
+    if engine.execute(f"select 1 from {crowded} group by query_id, item_id having count(*) > 1 limit 1"):
         columns = ", ".join(["query_id", "item_id", *rows.values])
         segment = ", max(segment) as segment" if rows.has_segment else ""
         engine.table("distinct_judgments", f"select {columns}{segment} from {rows.relation} group by {columns}")

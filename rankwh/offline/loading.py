@@ -44,6 +44,7 @@ class Loaded:
     has_segment: bool = False  # whether the relation has that column too
     height: int | None = None  # of a matrix, its rows
     queries: int = 0  # as in Raw
+    least_position: int | None = None  # of a run that has positions
 
 
 @dataclass(frozen=True)

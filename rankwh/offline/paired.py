@@ -13,12 +13,12 @@ _DRAWS = 10_000
 _SIGNS_AT_ONCE = 2**22
 
 
-def compare(session: Session, baseline: str, other: str, measure: Measure, test: str, is_split: bool) -> dict[str, Row]:
-    """A row for each segment, from two tables of scores. The interval is Student's under either test."""
+def compare(session: Session, baseline: str, other: str, measure: Measure, test: str) -> dict[str, Row]:
+    """A row for each segment, from two runs' scores. The interval is Student's under either test."""
     differences = session.sql("differences", baseline=baseline, other=other, measure=measure)
     rows = {}
     for segment, mean, deviation, wins, ties, losses, moves in session.engine.execute(
-        session.sql("paired", differences=differences, test=test, is_split=is_split)
+        session.sql("paired", differences=differences, test=test)
     ):
         low, high, p_value = t_test(mean, deviation, wins + ties + losses)
         if test == "randomisation":

@@ -7,7 +7,6 @@ from rankwh.offline.judgments import Judgments
 from rankwh.offline.loading import Loaded, Session, swapped
 from rankwh.package.measures import Measure
 from rankwh.results.errors import InputError, count_of, listed
-from rankwh.results.rows import Row
 
 # Counting what outranks each relevant item beats sorting up to about this many of them a query.
 _FEW_RELEVANT = 8
@@ -19,7 +18,6 @@ _SHALLOW = 200
 class Coverage:
     missing: int  # judged queries that the run lacks
     unjudged: int  # queries of the run that have no judgments
-    counts_from_zero: bool
     may_repeat: bool  # an item within a list
 
 
@@ -39,11 +37,14 @@ def score_run(
     cutoff = deepest_cutoff(measures)
     whole_list = any(measure.whole_list for measure in measures)
     if by_score := run.values[0] == "score":
-        found = _rank_by_score(session, cutoff, whole_list)
+        _rank_by_score(session, cutoff, whole_list)
         _refuse_swapped_numbers(session, run, judgments.rows)
     else:
-        found = _rank_by_position(session, run, cutoff)
-    if not found["judged"]:
+        _rank_by_position(session, run, cutoff)
+    [(queries, judged)] = session.engine.execute(
+        "select count(*), count(relevant) from lists left join queries using (query_id)"
+    )
+    if not judged:
         raise InputError(
             f"{run.origin} and {judgments.rows.origin} have no query in common: the run has "
             f"{_some(session, 'lists', 'query_id')}, and the judgments {_some(session, 'queries', 'query_id')}.\n"
@@ -56,8 +57,7 @@ def score_run(
         if by_score:
             _rank_by_score(session, cutoff, whole_list)
     may_repeat = _grade_items(session, measures, whole_list, by_score)
-    unjudged = found["queries"] - found["judged"]
-    return Coverage(judgments.queries - found["judged"], unjudged, found.get("least_position") == 0, may_repeat)
+    return Coverage(judgments.queries - judged, queries - judged, may_repeat)
 
 
 def deepest_cutoff(measures: Sequence[Measure]) -> int | None:
@@ -66,12 +66,9 @@ def deepest_cutoff(measures: Sequence[Measure]) -> int | None:
     return max(filter(None, cutoffs), default=1) if all(cutoffs) else None
 
 
-def list_rows(session: Session, run: Loaded, coverage: Coverage) -> None:
+def list_rows(session: Session, run: Loaded) -> None:
     """Make the view listed: every row of the judged queries' lists, with its position."""
-    if run.values[0] == "score":
-        ranked = session.sql("ranked_by_sorting", cutoff=None)
-    else:
-        ranked = session.sql("ranked_by_position", cutoff=None, first_position=0 if coverage.counts_from_zero else 1)
+    ranked = session.sql("ranked_by_sorting", cutoff=None) if run.values[0] == "score" else "from run"
     # A row that is merely there twice counts once.
     rows = "distinct query_id::text as query_id, item_id::text as item_id, position"
     session.engine.view("listed", f"select {rows} from ({ranked}) semi join queries using (query_id)")
@@ -93,7 +90,10 @@ def unmatched_items(session: Session) -> str | None:
 
 
 def _meet(session: Session, run: Loaded, judgments: Loaded) -> None:
-    """Make the views run, judged and queries. Ids are text, but two integer columns compare alike, and faster."""
+    """Make the views run, whose positions count from 1, judged and queries.
+
+    Ids are text, but two integer columns compare alike, and faster.
+    """
     if run.height and judgments.height and run.height != judgments.height:
         raise InputError(
             f"{run.origin} has {count_of(run.height, 'row')}, but {judgments.origin} {judgments.height:,}. "
@@ -101,36 +101,36 @@ def _meet(session: Session, run: Loaded, judgments: Loaded) -> None:
         )
     whole = run.integers & judgments.integers
     query_id, item_id = (name if name in whole else f"{name}::text as {name}" for name in ("query_id", "item_id"))
-    for view, rows in (("run", run), ("judged", judgments)):
-        session.engine.view(view, f"select {query_id}, {item_id}, {', '.join(rows.values)} from {rows.relation}")
+    order = "score" if run.least_position is None else f"position::integer + {int(run.least_position == 0)} as position"
+    session.engine.view("run", f"select {query_id}, {item_id}, {order} from {run.relation}")
+    values = ", ".join(judgments.values)
+    session.engine.view("judged", f"select {query_id}, {item_id}, {values} from {judgments.relation}")
     session.engine.view("queries", f"select {query_id}, relevant from judged_queries")
 
 
-def _rank_by_score(session: Session, cutoff: int | None, whole_list: bool) -> Row:
+def _rank_by_score(session: Session, cutoff: int | None, whole_list: bool) -> None:
     cutoff = cutoff if cutoff and cutoff <= _SHALLOW else None
     session.engine.table("lists", session.sql("lists", by_score=True, cutoff=cutoff))
-    [found] = session.engine.rows(session.sql("coverage", by_score=True))
-    if cutoff or whole_list or found["pairs"] > _FEW_RELEVANT * (found["results"] or 0):
+    relevant = "select weighted_avg(coalesce(relevant, 0), length) from lists left join queries using (query_id)"
+    if cutoff or whole_list or (session.engine.value(relevant) or 0) > _FEW_RELEVANT:
         session.engine.view("ranked", session.sql("ranked_by_sorting", cutoff=cutoff))
     else:
         session.engine.view("ranked", session.sql("ranked_by_counting"))
-    return found
 
 
-def _rank_by_position(session: Session, run: Loaded, cutoff: int | None) -> Row:
-    with session.engine.small_groups("run"):
-        session.engine.table("lists", session.sql("lists", by_score=False))
-    [found] = session.engine.rows(session.sql("coverage", by_score=False))
-    if found["is_crowded"] and (shared := session.row("shared_position")):
+def _rank_by_position(session: Session, run: Loaded, cutoff: int | None) -> None:
+    """A row that is merely there twice is no fault."""
+    session.engine.table("lists", session.sql("lists", by_score=False))
+    crowded = "run where query_id in (select query_id from lists where is_crowded)"
+    if shared := session.row("mixed", relation=crowded, key="query_id, position", value="item_id"):
+        position = shared["position"] - 1 if run.least_position == 0 else shared["position"]
         raise InputError(
-            f"{run.origin} has two items at position {shared['position']} of query '{shared['query_id']}': "
-            f"'{shared['one']}' and '{shared['another']}'.\n"
+            f"{run.origin} has two items at position {position} of query "
+            f"'{shared['query_id']}': '{shared['one']}' and '{shared['another']}'.\n"
             "If they are of two lists, give each list a query_id of its own. "
             "If not, give each item a position of its own, or order by --column score=NAME."
         )
-    first_position = 0 if found["least_position"] == 0 else 1
-    session.engine.view("ranked", session.sql("ranked_by_position", cutoff=cutoff, first_position=first_position))
-    return found
+    session.engine.view("ranked", f"from run where position <= {cutoff}" if cutoff else "from run")
 
 
 def _grade_items(session: Session, measures: Sequence[Measure], whole_list: bool, by_score: bool) -> bool:

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from rankwh.engines.duck import identifier, literal
 from rankwh.offline.catalogue import describe
 from rankwh.offline.judgments import Judgments
 from rankwh.offline.loading import Loaded, Session
-from rankwh.offline.runs import Coverage, Dropping, list_rows, returns_its_queries, score_run, unmatched_items
-from rankwh.offline.segments import add_segments, start_segments
+from rankwh.offline.runs import Dropping, list_rows, returns_its_queries, score_run, unmatched_items
 from rankwh.offline.sources import read
 from rankwh.offline.ties import tie_notes
 from rankwh.package.measures import Measure
@@ -33,6 +33,7 @@ class Scorer:
     measures: Sequence[Measure]
     dropping: Dropping
     keeps_scores: bool  # of each query
+    shows: str | None = None  # a condition on the rows of the lists, which keeps them in the table shown
     scores: dict[str, str] = field(default_factory=dict)  # each run's relation
     values: dict[tuple[str, str, str], float] = field(default_factory=dict)  # by run, segment and measure
 
@@ -46,25 +47,37 @@ class Scorer:
             *judged.rows.notes,
             f"Judged queries: {judged.queries:,}; with nothing relevant (scored 0): {judged.without_relevant:,}.",
         ]
-        if self.keeps_scores or self.of_items:
-            start_segments(self.session)
+        if self.session.by:
+            self.session.engine.execute("create table segments (query_id text, segment text)")
         if judged.rows.has_segment:
-            add_segments(self.session, judged.rows)
+            self._add_segments(judged.rows)
 
-    def add(self, name: str, source: Any, *, keeps_lists: bool = False) -> None:
-        """With `keeps_lists`, the view listed has the run's rows until the next run is added."""
+    def add(self, name: str, source: Any) -> None:
         session, engine = self.session, self.session.engine
         run = read(session, source, "the run argument" if name == "run" else f"the run '{name}'", "run")
-        self._add_segments(run)
+        if session.by and not self.judged.rows.has_segment:
+            if run.has_segment:
+                self._add_segments(run)
+            elif not self.scores:
+                raise InputError(
+                    f"neither {self.judged.rows.origin} nor {run.origin} has a column '{session.by}'. "
+                    "--by takes a column of the judgments or of the first run, given as a table."
+                )
         log.info("Scoring %s", name)
         coverage = score_run(session, run, self.judged, self.of_grades, self.dropping)
-        notes = [_coverage_note(coverage)]
+        from_zero = " Its ranks count from 0." if run.least_position == 0 else ""
+        notes = [
+            f"queries missing (scored 0): {coverage.missing:,}; unjudged (left out): {coverage.unjudged:,}.{from_zero}"
+        ]
         if not self.dropping.self_hits and returns_its_queries(session, run):
             notes.append(
                 "it returns a query's own id as an item. To leave those out, as BEIR does, add --drop-self-hits."
             )
-        if keeps_lists or self.of_items:
-            list_rows(session, run, coverage)
+        if self.shows or self.of_items:
+            list_rows(session, run)
+        if self.shows:
+            shown = session.sql("shown", run=name, condition=self.shows)
+            engine.execute(f"insert into shown {shown}" if self.scores else f"create table shown as {shown}")
         if self.of_items:
             notes += describe(session, run.origin, self.of_items)
         scores = self.scores[name] = f"scores_{len(self.scores)}"
@@ -72,18 +85,23 @@ class Scorer:
         sql = session.sql("scores", of_grades=self.of_grades, of_items=of_items)
         (engine.table if self.keeps_scores else engine.view)(scores, sql)
 
-        means = self._means(name, scores)
+        self._add_means(name, is_split=False)
+        means = {measure.name: self.values[name, "", measure.name] for measure in self.of_grades}
+        if means and not any(means.values()) and (reason := unmatched_items(session)):
+            log.warning("%s scores 0, because %s", name, reason)
         if run.values[0] == "score":
             notes += tie_notes(session, name, self.of_grades, means, self.judged.queries, coverage.may_repeat)
-        self.values |= {(name, "", measure): mean for measure, mean in means.items()}
         if spanning := [measure for measure in self.measures if measure.spans_lists]:
-            for segment, *values in engine.execute(session.sql("across_lists", measures=spanning)):
+            sql = session.sql("across_lists", described=self.segmented("described"), measures=spanning)
+            for segment, *values in engine.execute(sql):
                 self.values |= {(name, segment, each.name): value for each, value in zip(spanning, values, strict=True)}
         self.notes += [f"{name}: {note}" for note in notes]
 
     def means(self, test: str, *, is_split: bool) -> Rows:
         """A row for each run and measure and, if `is_split`, each segment."""
-        sizes = self._by_segment() if is_split else {"": self.judged.queries}
+        sizes = {"": self.judged.queries}
+        for name in self.scores if is_split else []:
+            sizes = self._add_means(name, is_split)
         rows: dict[tuple[str, str, str], Row] = {
             (name, segment, measure.name): {
                 "run": name,
@@ -118,7 +136,9 @@ class Scorer:
 
     def values_of(self, run: str, query: str | None = None) -> list[Row]:
         """A row for each measure of one judged query, or of all."""
-        sql = self.session.sql("per_query", scores=self.scores[run], measures=self.per_list, query=query)
+        columns = ", ".join(["query_id", "segment", *(identifier(measure.column) for measure in self.per_list)])
+        wanted = "true" if query is None else f"query_id = {literal(query)}"
+        sql = f"select {columns} from {self.segmented(self.scores[run])} where {wanted} order by query_id"
         return [
             {
                 "run": run,
@@ -131,44 +151,34 @@ class Scorer:
             for measure, value in zip(self.per_list, values, strict=True)
         ]
 
-    def _add_segments(self, run: Loaded) -> None:
-        if not self.session.by or self.judged.rows.has_segment:
-            return
-        if run.has_segment:
-            add_segments(self.session, run)
-        elif not self.scores:
+    def segmented(self, relation: str, is_split: bool = True) -> str:
+        """The relation with each query's segment. Without `--by`, all are in one."""
+        if not (is_split and self.session.by):
+            return f"(select *, '' as segment from {relation})"
+        rows = f"{relation}.*, coalesce(segment, '(none)') as segment"
+        return f"(select {rows} from {relation} left join segments using (query_id))"
+
+    def _add_segments(self, rows: Loaded) -> None:
+        given = f"select query_id::text, segment from {rows.relation} where segment is not null"
+        self.session.engine.table("segments", f"from segments union {given}")
+        if mixed := self.session.row("mixed", relation="segments", value="segment"):
             raise InputError(
-                f"neither {self.judged.rows.origin} nor {run.origin} has a column '{self.session.by}'. "
-                "--by takes a column of the judgments or of the first run, given as a table."
+                f"in {rows.origin}, query '{mixed['query_id']}' has both '{mixed['one']}' and '{mixed['another']}' "
+                f"as its {self.session.by}. --by takes a column that has one value for each query."
             )
 
-    def _means(self, name: str, scores: str) -> dict[str, float]:
-        if not self.per_list:
-            return {}
-        [sums] = self.session.engine.execute(self.session.sql("sums", scores=scores, measures=self.per_list, by=None))
-        if not all(map(math.isfinite, sums)):
-            raise InputError(
-                f"the gains or weights of {self.judged.rows.origin} are too large to add. Scale them down."
-            )
-        means = {measure.name: total / self.judged.queries for measure, total in zip(self.per_list, sums, strict=True)}
-        if (
-            self.of_grades
-            and not any(means[each.name] for each in self.of_grades)
-            and (reason := unmatched_items(self.session))
-        ):
-            log.warning("%s scores 0, because %s", name, reason)
-        return means
-
-    def _by_segment(self) -> dict[str, int]:
-        """Add each segment's means to the values, and return the segments' sizes."""
-        sizes = {}
-        for name, scores in self.scores.items():
-            sql = self.session.sql("segment_means", scores=scores, measures=self.per_list)
-            for segment, queries, *means in self.session.engine.execute(sql):
-                sizes[segment] = queries
-                self.values |= {
-                    (name, segment, each.name): mean for each, mean in zip(self.per_list, means, strict=True)
-                }
+    def _add_means(self, name: str, is_split: bool) -> dict[str, int]:
+        """Add a run's means to the values, and return the segments' sizes."""
+        scores, sizes = self.segmented(self.scores[name], is_split), {}
+        sql = self.session.sql("sums", scores=scores, measures=self.per_list, by="segment")
+        for segment, queries, *sums in self.session.engine.execute(sql):
+            if not all(map(math.isfinite, sums)):
+                raise InputError(
+                    f"the gains or weights of {self.judged.rows.origin} are too large to add. Scale them down."
+                )
+            sizes[segment] = queries
+            for measure, total in zip(self.per_list, sums, strict=True):
+                self.values[name, segment, measure.name] = total / queries
         return sizes
 
     def _comparisons(self, test: str, is_split: bool) -> dict[tuple[str, str, str], Row]:
@@ -176,17 +186,12 @@ class Scorer:
 
         log.info("Comparing the runs")
         (_, baseline), *others = self.scores.items()
+        baseline = self.segmented(baseline, is_split)
         rows = {
             (name, segment, measure.name): row
             for name, scores in others
             for measure in self.per_list
-            for segment, row in compare(self.session, baseline, scores, measure, test, is_split).items()
+            for segment, row in compare(self.session, baseline, scores, measure, test).items()
         }
         adjust(rows.values())
         return rows
-
-
-def _coverage_note(coverage: Coverage) -> str:
-    return f"queries missing (scored 0): {coverage.missing:,}; unjudged (left out): {coverage.unjudged:,}." + (
-        " Its ranks count from 0." if coverage.counts_from_zero else ""
-    )

@@ -11,7 +11,7 @@ from rankwh.inputs.layout import File
 from rankwh.inputs.scan import naming_damage
 from rankwh.offline.catalogue import load_catalogue
 from rankwh.offline.columns import check_choices
-from rankwh.offline.diagnosis import Explanation, Unjudged, changed_queries
+from rankwh.offline.diagnosis import changed_queries, explanation, rows_to_show, worth_labelling
 from rankwh.offline.gate import check_gate
 from rankwh.offline.grades import parse_grades
 from rankwh.offline.judgments import check_judgments, check_top_grade
@@ -92,21 +92,20 @@ def evaluate(
         if items is not None:
             load_catalogue(session, items, parsed)
         keeps_scores = bool(per_query or by or len(runs) > 1 or explain is not None)
-        scorer = Scorer(session, judged, parsed, Dropping(judged_only, drop_self_hits), keeps_scores)
-        lists = (
-            Explanation(scorer, str(explain))
-            if explain is not None
-            else Unjudged(scorer, unjudged)
-            if unjudged
-            else None
-        )
+        shows = rows_to_show(parsed, explain, unjudged)
+        scorer = Scorer(session, judged, parsed, Dropping(judged_only, drop_self_hits), keeps_scores, shows)
         for name, source in runs.items():
-            scorer.add(name, source, keeps_lists=bool(lists))
-            if lists:
-                lists.add(name)
+            scorer.add(name, source)
 
-        details = lists.rows() if lists else changed_queries(scorer, changes) if changes else None
-        details = scorer.per_query() if per_query else details
+        details = None
+        if explain is not None:
+            details = explanation(scorer, str(explain))
+        elif unjudged:
+            details = worth_labelling(scorer, unjudged)
+        elif changes:
+            details = changed_queries(scorer, changes)
+        elif per_query:
+            details = scorer.per_query()
         if details is not None and not fail_if_worse:
             return details
         means = scorer.means(test, is_split=bool(by))

@@ -81,9 +81,9 @@ def read_spaced(session: Session, file: File, form: Form | None, role: Role) -> 
         names = ["line", "query_id", "item_id", form.value, *(["model", "is_first"] if form is TREC_RUN else [])]
         part = session.records(file.name, names, _records(file, form))
         loaded = typed(session, Raw([part], file.name, "line", {"model": "tag"}), role)
-    if form is MS_MARCO_RUN and (least := session.engine.value(f"select min(position) from {loaded.relation}")) > 1:
+    if (loaded.least_position or 0) > 1:
         raise InputError(
-            f"{file.name} reads as `{form.example}`, but its least rank is {least:.0f}. "
+            f"{file.name} reads as `{form.example}`, but its least rank is {loaded.least_position}. "
             "Add a header line that ends in rank or in score, to say which the third column is."
         )
     return loaded

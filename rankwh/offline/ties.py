@@ -26,7 +26,9 @@ def tie_notes(
     engine.view("rescored", session.package.macros.score("reordered", ["tie_order", "query_id"], measures))
     sums = {
         order: totals
-        for order, *totals in engine.execute(session.sql("sums", scores="rescored", measures=measures, by="tie_order"))
+        for order, _, *totals in engine.execute(
+            session.sql("sums", scores="rescored", measures=measures, by="tie_order")
+        )
     }
     ranges = {}
     for nth, measure in enumerate(measures if sums else []):

@@ -55,8 +55,9 @@ def typed(session: Session, raw: Raw, role: Role) -> Loaded:
     values = [name for name in names if name in (*_NUMBERS, "ts", "user_id", "category")]
     integers = frozenset(each.name for each in fields if each.type == "integer")
     is_labelled = "score" not in (column_key(raw.columns.get(name, "")) for name in values)
+    least = session.engine.value(f"select min(position) from {relation}") if "position" in names else None
     return Loaded(
-        relation, raw.origin, values, integers, is_labelled, notes, "segment" in names, raw.height, raw.queries
+        relation, raw.origin, values, integers, is_labelled, notes, "segment" in names, raw.height, raw.queries, least
     )
 
 
@@ -133,9 +134,6 @@ def _refuse_several_lists(session: Session, relation: str, origin: str, ours: st
 
 
 def _refuse_two_orders(session: Session, relation: str, origin: str, rival: str, columns: Mapping[str, str]) -> None:
-    """Most tables are stored in order, and one pass then clears them without a sort."""
-    if session.engine.value(session.sql("is_in_order", relation=relation, score=rival)):
-        return
     if found := session.row("disagreement", relation=relation, score=rival):
         position, score = columns["position"], columns[rival]
         raise InputError(

@@ -10,16 +10,10 @@ not isfinite({{ name }})
 {%- endmacro %}
 
 
-{# A judged query that has no row in `scores` scores 0. #}
-{% macro value_in(scores, measure) -%}
-coalesce({{ scores }}.{{ rankwh.identifier(measure.column) }}, 0)
-{%- endmacro %}
-
-
 {# Whether two rows of a group may have the same number. It clears most groups of up to 62 for far less
    than grouping by the number would cost. A shift to the right needs no test for overflow;
    by 63 it leaves no bit, which only makes the group look crowded. #}
-{% macro is_crowded(number='cast(position as integer)') -%}
+{% macro is_crowded(number) -%}
 count(*) > bit_count(bit_or({{ 2 ** 62 }} >> cast({{ number }} & 63 as bigint)))
 {%- endmacro %}
 

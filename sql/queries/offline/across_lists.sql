@@ -4,6 +4,5 @@ select
     {%- for measure in measures %},
     {{ measure.sql }}
     {%- endfor %}
-from described
-join segments using (query_id)
+from {{ described }}
 group by segment

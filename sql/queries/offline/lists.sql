@@ -9,7 +9,7 @@ select
     {%- endif %}
     count(*) as length
     {%- else %}
-    {{ rankwh.is_crowded() }} as is_crowded
+    {{ rankwh.is_crowded('position') }} as is_crowded
     {%- endif %}
 from run
 group by query_id

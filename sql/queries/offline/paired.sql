@@ -1,6 +1,6 @@
-{# What a paired test needs of the differences, in each segment or in all. #}
+{# What a paired test needs of the differences, in each segment. #}
 select
-    {{ 'segment' if is_split else "''" }} as part,
+    segment,
     favg(difference) as mean,
     stddev_samp(difference) as deviation,
     {{ rankwh.count_if('difference > 0') }} as wins,
@@ -8,4 +8,4 @@ select
     {{ rankwh.count_if('difference < 0') }} as losses,
     {{ 'list(difference) filter (difference <> 0)' if test == 'randomisation' else 'null' }} as moves
 from ({{ differences }})
-group by part
+group by segment

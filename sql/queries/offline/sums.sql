@@ -1,8 +1,10 @@
-{# Each measure's sum over the queries, compensated so that the order of the rows hardly matters. #}
+{# For each value of `by`, the queries and each measure's sum, compensated so that the order of the rows hardly matters. #}
 select
-    {{- ' ' ~ by ~ ',' if by }}
-    {%- for measure in measures %}
-    coalesce(fsum({{ rankwh.identifier(measure.column) }}), 0){{ ',' if not loop.last }}
+    {{ by }} as part,
+    count(*)
+    {%- for measure in measures %},
+    fsum({{ rankwh.identifier(measure.column) }})
     {%- endfor %}
 from {{ scores }}
-{{ 'group by ' ~ by if by }}
+group by part
+order by part

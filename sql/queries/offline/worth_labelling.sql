@@ -5,7 +5,8 @@ select
     count(*) as runs,
     min(position) as best_position,
     round(sum({{ rankwh.discount() }}), 9) as priority
-from unjudged
+from shown
+where not is_repeat
 group by query_id, item_id
 order by priority desc, query_id, item_id
 limit {{ most }}
