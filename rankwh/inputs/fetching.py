@@ -53,7 +53,8 @@ def fetch(engine: Engine, entries: Sequence[Entry], need: Need | None = None) ->
 
 
 def _copy_file(entry: Entry, target: Path, need: Need) -> None:
-    with Store(entry.place) as store, store.fs.open(entry.place, cache_type="none") as stream:
+    store = Store(entry.place)
+    with reaching(store.name), store.fs.open(entry.place, cache_type="none") as stream:
         size = getattr(stream, "size", None) or 0
         if need.columns is not None and size > _SMALL_BYTES and stream.read(4) == b"PAR1":
             version = store.fs.ukey(entry.place)

@@ -9,7 +9,7 @@ from datetime import date
 from pathlib import Path, PurePath
 from typing import Literal
 
-from rankwh.inputs.stores import Store, is_address, shown_address
+from rankwh.inputs.stores import Store, is_address, reaching, shown_address
 from rankwh.results.errors import InputError
 
 TableKind = Literal["Delta", "Iceberg", "Hudi"]
@@ -31,8 +31,8 @@ def find_entries(pattern: str, folder: Path, days: Iterable[date] = ()) -> list[
     """What a path, folder, glob or address names; with {date} in it, that of the given days."""
     patterns = [pattern.replace("{date}", str(day)) for day in days] if "{date}" in pattern else [pattern]
     if is_address(pattern):
-        with Store(pattern) as store:
-            found = list(_in_store(store, patterns))
+        with reaching(shown_address(pattern)):
+            found = list(_in_store(Store(pattern), patterns))
     else:
         found = list(_on_disk(map(os.path.expanduser, patterns), folder))
     for entry in found:

@@ -12,17 +12,18 @@ IDS = ("request_id", "user_id", "item_id", "event_id", "query_id")
 _EXACT_BELOW = {"float": 2**24, "double": 2**53}
 
 
-def with_whole_ids(engine: Engine, package: Package, part: Part, source: str, columns: Mapping[str, str]) -> str:
-    """A query of `source`, some rows of the part, with those ids mended. `columns` says which id each column holds.
+def with_whole_ids(
+    engine: Engine, package: Package, part: Part, source: str, types: Mapping[str, str], columns: Mapping[str, str]
+) -> str:
+    """A query of `source`, some rows of the part, with those ids mended. Its columns keep their `types`.
 
-    A row whose id has lost digits is rejected, as that id may be another's too.
+    `columns` says which id each column holds. A row whose id has lost digits is rejected, as that id may be
+    another's too.
     """
-    kinds = engine.kinds(source)
-    types = engine.types(source) if "fraction" in kinds.values() else {}
-    floats = {name: limit for name in columns if (limit := _EXACT_BELOW.get(types.get(name, "").lower()))}
+    floats = {name: limit for name in columns if (limit := _EXACT_BELOW.get(types[name].lower()))}
     query = partial(package.query, "reading/float_ids", source=source, ids=columns, is_one_file=part.file_count == 1)
     # Nearly every file shows within its first lines that its ids are not all floats, and is not read further.
-    names = [name for name in columns if kinds[name] == "text"]
+    names = [name for name in columns if engine.kind(types[name]) == "text"]
     first = engine.rows(query(columns=names, plain=None)) if names else []
     names = [name for name in names if sum(row[name] is False for row in first) < part.file_count]
     plain = [row[FILE] for row in first if all(row[name] is False for name in names)]

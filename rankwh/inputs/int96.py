@@ -1,6 +1,5 @@
 """INT96, the type in which Spark and Hive write times to Parquet. They are instants in UTC, but not marked so."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -12,17 +11,13 @@ from rankwh.results.rows import Row
 Place = tuple[str, ...]
 
 
-def int96_columns(local: Engine, files: Sequence[Path]) -> dict[Path, tuple[Place, ...]]:
-    """Where each file has such times, other than in lists."""
-    if not files:
-        return {}
-    nodes = defaultdict(list)
-    for node in local.rows(
-        f"""select file_name, name, type, repetition_type, num_children from parquet_schema({file_list(files)})
-        qualify bool_or(type = 'INT96') over (partition by file_name) order by file_name, column_id"""
-    ):
-        nodes[Path(node["file_name"])].append(node)
-    return {file: tuple(place[1:] for place in _places(iter(tree))) for file, tree in nodes.items()}
+def int96_columns(local: Engine, file: Path) -> tuple[Place, ...]:
+    """Where the file has such times, other than in lists."""
+    schema = f"parquet_schema({file_list([file])})"
+    nodes = local.rows(f"select name, type, repetition_type, num_children from {schema} order by column_id")
+    if not any(node["type"] == "INT96" for node in nodes):
+        return ()
+    return tuple(place[1:] for place in _places(iter(nodes)))
 
 
 def _places(nodes: Iterator[Row], is_root: bool = True) -> list[Place]:

@@ -39,7 +39,8 @@ class Mapper:
         self.engine, self.package, self.part, self.reading, self.known = engine, package, part, reading, known
         self.from_list: dict[str, tuple[str, Kind]] = {}
 
-    def sql(self) -> str:
+    def mapped(self) -> tuple[str, dict[str, Kind]]:
+        """The query, and the kinds of its columns."""
         fields = {each.name: each for each in self.reading.fields}
         where = self._evaluate(self.reading.where, gives="condition") if self.reading.where else "true"
         # A line that cannot be read has no values to test, and must still be counted.
@@ -48,7 +49,8 @@ class Mapper:
         if texts := [name for name in ids if self.part.kinds[name] == "text"]:
             plain = {name: f"nullif({macros.plain_text(macros.identifier(name))}, '')" for name in texts}
             source = macros.replaced(source, plain)
-        source = with_whole_ids(self.engine, self.package, self.part, source, ids) if ids else source
+        if ids:
+            source = with_whole_ids(self.engine, self.package, self.part, source, self.engine.types(source), ids)
         values: dict[str, str] = {}
         items = fields.pop("items", None)
         if items and (listing := self._list(items, fields["item_id"])):
@@ -77,11 +79,14 @@ class Mapper:
                 values["rankwh_has_lines"] = "true"
         mapped = self.package.query("reading/mapped", source=source, values=values)
         try:
-            return with_whole_ids(self.engine, self.package, self.part, mapped, {n: n for n in IDS if n in values})
+            types = self.engine.types(mapped)
+            ids = {name: name for name in IDS if name in values}
+            mapped = with_whole_ids(self.engine, self.package, self.part, mapped, types, ids)
         except EngineError:
             for name in (name for name in values if name in self.reading.mapping):
                 self._kind(values[name], source, self.reading.mapping[name].place)
             raise
+        return mapped, {name: self.engine.kind(type_) for name, type_ in types.items()}
 
     def _ids_in_expressions(self) -> dict[str, str]:
         """The columns from which an id is computed. They are mended first, as " 45.0" and 45 hash differently."""

@@ -134,7 +134,7 @@ def _parquet_parts(engine: Engine, files: list[File], damaged: dict[str, str]) -
     for alike in _by_schema(engine.local, files, damaged):
         first = alike[0].path
         schema = tuple(engine.local.types(f"from {parquet([first])}").items())
-        groups[schema, int96_columns(engine.local, [first]).get(first, ())] += alike
+        groups[schema, int96_columns(engine.local, first)] += alike
     parts = []
     for (_, instants), alike in groups.items():
         numbered = with_instants(engine, _scan_parquet(engine, alike), instants)

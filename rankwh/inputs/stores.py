@@ -8,8 +8,7 @@ import importlib
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from types import TracebackType
-from typing import Any, Self
+from typing import Any
 
 from rankwh.results.errors import InputError, listed
 
@@ -67,7 +66,7 @@ def _explained(error: Exception, name: str) -> InputError:
 
 
 class Store:
-    """The file system of an address. As a context, it explains the failures inside it."""
+    """The file system of an address."""
 
     def __init__(self, address: str) -> None:
         self.name = shown_address(address)
@@ -107,10 +106,3 @@ class Store:
             )
         except PermissionError:
             return False
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, type_: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        if isinstance(error, Exception):
-            raise _explained(error, self.name) from None

@@ -36,8 +36,8 @@ def read_table(engine: Engine, package: Package, parts: Sequence[Part], reading:
         parts = [_with_json(engine, package, part, reading) for part in parts]
     for number, part in enumerate(parts, 1):
         view = f"mapped_{reading.name}_{number}"
-        engine.view(view, Mapper(engine, package, part, reading, known).sql())
-        mapped[view] = engine.kinds(f"select * from {view}")
+        sql, mapped[view] = Mapper(engine, package, part, reading, known).mapped()
+        engine.view(view, sql)
 
     present = [each for each in reading.fields if any(each.name in kinds for kinds in mapped.values())]
     present = [_settled(engine, package, mapped, each) if each.type == "ordered" else each for each in present]

@@ -61,6 +61,8 @@ def known_columns(offered: Iterable[str], role: Role, chosen: Mapping[str, str])
 
 def useful_columns(session: Session, offered: Sequence[str], role: Role) -> list[str]:
     """The columns that may be read, so that the others need not be copied."""
+    if lacks_grade(session, offered, role):
+        return list(offered)  # Any of them may look like a grade.
     found = known_columns(offered, role, session.columns)
     unread = {"weight", "ts"} - set(session.judged_columns)
     known = [theirs for ours, theirs in found.items() if ours not in unread]

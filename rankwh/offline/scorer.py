@@ -81,12 +81,14 @@ class Scorer:
         if self.of_items:
             notes += describe(session, run.origin, self.of_items)
         scores = self.scores[name] = f"scores_{len(self.scores)}"
-        of_items = [measure for measure in self.of_items if not measure.spans_lists]
-        sql = session.sql("scores", of_grades=self.of_grades, of_items=of_items)
-        (engine.table if self.keeps_scores else engine.view)(scores, sql)
+        if self.keeps_scores or self.of_items:
+            of_items = [measure for measure in self.of_items if not measure.spans_lists]
+            engine.table(scores, session.sql("scores", of_grades=self.of_grades, of_items=of_items))
+        else:  # Only the sums are wanted, and a query without a row adds nothing to them.
+            engine.view(scores, session.package.macros.score("items", ["query_id"], self.of_grades))
 
         self._add_means(name, is_split=False)
-        means = {measure.name: self.values[name, "", measure.name] for measure in self.of_grades}
+        means = {measure.name: self.values.get((name, "", measure.name), 0.0) for measure in self.of_grades}
         if means and not any(means.values()) and (reason := unmatched_items(session)):
             log.warning("%s scores 0, because %s", name, reason)
         if run.values[0] == "score":
@@ -176,9 +178,9 @@ class Scorer:
                 raise InputError(
                     f"the gains or weights of {self.judged.rows.origin} are too large to add. Scale them down."
                 )
-            sizes[segment] = queries
+            sizes[segment] = queries if is_split else self.judged.queries
             for measure, total in zip(self.per_list, sums, strict=True):
-                self.values[name, segment, measure.name] = total / queries
+                self.values[name, segment, measure.name] = total / sizes[segment]
         return sizes
 
     def _comparisons(self, test: str, is_split: bool) -> dict[tuple[str, str, str], Row]:

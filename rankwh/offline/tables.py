@@ -23,9 +23,6 @@ def raw_files(session: Session, files: Sequence[File], origin: str, role: Role) 
     header = _header(session, files[0], known)
     parts = scan_files(session.engine, files, [*known, *useful_columns(session, header, role)])
     parts[0] = replace(parts[0], offered=parts[0].offered or header)
-    if lacks_grade(session, _offered(parts[0]), role):
-        [part] = scan_files(session.engine, files[:1], _offered(parts[0]))
-        refuse_unnamed_grades(session, part.sql, part.kinds, part.origin)
     return _chosen(session, parts, origin, role)
 
 
@@ -39,8 +36,6 @@ def raw_frame(session: Session, frame: Any, origin: str, role: Role) -> Raw:
             f"Give {forms}, or a pandas, Polars or Arrow table."
         ) from error
     offered = tuple(session.engine.types("from frame"))
-    if lacks_grade(session, offered, role):
-        refuse_unnamed_grades(session, "from frame", offered, origin)
     columns = useful_columns(session, offered, role) or offered[:1]
     part = scan_query(session.engine, f"select {', '.join(map(identifier, columns))} from frame", origin, Path())
     session.engine.connection.unregister("frame")
@@ -63,6 +58,8 @@ def _header(session: Session, file: File, known: Sequence[str]) -> tuple[str, ..
 
 
 def _chosen(session: Session, parts: Sequence[Part], origin: str, role: Role) -> Raw:
+    if lacks_grade(session, _offered(parts[0]), role):
+        refuse_unnamed_grades(session, parts[0].sql, parts[0].kinds, parts[0].origin)
     if role != "catalogue":
         parts = [one_row_per_item(session, part, _offered(part), role) for part in parts]
     choices = [choose_columns(session, _offered(part), part.origin, role) for part in parts]

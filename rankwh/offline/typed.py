@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from rankwh.engines.duck import identifier
+from rankwh.engines.duck import identifier, literal
 from rankwh.inputs.fields import Field, FieldType, Reading
 from rankwh.inputs.layout import column_key
 from rankwh.inputs.scan import Part
@@ -89,18 +89,18 @@ def _refuse_bad_rows(session: Session, relation: str, names: Sequence[str], unit
     )
     if not found["problems"]:
         return int(found["unrated"])
-    file, line, query, code, value, reason = found["first"]
+    file, line, query, code, value = found["first"]
     fault, _, name = code.partition("_")
     if fault == "no" and name in names:
         reason = f"the {name} is missing{' or NaN' if name == 'score' else ''}"
     elif fault == "unreadable" and name in names:
         wanted = {"position": "a whole number from 0 up", "ts": "a time"}.get(name, "a number")
         reason = f"the {name} '{value}' is not {'in --grades' if name == 'grade' and session.grades else wanted}"
+    else:
+        reason = session.engine.value(f"select {session.package.macros.reason(literal(code))}") or code
     others = count_of(found["problems"] - 1, f"more faulty {'line' if unit == 'line' else 'row'}")
     place = f"{unit} {line:,}" if line else f"query '{query or ''}'"
-    message = (
-        f"{file}, {place}: {reason or code}. Correct or remove it{f', and {others}' if found['problems'] > 1 else ''}."
-    )
+    message = f"{file}, {place}: {reason}. Correct or remove it{f', and {others}' if found['problems'] > 1 else ''}."
     if code == WRONG_ENCODING:
         message += "\nOr name the file's encoding, as in --encoding gbk or cp1252."
     if code == "unreadable_grade" and "label" in names:
@@ -134,6 +134,9 @@ def _refuse_several_lists(session: Session, relation: str, origin: str, ours: st
 
 
 def _refuse_two_orders(session: Session, relation: str, origin: str, rival: str, columns: Mapping[str, str]) -> None:
+    """Most tables are stored in order, and one pass then clears them without a sort."""
+    if session.engine.value(session.sql("is_in_order", relation=relation, score=rival)):
+        return
     if found := session.row("disagreement", relation=relation, score=rival):
         position, score = columns["position"], columns[rival]
         raise InputError(

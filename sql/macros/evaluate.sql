@@ -32,7 +32,7 @@ with rankwh_results as (
         {{ rankwh.id_in(result_types, query_id) }} as query_id,
         {{ rankwh.id_in(result_types, item_id) }} as item_id,
         {{ order.sql }} as {{ order.name }}
-        {%- if 'rival' in order %},
+        {%- if order.rival %},
         {{ order.rival }} as score
         {%- endif %}
     from {{ results }}
@@ -93,7 +93,7 @@ rankwh_queries as (
 ),
 
 rankwh_faults as (
-    {{ rankwh.faults(order.name, groups, shared | list, columns, 'rival' in order) | indent(4) }}
+    {{ rankwh.faults(order.name, groups, shared | list, columns, order.rival) | indent(4) }}
 )
 
 select

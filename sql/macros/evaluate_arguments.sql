@@ -34,18 +34,14 @@
     {{ rankwh.refuse_argument('give position or score, not both.') }}
 {% elif first_position not in [0, 1] %}
     {{ rankwh.refuse_argument('first_position is 0 or 1.') }}
-{% elif not (position or score) %}
-    {% set score = 'score' if 'score' in columns and 'position' not in columns else none %}
-    {% if 'score' in columns and 'position' in columns %}
-        {% set order = rankwh.order_of(columns, 'position', none, first_position) %}
-        {% do order.update({'rival': rankwh.double('score')}) %}
-        {{ return(order) }}
-    {% endif %}
+{% elif score or (not position and 'score' in columns and 'position' not in columns) %}
+    {{ return({'name': 'score', 'sql': rankwh.double(score or 'score'), 'rival': none}) }}
 {% endif %}
-{% if score %}
-    {{ return({'name': 'score', 'sql': rankwh.double(score)}) }}
-{% endif %}
-{{ return({'name': 'position', 'sql': rankwh.double(position or 'position') ~ (' + 1' if first_position == 0 else '')}) }}
+{{ return({
+    'name': 'position',
+    'sql': rankwh.double(position or 'position') ~ (' + 1' if first_position == 0 else ''),
+    'rival': rankwh.double('score') if not position and 'score' in columns else none
+}) }}
 {% endmacro %}
 
 

@@ -28,7 +28,13 @@
 {# What the text of an id or a name means, wherever it comes from: its plain text, or null for a missing value. #}
 {% macro clean_text(text, type) -%}
 {%- set plain = rankwh.plain_text(text) -%}
-case when {{ plain }} not in ({{ rankwh.missing_words(type) }}) then {{ plain }} end
+{%- set missing = rankwh.missing_words(type) -%}
+case
+    {%- if rankwh.dialect().may_have_spaces %}
+    when not ({{ text }} in ({{ missing }}) or {{ rankwh.spell('may_have_spaces', [text]) }}) then {{ text }}
+    {%- endif %}
+    when {{ plain }} not in ({{ missing }}) then {{ plain }}
+end
 {%- endmacro %}
 
 

@@ -12,7 +12,8 @@
 } %}
 
 {# `escaped_literal` is a literal in which a backslash escapes. If `plain_literals` is false, they all are.
-   `trim` takes the characters $2 off both ends of $1. They are the kinds of space, which DuckDB knows. #}
+   `trim` takes the characters $2 off both ends of $1. They are the kinds of space, which DuckDB knows.
+   `may_have_spaces` is false only if the text $1 needs no trimming. It is none where such a test would save no time. #}
 {% do spellings.update({
     'quote': '"',
     'upper_case_names': false,
@@ -20,6 +21,7 @@
     'escaped_literal': none,
     'bytewise': '$1',
     'trim': 'trim($1)',
+    'may_have_spaces': "strlen($1) <> length($1) or $1 < '!' or suffix($1, ' ')",
     'without': "regexp_replace($1, $2, '', 'g')",
     'md5': 'md5($1)',
     'sha256': 'sha256($1)',

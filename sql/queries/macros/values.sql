@@ -50,22 +50,11 @@ from ({{ source }}) as source
 {%- endmacro %}
 
 
-{# Whether `clean_text` could change a text. On DuckDB this costs far less than cleaning it. #}
-{% macro may_be_unclean(text, type, is_trimmed=false) -%}
-{%- if rankwh.is_spark() -%}
-true
-{%- else -%}
-({{ text }} in ({{ rankwh.missing_words(type) }}) or strlen({{ text }}) <> length({{ text }})
-    {%- if not is_trimmed %} or {{ text }} < '!' or suffix({{ text }}, ' '){% endif %})
-{%- endif -%}
-{%- endmacro %}
-
-
 {# Data frames turn integer ids into floats once one is missing; 7.0 there is the id 7. #}
 {% macro as_text(value, kind, type) -%}
 {%- set text = rankwh.text(value) -%}
 {%- if kind == 'text' -%}
-case when {{ rankwh.may_be_unclean(text, type) }} then {{ rankwh.clean_text(text, type) }} else {{ text }} end
+{{ rankwh.clean_text(text, type) }}
 {%- elif kind == 'fraction' -%}
 case
     when isnan({{ value }}) then null

@@ -24,7 +24,7 @@ with doubtful as (
 )
 
 select
-    min((file, line, query, fault[1], left(fault[2], 50), {{ rankwh.reason('fault[1]') | indent(4) }})) filter (fault[1] <> 'unrated') as first,
+    min((file, line, query, fault[1], left(fault[2], 50))) filter (fault[1] <> 'unrated') as first,
     count(*) filter (fault[1] <> 'unrated') as problems,
     count(*) filter (fault[1] = 'unrated') as unrated
 from doubtful

@@ -1,10 +1,15 @@
-{# The names of the fields in which some text is not yet what it means. #}
+{# The names of the fields in which some text is not yet what it means. If it `is_trimmed`, ASCII text has no spaces to lose. #}
 {%- for field in fields %}
 {%- set text = rankwh.identifier(field.name) %}
+{%- set is_not_ascii = 'strlen(' ~ text ~ ') <> length(' ~ text ~ ')' %}
+{%- set is_doubtful = 'true' if rankwh.is_spark() else is_not_ascii if is_trimmed else rankwh.spell('may_have_spaces', [text]) %}
 (
     select {{ rankwh.literal(field.name) }} as name
     from {{ view }}
-    where case when {{ rankwh.may_be_unclean(text, field.type, is_trimmed) }} then {{ text }} is distinct from {{ rankwh.clean_text(text, field.type) }} end
+    where case
+        when {{ text }} in ({{ rankwh.missing_words(field.type) }}) or {{ is_doubtful }}
+            then {{ text }} is distinct from {{ rankwh.clean_text(text, field.type) }}
+    end
     limit 1
 ){{ ' union all' if not loop.last }}
 {%- endfor %}
