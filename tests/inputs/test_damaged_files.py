@@ -79,14 +79,15 @@ def test_one_long_file_that_is_cut_loses_only_its_last_day(project, staged):
     assert days_of(staged)[0] == [14, 15, 16]
 
 
-def test_verify_and_explain_stop_at_a_fault_of_their_own_day_only(project):
+def test_a_damaged_log_stops_verify_of_its_day_but_not_explain(project):
     four_days(project).build("2023-07-16")
     project.write("events/2023-07-16.log", UNFINISHED["gzip"])
-    for command in (["verify"], ["explain", "r16"]):
-        result = project.run(*command, "--date", "2023-07-16")
-        assert result.exit_code == 2 and "2023-07-16.log is a truncated or damaged gzip" in result.stderr
+    result = project.run("verify", "--date", "2023-07-16")
+    assert result.exit_code == 2 and "2023-07-16.log is a truncated or damaged gzip" in result.stderr
+    assert project.run("explain", "r16", "--date", "2023-07-16").exit_code == 0
+    project.build(DAY)
     result = project.run("explain", "r15", "--date", DAY)
-    assert result.exit_code == 0 and "This may change" in result.output
+    assert result.exit_code == 0 and "provisional" in result.output
 
 
 def test_only_a_file_that_is_read_in_place_can_change_under_a_build(project, staged):
