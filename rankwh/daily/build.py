@@ -131,7 +131,7 @@ class _Build:
     def _publish(self, staged: _Staged) -> None:
         log.info("Publishing")
         writer = self.writer
-        with DuckDB(writer.scratch) as engine:
+        with writer.warehouse.connect([], []) as engine:
             provenance.write_runs(engine, writer, _runs(staged.built), self.started)
             schema = self._schema(engine, max(staged.built)) if staged.built else {STATUS: status_columns()}
             noted = [day for day, why in staged.refused.items() if provenance.write_refusal(engine, writer, day, why)]

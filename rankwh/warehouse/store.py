@@ -2,7 +2,10 @@
 
 import contextlib
 import re
+import shutil
 import tempfile
+import weakref
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -24,6 +27,7 @@ from rankwh.warehouse.migration import changed_tables, migrated_manifest, migrat
 from rankwh.warehouse.tables import STATUS
 
 LOCK = "writer.lock"
+_IDLE_ENGINES = 4
 
 
 def rebuild(days: Collection[date]) -> str:
@@ -50,6 +54,7 @@ class Warehouse:
         self.runs = {day: commit.run for day, commit in self.commits.items() if commit.is_published}
         self.stored_manifest = Manifest.read(self.root) or Manifest(str(self.root), settings.simulated)
         self.manifest = migrated_manifest(self.stored_manifest)
+        self._idle: deque[DuckDB] = deque(maxlen=_IDLE_ENGINES)
         self._listings: dict[date, Listing] = {}
         self._answers: dict[tuple[str, date], list[Row]] = {}
         if self.commits and not self.manifest.tables:
@@ -181,12 +186,26 @@ class Warehouse:
 
     @contextlib.contextmanager
     def _empty_engine(self) -> Iterator[DuckDB]:
-        settings = self.settings
-        with (
-            tempfile.TemporaryDirectory(prefix="rankwh-") as scratch,
-            DuckDB(Path(scratch), timezone=settings.timezone, memory_limit=settings.memory_limit) as engine,
-        ):
+        """A command asks dozens of queries, and most take less time than starting an engine, so engines are kept.
+
+        Each use has a database of its own. An engine that met an error is not used again.
+        """
+        try:
+            engine = self._idle.pop()
+        except IndexError:
+            scratch = Path(tempfile.mkdtemp(prefix="rankwh-"))
+            engine = DuckDB(scratch, timezone=self.settings.timezone, memory_limit=self.settings.memory_limit)
+            weakref.finalize(engine, shutil.rmtree, scratch, ignore_errors=True)
+            engine.execute("set enable_external_file_cache = false; set parquet_metadata_cache = true")
+        with contextlib.ExitStack() as on_error:
+            on_error.callback(engine.close)
+            engine.execute("attach ':memory:' as work; use work; set preserve_insertion_order = false")
             yield engine
+            engine.execute("use memory; detach work")
+            on_error.pop_all()
+        for file in engine.scratch.glob("*.parquet"):
+            file.unlink()
+        self._idle.append(engine)
 
     def blame_damage(self, error: EngineError) -> None:
         """If the engine complains of one of our files, raise an error that names the remedy."""

@@ -151,7 +151,7 @@ class Writer:
     def _add_columns(self, schema: Schema, days: list[date]) -> None:
         """Add the new columns to the manifest and the catalog. None is ever removed, and days without one read null."""
         old = self.warehouse.stored_manifest
-        with DuckDB(self.scratch) as engine:
+        with self.warehouse.connect([], []) as engine:
             tables = old.tables | {table: self._columns(engine, table, new, days) for table, new in schema.items()}
         if tables != old.tables:
             write_catalog(self.root, replace(old, root=str(self.root), tables=tables))

@@ -16,6 +16,8 @@ from rankwh.dashboard.snapshot import Snapshot
 from support.project import DAY, Project
 from support.traffic import LAST, ago
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 CATEGORIES = ("books", "home", "toys")
 SETTINGS = 'measures = ["ctr", "conversion_rate", "revenue"]\ndimensions = ["category"]\n'
 

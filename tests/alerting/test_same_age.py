@@ -16,6 +16,8 @@ from rankwh.selection.series import Series
 from support.project import Project, event, shown
 from support.traffic import LAST, ago, built, lists, noon_zone
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 # Under these settings, recent days stay provisional whatever the hour at which the tests run.
 PROVISIONAL = "lateness_hours = 2000\n"
 RECENT = datetime.now(UTC).date() - timedelta(days=5)

@@ -18,6 +18,8 @@ from rankwh.alerting.webhook import Webhook
 from support.project import DAY, Project
 from support.traffic import ago, built, lists
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 SECRET = "T0KEN-of-the-hook"
 MARKUP = '<!here> @everyone <at user_id="all"></at> ``` [a](b) <users/all>'
 PATHS = {

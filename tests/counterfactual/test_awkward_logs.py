@@ -12,6 +12,8 @@ from rankwh.counterfactual.plausible import LEAST_EXPONENT, Plausible
 from rankwh.settings.bias import Bias
 from support.project import Project, at
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 PAGED, NO_QUERY, UNEVEN, TOP_FIVE, FOLDED = DAYS = [f"2023-07-{day}" for day in range(15, 20)]
 REQUESTS, QUERIES = 8_000, 20
 POSITIONS = np.arange(1, 11)

@@ -12,6 +12,8 @@ import rankwh
 from support.places import public_data
 from support.project import DAY, Project, at, nearly, shown
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 A, B = "旧's", "new"
 
 

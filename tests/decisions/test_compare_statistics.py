@@ -8,6 +8,8 @@ from scipy import stats
 import rankwh
 from support.project import DAY
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 
 def compare(project, **options):
     return rankwh.compare("a", "b", DAY, one_look=True, config=project.config, **options)

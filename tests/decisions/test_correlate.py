@@ -11,6 +11,8 @@ from scipy import stats
 import rankwh
 from support.project import DAY
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 USERS = 6000
 
 

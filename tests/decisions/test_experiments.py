@@ -14,6 +14,8 @@ from benchmarks import verdict_rates
 from rankwh.statistics.significance import AlwaysValid
 from support.project import DAY, at
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 LAST = "2023-07-23"
 SEEDS = [1, 2]
 

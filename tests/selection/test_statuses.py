@@ -13,6 +13,8 @@ from rankwh.dashboard.page import PAGES, render
 from rankwh.dashboard.snapshot import Snapshot
 from support.project import DAY, Project, event, shown
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 YESTERDAY = datetime.now(UTC).date() - timedelta(days=1)
 FIRST = YESTERDAY - timedelta(days=8)
 

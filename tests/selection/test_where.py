@@ -9,6 +9,8 @@ import pytest
 import rankwh
 from support.project import DAY, Project, at, nearly
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 LAST = date.fromisoformat(DAY) + timedelta(days=3)
 WHERE = "Country = 'DE'"
 SETTINGS = 'dimensions = ["country", "page"]\nattributes = ["stars", "team"]\nmeasures = ["ndcg@10", "ctr", "revenue"]'

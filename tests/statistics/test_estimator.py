@@ -11,6 +11,8 @@ import rankwh
 from rankwh.statistics.estimator import Cells
 from support.project import DAY, at, nearly, shown
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 
 def figures(difference):
     estimate = difference.estimate
