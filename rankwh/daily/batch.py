@@ -64,7 +64,7 @@ def build_batch(logs: Logs, writer: Writer, days: Sequence[date]) -> tuple[dict[
         refuse_wild_grades(engine, package, settings)
         build_through("recommendation_metrics")
         refuse_wild_metrics(engine, package, settings)
-        build_through("daily_segment_metrics")
+        build_through(TABLES[-1])
         figures = engine.rows(
             "select dt, model, metric, value, numerator, denominator, requests, is_final from daily_metrics"
         )
@@ -72,9 +72,7 @@ def build_batch(logs: Logs, writer: Writer, days: Sequence[date]) -> tuple[dict[
         for row in figures:
             requests[row["dt"]] += row["requests"] if row["metric"] == "ap" else 0
         findings = Findings()
-        # The reference keeps only one core busy, so the tables that it reads last are built beside it.
-        with engine.meanwhile(partial(list, models)):
-            check_requests(logs, requests, findings)
+        check_requests(logs, requests, findings)
         check_totals(logs, findings)
         _stop_if_different(findings)
         for day, is_final in sound.items():

@@ -150,9 +150,7 @@ def _engine(settings: Settings, scratch: Path) -> Engine:
         from rankwh.engines.spark import Spark
 
         return Spark(scratch, settings)
-    engine = DuckDB(scratch, timezone=settings.timezone, memory_limit=settings.memory_limit)
-    engine.keep_freed_memory()
-    return engine
+    return DuckDB(scratch, timezone=settings.timezone, memory_limit=settings.memory_limit)
 
 
 def _unreadable(name: str, section: Input, package: Package, error: EngineError) -> InputError:

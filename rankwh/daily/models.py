@@ -15,7 +15,7 @@ from rankwh.warehouse.tables import compression_of
 
 log = logging.getLogger(__name__)
 
-# In an order that lets each intermediate table be freed early. The last two are built beside the verification.
+# In an order that lets each intermediate table be freed early.
 TABLES = (
     "rejected_rows",
     "daily_attribute_exposure",

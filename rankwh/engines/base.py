@@ -2,8 +2,8 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from datetime import date
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
@@ -85,15 +85,6 @@ class Engine(ABC):
         Filters on days make DuckDB take the impressions for the small side, at three times the memory.
         """
         return nullcontext()
-
-    @contextmanager
-    def meanwhile(self, work: Callable[[], object]) -> Iterator[None]:
-        """Do some work beside the block or, where that does not pay, before it."""
-        work()
-        yield
-
-    def wait(self) -> None:  # noqa: B027
-        """Return when the work of `meanwhile` is done, or raise its error."""
 
     def kinds(self, sql: str) -> dict[str, Kind]:
         return {name: self.kind(type_) for name, type_ in self.types(sql).items()}

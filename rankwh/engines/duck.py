@@ -4,10 +4,9 @@ import glob
 import itertools
 import os
 import re
-import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import date
 from pathlib import Path
@@ -72,10 +71,7 @@ class DuckDB(Engine):
         self.scratch = scratch
         self._stored_as: dict[str, str] = {}
         self._numbers = itertools.count(1)
-        self._has_memory_limit = bool(memory_limit)
-        self._beside: Future[object] | None = None
-        self._thread = threading.local()
-        self._connection = duckdb.connect(
+        self.connection = duckdb.connect(
             config={
                 "temp_directory": str(scratch / "spill"),
                 "preserve_insertion_order": False,
@@ -85,13 +81,8 @@ class DuckDB(Engine):
             }
         )
         _open_engines[id(self)] = self
-        self.execute(f"set global TimeZone = {literal(timezone)}")
+        self.execute(f"set TimeZone = {literal(timezone)}")
         self.execute("set enable_progress_bar = false")
-
-    @property
-    def connection(self) -> duckdb.DuckDBPyConnection:
-        """The work of `meanwhile` has one of its own, which sees only the settings that are global."""
-        return getattr(self._thread, "connection", self._connection)
 
     @property
     def local(self) -> "DuckDB":
@@ -175,40 +166,6 @@ class DuckDB(Engine):
     def each(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
             return list(pool.map(function, items))
-
-    @contextmanager
-    def meanwhile(self, work: Callable[[], object]) -> Iterator[None]:
-        if self._has_memory_limit:  # Two statements at once may not fit.
-            work()
-            yield
-            return
-
-        def run() -> object:
-            self._thread.connection = second
-            self.execute("set enable_progress_bar = false")
-            return work()
-
-        # Both connections share the setting for joins, so it is held for as long as they both run.
-        with self.joins_as_written(), self._connection.cursor() as second, ThreadPoolExecutor(1) as pool:
-            self._beside = running = pool.submit(run)
-            try:
-                yield
-                self.wait()
-            finally:
-                self._beside = None
-                while not running.done():
-                    second.interrupt()
-                    wait([running], timeout=0.05)
-
-    def wait(self) -> None:
-        if self._beside:
-            self._beside.result()
-
-    def keep_freed_memory(self) -> None:
-        """Have each large statement reuse the last one's memory, up to 1 GB. The system is slow to hand out more."""
-        quarter = "parse_formatted_bytes(current_setting('memory_limit')) // 4"
-        with suppress(EngineError):  # It is more than the machine has.
-            self.execute(f"set block_allocator_memory = least({quarter}, 1000000000) || 'B'")
 
     def joins_as_written(self) -> AbstractContextManager[None]:
         return self._setting("disabled_optimizers", f"{_UNSAFE_OPTIMIZER},{_JOIN_OPTIMIZERS}")

@@ -107,11 +107,9 @@ class _Comparison:
         positions = tables.daily_positions(requests, lists, context)
         self._daily("daily_positions", ["position"], self.sample.reader.table("daily_positions"), positions)
         self._attributes(tables.daily_attribute_exposure(requests, context))
-        exposure = list(tables.daily_item_exposure(requests, context.rules.shuffled))
-        shown = [row for request in requests for row in tables.shown_items(request, context)]
-        self.sample.reader.engine.wait()  # A build may still be writing these two tables.
-        self._exposure(exposure)
+        self._exposure(tables.daily_item_exposure(requests, context.rules.shuffled))
         if self.scope.has("shown_items"):
+            shown = (row for request in requests for row in tables.shown_items(request, context))
             self._keyed("shown_items", ["request_id", "position"], self._published("shown_items"), shown)
         if self.sample.is_whole:
             self._quality()
