@@ -18,6 +18,8 @@ def condition(text: str, place: str, types: Mapping[str, str]) -> tuple[str, set
     # sqlglot knows the usual functions of values. Of DuckDB's others, some read files, tables or settings.
     usual = {*map(str.lower, Dialect.get_or_raise("duckdb").parser_class.FUNCTIONS), *FUNCTIONS}
     usual |= {"hash", "strip_accents", "date_part"}
+    # A command reads its requests many times, and chance would choose others each time.
+    usual -= {"random", "rand", "uuid", "gen_random_uuid"}
     expression = Expression(text, place, names=types)
     for node in expression.tree.find_all(exp.Anonymous, exp.Table, exp.PositionalColumn, exp.Placeholder):
         if not (isinstance(node, exp.Anonymous) and node.name.lower() in usual):

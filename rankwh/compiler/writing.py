@@ -240,9 +240,13 @@ class Writer:
         if self._reads_logs:
             # Only an input can reject a row for the NaN that stands for unreadable text, and only if no test hides it.
             must_stop = node.meta["is_tested"] or self.gives == "value"
-            return str(self.macros.in_arithmetic(text, must_stop, self.decimal))
-        words = f"case lower({text}) when 'true' then '1' when 'false' then '0' else {text} end"
-        return str(self.macros.double(words))
+            number = self.macros.in_arithmetic(text, must_stop, self.decimal)
+        else:
+            number = self.macros.double(
+                f"case lower({text}) when 'true' then '1' when 'false' then '0' else {text} end"
+            )
+        # These stand for a dimension that a request lacks, or that varies within it.
+        return f"(case when {text} not in ('(none)', '(mixed)') then {number} end)"
 
     def _text(self, value: str, source: str) -> str:
         if source == "fraction" and self.gives == "id":

@@ -72,8 +72,9 @@ class History:
 
     def model(self, name: str, place: str = "--model") -> str:
         if name not in self.models:
+            among = " among the requests that meet --where" if self.selection.where else ""
             raise InputError(
-                f"{place} is '{name}', but no model of that name showed a list on {self.span}. "
+                f"{place} is '{name}', but no model of that name showed a list on {self.span}{among}. "
                 f"{suggestion(name, self.models)}"
             )
         return name

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
 from typing import Self
 
 from rankwh.daily.build import metrics
@@ -92,8 +93,9 @@ class Live:
         """Wait for the gauges at most this long; the work goes on."""
 
         def update() -> None:
-            snapshot = self._current()
-            self._gauges = snapshot.remember("gauges", lambda: prometheus(config=snapshot.warehouse.settings))
+            work = partial(prometheus, config=(settings := self._current_settings()))
+            # While every day is refused there is nothing for a page to show, but the gauges say so.
+            self._gauges = self._current().remember("gauges", work) if Warehouse(settings).days else work()
 
         wait([self._worker.submit(self._updates.make, update)], seconds)
 

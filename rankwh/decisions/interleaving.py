@@ -59,7 +59,8 @@ class Interleaving:
         teams = sorted({row["team"] for row in self.shown})
         for name in (a, *others):
             if name not in teams:
-                advice = suggestion(name, teams) if teams else "It is empty there; check the logs."
+                empty = "Widen --where." if is_chosen else "It is empty there; check the logs."
+                advice = suggestion(name, teams) if teams else empty
                 raise InputError(f"no item shown in {selection.span} has the {self.attribute} '{name}'. {advice}")
 
     def compare(self, detect: float | None = None) -> list[Comparison]:

@@ -10,6 +10,7 @@ from rankwh.engines import DuckDB
 from rankwh.results.errors import InputError, listed, suggestion
 from rankwh.selection.same_age import SameAge
 from rankwh.selection.selection import Selection
+from rankwh.selection.users import Users
 
 ITEM_METRICS = ("clicks", "purchases", "revenue")
 _ITEM_METRIC_OF = {"ctr": "clicks", "conversion_rate": "purchases"}
@@ -34,7 +35,7 @@ class Requests:
     def can_age(self, same_age: SameAge) -> bool:
         return same_age.can_compare(self.measure)
 
-    def tables(self, same_age: SameAge | None) -> Sequence[str]:
+    def tables(self, same_age: SameAge | None, users: Users) -> Sequence[str]:
         return same_age.tables if same_age else ["recommendation_metrics"]
 
     def facts(self, engine: DuckDB, days: Sequence[date], earlier: Sequence[date], same_age: SameAge | None) -> str:
@@ -77,8 +78,8 @@ class Items:
     def can_age(self, same_age: SameAge) -> bool:
         return False
 
-    def tables(self, same_age: SameAge | None) -> Sequence[str]:
-        return ["recommendation_metrics", "request_items", self._exposure]
+    def tables(self, same_age: SameAge | None, users: Users) -> Sequence[str]:
+        return ["recommendation_metrics", "request_items", self._exposure, *["shown_items"] * bool(users.busiest)]
 
     def facts(self, engine: DuckDB, days: Sequence[date], earlier: Sequence[date], same_age: SameAge | None) -> str:
         measured = engine.rows(
@@ -93,6 +94,7 @@ class Items:
             column=self.column,
             metric=self.metric,
             first=days[0],
+            users=self.selection.users_of([*earlier, *days]),
             condition=self.selection.condition,
         )
 

@@ -4,6 +4,7 @@ import re
 
 from rankwh.compiler.syntax import read_only
 from rankwh.engines import EngineError
+from rankwh.engines.duck import literal
 from rankwh.results.errors import InputError
 from rankwh.results.rows import Rows
 from rankwh.selection.statuses import unsound_days
@@ -20,6 +21,7 @@ def query(sql: str, *, config: Config = "rankwh.toml") -> Rows:
     # Making a view reads every day's file, so only the tables that the query names get one.
     named = [table for table in sorted({*tables, *built_tables()}) if re.search(rf"(?i)\b{table}\b", statement)]
     with warehouse.connect(named, warehouse.commits) as engine:
+        engine.execute(f"set TimeZone = {literal(warehouse.settings.timezone)}")  # for current_date and the like
         for table in set(tables).difference(named):
             engine.view(table, warehouse.select(table, []))
         try:

@@ -110,7 +110,7 @@ def break_down(cut: Requests | Items, top: int, earlier: Span | None = None) -> 
     keys = ", ".join(f"key_{nth + 1}" for nth in range(len(cut.by)))
     users = selection.users_of([*before, *days])
     # The condition comes after a day is brought to its age, as it may read what the day had by then.
-    with selection.blamed(), selection.warehouse.connect(cut.tables(aged), [*before, *days]) as engine:
+    with selection.blamed(), selection.warehouse.connect(cut.tables(aged, users), [*before, *days]) as engine:
         # Published requests are read again for less than it costs to copy them.
         keep = engine.table if aged or cut.of_items or selection.where else engine.view
         keep("facts", cut.facts(engine, days, list(before), aged))

@@ -85,8 +85,7 @@ class SameAge:
         if self._too_young:
             notes.append(f"Left out, as last built before their events were in: {listed(spans_of(self._too_young))}.")
         if self.is_needed:
-            state = "partial" if self.run["is_final"] else "provisional"
-            notes.append(f"{self.day} is {state}, so it is compared with earlier days as they stood at the same age.")
+            notes.append(f"{self.day} is unfinished, so earlier days are taken as they stood at the same age.")
             if awaited := [kind for kind, ts in self.seen.items() if ts < self.start]:
                 notes.append(f"No {' or '.join(awaited)} event has arrived since {self.day} began.")
             if self._silent:

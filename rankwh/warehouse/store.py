@@ -194,7 +194,7 @@ class Warehouse:
             engine = self._idle.pop()
         except IndexError:
             scratch = Path(tempfile.mkdtemp(prefix="rankwh-"))
-            engine = DuckDB(scratch, timezone=self.settings.timezone, memory_limit=self.settings.memory_limit)
+            engine = DuckDB(scratch, memory_limit=self.settings.memory_limit)
             weakref.finalize(engine, shutil.rmtree, scratch, ignore_errors=True)
             engine.execute("set enable_external_file_cache = false; set parquet_metadata_cache = true")
         with contextlib.ExitStack() as on_error:

@@ -157,7 +157,7 @@ def test_a_log_that_ends_at_noon_is_compared_with_mornings(project):
     checked = check_days(opened(built(project, rows)), Span(LAST, LAST))
     found = [(row["model"], row["status"], row["expected"]) for row in quality(checked)]
     assert found == [("v1", "ok", approx(0.2))] * 4
-    assert "is partial" in checked.notes[0]
+    assert "is unfinished" in checked.notes[0]
 
 
 @pytest.mark.parametrize(("ahead", "compared"), [(1, 40), (40, 80)], ids=["one wrong clock", "the whole log"])

@@ -3,6 +3,8 @@
 import duckdb
 import pytest
 
+from rankwh import InputError
+from rankwh.engines import DuckDB
 from support.project import DAY, event, shown
 
 pytestmark = pytest.mark.usefixtures("no_catalog")
@@ -28,3 +30,16 @@ def test_each_filled_position_of_an_accepted_request_is_kept_with_its_attributes
     assert duckdb.connect().sql(f"select distinct compression from parquet_metadata('{file}')").fetchall() == [
         ("ZSTD",)
     ]
+
+
+def test_a_full_disk_at_the_last_table_leaves_nothing_behind(project, monkeypatch):
+    def write_days(engine, sql, folders, *more):
+        if any(folder.name == "shown_items" for folder in folders.values()):
+            engine.execute("select error('No space left on device')")
+        usual(engine, sql, folders, *more)
+
+    usual = DuckDB.write_days
+    monkeypatch.setattr(DuckDB, "write_days", write_days)
+    with pytest.raises(InputError, match="Free some disk space"):
+        project.logs(shown("r", "a", click=1)).build()
+    assert not list(project.warehouse.rglob("*.parquet"))

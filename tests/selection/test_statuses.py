@@ -9,6 +9,7 @@ import pytest
 
 import rankwh
 from rankwh.dashboard.address import Address
+from rankwh.dashboard.live import Live
 from rankwh.dashboard.page import PAGES, render
 from rankwh.dashboard.snapshot import Snapshot
 from support.project import DAY, Project, event, shown
@@ -44,7 +45,7 @@ def told(notes):
     """The status that the notes give each day."""
     found = {}
     for note in notes:
-        if said := re.match(r"(\S{10}) is (\w+)[,:]", note):
+        if said := re.match(r"(\S{10}) is (provisional|doubtful|refused|missing)[,:]", note):
             spans = re.findall(r"(\d\S{9})(?: to (\d\S{9}))?", note.partition(f" Also {said[2]}: ")[2])
             for first, last in [(said[1], ""), *spans]:
                 days = (FIRST + timedelta(days=nth) for nth in range(9))
@@ -132,4 +133,6 @@ def test_a_page_keeps_the_id_that_a_health_check_quotes_to_itself(project):
 def test_a_warehouse_whose_only_day_was_refused_has_a_gauge_that_says_so(project):
     with pytest.raises(rankwh.InputError):
         project.logs([row for n in range(200) for row in shown(n, "a", click=0)]).build()
-    assert 'recommendation_day_status{status="refused"} 1.0' in rankwh.prometheus(config=project.config)
+    with Live(rankwh.load_settings(project.config)) as served:
+        for text in (rankwh.prometheus(config=project.config), served.gauges()):
+            assert 'recommendation_day_status{status="refused"} 1.0' in text

@@ -107,3 +107,23 @@ def test_a_day_built_before_the_dimension_needs_a_rebuild(project):
     project.logs(rows, settings='dimensions = ["country"]').build(LAST)
     with pytest.raises(rankwh.InputError, match=f"Not built: country on {DAY}"):
         rankwh.compare("a", "b", DAY, LAST, where=WHERE, config=project.config)
+
+
+def test_a_missing_dimension_is_no_number_and_a_time_with_a_zone_is_that_instant(project):
+    rows = [{"request_id": n, "ts": f"{DAY} 0{n}:00:00+09:00", "age": age} for n, age in enumerate([20, 40, None])]
+    metric = {"metrics.age_of_user": 'numerator = "age + 0"'}
+    settings = 'timezone = "Asia/Tokyo"\ndimensions = ["age"]'
+    built = project.logs([row | {"item_id": "a", "position": 1, "click": 1} for row in rows], None, settings, **metric)
+    assert [row["value"] for row in built.build() if row["metric"] == "age_of_user"] == [30]
+
+    def chosen(where):
+        return [row["request_id"] for row in rankwh.lists(DAY, where=where, config=project.config)]
+
+    assert (chosen("age > 30"), chosen("age = '(none)'")) == (["1"], ["2"])
+    assert chosen(f"ts < timestamptz '{DAY} 00:30:00+09:00'") == ["0"]
+
+
+@pytest.mark.parametrize("where", ["random() < 0.5", "uuid() is null", "ts < now()"])
+def test_a_condition_must_choose_the_same_requests_each_time_it_is_read(shops, where):
+    with pytest.raises(rankwh.InputError, match="--where cannot use"):
+        rankwh.bias(DAY, where=where, config=shops[0].config)

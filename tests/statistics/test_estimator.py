@@ -74,12 +74,14 @@ def test_a_scraper_moves_no_estimate_in_any_command(project):
         days = {"date": DAY, "to": "2023-07-16", "config": project.config}
         found = [rankwh.compare("a", "b", **days), rankwh.compare("s", "t", interleaved="team", **days)]
         found += [rankwh.replay(score="position", **days), rankwh.judgments(**days)]
-        drilled = rankwh.drilldown("2023-07-16", by="query", config=project.config)
+        drilled = [rankwh.drilldown("2023-07-16", by=by, config=project.config) for by in ("query", "item", "team")]
+        tests = [{row["segment"]: row["p_adjusted"] + 0 for row in rows} for rows in drilled]
         told = [any(note.startswith("Far beyond the rest: 1 user with 200") for note in each.notes) for each in found]
-        return [*(row for each in found for row in each), {"p": drilled[0]["p_adjusted"] + 0}], told
+        return [*(row for each in found for row in each), *tests], told
 
     people = [
         row for user in range(200) for row in requests(user, 1, lambda d, p, u=user: (u * p + d * u // 7) % 3 == 0)
     ]
-    (alone, _), (beside, told) = estimates(people), estimates(people + requests(201, 100, lambda day, place: day))
+    scraper = requests(201, 100, lambda day, place: day and place == 1)
+    (alone, _), (beside, told) = estimates(people), estimates(people + scraper)
     assert beside == nearly(alone) and all(told)

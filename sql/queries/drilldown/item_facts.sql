@@ -1,5 +1,6 @@
 {# The impressions of items in the two periods, and what happened to them, as rows of one relation.
-   Impressions are kept only as daily counts, so their rows have no request. #}
+   Impressions are kept only as daily counts, so their rows have no request. Those of the users who count in no
+   test are looked up in their lists, so that the test can take them off the counts. #}
 with facts as (
     select
         dt,
@@ -33,6 +34,15 @@ with facts as (
     from request_items as items
     inner join recommendation_metrics as requests using (dt, request_id)
     where items.position is not null and (items.clicked or items.purchased or items.revenue <> 0)
+    {%- if users.busiest %}
+
+    union all
+
+    select dt, model, {{ rankwh.text('shown_items.' ~ rankwh.identifier(column)) }}, null, user_id, 0, 0, 0, 0
+    from shown_items
+    inner join (select dt, request_id, model, user_id from recommendation_metrics where not {{ rankwh.is_ordinary(users) }})
+        using (dt, request_id)
+    {%- endif %}
 )
 
 select

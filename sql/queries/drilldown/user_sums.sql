@@ -20,9 +20,12 @@ union all by name
 
 select segment_key as segment, {{ is_b }} as is_b, {{ loop.index }} as person, 0 as numerator, untouched as denominator, untouched as people
 from (
-    select segment_key, {{ shown }} - coalesce(touched, 0) as untouched
+    select segment_key, {{ shown }} - coalesce(touched, 0) - coalesce(left_out, 0) as untouched
     from testable
     left join (select segment, sum(requests) as touched from sums where is_b = {{ is_b }} group by segment) on segment = segment_key
+    left join (
+        select {{ keys }}, count(*) as left_out from facts where is_now = {{ is_b }} and request_id is null and user_id is not null group by all
+    ) using ({{ keys }})
 )
 where untouched > 0
 {%- endfor %}
