@@ -134,13 +134,12 @@ def blamed_on_the_address() -> Iterator[None]:
 
 def _period(selection: Selection, focus: Span, is_range: bool) -> tuple[Selection, DaysOf, list[str]]:
     """A range, or else the recent days, back to the last one that was built under other settings."""
-    notes = []
-    if not is_range:
-        recent = selection.during(focus.widened(before=DAYS - 1, after=-1), PUBLISHED)
-        stale = max((day for day in selection.days if day in recent.span and day not in recent.days), default=date.min)
-        notes += [f"Left out: days up to {stale} were built under other settings."] if stale > date.min else []
-        focus = Span(min((day for day in recent.days if day > stale), default=focus.last), focus.last)
-    period = selection.asked_for(Span(max(focus.first, selection.days[0]), focus.last))
+    span = focus if is_range else focus.widened(before=DAYS - 1)
+    alike = selection.during(span, PUBLISHED).days
+    stale = [day for day in selection.days if span.first <= day < focus.first and day not in alike]
+    notes = [f"Left out: days up to {stale[-1]} were built under other settings."] if stale else []
+    first = min(day for day in selection.statuses if day in span and (not stale or day > stale[-1]))
+    period = selection.asked_for(Span(first, span.last))
     with period.connect("daily_metrics") as engine:
         days_of = {model: set(days) for model, days in engine.execute(period.package.query("dashboard/models"))}
     if period.where and not days_of:

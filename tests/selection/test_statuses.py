@@ -130,9 +130,11 @@ def test_a_page_keeps_the_id_that_a_health_check_quotes_to_itself(project):
     assert "the user id '…' made" in page and "'0'" not in page
 
 
-def test_a_warehouse_whose_only_day_was_refused_has_a_gauge_that_says_so(project):
+def test_a_warehouse_whose_only_day_was_refused_has_a_gauge_that_says_so_and_later_a_page(project):
     with pytest.raises(rankwh.InputError):
         project.logs([row for n in range(200) for row in shown(n, "a", click=0)]).build()
     with Live(rankwh.load_settings(project.config)) as served:
         for text in (rankwh.prometheus(config=project.config), served.gauges()):
             assert 'recommendation_day_status{status="refused"} 1.0' in text
+    project.logs(shown("r", "a", "2023-07-16 09:00", click=1)).build("2023-07-16")
+    assert f"{DAY} is refused" in rankwh.report(project.folder / "report.html", config=project.config).read_text()
