@@ -54,15 +54,15 @@ class Selection(Built):
     def open(cls, config: Config) -> Self:
         return cls(Warehouse.open(load_settings(config)))
 
-    def during(self, span: Span, accepted: Collection[str]) -> Self:
+    def during(self, span: Span, accepted: Collection[str], *, is_asked: bool = False) -> Self:
         """The days that have one of these statuses and were built under the present rules. There may be none."""
         warehouse, statuses = self.warehouse, self.statuses
         runs = current_runs(warehouse, span)
         alike = under_present_rules(warehouse, runs)
         chosen = copy(self)
         chosen.span, chosen.days = span, [day for day in alike if statuses[day].status in accepted]
-        # The days before the first build are not missing.
-        first = min(statuses)
+        # Only someone who named the days before the first build would miss them.
+        first = span.first if is_asked else min(statuses)
         told = [day for day in span if day >= first and (day in alike or day not in runs)]
         chosen.notes = status_notes(statuses, told, chosen.days)
         if message := other_rules(warehouse, runs.values()):
@@ -73,7 +73,7 @@ class Selection(Built):
         """The like, of days that the user named. Then it is an error if none counts, or if one needs a rebuild."""
         if message := other_rules(self.warehouse, current_runs(self.warehouse, self.warehouse.days_in(span)).values()):
             raise InputError(message)
-        chosen = self.during(span, accepted)
+        chosen = self.during(span, accepted, is_asked=True)
         if not chosen.days:
             lines = [f"no day of {span} is sound.", *chosen.notes, "Mend the logs and rebuild, or choose other days."]
             raise InputError("\n".join(lines))

@@ -85,6 +85,12 @@ def test_every_command_tells_of_each_day_in_the_same_words(world, command, optio
     assert ("is doubtful, and is left out: it was forced" in doubtful) == leaves_out
 
 
+def test_days_before_the_first_build_are_missing_from_a_range_but_not_from_a_baseline(world):
+    config, eve = world[0].config, FIRST - timedelta(days=1)
+    assert f"{eve} is missing: no build has published it." in rankwh.compare("a", "b", eve, FIRST, config=config).notes
+    assert not [note for note in rankwh.drilldown(FIRST, config=config).notes if "missing" in note]
+
+
 def test_figures_rest_on_the_days_that_the_notes_say(world):
     project, truth = world
     [clicks, *_] = rankwh.replay(None, FIRST, YESTERDAY, score="position", config=project.config)
