@@ -134,7 +134,12 @@ class _Build:
         with writer.warehouse.connect([], []) as engine:
             provenance.write_runs(engine, writer, _runs(staged.built), self.started)
             schema = self._schema(engine, max(staged.built)) if staged.built else {STATUS: status_columns()}
-            noted = [day for day, why in staged.refused.items() if provenance.write_refusal(engine, writer, day, why)]
+            statuses = writer.warehouse.statuses() if staged.refused else {}
+            noted = [
+                day
+                for day, why in staged.refused.items()
+                if provenance.write_refusal(engine, writer, day, why, statuses.get(day))
+            ]
         for day in staged.amended.difference(staged.built):
             writer.carry_over(day)
         if days := sorted({*staged.built, *staged.amended, *noted}):

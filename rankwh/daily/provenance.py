@@ -84,10 +84,10 @@ def write_runs(engine: DuckDB, writer: Writer, runs: Mapping[date, Row], started
         engine.write_days(sql, {day: writer.new_folder("runs", day)})
 
 
-def write_refusal(engine: DuckDB, writer: Writer, day: date, message: str) -> bool:
+def write_refusal(engine: DuckDB, writer: Writer, day: date, message: str, old: DayStatus | None) -> bool:
     """Stage a refused day's daily_status, and tell whether that changes it. A published day keeps its status."""
     warehouse, cause = writer.warehouse, message.partition("\n")[0]
-    old, new = warehouse.statuses().get(day), DayStatus("refused", cause)
+    new = DayStatus("refused", cause)
     if old and day in warehouse.runs:
         own = (old.detail or "").partition(_REFUSED_REBUILD)[0]
         new = DayStatus(old.status, f"{own.strip()} {_REFUSED_REBUILD}{cause}".lstrip())
