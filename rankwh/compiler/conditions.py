@@ -1,4 +1,4 @@
-"""The condition of `--where`. A page's address can carry one, so it may use only functions of its row's values."""
+"""The condition of `--where`, which may use only functions of its row's values."""
 
 from collections.abc import Mapping
 

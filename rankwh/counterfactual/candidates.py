@@ -180,5 +180,7 @@ def score_sql(history: History, text: str) -> str:
     sql = formula(text, "--score", types | {"position": "INTEGER"}, history.package)
     read = [name for name in types if identifier(name) in sql]
     history.selection.require_columns(read)
-    history.require_attributes(name for name in read if name in history.settings.attributes)
+    for name in read:
+        if name in history.settings.attributes:
+            history.selection.require_attribute(name)
     return sql

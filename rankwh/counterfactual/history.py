@@ -1,6 +1,6 @@
 """The lists under study: those of the chosen requests on sound days, down to the end of their first page."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
@@ -9,7 +9,6 @@ from rankwh.counterfactual.curves import BUCKETS
 from rankwh.engines import DuckDB
 from rankwh.package.days import Day, Span
 from rankwh.results.errors import InputError, suggestion
-from rankwh.selection.built import not_built
 from rankwh.selection.selection import Selection
 from rankwh.selection.statuses import SOUND
 from rankwh.settings import Config
@@ -91,11 +90,6 @@ class History:
 
     def has_gaps(self, models: list[str]) -> bool:
         return bool(self.engine.value(self.sql("has_gaps", models=models)))
-
-    def require_attributes(self, names: Iterable[str]) -> None:
-        for name in names:
-            if lacking := self.selection.lacking_attribute(name, self.selection.days):
-                raise InputError(not_built(lacking))
 
 
 def select(date: Day, to: Day | None, where: str | None, config: Config) -> Selection:

@@ -14,7 +14,6 @@ from rankwh.decisions.split import SPLIT_LEVEL, is_off
 from rankwh.decisions.verdict import Comparison, Verdict, against, grounds, invalid, outcome, too_little_data
 from rankwh.package.days import Span
 from rankwh.results.errors import InputError, count_of, suggestion
-from rankwh.selection.built import not_built
 from rankwh.selection.selection import Selection
 from rankwh.statistics.estimator import Array, Cells, Difference
 from rankwh.statistics.significance import Estimate
@@ -167,6 +166,5 @@ def _attribute(selection: Selection, text: str) -> str:
             f"the tables have no attribute '{text}'.{guess}\n"
             "To add one, list it in `attributes` and rebuild the days with `rankwh metrics`."
         )
-    if lacking := selection.lacking_attribute(name, selection.days):
-        raise InputError(not_built(lacking))
+    selection.require_attribute(name)
     return name

@@ -111,6 +111,10 @@ class Selection(Built):
         if lacking := self.lacking_columns(names, self.days):
             raise InputError(not_built(lacking))
 
+    def require_attribute(self, name: str) -> None:
+        if lacking := self.lacking_attribute(name, self.days):
+            raise InputError(not_built(lacking))
+
     def no_requests(self, column: str, name: str, others: Collection[str]) -> str:
         """What to say of a model or an arm that is not among those that have requests."""
         advice = suggestion(name, others) if others else "Nor has any other."

@@ -17,5 +17,5 @@ select
     {{ rankwh.identifier(measure.column) }} as value,
     shown = 0 as is_empty
 from {{ relation }}
-where dt in ({{ rankwh.literals(days | map('string') | list) }}) and {{ selection.condition }}
+where {{ rankwh.is_among_days('dt', days) }} and {{ selection.condition }}
 {%- endfor %}

@@ -10,6 +10,4 @@ from daily_segment_metrics
 where metric in (null{% for measure in split %}, {{ rankwh.literal(measure.name) }}{% endfor %})
     and dimension in (null{% for name in dimensions %}, {{ rankwh.literal(name) }}{% endfor %})
     and requests >= {{ least }}
-{%- if most %}
 qualify row_number() over (partition by dt, dimension, metric order by requests desc, model, segment) <= {{ most }}
-{%- endif %}
