@@ -1,5 +1,6 @@
 from .alerting.alerts import alerts as alerts
 from .counterfactual.grades import judgments as judgments
+from .counterfactual.opportunities import opportunities as opportunities
 from .counterfactual.position_bias import bias as bias
 from .counterfactual.replaying import replay as replay
 from .daily.audit import verify as verify
@@ -9,11 +10,14 @@ from .dashboard.page import report as report
 from .dashboard.server import serve as serve
 from .decisions.comparison import compare as compare
 from .decisions.correlation import correlate as correlate
+from .decisions.planning import plan as plan
 from .exploring.explaining import explain as explain
 from .exploring.query import query as query
 from .exploring.segments import drilldown as drilldown
 from .exploring.worst import lists as lists
 from .gauges.prometheus import prometheus as prometheus
+from .offline.agreement import agreement as agreement
+from .offline.pooling import pool as pool
 from .offline.predictions import evaluate_scores as evaluate_scores
 from .offline.scoring import evaluate as evaluate
 from .offline.scoring import scoring_sql as scoring_sql

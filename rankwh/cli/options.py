@@ -21,6 +21,7 @@ config = click.option(
 date = click.option("--date", metavar="DAY", required=True, help="The day, as YYYY-MM-DD.")
 to = click.option("--to", metavar="DAY", help="The last day of a range that starts at --date.")
 where = click.option("--where", metavar="SQL", help="Only the requests for which this holds, as \"country = 'DE'\".")
+surface = click.option("--surface", metavar="NAME", help="The surface, if the models do not tell which is meant.")
 output_format = click.option(
     "--format", "form", type=click.Choice(["table", "csv", "json", "markdown"]), default="table", show_default=True
 )
