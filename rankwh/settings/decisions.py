@@ -1,7 +1,7 @@
 """[experiment]."""
 
 from datetime import date
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -12,6 +12,8 @@ from rankwh.settings.section import Section
 class Experiment(Section):
     # The dimension whose values are the arms, if they are not the models.
     arms: str | None = Field(default=None, min_length=1)
+    # The id by which people are assigned to arms.
+    unit: Literal["user_id", "device_id"] | None = None
     # Each arm's planned part of the users, in any unit. The report compares the others with the first.
     shares: dict[str, Annotated[float, Field(gt=0, le=1e9)]] = {}
     decide: list[str] | None = Field(default=None, min_length=1, max_length=limits.MEASURES)
