@@ -14,9 +14,9 @@ def share(value: float) -> str:
 
 
 def change(difference: float, base: float | None) -> str:
-    """As a share of the base, if that is not 0. What rounds to nothing has no sign."""
+    """As a share of the base, if that is not 0. A fall that rounds to nothing has no sign."""
     text = f"{difference / abs(base):+.1%}" if base else f"{difference:+.3g}"
-    return text if text.strip("+-0.%") else text[1:]
+    return text if text.strip("-0.%") else text[1:]
 
 
 def p_value(value: float) -> str:
