@@ -1,26 +1,23 @@
 """Rows go to standard output; progress, notes and warnings to standard error."""
 
-import csv
 import json
 import logging
 import math
-import re
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from decimal import Decimal
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from rankwh.results.rows import Row, Rows, as_markdown, printable, readable
+from rankwh.results.spreadsheets import write_csv
 from rankwh.results.wording import p_value
 
 if TYPE_CHECKING:
     from rich.status import Status
 
 _QUIET_SECONDS = 3
-_LIKE_A_FORMULA = re.compile(r"'*[-=+@\t\r]")
 
 
 class _Progress(logging.Handler):
@@ -88,11 +85,7 @@ def show(rows: Rows, form: str = "table", title: str | None = None) -> None:
         flat = [{column: _for_json(value) for column, value in row.items()} for row in rows]
         print(json.dumps(flat, indent=1, default=str))
     else:
-        # The writer quotes a carriage return only if its own line end has one.
-        lines = SimpleNamespace(write=lambda line: sys.stdout.write(line[:-2] + "\n"))
-        writer = csv.writer(lines, lineterminator="\r\n")
-        writer.writerow(map(_for_csv, rows.columns))
-        writer.writerows([_for_csv(row.get(column)) for column in rows.columns] for row in rows)
+        write_csv(rows, sys.stdout.write)
     for note in rows.notes:
         say(note)
 
@@ -133,13 +126,3 @@ def _for_json(value: Any) -> Any:
     if isinstance(value, Decimal):
         value = float(value)
     return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def _for_csv(value: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula; an apostrophe keeps it text.
-
-    The CSV reader takes one apostrophe off such text, so text that already has some gets one more.
-    """
-    if isinstance(value, str) and _LIKE_A_FORMULA.match(value):
-        return f"'{value}"
-    return str(value).lower() if isinstance(value, bool) else value

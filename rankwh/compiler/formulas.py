@@ -111,14 +111,18 @@ def _item_types(settings: Settings, package: Package, attributes: Mapping[str, A
     by_kind = {"any": "BOOLEAN", "count": "BIGINT"}
     types = {each.item_column: by_kind.get(each.kind, "DOUBLE") for each in signals_of(package) if each.item_column}
     types |= dict.fromkeys(["seconds", "revenue", "default_grade"], "DOUBLE")
+    hidden = {name.lower() for name in [*types, *settings.attributes]}
+    facts = [*["surface"] * (settings.surfaces is not None), *settings.dimensions]
+    types |= {name: "VARCHAR" for name in facts if name.lower() not in hidden}
     return types | {name: ATTRIBUTE_TYPES[attributes.get(name, "name")] for name in settings.attributes}
 
 
 def _request_types(settings: Settings, package: Package) -> Types:
     fractions = {"seconds", "revenue", *(each.name for each in signals_of(package) if each.kind in ("sum", "max"))}
     counts = ["shown", *(column for column, *_ in package.macros.request_counts())]
+    counts += package.macros.session_counts() if package.macros.has_sessions() else []
     measures = [measure.column for measure in daily_measures(package) if measure.family != "team"]
     types = {name: "DOUBLE" if name in fractions else "BIGINT" for name in counts}
     types |= dict.fromkeys(["ndcg", *measures], "DOUBLE")
-    types |= dict.fromkeys([*settings.dimensions, "model", "query", "user_id", "request_id"], "VARCHAR")
+    types |= dict.fromkeys([*settings.dimensions, *package.macros.cuts(), "query", "user_id", "request_id"], "VARCHAR")
     return types | {"ts": "TIMESTAMP", "dt": "DATE"}

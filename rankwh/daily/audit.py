@@ -13,6 +13,7 @@ from rankwh.results.errors import InputError, listed
 from rankwh.results.rows import Row, Rows
 from rankwh.selection.selection import Selection
 from rankwh.settings import Config
+from rankwh.settings.surfaces import Surface
 from rankwh.warehouse import Warehouse
 from rankwh.warehouse.forgotten import BLANK, Forgotten
 from rankwh.warehouse.pruned import pruned_builds
@@ -34,8 +35,7 @@ def verify(date: Day, to: Day | None = None, *, everything: bool = False, config
     span = Span(min(runs), max(runs))
     with scratch_folder(settings) as scratch, open_logs(settings, span, scratch) as opened:
         for day, run in runs.items():
-            shuffled = json.loads(run["settings"]).get("bias", {}).get("shuffled")
-            logs = opened.for_days(Span(day, day)).using(shuffled=shuffled)
+            logs = opened.for_days(Span(day, day)).using(**_as_shuffled(json.loads(run["settings"])))
             scope = _open_day(logs, warehouse, day, run)
             findings.differences += [(day, change) for change in changed_inputs(run, logs, day)]
             check_requests(logs, {day: run["requests"]}, findings, everything=everything, scope=scope)
@@ -56,6 +56,19 @@ def verify(date: Day, to: Day | None = None, *, everything: bool = False, config
     advice = f"If the logs have changed, rebuild with `rankwh metrics {span.options}`."
     notes = [str(findings), advice] if findings.differences else ["The NumPy reference agrees."]
     return Rows(rows, notes=[*notes, *selection.notes])
+
+
+def _as_shuffled(built: Row) -> Row:
+    """The vars that name the shuffled models, as a build had them."""
+    surfaces = built.get("surfaces")
+    return {
+        "shuffled": built.get("bias", {}).get("shuffled"),
+        "surfaces": surfaces
+        and {
+            name: Surface.model_validate({"k": own.get("k"), "bias": own.get("bias")}).variables
+            for name, own in surfaces.items()
+        },
+    }
 
 
 def _open_day(logs: Logs, warehouse: Warehouse, day: date, run: Row) -> Scope:

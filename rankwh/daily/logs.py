@@ -239,9 +239,9 @@ def _folder_days(logs: Logs, span: Span) -> Span:
 
 def _require_columns(settings: Settings, name: str, source: Source) -> None:
     columns = source.table.columns
-    if name == "events" and "request_id" not in columns and "user_id" not in columns:
+    if name == "events" and {"request_id", "user_id", "device_id"}.isdisjoint(columns):
         raise InputError(
-            f"{source.files[0]} has neither request_id nor user_id, so its events cannot be credited.\n"
+            f"{source.files[0]} has no request_id, user_id or device_id, so its events cannot be credited.\n"
             'Name one of them under [events.columns], as request_id = "your_column".'
         )
     has_outcomes = any(each.is_outcome and each.name in columns for each in fields_of(name, settings))

@@ -26,18 +26,19 @@ FIELDS = {
         Field("position", "whole", required=True),
         Field("ts", "time", required=True),
         Field("items", "list"),
-        Field("user_id", "id"),
-        Field("model", "name"),
+        *(Field(name, "id") for name in ("user_id", "device_id", "session_id")),
+        *(Field(name, "name") for name in ("model", "list_name", "currency")),
     ],
     "events": [
         Field("ts", "time", required=True),
         Field("item_id", "name", required=True),
         Field("event_type", "name", required=True),
-        *(Field(name, "id") for name in ("request_id", "user_id", "event_id")),
+        *(Field(name, "id") for name in ("request_id", "user_id", "device_id", "event_id")),
+        *(Field(name, "name") for name in ("list_name", "currency")),
         Field("items", "list"),
         Field("value", "number"),
     ],
-    "items": [Field("item_id", "name", required=True), Field("published_at", "time")],
+    "items": [Field("item_id", "name", required=True), Field("title", "name"), Field("published_at", "time")],
     "judgments": [
         Field("query", "name", required=True),
         Field("item_id", "name", required=True),
@@ -76,7 +77,11 @@ def fields_of(name: str, settings: Settings) -> list[Field]:
                 )
         if settings.judgments or "query" not in map(str.lower, settings.dimensions):
             added["query"] = Field("query", "name", required=settings.judgments is not None)
-    return [*FIELDS[name], *added.values()]
+        if settings.surfaces is not None:
+            added["surface"] = Field("surface", "name", required=True)
+    # A dimension or an attribute may be one of the fields, such as the currency or the title.
+    taken = set(map(str.lower, added))
+    return [*(each for each in FIELDS[name] if each.name not in taken), *added.values()]
 
 
 def open_source(engine: Engine, package: Package, settings: Settings, name: str, days: Span) -> Source:

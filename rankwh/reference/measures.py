@@ -274,6 +274,21 @@ def revenue(row: Row) -> Fraction:
     return row["revenue"], 1
 
 
+def session_success_rate(row: Row) -> Fraction:
+    """The share of sessions with a relevant item."""
+    return row["successful_sessions"], row["sessions"]
+
+
+def reformulation_rate(row: Row) -> Fraction:
+    """The share of searches that found nothing relevant, and were followed by another query."""
+    return row["reformulations"], row["searches"]
+
+
+def requests_per_session(row: Row) -> Fraction:
+    """Requests, over sessions."""
+    return row["session_requests"], row["sessions"]
+
+
 def score(family: str, arguments: Mapping[str, Any], items: Mapping[str, Numbers | None]) -> float | None:
     """A ranking measure by its name, or None if it needs one of `items` that is None.
 

@@ -1,8 +1,9 @@
 """What the reference is told, and how it reads one row of a log."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from rankwh.package.rendering import Package
 from rankwh.package.signals import Signal
@@ -20,8 +21,16 @@ class Rules:
     columns: Mapping[str, Collection[str]]  # of each input that is configured
     # Where events are matched by user, each user of a rejected request has an impression of their own.
     tells_users_apart: bool
-    # The model whose order was random when the day was built, which the settings may no longer say.
-    shuffled: str | None
+    # The package's vars. They tell which models were shuffled when the day was built, as the settings may not.
+    variables: Mapping[str, Any]
+
+    def shuffled(self, surface: str | None) -> str | None:
+        """The model whose order was random."""
+        own = (self.variables["surfaces"] or {}).get(surface, {})
+        return own.get("shuffled", self.variables["shuffled"]) or None
+
+    def surface_of(self, rows: Iterable[Row]) -> str | None:
+        return None if self.settings.surfaces is None else agreed(rows, "surface", "(none)")
 
     def has(self, name: str, column: str) -> bool:
         return column in self.columns.get(name, ())
@@ -36,17 +45,35 @@ class Rules:
         return self.has("events", "value") or self.has("impressions", "revenue")
 
     @cached_property
+    def request_ids(self) -> list[str]:
+        """The ids, beside the user's, that recommendation_metrics has."""
+        return list(Package(variables=self.variables).macros.request_ids())
+
+    @cached_property
+    def facts_in_formula(self) -> list[str]:
+        return list(Package(variables=self.variables).macros.facts_in_formula().values())
+
+    @cached_property
     def anonymous_users(self) -> set[str]:
         return set(Package(variables=self.settings.variables).macros.anonymous_users())
 
-    def user_of(self, row: Row) -> str | None:
-        """None for a row that has no user id, or one that stands for nobody."""
-        user_id: str | None = row.get("user_id")
-        return None if user_id is None or user_id.lower() in self.anonymous_users else user_id
+    def ids_of(self, row: Row) -> Row:
+        """The row's user and device. Each is None if it is missing, or stands for nobody."""
+        ids = {name: row.get(name) for name in ("user_id", "device_id")}
+        return {name: None if not id_ or id_.lower() in self.anonymous_users else id_ for name, id_ in ids.items()}
+
+    def converted(self, amount: float | None, row: Row) -> float | None:
+        return amount and amount * self.settings.currencies.get((row.get("currency") or "").upper(), 1)
 
     @cached_property
     def event_types(self) -> dict[str, str]:
         return {theirs.lower(): ours for theirs, ours in self.settings.rules["events.types"].items()}
+
+
+def agreed(rows: Iterable[Row], column: str, missing: str | None) -> str | None:
+    """A fact about a request, from its rows."""
+    values = {row[column] for row in rows} - {None}
+    return "(mixed)" if len(values) > 1 else min(values, default=missing)
 
 
 def read_impression(row: Row, rules: Rules) -> tuple[Row, bool]:
@@ -59,7 +86,8 @@ def read_impression(row: Row, rules: Rules) -> tuple[Row, bool]:
         or (position is not None and position < 1)
         or not all(row[name] is None or _is_possible(name, row[name], rules) for name in rules.outcomes)
     )
-    return {"model": None, **row, "user_id": rules.user_of(row), "position": position}, is_rejected
+    money = {"revenue": rules.converted(row["revenue"], row)} if "revenue" in row else {}
+    return {"model": None, **row, **rules.ids_of(row), **money, "position": position}, is_rejected
 
 
 def read_event(row: Row, rules: Rules) -> tuple[Row, bool]:
@@ -72,10 +100,10 @@ def read_event(row: Row, rules: Rules) -> tuple[Row, bool]:
     if not (needs_value or name == "purchase"):
         event["value"] = None
         event["problem"] = None if row["problem"] == "unreadable_value" else row["problem"]
-    is_incomplete = event["item_id"] is None or (event["request_id"] is None and event["user_id"] is None)
+    is_incomplete = event["item_id"] is None or not any(map(row.get, ("request_id", "user_id", "device_id")))
     has_bad_value = needs_value if event["value"] is None else not _is_possible(name, event["value"], rules)
     is_unusable = signal is not None and (is_incomplete or has_bad_value)
-    event["user_id"] = rules.user_of(row)
+    event |= rules.ids_of(row) | ({"value": rules.converted(event["value"], row)} if name == "purchase" else {})
     return event, event["problem"] is not None or name is None or is_unusable
 
 

@@ -5,18 +5,36 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 from rankwh.package.measures import Measure
 from rankwh.reference.attribution import Request
 from rankwh.reference.exposure import at_common_volume
 from rankwh.reference.items import attribute_of, grade, item_rows
 from rankwh.reference.requests import counts, log_fractions, query_of, scores
-from rankwh.reference.rules import Rules
+from rankwh.reference.rules import Rules, agreed
 from rankwh.results.rows import Row
 
 # Computes the team's own SQL expressions for each of some rows, which are of the named table.
 Evaluate = Callable[[str, Sequence[Row], Sequence[str]], list[tuple[float | None, ...]]]
+
+
+class Ranker(NamedTuple):
+    """What served a request: a model, on a surface if the settings have any."""
+
+    surface: str | None
+    model: str
+
+    @classmethod
+    def of(cls, row: Row) -> "Ranker":
+        return cls(row.get("surface"), row["model"])
+
+    @property
+    def columns(self) -> Row:
+        return {"model": self.model} if self.surface is None else self._asdict()
+
+    def __repr__(self) -> str:
+        return repr(self.model) + ("" if self.surface is None else f" on {self.surface!r}")
 
 
 @dataclass(frozen=True)
@@ -30,6 +48,9 @@ class Context:
     unmeasured: Mapping[date, Collection[str]]
     evaluate: Evaluate
 
+    def ranker(self, request: Request) -> Ranker:
+        return Ranker(self.rules.surface_of(request.rows), request.model)
+
     def judged(self, request: Request) -> Mapping[str, float]:
         return self.judgments.get(query_of(request, self.rules), {})
 
@@ -38,7 +59,12 @@ def request_items(requests: Sequence[Request], context: Context) -> list[list[Ro
     """For each request, its rows of request_items."""
     rules, formula = context.rules, context.rules.settings.grades.formula
     lists = [item_rows(request, context.judged(request), context.catalogue, rules) for request in requests]
-    credited = [item for items in lists for item in items if item["last_event_at"]]
+    credited = [
+        {name: agreed(request.rows, name, "(none)") for name in rules.facts_in_formula} | item
+        for request, items in zip(requests, lists, strict=True)
+        for item in items
+        if item["last_event_at"]
+    ]
     by_formula = iter(context.evaluate("request_items", credited, [formula]) if formula else [])
     for request, items in zip(requests, lists, strict=True):
         judged = context.judged(request)
@@ -47,15 +73,20 @@ def request_items(requests: Sequence[Request], context: Context) -> list[list[Ro
     return lists
 
 
-def recommendation_metrics(requests: Sequence[Request], lists: Sequence[list[Row]], context: Context) -> list[Row]:
+def recommendation_metrics(
+    requests: Sequence[Request], lists: Sequence[list[Row]], sessions: Mapping[tuple[date, str], Row], context: Context
+) -> list[Row]:
     """A row for each request. A measure over counts also gets its numerator and denominator, for the day's sums."""
     rows = []
     for request, items in zip(requests, lists, strict=True):
         unknown = context.unmeasured[request.day]
-        row = counts(request, items, context.rules, unknown)
+        row = counts(request, items, context.rules, unknown) | context.ranker(request).columns
+        row |= {name: min(request.values(name), default=None) for name in context.rules.request_ids}
+        row |= sessions.get((request.day, request.request_id), {})
         for column, fraction in log_fractions(row, context.measures).items():
             _add_fraction(row, column, *fraction)
-        rows.append(row | scores(request, items, context.catalogue, context.measures, context.rules, unknown))
+        row |= scores(request, items, context.catalogue, context.measures, context.rules, unknown)
+        rows.append(row | {"ndcg": row[f"ndcg_at_{context.rules.settings.on(row.get('surface')).k}"]})
 
     metrics = {m.name: context.rules.settings.metrics[m.name] for m in context.measures if m.family == "team"}
     if texts := [text for metric in metrics.values() for text in (metric.numerator, metric.denominator)]:
@@ -81,35 +112,30 @@ def credited_events(requests: Sequence[Request]) -> Iterator[Row]:
 
 
 def daily_positions(requests: Sequence[Request], lists: Sequence[list[Row]], context: Context) -> Iterator[Row]:
-    filled, clicks, relevant = (Counter[tuple[date, str, int]]() for _ in range(3))
+    filled, clicks, relevant = (Counter[tuple[date, Ranker, int]]() for _ in range(3))
     for request, items in zip(requests, lists, strict=True):
-        day, model = request.day, request.model
+        day, model = request.day, context.ranker(request)
         filled.update((day, model, position) for position, _ in request.filled)
         clicks.update((day, model, item["position"]) for item in items if item["clicked"])
         relevant.update((day, model, item["position"]) for item in items if item["behaviour_grade"] > 0)
     for key, impressions in filled.items():
-        row = dict(zip(("dt", "model", "position"), key, strict=True))
+        row = {"dt": key[0], **key[1].columns, "position": key[2]}
         row |= {"impressions": impressions, "clicks": clicks[key], "relevant": relevant[key]}
         yield row | {name: None for name in ("clicks", "relevant") if name in context.unmeasured[key[0]]}
 
 
-def daily_item_exposure(requests: Sequence[Request], shuffled: str | None) -> Iterator[Row]:
-    by_day: dict[date, list[Request]] = defaultdict(list)
+def daily_item_exposure(requests: Sequence[Request], context: Context) -> Iterator[Row]:
+    by_day: dict[tuple[date, str | None], list[Request]] = defaultdict(list)
     for request in requests:
-        by_day[request.day].append(request)
-    for day, own in by_day.items():
+        by_day[request.day, context.ranker(request).surface].append(request)
+    for (day, surface), own in by_day.items():
         shown, kept = (
             Counter((request.model, item) for request in some for _, item in request.filled)
-            for some in (own, at_common_volume(own, shuffled))
+            for some in (own, at_common_volume(own, context.rules.shuffled(surface)))
         )
         for (model, item), times in shown.items():
-            yield {
-                "dt": day,
-                "model": model,
-                "item_id": item,
-                "impressions": times,
-                "sampled_impressions": kept[model, item],
-            }
+            counts = {"impressions": times, "sampled_impressions": kept[model, item]}
+            yield {"dt": day, **Ranker(surface, model).columns, "item_id": item, **counts}
 
 
 def shown_items(request: Request, context: Context) -> Iterator[Row]:
@@ -125,8 +151,16 @@ def shown_items(request: Request, context: Context) -> Iterator[Row]:
 def daily_attribute_exposure(requests: Sequence[Request], context: Context) -> Iterator[Row]:
     shown = Counter[tuple[Any, ...]]()
     for request in requests:
+        ranker = context.ranker(request)
         for row, name in product(shown_items(request, context), context.rules.settings.attributes):
             text = row[name] if row[name] is None or isinstance(row[name], str) else str(row[name]).lower()
-            shown[request.day, request.model, name, text, row["position"]] += 1
-    for key, times in shown.items():
-        yield dict(zip(("dt", "model", "attribute", "value", "position"), key, strict=True)) | {"impressions": times}
+            shown[request.day, ranker, name, text, row["position"]] += 1
+    for (day, ranker, name, text, position), times in shown.items():
+        yield {
+            "dt": day,
+            **ranker.columns,
+            "attribute": name,
+            "value": text,
+            "position": position,
+            "impressions": times,
+        }

@@ -7,6 +7,7 @@ from rankwh.compiler.definitions import daily_package
 from rankwh.package.days import spans_of
 from rankwh.package.measures import Measure, daily_measures, parse_measures
 from rankwh.results.errors import InputError, listed, suggestion
+from rankwh.settings import Settings
 from rankwh.warehouse import Warehouse
 from rankwh.warehouse.rules import current_runs, rebuild, redefined_metrics
 
@@ -16,10 +17,15 @@ class Built:
 
     def __init__(self, warehouse: Warehouse) -> None:
         self.warehouse = warehouse
-        self.settings = warehouse.settings
+        self._take(warehouse.settings)
+
+    def _take(self, settings: Settings) -> None:
+        self.settings = settings
         self.package = daily_package(self.settings, datetime.now(UTC), "duckdb")
         # The DuckDB type of each column of a request.
-        self.columns = {name: column["type"] for name, column in warehouse.columns("recommendation_metrics").items()}
+        self.columns = {
+            name: column["type"] for name, column in self.warehouse.columns("recommendation_metrics").items()
+        }
         columns = {name.lower(): name for name in self.columns}
         self.query_column = columns.get("query")  # It may be listed as a dimension too.
         self.measures = [each for each in daily_measures(self.package) if each.column in columns]

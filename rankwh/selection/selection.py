@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
 from datetime import date
+from operator import itemgetter
 from typing import Self
 
 from rankwh.compiler.conditions import condition
@@ -14,6 +15,7 @@ from rankwh.results.errors import InputError, suggestion
 from rankwh.results.rows import Row
 from rankwh.selection.built import Built, not_built
 from rankwh.selection.statuses import MISSING, PUBLISHED, Note, status_notes
+from rankwh.selection.surfaces import one_surface
 from rankwh.selection.users import Users
 from rankwh.settings import Config, load_settings
 from rankwh.warehouse import Warehouse
@@ -23,6 +25,7 @@ NO_VALUE = "(none)"
 _REQUESTS = "recommendation_metrics"
 # All requests, chosen or not: a user who comes back for another query has still come back.
 VISITS = "visits"
+TITLES = "item_titles"
 # The tables that follow a choice of requests, and those that their rows are then made from.
 _SOURCES = {
     _REQUESTS: [_REQUESTS],
@@ -48,7 +51,8 @@ class Selection(Built):
         self.where: str | None = None  # as the user wrote it
         self.condition = "true"
         self.read: set[str] = set()  # the columns in the condition
-        self._users: dict[tuple[date, ...], Users] = {}
+        self.surface: str | None = None
+        self._users: dict[tuple[str, tuple[date, ...]], Users] = {}
 
     @classmethod
     def open(cls, config: Config) -> Self:
@@ -80,6 +84,39 @@ class Selection(Built):
         chosen.require_columns(chosen.read)
         return chosen
 
+    def on(self, surface: str | None, models: Iterable[str | None] = ()) -> Self:
+        """One surface, under its own settings: the one named, or else the only one that has these models."""
+        if self.warehouse.settings.surfaces is None:
+            if surface is not None:
+                raise InputError(
+                    "the settings have no surfaces. Add a [surfaces] section and rebuild, or omit --surface."
+                )
+            return self
+        named = self.surface if surface is None else surface
+        return self._on(one_surface(self.served, named, list(filter(None, models)), str(self.span)))
+
+    def each_surface(self) -> list[Self]:
+        """A selection for each surface that has requests, or this one alone if there is no choice."""
+        if self.warehouse.settings.surfaces is None or self.surface is not None:
+            return [self]
+        return [self._on(name) for name in self.served]
+
+    def _on(self, surface: str) -> Self:
+        chosen = copy(self)
+        chosen.surface = surface
+        chosen._take(self.warehouse.settings.on(surface))
+        return chosen
+
+    @property
+    def served(self) -> dict[str, set[str]]:
+        """The models of each surface on these days. The surfaces of the settings come first, in their order."""
+        served: dict[str, set[str]] = {name: set() for name in self.warehouse.settings.surfaces or {}}
+        if "surface" in self.warehouse.columns("daily_metrics"):
+            sql = "select distinct dt, surface, model from daily_metrics where surface is not null"
+            for row in sorted(self.warehouse.facts("daily_metrics", sql, self.days), key=itemgetter("surface")):
+                served.setdefault(row["surface"], set()).add(row["model"])
+        return {name: models for name, models in served.items() if models}
+
     def having(self, values: Mapping[str, str]) -> Self:
         """The requests with these values in these columns."""
         tests = [f"coalesce({identifier(name)}, '{NO_VALUE}') = {literal(value)}" for name, value in values.items()]
@@ -92,7 +129,17 @@ class Selection(Built):
         if where is None:
             return self
         sql, read = condition(where, "--where", columns or self.columns)
-        fixed = {"dt", "ts", "request_id", "user_id", "model", self.query_column, *self.dimensions}
+        fixed = {
+            "dt",
+            "ts",
+            "request_id",
+            "user_id",
+            "device_id",
+            "surface",
+            "model",
+            self.query_column,
+            *self.dimensions,
+        }
         if not columns and (outcomes := sorted(read - fixed)):
             raise InputError(
                 f"--where reads '{outcomes[0]}', which depends on the list that was shown, so the figures would be "
@@ -130,13 +177,36 @@ class Selection(Built):
         return current_runs(self.warehouse, self.days)
 
     @property
+    def unit(self) -> str:
+        """The id that the views call user_id. By default it is the one that more requests have."""
+        if "device_id" not in self.columns:
+            if self.settings.experiment.unit == "device_id":
+                raise InputError("the unit under [experiment] is device_id, but no day has one. Map it, and rebuild.")
+            return "user_id"
+        surface = "surface" if self.surface else "null"
+        sql = (
+            f"select dt, {surface} as place, count(device_id) - count(user_id) as surplus from {_REQUESTS} group by all"
+        )
+        rows = [] if self.settings.experiment.unit else self.warehouse.facts(_REQUESTS, sql, self.days)
+        has_more_devices = sum(row["surplus"] for row in rows if row["place"] == self.surface) > 0
+        return self.settings.experiment.unit or ("device_id" if has_more_devices else "user_id")
+
+    def titles(self, items: Iterable[str]) -> dict[str, str]:
+        """The titles that are known."""
+        if "title" not in self.warehouse.columns("daily_item_exposure") or not (items := sorted(set(items))):
+            return {}
+        with self.connect(TITLES) as engine:
+            return dict(engine.execute(f"select * from {TITLES} where item_id in ({', '.join(map(literal, items))})"))
+
+    @property
     def users(self) -> Users:
         """The users of these days, whichever of their requests are chosen."""
         return self.users_of(self.days)
 
     def users_of(self, days: Iterable[date]) -> Users:
-        if (key := tuple(sorted(days))) not in self._users:
-            with self.warehouse.connect([_REQUESTS], key) as engine:
+        if (key := (self.unit, tuple(sorted(days)))) not in self._users:
+            with self.warehouse.connect([], key[1]) as engine:
+                engine.view(_REQUESTS, self.rows_of(VISITS, list(key[1])))
                 self._users[key] = Users.of(engine, self.package)
         return self._users[key]
 
@@ -144,7 +214,7 @@ class Selection(Built):
     def connect(self, *tables: str, days: Iterable[date] | None = None) -> Iterator[DuckDB]:
         """An engine with a view of each table, as it would be if the logs had held only the chosen requests.
 
-        The tables of health and of exposure describe whole days, and stay as they are.
+        The tables of exposure follow only the choice of a surface. Those of health describe whole days.
         """
         days = sorted(set(self.days if days is None else days))
         with self.blamed(), self.warehouse.connect([], days) as engine:
@@ -153,10 +223,28 @@ class Selection(Built):
             yield engine
 
     def rows_of(self, table: str, days: list[date]) -> str:
-        if self.condition == "true" or table not in _SOURCES:
-            return self._whole(_REQUESTS if table == VISITS else table, days)
-        sources = {name: self._whole(name, days) for name in _SOURCES[table]}
-        return self.package.query("selection/chosen", table=table, sources=sources, selection=self)
+        if table == TITLES:
+            # The newest day may have titles that were not mapped when these days were built.
+            exposure = self.warehouse.select("daily_item_exposure", {*days, self.warehouse.days[-1]})
+            title = "title" if "title" in self.warehouse.columns("daily_item_exposure") else "cast(null as text)"
+            return self.package.query("selection/titles", exposure=exposure, title=title)
+        stored = _REQUESTS if table == VISITS else table
+        columns = self.warehouse.columns(stored)
+        is_of_requests = table in _SOURCES and "model" not in columns
+        if table in _SOURCES and (self.condition != "true" or (self.surface and is_of_requests)):
+            sources = {name: self._of_surface(name, days) for name in _SOURCES[table]}
+            rows = self.package.query("selection/chosen", table=table, sources=sources, selection=self)
+        else:
+            rows = self._whole(stored, days) if table == VISITS else self._of_surface(table, days)
+        if {"user_id", "device_id"} <= columns.keys() and self.unit == "device_id":
+            return f"select * replace (device_id as user_id) from ({rows})"
+        return rows
+
+    def _of_surface(self, table: str, days: list[date]) -> str:
+        rows = self._whole(table, days)
+        if self.surface is not None and {"surface", "model"} <= self.warehouse.columns(table).keys():
+            return f"select * from ({rows}) where surface = {literal(self.surface)}"
+        return rows
 
     def _whole(self, table: str, days: list[date]) -> str:
         """A day without a table would pass for a day without rows, so the user is told to rebuild it."""

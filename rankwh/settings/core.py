@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta, tzinfo
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, Self, TypeAlias, get_args
+from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from pydantic import Field, PrivateAttr, ValidationError, field_validator, model_validator
@@ -23,6 +23,7 @@ from rankwh.settings.grading import Grades, Metric
 from rankwh.settings.inputs import Events, Impressions, Input
 from rankwh.settings.monitoring import Alerts, Prometheus
 from rankwh.settings.section import DEFAULTS, Section
+from rankwh.settings.surfaces import Surface
 
 
 class Spark(Section):
@@ -53,6 +54,8 @@ class Settings(Section):
     signals: dict[str, SignalKind] = Field(default={}, max_length=limits.SIGNALS)
     grades: Grades = Grades()
     metrics: dict[str, Metric] = Field(default={}, max_length=limits.MEASURES)
+    currencies: dict[str, Annotated[float, Field(gt=0, le=1e9)]] = Field(default={}, max_length=limits.CURRENCIES)
+    surfaces: dict[str, Surface] | None = Field(default=None, max_length=limits.SURFACES)
     spark: Spark = Spark()
     experiment: Experiment = Experiment()
     bias: Bias = Bias()
@@ -67,7 +70,10 @@ class Settings(Section):
         try:
             ZoneInfo(name)
         except (ZoneInfoNotFoundError, ValueError, OSError):
-            advice = suggestion(name, sorted(available_timezones()))
+            zones = {each.lower(): each for each in sorted(available_timezones())}
+            if name.lower() in zones:
+                return zones[name.lower()]
+            advice = suggestion(name, zones.values())
             raise ValueError(f"'{name}' is no IANA time zone. {advice}") from None
         return name
 
@@ -83,6 +89,13 @@ class Settings(Section):
         if len({name.lower() for name in names}) < len(names):
             raise ValueError("give each name once")
         return names
+
+    @field_validator("currencies")
+    @classmethod
+    def are_codes(cls, rates: dict[str, float]) -> dict[str, float]:
+        if len({code.upper() for code in rates}) < len(rates):
+            raise ValueError("give each code once; its letter case makes no difference")
+        return {code.upper(): rate for code, rate in rates.items()}
 
     @field_validator("memory_limit")
     @classmethod
@@ -101,6 +114,19 @@ class Settings(Section):
                     f'To add it, write {ours} = "any" under [signals]'
                 )
         return self
+
+    def on(self, surface: str | None) -> Self:
+        """As they hold on one surface. Its keys replace the top-level ones, and its curve the whole of [bias]."""
+        own = (self.surfaces or {}).get(surface or "")
+        if own is None:
+            return self
+        changes: dict[str, Any] = {"k": own.k or self.k, "bias": own.bias or self.bias}
+        for name in ("experiment", "alerts"):
+            if section := getattr(own, name):
+                given = {key: getattr(section, key) for key in section.model_fields_set}
+                changes[name] = getattr(self, name).model_copy(update=given)
+        # The days were built under the rules of the whole site.
+        return self.model_copy(update=changes | {"fingerprint": self.fingerprint})
 
     @property
     def file(self) -> Path:
@@ -137,6 +163,7 @@ class Settings(Section):
             **self.model_dump(include=set(DEFAULTS)),
             "first_position": self.impressions.first_position,
             "shuffled": self.bias.shuffled,
+            "surfaces": self.surfaces and {name: own.variables for name, own in self.surfaces.items()},
             "event_types": self.events.types if self.events else {},
             "grades": {name: int(v) if name != "formula" and v.is_integer() else v for name, v in grades.items()},
             "mapped_outcomes": {
@@ -212,17 +239,23 @@ def _explain(problem: dict[str, Any]) -> str:
         return f"{place}: {message}{'' if message.endswith(('?', '.')) else '.'}"
     if problem["type"] == "model_type" and sections == ["metrics"]:
         return f'{place} must be a section: write [{place}], and below it numerator = "…".'
+    if problem["type"] == "model_type" and sections == ["surfaces"]:
+        return f"{place} must be a surface's section. Put it below a line such as [surfaces.search]."
     if problem["type"] == "too_long":
         return f"{place} has {len(problem['input']):,} entries; the limit is {problem['ctx']['max_length']}."
     return f"{place} is {problem['input']!r}, but {re.sub('^[A-Z][a-z]+ should', 'it should', problem['msg'])}."
 
 
 def _advice(sections: list[str], key: str) -> str:
+    if sections[:1] == ["surfaces"] and len(sections) == 2 and key in Settings.model_fields:
+        return f"It holds for the whole site. A surface may have its own {', '.join(Surface.model_fields)}."
     if sections and key in Settings.model_fields:
         return "Move it to the top of the file, above the first [section]."
     model: Any = Settings
     if sections[:1] == ["metrics"]:
         return suggestion(key, Metric.model_fields)
+    if sections[:1] == ["surfaces"]:
+        model, sections = Surface, sections[2:]
     for section in sections:
         annotation = model.model_fields[section].annotation
         model = (get_args(annotation) or [annotation])[0]

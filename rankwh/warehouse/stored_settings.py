@@ -22,7 +22,8 @@ _HIDDEN = "SQL with digest "
 
 def to_store(settings: Settings) -> Stored:
     """The settings without their secrets. [spark] and [alerts] are left out, as they may hold credentials."""
-    plain = settings.model_dump(mode="json", exclude={"alerts", "spark"}, exclude_none=True)
+    secret: dict[str, Any] = {"alerts": True, "spark": True, "surfaces": {"__all__": {"alerts"}}}
+    plain = settings.model_dump(mode="json", exclude=secret, exclude_none=True)
     stored = without_sql(plain | {"rules": settings.rules})
     for name, section in settings.inputs.items():
         stored["digests"][name]["sql"] = _digest(" ".join((section.sql or "").split()))

@@ -34,7 +34,7 @@ RUNS_COLUMNS = {
 ALERTS_COLUMNS = {
     "dt": ("date", "The day that was checked."),
     "rule": ("text", "calibrated or three-sigma."),
-    "model": ("text", "The model that ranked the lists."),
+    "model": ("text", "The model that ranked the lists; null for requests, which are counted over all models."),
     "dimension": ("text", "The request attribute that splits the traffic; null for a model's total."),
     "segment": ("text", "Its value; null for a model's total."),
     "metric": ("text", "The measure's canonical name, such as ndcg@10, or requests."),

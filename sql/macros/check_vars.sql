@@ -12,8 +12,17 @@
     {% set value = rankwh.variable(name) %}
     {% do rankwh.require_var(name, value is none or (value is iterable and value is not string and value is not mapping), 'a list, in [brackets]') %}
 {% endfor %}
-{% for name in ['event_types', 'signals', 'grades', 'metrics'] %}
+{% for name in ['event_types', 'signals', 'grades', 'metrics', 'currencies'] %}
     {% do rankwh.require_var(name, rankwh.setting(name) is mapping, 'a mapping, such as {name: value}') %}
+{% endfor %}
+{% for rate in rankwh.setting('currencies').values() %}
+    {% do rankwh.require_var('currencies', rate is number and rate > 0, 'each code a number above 0') %}
+{% endfor %}
+{% do rankwh.require_var('surfaces', not rankwh.has_surfaces() or rankwh.setting('surfaces') is mapping, 'a mapping, such as {search: {}}') %}
+{% for own in (rankwh.setting('surfaces') or {}).values() if own is not none %}
+    {% set is_known = own is mapping and not own | reject('in', ['k', 'shuffled']) | list %}
+    {% do rankwh.require_var('surfaces', is_known and modules.re.match('[1-9][0-9]*$', own.get('k', 1) | string),
+        'each surface no more than k, a whole number from 1, and shuffled') %}
 {% endfor %}
 {% set k, window, lateness = rankwh.setting('k'), rankwh.setting('attribution_hours'), rankwh.setting('lateness_hours') %}
 {% set share = rankwh.setting('max_rejected') | string %}

@@ -30,6 +30,22 @@ end
 {% endmacro %}
 
 
+{% macro formula_reads(name) %}
+{{ return(true if modules.re.search('(?i)(?<![\\w\'])' ~ name ~ '(?![\\w\'])', rankwh.formula() or '') else false) }}
+{% endmacro %}
+
+
+{# Those of request_facts that the formula reads: the surface and dimensions. An item's own column hides one of its name. #}
+{% macro facts_in_formula() %}
+{% set facts = {} %}
+{% set hidden = rankwh.setting('attributes') | map('lower') | list + rankwh.item_columns() | reject('eq', 'query') | list %}
+{% for name, column in rankwh.request_facts().items() if name != 'query' and column | lower not in hidden %}
+    {% do facts.update({name: column} if rankwh.formula_reads(column) else {}) %}
+{% endfor %}
+{{ return(facts) }}
+{% endmacro %}
+
+
 {% macro grade_scale(overrides={}) %}
 {% set scale = {'purchase': 3, 'favorite': 2, 'cart': 2, 'long_view': 2, 'click': 1,
                 'long_view_seconds': 30, 'bounce_seconds': 5} %}

@@ -27,7 +27,7 @@
 {% elif not rankwh.has_input(input) %}
     {{ return([]) }}
 {% elif not execute %}
-    {{ return(['request_id', 'user_id', 'click', 'published_at'] + rankwh.setting('attributes')) }}
+    {{ return(['request_id', 'user_id', 'device_id', 'click', 'title', 'published_at'] + rankwh.setting('attributes')) }}
 {% endif %}
 {{ return(rankwh.input_types(input) | list) }}
 {% endmacro %}

@@ -1,6 +1,6 @@
 {# The daily metrics: the built-in measures that the settings choose, and the team's own. #}
 
-{# NDCG at k and whole-list AP are always among them. #}
+{# NDCG at k, and at each surface's k, and whole-list AP are always among them. #}
 {% macro daily_measures() %}
 {% set k, own = rankwh.setting('k'), rankwh.setting('metrics') %}
 {% set chosen = rankwh.setting('measures') or [
@@ -8,6 +8,9 @@
     'ctr', 'bounce_rate', 'conversion_rate', 'engaged_rate', 'zero_result_rate', 'revenue'
 ] %}
 {% set always = ['ndcg@' ~ k, 'ap'] + (['judged@' ~ k] if rankwh.has_input('judgments') else []) %}
+{% for own_k in rankwh.of_surfaces('k').values() %}
+    {% do always.extend(['ndcg@' ~ own_k] + (['judged@' ~ own_k] if rankwh.has_input('judgments') else [])) %}
+{% endfor %}
 {% set measures = rankwh.parse_measures(chosen if chosen is string else chosen | reject('in', own) | list + always) %}
 {% for measure in measures if measure.column == 'ndcg' %}
     {# In recommendation_metrics, `ndcg` is the column at k. #}

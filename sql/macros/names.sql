@@ -8,7 +8,8 @@
      cutoff           false if it takes none
      whole_list       'always' or 'uncut' if it needs irrelevant items too
      windows          the window columns that it reads; windows.sql lists them
-     reads            'weight' and 'ts', if it reads those of a graded item; 'popularity' and 'category', of the catalogue
+     reads            'weight' and 'ts', if it reads those of a graded item; 'popularity' and 'category', of the catalogue;
+                      'sessions', if it reads their counts
      needs_catalogue  true if it reads the catalogue in place of grades, as only `eval` can
      spans_lists      true if it is one figure of all the lists together, and no mean
      lower_is_better  true if so
@@ -28,7 +29,8 @@
 {{ return([
     'ap', 'auc', 'bounce_rate', 'bpref', 'cart_rate', 'conversion_rate', 'coverage', 'ctr', 'dcg', 'decayed_ap',
     'diversity', 'engaged_rate', 'err', 'hit', 'infap', 'judged', 'ndcg', 'novelty', 'precision', 'rbp', 'recall',
-    'revenue', 'rprec', 'rr', 'weighted_ap', 'zero_result_rate'
+    'reformulation_rate', 'requests_per_session', 'revenue', 'rprec', 'rr', 'session_success_rate', 'weighted_ap',
+    'zero_result_rate'
 ]) }}
 {% endmacro %}
 

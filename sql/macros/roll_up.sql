@@ -2,11 +2,10 @@
    One pass makes every sum; the sums are then turned into rows. #}
 {% macro roll_up(requests, health, dimension=none) -%}
 {%- set measures = rankwh.daily_measures() -%}
-{%- set keys = 'dt, model' ~ (', segment' if dimension else '') -%}
+{%- set keys = rankwh.by_model() ~ (', segment' if dimension else '') -%}
 with sums as (
     select
-        dt,
-        model,
+        {{ rankwh.by_model() }},
         {%- if dimension %}
         {{ rankwh.identifier(dimension) }} as segment,
         {%- endif %}
@@ -18,7 +17,7 @@ with sums as (
         count(*) as requests
     from {{ requests }}
     where {{ rankwh.is_built('dt') }}
-    group by dt, model{{ ', ' ~ rankwh.identifier(dimension) if dimension }}
+    group by {{ rankwh.by_model() }}{{ ', ' ~ rankwh.identifier(dimension) if dimension }}
 ),
 
 metrics as (
@@ -40,8 +39,7 @@ fractions as (
 )
 
 select
-    dt,
-    model,
+    {{ rankwh.by_model() }},
     {%- if dimension %}
     {{ rankwh.text(rankwh.literal(dimension)) }} as dimension,
     segment,

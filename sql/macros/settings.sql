@@ -29,7 +29,9 @@
     'signals': {},
     'grades': {},
     'measures': none,
-    'metrics': {}
+    'metrics': {},
+    'currencies': {},
+    'surfaces': none
 }) }}
 {% endmacro %}
 
@@ -48,12 +50,19 @@
 {# The facts about a request that are carried from its impressions, each with its column in the input.
    Dimensions go by number until they are published, so that a team's name never meets one of ours. #}
 {% macro request_facts() %}
-{% set facts = {} %}
+{% set facts = {'surface': 'surface'} if rankwh.has_surfaces() else {} %}
 {% for name in rankwh.setting('dimensions') %}
     {% do facts.update({'dimension_' ~ loop.index: name}) %}
 {% endfor %}
 {% do facts.update({'query': 'query'} if rankwh.has_input('judgments') or rankwh.has_column('impressions', 'query') else {}) %}
 {{ return(facts) }}
+{% endmacro %}
+
+
+{# The ids, beside the user's, that a request keeps. #}
+{% macro request_ids() %}
+{% set ids = ['device_id'] if rankwh.has_column('impressions', 'device_id') else [] %}
+{{ return(ids + (['session_id'] if rankwh.has_column('impressions', 'session_id') and rankwh.has_sessions() else [])) }}
 {% endmacro %}
 
 
@@ -78,6 +87,12 @@
     'first_position': rankwh.setting('first_position'),
     'impressions.columns': rankwh.variable('mapped_outcomes', {})
 } %}
+{% if rankwh.has_surfaces() %}
+    {% do rules.update({'surfaces': true, 'surfaces.k': rankwh.of_surfaces('k')}) %}
+{% endif %}
+{% for code, rate in rankwh.setting('currencies').items() %}
+    {% do rules.setdefault('currencies', {}).update({code | upper: rate | float}) %}
+{% endfor %}
 {% if rankwh.formula() %}
     {% do grades.update({'formula': rankwh.formula().split() | join(' ')}) %}
     {% do rules.update({'signals': rankwh.setting('signals')}) %}

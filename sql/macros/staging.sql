@@ -80,7 +80,7 @@ end
 {%- set type = rankwh.input_types('impressions').get(name | lower) or rankwh.input_types('items').get(name | lower, '') -%}
 {%- if rankwh.kind_of_type(type) != 'whole' and not rankwh.is_fraction(type) -%}
 {{ rankwh.text(value) }}
-{%- elif modules.re.search('(?i)(?<![\\w\'])' ~ name ~ '(?![\\w\'])', rankwh.formula() or '') -%}
+{%- elif rankwh.formula_reads(name) -%}
 {{ rankwh.clean_column(value, 'name', type) }} || case when {{ value }} = floor({{ value }}) then '.0' else '' end
 {%- else -%}
 {{ rankwh.clean_column(value, 'name', type) }}
@@ -108,6 +108,29 @@ case when not {{ rankwh.is_anonymous(user_id) }} then {{ user_id }} end
 {%- else -%}
 {{ user_id }}
 {%- endif -%}
+{%- endmacro %}
+
+
+{# A log's device id. The ids that stand for no user stand for no device either. #}
+{% macro known_device(input, device_id) -%}
+{{ 'case when not ' ~ rankwh.is_anonymous(device_id) ~ ' then ' ~ device_id ~ ' end' if rankwh.has_column(input, 'device_id') else device_id }}
+{%- endmacro %}
+
+
+{# A log's optional column of ids or names. #}
+{% macro optional_text(input, name, type='name') -%}
+{{ rankwh.text_column(input, rankwh.optional(input, name), type) }}
+{%- endmacro %}
+
+
+{# An amount of money, at the rate that `currencies` gives its row's `code`. Without a rate, it stays as it is. #}
+{% macro converted(amount, code) -%}
+{%- set rates = rankwh.setting('currencies') -%}
+{{ amount }}
+{%- for name, rate in rates.items() -%}
+{{ ' * case ' ~ code if loop.first }} when {{ rankwh.literal(name | upper) }} then {{ rankwh.double(rankwh.literal(rate | string)) }}
+{%- endfor -%}
+{{ ' else 1 end' if rates }}
 {%- endmacro %}
 
 

@@ -15,6 +15,7 @@ from rankwh.daily.verification.scope import BUCKETS, Reader, Scope
 from rankwh.package.days import Span
 from rankwh.reference import tables
 from rankwh.reference.attribution import Credit, Request
+from rankwh.reference.sessions import COUNTS, session_counts
 from rankwh.results.rows import Row
 
 log = logging.getLogger(__name__)
@@ -96,7 +97,7 @@ class _Comparison:
         if takes_credits:
             self._take(credits)
         lists = tables.request_items(requests, context)
-        rows = tables.recommendation_metrics(requests, lists, context)
+        rows = tables.recommendation_metrics(requests, lists, self._sessions(), context)
         self._keyed("recommendation_metrics", ["request_id"], self._published("recommendation_metrics"), rows)
         if self.scope.has("request_items"):
             items = [item for items in lists for item in items]
@@ -107,7 +108,7 @@ class _Comparison:
         positions = tables.daily_positions(requests, lists, context)
         self._daily("daily_positions", ["position"], self.sample.reader.table("daily_positions"), positions)
         self._attributes(tables.daily_attribute_exposure(requests, context))
-        self._exposure(tables.daily_item_exposure(requests, context.rules.shuffled))
+        self._exposure(tables.daily_item_exposure(requests, context))
         if self.scope.has("shown_items"):
             shown = (row for request in requests for row in tables.shown_items(request, context))
             self._keyed("shown_items", ["request_id", "position"], self._published("shown_items"), shown)
@@ -117,6 +118,24 @@ class _Comparison:
 
     def _published(self, table: str) -> list[Row]:
         return [row for row in self.sample.published(table) if (row["dt"], row["request_id"]) not in self.not_drawn]
+
+    def _sessions(self) -> dict[tuple[date, str], Row]:
+        """The sample holds only parts of sessions, so they are made from all that is published of its people.
+
+        Where someone has too many requests for that, or may have lost some to `forget`, the published counts stand.
+        """
+        reader = self.sample.reader
+        if not any("sessions" in measure.reads for measure in self.scope.measures):
+            return {}
+        ids = [
+            name for name in ("device_id", "user_id", "session_id") if name in ("user_id", *reader.rules.request_ids)
+        ]
+        peers = [] if self.scope.forgotten else reader.rows("peers", ids=ids, most=MOST_ROWS)
+        published = {
+            (row["dt"], row["request_id"]): {name: row[name] if any(map(row.get, ids)) else None for name in COUNTS}
+            for row in self.sample.published("recommendation_metrics")
+        }
+        return dict.fromkeys(self.requests, dict.fromkeys(COUNTS)) | published | session_counts(peers)
 
     def _take(self, credits: Iterable[Row]) -> None:
         for request in self.requests.values():
@@ -150,14 +169,15 @@ class _Comparison:
 
     def _daily(self, table: str, key: Sequence[str], ours: Iterable[Row], reference: Iterable[Row]) -> None:
         """A sample that is not whole still sets the least that each count can be."""
+        key = [*self.sample.reader.package.macros.cuts(), *key]
         if not self.sample.is_whole:
             counts = ("impressions", "clicks", "relevant")
             reference = [
-                {name: row[name] for name in ("dt", "model", *key)}
+                {name: row[name] for name in ("dt", *key)}
                 | {name: Between(row[name]) for name in counts if row.get(name) is not None}
                 for row in reference
             ]
-        self._keyed(table, ["model", *key], ours, reference, is_complete=self.sample.is_whole)
+        self._keyed(table, key, ours, reference, is_complete=self.sample.is_whole)
 
     def _quality(self) -> None:
         """daily_quality_reasons is held to this table by its sums."""

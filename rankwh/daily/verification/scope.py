@@ -9,6 +9,7 @@ from rankwh.daily.logs import Logs
 from rankwh.package.measures import Measure, daily_measures
 from rankwh.package.signals import signals_of
 from rankwh.reference.rules import Rules
+from rankwh.reference.tables import Ranker
 from rankwh.results.rows import Row, Rows
 from rankwh.warehouse.forgotten import BLANK, Forgotten
 
@@ -51,7 +52,7 @@ class Reader:
         columns = {name: source.table.columns for name, source in logs.sources.items()}
         by_user = "user_id" in columns.get("events", []) and package.variables["events_by_user_id"]
         signals = {signal.name: signal for signal in signals_of(package)}
-        self.rules = Rules(logs.settings, signals, columns, by_user, package.variables["shuffled"])
+        self.rules = Rules(logs.settings, signals, columns, by_user, package.variables)
 
     def sql(self, query: str, /, **values: Any) -> str:
         return self.package.query(f"verification/{query}", columns=self.rules.columns, **values)
@@ -65,8 +66,10 @@ class Reader:
         return self.engine.rows(f"select * from {name} where {self.package.macros.is_built('dt')}")
 
     def sums(self, table: str, keys: Sequence[str], sums: Mapping[str, str]) -> dict[tuple[Any, ...], Row]:
-        """Sums of SQL expressions, by day and `keys`."""
+        """Sums of SQL expressions, by day and `keys`. Among those, a model is a Ranker."""
         rows = self.rows("sums", table=table, keys=keys, sums=sums)
+        for row in rows if "model" in keys else []:
+            row["model"] = Ranker(row.pop("surface", None), row["model"])
         return {tuple(row.pop(key) for key in ("dt", *keys)): row for row in rows}
 
     @cached_property

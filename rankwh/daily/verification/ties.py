@@ -58,12 +58,14 @@ class _Ties:
             self._equal("daily_attribute_exposure", ours, filled, "impressions")
 
         longest = max((length for *_, length in self.by_length), default=0)
-        impressions: dict[date, dict[str, int]] = defaultdict(dict)
+        impressions: dict[tuple[date, str | None], dict[str, int]] = defaultdict(dict)
         for (day, model), row in exposure.items():
-            impressions[day][model] = row["impressions"]
-        volumes = {day: common_volume(each, self.rules.shuffled) for day, each in impressions.items()}
+            impressions[day, model.surface][model.model] = row["impressions"]
+        volumes = {key: common_volume(each, self.rules.shuffled(key[1])) for key, each in impressions.items()}
         for (day, model), row in exposure.items():
-            bounds = Between(*(min(row["impressions"], volumes[day] + over) for over in (0, longest - 1)))
+            bounds = Between(
+                *(min(row["impressions"], volumes[day, model.surface] + over) for over in (0, longest - 1))
+            )
             self._hold(day, f"daily_item_exposure for {model!r}", row, {"sampled_impressions": bounds})
 
     def items(self) -> None:

@@ -9,6 +9,7 @@ from rankwh.daily.logs import Logs
 from rankwh.daily.verification.findings import Findings, Sum
 from rankwh.daily.verification.scope import BUCKETS, Reader, Scope
 from rankwh.daily.verification.ties import check_ties
+from rankwh.reference.tables import Ranker
 from rankwh.results.rows import Row
 
 # About how many rows of one dimension are compared one by one. The others are held to the day's totals.
@@ -49,7 +50,7 @@ def check_totals(logs: Logs, findings: Findings, *, scope: Scope | None = None) 
 def _sums(reader: Reader, dimension: str | None = None, buckets: range = range(0)) -> dict[Key, Row]:
     measures = reader.scope.measures
     return {
-        (sums["dt"], sums["model"], sums["segment"], measure.name): {
+        (sums["dt"], Ranker.of(sums), sums["segment"], measure.name): {
             "numerator": Sum(sums[f"numerator_{nth}"], sums[f"size_{nth}"] + sums["requests"]),
             "denominator": Sum(sums[f"denominator_{nth}"], sums[f"size_{nth}"] + sums["requests"]),
             "requests": sums["requests"],
@@ -73,7 +74,7 @@ def _compare(
 ) -> None:
     verified = {measure.name for measure in reader.scope.measures}
     published = [
-        ((row["dt"], row["model"], row.get("segment"), row["metric"]), row)
+        ((row["dt"], Ranker.of(row), row.get("segment"), row["metric"]), row)
         for row in rows
         if row["metric"] in verified or reader.scope.tables is None
     ]

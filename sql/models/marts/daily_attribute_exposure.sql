@@ -4,8 +4,7 @@
 {% for name in rankwh.setting('attributes') or [none] -%}
 {%- set value = rankwh.attribute_text(name, rankwh.attribute(loop.index, 'shown', 'catalogue')) if name else rankwh.text('shown.item_id') -%}
 select
-    shown.dt,
-    shown.model,
+    {{ rankwh.by_model('shown') }},
     {{ rankwh.text(rankwh.literal(name or '')) }} as attribute,
     {{ value }} as value,
     shown.position,
@@ -16,6 +15,6 @@ left join {{ ref('stg_rankwh__items') }} as catalogue on catalogue.item_id = sho
 {%- elif not name %}
 where false
 {%- endif %}
-group by shown.dt, shown.model, {{ value }}, shown.position
+group by {{ rankwh.by_model('shown') }}, {{ value }}, shown.position
 {{ '\nunion all\n\n' if not loop.last }}
 {%- endfor %}

@@ -5,6 +5,8 @@
 {%- set ranking = measures | rejectattr('logs_only') | list %}
 {%- set is_scored = 'judged.query is not null' if rankwh.has_input('judgments') else true %}
 {%- set amounts = rankwh.signals() | selectattr('kind', 'in', ['sum', 'max']) | map(attribute='name') | list %}
+{%- set own_ndcg = {} %}
+{%- for surface, k in rankwh.of_surfaces('k').items() %}{% do own_ndcg.update({surface: 'scores.ndcg_at_' ~ k}) %}{% endfor %}
 {%- do rankwh.refuse_other_types(ref('int_rankwh__request_items'), amounts | select('in', rankwh.setting('signals')) | list) %}
 
 with scores as (
@@ -30,6 +32,9 @@ scored as (
         requests.dt,
         requests.request_id,
         requests.user_id,
+        {%- for name in rankwh.request_ids() %}
+        requests.{{ name }},
+        {%- endfor %}
         requests.model,
         {%- for name, column in rankwh.request_facts().items() if name != 'query' or name not in rankwh.setting('dimensions') | map('lower') %}
         requests.{{ name }} as {{ rankwh.identifier(column) }},
@@ -39,7 +44,7 @@ scored as (
         {%- for column, _, needs in rankwh.request_counts() %}
         {{ rankwh.zero_or_null('counts.' ~ rankwh.identifier(column), rankwh.are_known(needs)) }} as {{ rankwh.identifier(column) }},
         {%- endfor %}
-        {{ rankwh.zero_or_null('scores.ndcg_at_' ~ rankwh.setting('k'), [is_scored]) }} as ndcg
+        {{ rankwh.zero_or_null(rankwh.for_surface('requests.surface', own_ndcg, 'scores.ndcg_at_' ~ rankwh.setting('k')), [is_scored]) }} as ndcg
         {%- for measure in ranking %},
         {%- set conditions = [measure.family == 'judged' or is_scored] + rankwh.are_known(measure.reads) %}
         {{ rankwh.zero_or_null('scores.' ~ rankwh.identifier(measure.column), conditions) }} as {{ rankwh.identifier(measure.column) }}
@@ -54,13 +59,29 @@ scored as (
     where requests.problem is null
 ),
 
+{% if rankwh.has_sessions() -%}
+sessions_counted as (
+    {{ rankwh.count_sessions('scored', rankwh.request_ids() + rankwh.request_facts().values() | map('lower') | list) | indent(4) }}
+),
+
+in_sessions as (
+    select
+        scored.*
+        {%- for name in rankwh.session_counts() %},
+        cast(counted.{{ name }} as bigint) as {{ name }}
+        {%- endfor %}
+    from scored
+    left join sessions_counted as counted on counted.dt = scored.dt and counted.request_id = scored.request_id
+),
+
+{% endif -%}
 rated as (
     select
         *
         {%- for measure in measures if measure.logs_only and measure.family not in ['revenue', 'team'] %},
         {{ rankwh.request_ratio(measure) }} as {{ rankwh.identifier(measure.column) }}
         {%- endfor %}
-    from scored
+    from {{ 'in_sessions' if rankwh.has_sessions() else 'scored' }}
 )
 
 select

@@ -19,6 +19,13 @@ models:
         description: The request. An id may be used again on another day.
       - name: user_id
         description: Who saw the list; null if unknown.
+      - name: device_id
+        description: The browser or phone that showed the list, if the log says.
+      - name: session_id
+        description: The session, if the log says and a measure reads sessions.
+      - &surface
+        name: surface
+        description: The place where the list was shown, if the settings have surfaces; (none) if it is missing.
       - &model
         name: model
         description: The model that ranked the list.
@@ -47,7 +54,17 @@ models:
       - name: revenue
         description: The value of the purchases credited to the request, less refunds; null if they have no values.
       - name: ndcg
-        description: NDCG at the configured k; 0 if nothing is relevant.
+        description: NDCG at the configured k of its surface; 0 if nothing is relevant.
+      - name: sessions
+        description: 1 if the request begins a session. Like the next four, it is there if a measure reads sessions, and null if the request has no user, device or session id.
+      - name: successful_sessions
+        description: 1 if it begins a session that has a relevant item.
+      - name: session_requests
+        description: The requests of the session that it begins; otherwise 0.
+      - name: searches
+        description: 1 if it has a query.
+      - name: reformulations
+        description: 1 if it has a query and nothing relevant, and the session's next request has another query.
 
   - name: daily_metrics
     description: One row per day, model and metric. Roll up with sum(numerator) / sum(denominator).
@@ -57,6 +74,7 @@ models:
       - rankwh.one_set_of_rules
     columns:
       - *dt
+      - *surface
       - *model
       - &metric
         name: metric
@@ -87,6 +105,7 @@ models:
           arguments: {columns: [dt, model, dimension, segment, metric]}
     columns:
       - *dt
+      - *surface
       - *model
       - name: dimension
         description: The request attribute that splits the traffic.
@@ -104,6 +123,7 @@ models:
     description: One row per day, model and position.
     columns:
       - *dt
+      - *surface
       - *model
       - name: position
         description: The position in the list, from 1.
@@ -122,6 +142,7 @@ models:
           arguments: {columns: [dt, model]}
     columns:
       - *dt
+      - *surface
       - *model
       - *impressions
       - name: items_shown
@@ -146,17 +167,21 @@ models:
     description: One row per day, model and item shown.
     columns:
       - *dt
+      - *surface
       - *model
       - &item_id
         name: item_id
         description: The item.
       - *impressions
       - *sampled_impressions
+      - name: title
+        description: The item's title on that day, if the catalogue has titles.
 
   - name: daily_attribute_exposure
     description: One row per day, model, attribute, value and position. Each attribute covers all impressions.
     columns:
       - *dt
+      - *surface
       - *model
       - name: attribute
         description: The fact about items that splits the impressions.

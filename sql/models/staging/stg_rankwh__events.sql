@@ -9,9 +9,11 @@
 with named as (
     select
         {{ rankwh.origin('events') | indent(4) }},
-        {%- for id in ['event_id', 'request_id', 'user_id'] %}
-        {{ rankwh.text_column('events', rankwh.optional('events', id), 'id') }} as {{ id }},
+        {%- for id in ['event_id', 'request_id', 'user_id', 'device_id'] %}
+        {{ rankwh.optional_text('events', id, 'id') }} as {{ id }},
         {%- endfor %}
+        {{ rankwh.optional_text('events', 'list_name') }} as list_name,
+        upper({{ rankwh.optional_text('events', 'currency') }}) as currency,
         {{ rankwh.text_column('events', 'item_id') }} as item_id,
         {%- if types %}
         case {{ event_type }}
@@ -37,9 +39,12 @@ select
     event_id,
     request_id,
     {{ rankwh.known_user('events', 'named.user_id') }} as user_id,
+    {{ rankwh.known_device('events', 'named.device_id') }} as device_id,
+    list_name,
     item_id,
     event_type,
-    case when {{ has_value }} then value end as value,
+    case when event_type = 'purchase' then {{ rankwh.converted('value', 'currency') }} when {{ has_value }} then value end as value,
+    currency,
     ts,
     day,
     case
@@ -48,7 +53,7 @@ select
         when event_type is null then 'no_event_type'
         when not {{ rankwh.is_signal() }} then null
         when item_id is null then 'no_item_id'
-        when request_id is null and named.user_id is null then 'no_ids'
+        when request_id is null and named.user_id is null and named.device_id is null then 'no_ids'
         when event_type in ('dwell', 'watch') then case
             when value is null then 'no_seconds'
             {{ rankwh.amount_problems('value', 'seconds', false) | indent(12) }}

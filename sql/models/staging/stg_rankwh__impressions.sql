@@ -6,12 +6,17 @@
 {%- set outcomes = rankwh.row_outcomes() %}
 {%- set request_id = rankwh.text_column('impressions', 'request_id', 'id') %}
 {%- set item_id = rankwh.text_column('impressions', 'item_id') %}
+{%- set currency = 'upper(' ~ rankwh.optional_text('impressions', 'currency') ~ ')' %}
 
 select
     {{ rankwh.origin('impressions') }},
     {{ request_id }} as request_id,
-    {{ rankwh.known_user('impressions', rankwh.text_column('impressions', rankwh.optional('impressions', 'user_id'), 'id')) }} as user_id,
-    {{ rankwh.text_column('impressions', rankwh.optional('impressions', 'model')) }} as model,
+    {{ rankwh.known_user('impressions', rankwh.optional_text('impressions', 'user_id', 'id')) }} as user_id,
+    {{ rankwh.known_device('impressions', rankwh.optional_text('impressions', 'device_id', 'id')) }} as device_id,
+    {{ rankwh.optional_text('impressions', 'session_id', 'id') }} as session_id,
+    {{ rankwh.optional_text('impressions', 'model') }} as model,
+    {{ rankwh.optional_text('impressions', 'list_name') }} as list_name,
+    {{ currency }} as currency,
     {%- for name, source in rankwh.request_facts().items() %}
     {{ rankwh.text_column('impressions', rankwh.identifier(source)) }} as {{ name }},
     {%- endfor %}
@@ -22,7 +27,8 @@ select
     {%- endfor %}
     {%- for outcome in outcomes %}
     {%- set column = rankwh.identifier(outcome.name) %}
-    {{ rankwh.double('cast(' ~ column ~ ' as integer)' if outcome.kind == 'any' else column) }} as {{ column }},
+    {%- set amount = rankwh.double('cast(' ~ column ~ ' as integer)' if outcome.kind == 'any' else column) %}
+    {{ rankwh.converted(amount, currency) if outcome.name == 'revenue' else amount }} as {{ column }},
     {%- endfor %}
     {{ rankwh.utc_column('impressions', 'ts') }} as ts,
     {{ rankwh.row_day('impressions') }} as day,

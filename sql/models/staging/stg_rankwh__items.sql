@@ -4,6 +4,7 @@
 with listed as (
     select
         {{ rankwh.text_column('items', 'item_id') }} as item_id,
+        {{ rankwh.optional_text('items', 'title') }} as title,
         {%- for name, source in rankwh.attributes_in('items').items() %}
         {{ rankwh.attribute_column('items', source) }} as {{ name }},
         {%- endfor %}
@@ -13,6 +14,7 @@ with listed as (
 
 select
     item_id,
+    max({{ rankwh.bytewise('title') }}) as title,
     {%- for name in rankwh.attributes_in('items') %}
     {{ rankwh.greatest_attribute('items', name) }} as {{ name }},
     {%- endfor %}

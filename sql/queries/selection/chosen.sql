@@ -1,5 +1,6 @@
-{# The rows that a `table` would have if the logs had held only the chosen requests. `sources` are the whole tables. #}
+{# The rows that a `table` would have if the logs had held only the chosen requests. `sources` are the surface's tables. #}
 {%- set requests = '(select * from (' ~ sources.recommendation_metrics ~ ') where ' ~ selection.condition ~ ')' %}
+{%- set surface = rankwh.literal(selection.surface) ~ ' as surface, ' if selection.surface is not none else '' %}
 {%- if table == 'recommendation_metrics' %}
 select * from {{ requests }}
 
@@ -9,7 +10,7 @@ select * from ({{ sources[table] }}) semi join {{ requests }} using (dt, request
 {%- elif table == 'daily_positions' %}
 select
     dt,
-    model,
+    {{ surface }}model,
     position,
     count(*) as impressions,
     {#- What a day could not measure is null in its requests. #}
@@ -22,7 +23,7 @@ left join (select dt, request_id, position, clicked, behaviour_grade from ({{ so
 group by dt, model, position
 
 {%- else %}
-select dt, model, dimension, segment, metric, value, numerator, denominator, requests
+select dt, {{ surface }}model, dimension, segment, metric, value, numerator, denominator, requests
 from ({{ rankwh.series(requests, selection.measures, selection.dimensions if table == 'daily_segment_metrics' else []) }})
 where dimension is {{ 'not ' if table == 'daily_segment_metrics' }}null
 {%- endif %}

@@ -1,10 +1,14 @@
-{# Histograms of the items' counts, from which the reference makes the exposure figures:
+{# Histograms of the items' counts, from which the reference makes the exposure figures of a `surface`:
      sampled  per model, `items` were shown `times` times in the equal-volume sample
      shown    per model, `items` took `impressions`, and were shown `times` times in the week before
      earlier  `items` were shown `times` times in the week before
      size     `items` make up the catalogue #}
-with today as (
-    select * from daily_item_exposure where {{ rankwh.is_built('dt') }}
+with exposure as (
+    select * from daily_item_exposure{{ ' where surface = ' ~ rankwh.literal(surface) if surface is not none }}
+),
+
+today as (
+    select * from exposure where {{ rankwh.is_built('dt') }}
 ),
 
 days as (
@@ -13,11 +17,11 @@ days as (
 
 earlier as (
     select days.dt, items.item_id, sum(items.impressions) as times
-    from daily_item_exposure as items
+    from exposure as items
     inner join (
         select days.dt, known.dt as earlier_dt
         from days
-        inner join (select distinct dt from daily_item_exposure) as known on known.dt < days.dt and known.dt >= days.dt - {{ rankwh.history_days() }}
+        inner join (select distinct dt from exposure) as known on known.dt < days.dt and known.dt >= days.dt - {{ rankwh.history_days() }}
     ) as days on days.earlier_dt = items.dt
     group by days.dt, items.item_id
 ),

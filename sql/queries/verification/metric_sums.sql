@@ -2,8 +2,7 @@
    `size` tells how much rounding those sums may have gathered. #}
 {%- set segment = rankwh.identifier(dimension) if dimension else rankwh.text('null') %}
 select
-    dt,
-    model,
+    {{ rankwh.by_model() }},
     {{ segment }} as segment,
     {%- for measure in measures %}
     {%- if measure.logs_only %}
@@ -20,4 +19,4 @@ select
     count(*) as requests
 from recommendation_metrics
 where {{ rankwh.is_built('dt') }}{{ ' and ' ~ rankwh.is_sampled(segment, buckets) if dimension }}
-group by recommendation_metrics.dt, recommendation_metrics.model{{ ', recommendation_metrics.' ~ segment if dimension }}
+group by {{ rankwh.by_model('recommendation_metrics') }}{{ ', recommendation_metrics.' ~ segment if dimension }}

@@ -1,4 +1,5 @@
 {# Plain `sums` of a published table, for each day and each value of some `keys`. #}
+{%- set keys = keys | list + (['surface'] if 'model' in keys and rankwh.has_surfaces() else []) %}
 select
     dt
     {%- for key in keys %},

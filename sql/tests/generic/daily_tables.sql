@@ -1,6 +1,7 @@
 {# The data tests of the daily models: what the runner checks before it publishes. #}
 
 {% test one_row_per(model, columns) %}
+{%- set columns = columns + (['surface'] if 'model' in columns and rankwh.has_surfaces() else []) %}
 select {{ columns | join(', ') }} from {{ model }} group by {{ columns | join(', ') }} having count(*) > 1
 {% endtest %}
 

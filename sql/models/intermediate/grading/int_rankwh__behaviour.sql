@@ -19,9 +19,15 @@ described as (
         {%- for name in rankwh.setting('attributes') %}
         {{ rankwh.attribute(loop.index, 'shown', 'catalogue') }} as {{ rankwh.identifier(name) }},
         {%- endfor %}
+        {%- for name, column in rankwh.facts_in_formula().items() %}
+        requests.{{ name }} as {{ rankwh.identifier(column) }},
+        {%- endfor %}
         behaviour.*
     from behaviour
     inner join {{ ref('int_rankwh__touched_items') }} as shown on shown.item_key = behaviour.item_key
+    {%- if rankwh.facts_in_formula() %}
+    inner join {{ ref('int_rankwh__requests') }} as requests on requests.request_key = shown.request_key
+    {%- endif %}
     {%- if rankwh.attributes_in('items') %}
     left join {{ ref('stg_rankwh__items') }} as catalogue on catalogue.item_id = shown.item_id
     {%- endif %}

@@ -2,7 +2,7 @@
 {{ rankwh.materialize('view') }}
 {%- set columns = (['item_id', 'position'] + rankwh.attributes_in('impressions') | list) | join(', ') %}
 
-select dt, request_id, coalesce(model, 'default') as model, {{ columns }}
+select request_id, dt, {{ "coalesce(surface, '(none)') as surface, " if rankwh.has_surfaces() }}coalesce(model, 'default') as model, {{ columns }}
 from {{ ref('int_rankwh__impressions') }} as impressions
 where {{ rankwh.is_built_row() }}
     and position is not null
@@ -13,7 +13,7 @@ where {{ rankwh.is_built_row() }}
 
 union all
 
-select dt, request_id, model, {{ columns }}
+select request_id, {{ rankwh.by_model() }}, {{ columns }}
 from {{ ref('int_rankwh__requests') }} as requests
 inner join {{ ref('int_rankwh__suspect_impressions') }} as cleaned on cleaned.request_key = requests.request_key
 where requests.problem is null

@@ -1,8 +1,8 @@
 -- One row per request of the days being built, as it was logged. A request is suspect if its rows disagree on
--- the user or the model, or fill a position twice. Only those are looked at impression by impression.
+-- the user, the surface or the model, or fill a position twice. Only those are looked at impression by impression.
 {{ rankwh.materialize('table', row_key='request_key') }}
-{%- set facts = rankwh.request_facts() %}
-{%- set columns = (['dt', 'request_id', 'user_id', 'model'] + facts | list + ['ts', 'row_count', 'item_rows', 'last_position']) | join(', ') %}
+{%- set ids, facts = rankwh.request_ids(), rankwh.request_facts() | list %}
+{%- set columns = (['dt', 'request_id', 'user_id', 'model'] + ids + facts + ['ts', 'row_count', 'item_rows', 'last_position']) | join(', ') %}
 {%- set block = rankwh.quotient('position', 63) %}
 
 -- Counting a request's distinct positions would take as much memory as the log. Each position sets one bit of an
@@ -13,7 +13,7 @@ with parts as (
         request_id,
         user_id,
         model,
-        {%- for name in facts %}
+        {%- for name in ids + facts %}
         {{ name }},
         {%- endfor %}
         {{ block }} as block,
@@ -24,7 +24,7 @@ with parts as (
         {{ rankwh.bits_of('mod(position, 63)') }} as bits
     from {{ ref('int_rankwh__impressions') }}
     where {{ rankwh.is_built_row() }}
-    group by dt, request_id, user_id, model, {% for name in facts %}{{ name }}, {% endfor %}{{ block }}
+    group by dt, request_id, user_id, model, {% for name in ids + facts %}{{ name }}, {% endfor %}{{ block }}
 ),
 
 divided as (
@@ -43,6 +43,9 @@ requests as (
         request_id,
         min(user_id),
         min(model),
+        {%- for name in ids %}
+        min({{ rankwh.bytewise(name) }}),
+        {%- endfor %}
         {%- for name in facts %}
         {{ rankwh.agreed(name) }},
         {%- endfor %}
@@ -60,8 +63,9 @@ requests as (
                 when count(distinct block) = count(block) then sum({{ rankwh.bit_count('bits') }})
                 else {{ rankwh.bit_count(rankwh.all_bits('bits')) }}
             end < sum(item_rows)
-            or min(user_id) <> max(user_id) or count(user_id) not in (0, count(*))
-            or min(model) <> max(model) or count(model) not in (0, count(*)),
+            {%- for name in ['user_id'] + rankwh.cuts() %}
+            or min({{ name }}) <> max({{ name }}) or count({{ name }}) not in (0, count(*)){{ ',' if loop.last }}
+            {%- endfor %}
             false
         )
     from parts

@@ -12,6 +12,9 @@ select
     logged.dt,
     logged.request_id,
     logged.user_id,
+    {%- for name in rankwh.request_ids() %}
+    logged.{{ name }},
+    {%- endfor %}
     coalesce(logged.model, 'default') as model,
     {%- for name in rankwh.request_facts() %}
     {{ 'logged.query' if name == 'query' else 'coalesce(logged.' ~ name ~ ", '(none)') as " ~ name }},
