@@ -4,7 +4,8 @@
 -- Copies on a later day get a row of their own, `is_late_copy`, to be counted on that day.
 {{ rankwh.materialize('table', row_key='event_key') }}
 {%- set events, has_ids = ref('stg_rankwh__events'), rankwh.has_column('events', 'event_id') %}
-{%- set fields = 'request_id, user_id, item_id, event_type, value, ts, day' %}
+{%- set names = ['request_id', 'user_id'] + ['device_id', 'list_name'] | select('in', rankwh.input_columns('events')) | list %}
+{%- set fields = names | join(', ') ~ ', item_id, event_type, value, ts, day' %}
 {%- set reach = rankwh.reach() %}
 
 with around as (
@@ -57,7 +58,7 @@ numbered as (
         min(day) over (partition by {{ same_event }}) as first_day,
         row_number() over (
             partition by {{ same_event }}, day
-            order by ts, {{ rankwh.bytewise('request_id') }} nulls last, {{ rankwh.bytewise('user_id') }} nulls last, value nulls last
+            order by ts, {% for name in names %}{{ rankwh.bytewise(name) }} nulls last, {% endfor %}value nulls last
         ) as nth
     from {{ events }}
     where {{ rankwh.is_usable_event() }} and event_id in (select event_id from reused_ids)
@@ -83,8 +84,16 @@ distinct_events as (
 
 select
     {{ rankwh.row_key('event_key') }}
-    {#- Where every event names its request, its user has done its job of telling copies apart. #}
-    {{ fields if rankwh.has_events_by('user_id') else fields | replace('user_id, ', '') }},
+    request_id,
+    -- In other events, these have done their job of telling copies apart.
+    {%- for name in ['user_id', 'device_id', 'list_name'] %}
+    {{ "case when request_id is null or event_type = 'purchase' then " ~ name ~ ' end' if name in names else rankwh.text('null') }} as {{ name }},
+    {%- endfor %}
+    item_id,
+    event_type,
+    value,
+    ts,
+    day,
     copies,
     is_late_copy
 from distinct_events
