@@ -25,14 +25,16 @@ class Measure:
     sql: Any  # an aggregate or, if logs_only, a numerator and a denominator
     needs_catalogue: bool = False
     spans_lists: bool = False  # it is one figure of all the lists together, and no mean
+    is_of_behaviour: bool = False  # it has the option grades=behaviour
+    is_judged: bool = False  # it is a daily measure that reads [judgments]
 
 
-def parse_measures(names: Iterable[str], *, has_catalogue: bool = False) -> list[Measure]:
+def parse_measures(names: Iterable[str], *, has_catalogue: bool = False, has_behaviour: bool = False) -> list[Measure]:
     """Each measure once, in the order given."""
     names = list(names)
     if len(names) > limits.MEASURES:
         raise InputError(f"{len(names):,} measures were given; the limit is {limits.MEASURES}.")
-    return [Measure(**measure) for measure in Package().macros.parse_measures(names, has_catalogue)]
+    return [Measure(**measure) for measure in Package().macros.parse_measures(names, has_catalogue, has_behaviour)]
 
 
 def daily_measures(package: Package) -> list[Measure]:

@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -48,6 +49,10 @@ class Context:
     unmeasured: Mapping[date, Collection[str]]
     evaluate: Evaluate
 
+    @cached_property
+    def without_judgments(self) -> Rules:
+        return replace(self.rules, settings=self.rules.settings.model_copy(update={"judgments": None}))
+
     def ranker(self, request: Request) -> Ranker:
         return Ranker(self.rules.surface_of(request.rows), request.model)
 
@@ -85,7 +90,7 @@ def recommendation_metrics(
         row |= sessions.get((request.day, request.request_id), {})
         for column, fraction in log_fractions(row, context.measures).items():
             _add_fraction(row, column, *fraction)
-        row |= scores(request, items, context.catalogue, context.measures, context.rules, unknown)
+        row |= _scores(request, items, context)
         rows.append(row | {"ndcg": row[f"ndcg_at_{context.rules.settings.on(row.get('surface')).k}"]})
 
     metrics = {m.name: context.rules.settings.metrics[m.name] for m in context.measures if m.family == "team"}
@@ -94,6 +99,19 @@ def recommendation_metrics(
             for name, numerator, denominator in zip(metrics, values[::2], values[1::2], strict=True):
                 _add_fraction(row, name, numerator, denominator)
     return rows
+
+
+def _scores(request: Request, items: Sequence[Row], context: Context) -> Row:
+    """A measure of behaviour is what it would be with no judgments."""
+    unknown, rules = context.unmeasured[request.day], context.rules
+    row = scores(
+        request, items, context.catalogue, [m for m in context.measures if not m.is_of_behaviour], rules, unknown
+    )
+    if measures := [measure for measure in context.measures if measure.is_of_behaviour]:
+        touched = [item | {"grade": item["behaviour_grade"]} for item in items if item["last_event_at"]]
+        values = scores(request, touched, context.catalogue, measures, context.without_judgments, unknown)
+        row |= dict.fromkeys(values) if "relevant" in unknown else values
+    return row
 
 
 def _add_fraction(row: Row, column: str, numerator: float | None, denominator: float | None) -> None:

@@ -56,7 +56,7 @@ class Built:
         if text.lower() in self.settings.metrics:
             return [text.lower()]
         try:
-            return [measure.name for measure in parse_measures([text])]
+            return [measure.name for measure in parse_measures([text], has_behaviour=True)]
         except InputError as error:
             if not self.settings.metrics:
                 raise

@@ -11,15 +11,28 @@
 {% for own_k in rankwh.of_surfaces('k').values() %}
     {% do always.extend(['ndcg@' ~ own_k] + (['judged@' ~ own_k] if rankwh.has_input('judgments') else [])) %}
 {% endfor %}
-{% set measures = rankwh.parse_measures(chosen if chosen is string else chosen | reject('in', own) | list + always) %}
+{% set measures = rankwh.parse_measures(chosen if chosen is string else chosen | reject('in', own) | list + always, has_behaviour=true) %}
 {% for measure in measures if measure.column == 'ndcg' %}
     {# In recommendation_metrics, `ndcg` is the column at k. #}
     {% do measure.update({'column': 'ndcg_uncut'}) %}
+{% endfor %}
+{% for measure in measures if rankwh.has_input('judgments') and not (measure.logs_only or measure.is_of_behaviour) %}
+    {% do measure.update({'is_judged': true}) %}
 {% endfor %}
 {% for name, metric in own.items() %}
     {% do measures.append(rankwh.team_metric(name, metric)) %}
 {% endfor %}
 {{ return(measures) }}
+{% endmacro %}
+
+
+{# The ranking measures, by where their grades are from: judgments or behaviour. #}
+{% macro measures_by_grades() %}
+{% set groups = {} %}
+{% for measure in rankwh.daily_measures() | rejectattr('logs_only') %}
+    {% do groups.setdefault('judgments' if measure.is_judged else 'behaviour', []).append(measure) %}
+{% endfor %}
+{{ return(groups) }}
 {% endmacro %}
 
 
@@ -38,6 +51,8 @@
     'arguments': {},
     'text': 'The sum of ' ~ numerator ~ ', over ' ~ ('the requests' if denominator == '1' else 'the sum of ' ~ denominator) ~ '.',
     'logs_only': true,
+    'is_of_behaviour': false,
+    'is_judged': false,
     'lower_is_better': metric.get('better') == 'lower',
     'whole_list': false,
     'windows': [],

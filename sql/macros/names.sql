@@ -13,7 +13,9 @@
      needs_catalogue  true if it reads the catalogue in place of grades, as only `eval` can
      spans_lists      true if it is one figure of all the lists together, and no mean
      lower_is_better  true if so
-     logs_only        true if `x` returns a numerator and a denominator over a request's counts #}
+     logs_only        true if `x` returns a numerator and a denominator over a request's counts
+
+   Every measure that reads grades also takes the option grades=behaviour, for a warehouse that has judgments too. #}
 
 {% macro measure_names() %}
 {% set names = [] %}
@@ -36,7 +38,7 @@
 
 
 {# Each measure once, in the order given. #}
-{% macro parse_measures(texts, has_catalogue=false) %}
+{% macro parse_measures(texts, has_catalogue=false, has_behaviour=false) %}
 {% if texts is string or texts is not iterable or not texts %}
     {{ exceptions.raise_compiler_error("rankwh: measures must be a list of names, such as ['ndcg@10', 'ap'].") }}
 {% endif %}
@@ -49,6 +51,8 @@
         {% if measure.needs_catalogue and not has_catalogue %}
             {{ rankwh.refuse_measure(text, 'It needs a catalogue, which only eval takes: rankwh eval --items FILE, '
                 ~ 'or items= in Python. For logs, the table daily_exposure has coverage and novelty.') }}
+        {% elif measure.is_of_behaviour and not has_behaviour %}
+            {{ rankwh.refuse_measure(text, 'Only the daily tables have behaviour. Leave that option out.') }}
         {% endif %}
         {% do measures.setdefault(measure.name, measure) %}
     {% endfor %}
@@ -76,13 +80,16 @@
 {% endif %}
 
 {% set written = about.get('implied', {}).get(parts.group(1), '') ~ ',' ~ (parts.group(2) or '') %}
-{% set options = rankwh.measure_options(text, about.get('options', {}), written) %}
+{% set reads_grades = not (about.get('logs_only') or about.get('needs_catalogue')) %}
+{% set known = dict(about.get('options', {}), grades=['judgments', 'behaviour']) if reads_grades else about.get('options', {}) %}
+{% set options = rankwh.measure_options(text, known, written | replace('=behavior', '=behaviour')) %}
 {% set spelled = [] %}
 {% for option, value in options | dictsort %}
     {% do spelled.append(option ~ '=' ~ value) %}
 {% endfor %}
 {% set name = family ~ ('(' ~ spelled | join(',') ~ ')' if spelled else '') ~ ('@' ~ k if k else '') %}
 {% set arguments = options.copy() %}
+{% set is_of_behaviour = arguments.pop('grades', none) is not none %}
 {% do arguments.update({'k': k} if k else {}) %}
 
 {{ return({
@@ -92,6 +99,8 @@
     'arguments': arguments,
     'text': about.text,
     'logs_only': about.get('logs_only', false),
+    'is_of_behaviour': is_of_behaviour,
+    'is_judged': false,
     'lower_is_better': about.get('lower_is_better', false),
     'whole_list': about.get('whole_list') == 'always' or (about.get('whole_list') == 'uncut' and not k),
     'windows': about.get('windows', []),

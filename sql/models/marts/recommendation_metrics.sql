@@ -1,18 +1,21 @@
 -- One row per accepted request. A request with no relevant item scores 0, and what could not be measured is null.
--- Against judgments, a request whose query has none is not scored: all its ranking measures but `judged` are null.
+-- Against judgments, a request whose query has none is not scored: each measure of them but `judged` is null.
 {{ rankwh.materialize('daily') }}
 {%- set measures = rankwh.daily_measures() %}
-{%- set ranking = measures | rejectattr('logs_only') | list %}
+{%- set scores = 'by_judgments' if rankwh.has_input('judgments') else 'by_behaviour' %}
 {%- set is_scored = 'judged.query is not null' if rankwh.has_input('judgments') else true %}
 {%- set amounts = rankwh.signals() | selectattr('kind', 'in', ['sum', 'max']) | map(attribute='name') | list %}
 {%- set own_ndcg = {} %}
-{%- for surface, k in rankwh.of_surfaces('k').items() %}{% do own_ndcg.update({surface: 'scores.ndcg_at_' ~ k}) %}{% endfor %}
+{%- for surface, k in rankwh.of_surfaces('k').items() %}{% do own_ndcg.update({surface: scores ~ '.ndcg_at_' ~ k}) %}{% endfor %}
 {%- do rankwh.refuse_other_types(ref('int_rankwh__request_items'), amounts | select('in', rankwh.setting('signals')) | list) %}
 
-with scores as (
-    {{ rankwh.score(ref('int_rankwh__graded_items'), ['request_key'], ranking) | indent(4) }}
+with {% for grades, ranking in rankwh.measures_by_grades().items() -%}
+by_{{ grades }} as (
+    {%- set items = '(select * from ' ~ ref('int_rankwh__graded_items') ~ " where grades = '" ~ grades ~ "') as items" %}
+    {{ rankwh.score(items, ['request_key'], ranking) | indent(4) }}
 ),
 
+{% endfor -%}
 counts as (
     {{ rankwh.count_behaviour(ref('int_rankwh__behaviour'), ['request_key']) | indent(4) }}
 ),
@@ -44,14 +47,18 @@ scored as (
         {%- for column, _, needs in rankwh.request_counts() %}
         {{ rankwh.zero_or_null('counts.' ~ rankwh.identifier(column), rankwh.are_known(needs)) }} as {{ rankwh.identifier(column) }},
         {%- endfor %}
-        {{ rankwh.zero_or_null(rankwh.for_surface('requests.surface', own_ndcg, 'scores.ndcg_at_' ~ rankwh.setting('k')), [is_scored]) }} as ndcg
-        {%- for measure in ranking %},
-        {%- set conditions = [measure.family == 'judged' or is_scored] + rankwh.are_known(measure.reads) %}
-        {{ rankwh.zero_or_null('scores.' ~ rankwh.identifier(measure.column), conditions) }} as {{ rankwh.identifier(measure.column) }}
+        {{ rankwh.zero_or_null(rankwh.for_surface('requests.surface', own_ndcg, scores ~ '.ndcg_at_' ~ rankwh.setting('k')), [is_scored]) }} as ndcg
+        {%- for measure in measures | rejectattr('logs_only') %},
+        {%- set needs = measure.reads + (['behaviour'] if measure.is_of_behaviour else []) %}
+        {%- set conditions = [not measure.is_judged or measure.family == 'judged' or is_scored] + rankwh.are_known(needs) %}
+        {%- set column = rankwh.identifier(measure.column) %}
+        {{ rankwh.zero_or_null(('by_judgments.' if measure.is_judged else 'by_behaviour.') ~ column, conditions) }} as {{ column }}
         {%- endfor %}
     from {{ ref('int_rankwh__requests') }} as requests
     left join counts on counts.request_key = requests.request_key
-    left join scores on scores.request_key = requests.request_key
+    {%- for grades in rankwh.measures_by_grades() %}
+    left join by_{{ grades }} on by_{{ grades }}.request_key = requests.request_key
+    {%- endfor %}
     left join days on days.dt = requests.dt
     {%- if rankwh.has_input('judgments') %}
     left join (select distinct query from {{ ref('stg_rankwh__judgments') }}) as judged on judged.query = requests.query
