@@ -92,8 +92,8 @@ class Selection(Built):
                     "the settings have no surfaces. Add a [surfaces] section and rebuild, or omit --surface."
                 )
             return self
-        named = self.surface if surface is None else surface
-        return self._on(one_surface(self.served, named, list(filter(None, models)), str(self.span)))
+        named, default = self.surface if surface is None else surface, self.settings.default_surface
+        return self._on(one_surface(self.served, named, list(filter(None, models)), default, str(self.span)))
 
     def each_surface(self) -> list[Self]:
         """A selection for each surface that has requests, or this one alone if there is no choice."""

@@ -5,7 +5,9 @@ from collections.abc import Collection, Mapping
 from rankwh.results.errors import InputError, listed, suggestion
 
 
-def one_surface(served: Mapping[str, Collection[str]], named: str | None, models: Collection[str], when: str) -> str:
+def one_surface(
+    served: Mapping[str, Collection[str]], named: str | None, models: Collection[str], default: str | None, when: str
+) -> str:
     """The one that is `named`, or else the only one that has all the `models`. `served` gives each one's models."""
     if named is not None:
         alike = [name for name in served if name.lower() == named.lower()]
@@ -15,6 +17,8 @@ def one_surface(served: Mapping[str, Collection[str]], named: str | None, models
     # A name that is no model anywhere is a slip, or an arm, and the command knows better what to say of it.
     known = [model for model in models if any(model in own for own in served.values())]
     fitting = [name for name, own in served.items() if all(model in own for model in known)]
+    if default in fitting:
+        return default
     if len(fitting) == 1:
         return fitting[0]
     if fitting:

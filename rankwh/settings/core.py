@@ -56,6 +56,7 @@ class Settings(Section):
     metrics: dict[str, Metric] = Field(default={}, max_length=limits.MEASURES)
     currencies: dict[str, Annotated[float, Field(gt=0, le=1e9)]] = Field(default={}, max_length=limits.CURRENCIES)
     surfaces: dict[str, Surface] | None = Field(default=None, max_length=limits.SURFACES)
+    default_surface: str | None = Field(default=None, min_length=1)
     spark: Spark = Spark()
     experiment: Experiment = Experiment()
     bias: Bias = Bias()
@@ -113,6 +114,12 @@ class Settings(Section):
                     f"events.types.{theirs} is '{ours}', which is no signal. {suggestion(ours, names)} "
                     f'To add it, write {ours} = "any" under [signals]'
                 )
+        return self
+
+    @model_validator(mode="after")
+    def default_is_a_surface(self) -> Self:
+        if self.default_surface is not None and self.default_surface not in (self.surfaces or {}):
+            raise ValueError(f"default_surface names no section. Add [surfaces.{self.default_surface}]")
         return self
 
     def on(self, surface: str | None) -> Self:

@@ -107,6 +107,12 @@ def test_the_models_tell_the_surface_where_they_can(site):
         selection.on("serch")
 
 
+def test_a_default_surface_settles_only_what_the_models_leave_open(site):
+    settings = rankwh.load_settings(site.config).model_copy(update={"default_surface": "search"})
+    chosen = [Selection.open(settings).on(*asked).surface for asked in [(None,), (None, ["feed"]), ("similar",)]]
+    assert chosen == ["search", "home", "similar"]
+
+
 def test_the_unit_is_the_id_that_more_of_a_surfaces_requests_have(site):
     similar, search, _ = Selection.open(site.config).each_surface()
     assert (similar.unit, search.unit) == ("device_id", "user_id")
