@@ -23,6 +23,8 @@ TABLES = (
     "daily_quality",
     "daily_health",
     "daily_status",
+    "user_devices",
+    "all_purchases",
     "credited_events",
     "request_items",
     "daily_positions",

@@ -1,7 +1,7 @@
 -- One row per day that dbt has built, with the rows that each log had of it. A refused day counts none,
 -- so that its logs can be mended by taking rows out. It runs after all the tables, so a run that fails is done again.
 {{ rankwh.materialize('daily') }}
-{%- for table in ['daily_metrics', 'daily_segment_metrics', 'daily_positions', 'daily_exposure', 'daily_attribute_exposure', 'credited_events', 'request_items', 'shown_items'] %}
+{%- for table in ['daily_metrics', 'daily_segment_metrics', 'daily_positions', 'daily_exposure', 'daily_attribute_exposure', 'credited_events', 'all_purchases', 'user_devices', 'request_items', 'shown_items'] %}
 -- depends_on: {{ ref('rankwh', table) }}
 {%- endfor %}
 {%- set health = ref('rankwh', 'daily_health') %}

@@ -16,6 +16,8 @@ models:
     description: One row per filled position of an accepted request.
   - name: int_rankwh__events
     description: One row per distinct event, with the number of its copies.
+  - name: int_rankwh__links
+    description: One row per user, device and time that a row of the logs names together.
   - name: int_rankwh__touched_items
     description: One row per request and item that an event may credit, or that has an outcome in its own row.
   - name: int_rankwh__credits_by_request

@@ -255,6 +255,33 @@ models:
       - name: ts
         description: When it happened, in UTC.
 
+  - name: all_purchases
+    description: One row per distinct purchase or refund, credited or not. An event is on its own day.
+    columns:
+      - *dt
+      - name: ts
+        description: When it happened, in UTC; for an outcome in an impression's row, when the item was shown.
+      - name: user_id
+        description: Who bought, by the row itself, the request that it names, or a link; null if unknown.
+      - name: device_id
+        description: The device, found in the same way; null if unknown.
+      - name: item_id
+        description: What was bought.
+      - name: value
+        description: The revenue, negative for a refund; null if the log has none.
+
+  - name: user_devices
+    description: One row per day, user and device that a row of the logs names together.
+    data_tests:
+      - rankwh.one_row_per:
+          arguments: {columns: [dt, user_id, device_id]}
+    columns:
+      - *dt
+      - name: user_id
+        description: The user.
+      - name: device_id
+        description: A device on which they were signed in.
+
   - name: daily_quality
     description: One row per day, input and outcome. The outcomes add up to the rows read.
     data_tests:
