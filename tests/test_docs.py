@@ -61,7 +61,8 @@ def test_a_commands_entry_has_its_options_and_no_others(name):
     # An entry is a row of a table or, for a command with many options, a section.
     entry = re.search(rf"(?m)^\| `rankwh {name}\b.*|^### `rankwh {name}\b(?s:.*?)^#", read("docs/commands.md"))[0]
     options = {each for parameter in main.commands[name].params for each in parameter.opts if each.startswith("--")}
-    assert set(re.findall(r"`(--[\w-]+)", entry)) == options - {"--date", "--to", "--where", "--config", "--format"}
+    shared = {"--date", "--to", "--where", "--surface", "--config", "--format"}
+    assert set(re.findall(r"`(--[\w-]+)", entry)) == options - shared
 
 
 def test_every_name_of_a_runs_column_is_listed_in_order():
