@@ -1,8 +1,10 @@
 """metrics, verify, query, explain and sql."""
 
 import math
+import re
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING
 
 import click
 
@@ -11,6 +13,9 @@ from rankwh.cli import options
 from rankwh.cli.output import show, with_whole_grades
 from rankwh.package.days import Span
 from rankwh.results.rows import Row, Rows
+
+if TYPE_CHECKING:
+    from rankwh.settings import Settings
 
 
 @click.command()
@@ -31,10 +36,34 @@ def metrics(date: str | None, to: str | None, config: str | None, demo: bool, fo
     settings = options.settings_from(config or "rankwh.toml")
     rows = rankwh.metrics(date, to, force=force, config=settings)
     if form == "table" and rows:
-        days = Span(rows[0]["dt"], rows[-1]["dt"])
-        show(_by_model(rows), title=f"{days}{' (simulated)' if settings.simulated else ''}")
+        days = f"{Span(rows[0]['dt'], rows[-1]['dt'])}{' (simulated)' if settings.simulated else ''}"
+        for nth, (surface, table) in enumerate(_by_surface(rows, settings).items()):
+            print(end="\n" if nth else "")
+            show(_by_model(table), title=f"{surface}, {days}" if surface else days)
     else:
         show(rows, form)
+
+
+def _by_surface(rows: Rows, settings: "Settings") -> dict[str | None, Rows]:
+    """The rows to print of each surface, in the order of the settings. The last has the notes.
+
+    Only the first has NDCG at several cutoffs, and not at those that are there for another surface's sake.
+    """
+    from rankwh.package.measures import daily_measures
+    from rankwh.package.rendering import Package
+
+    if settings.surfaces is None:
+        return {None: rows}
+    served = {row["surface"] for row in rows}
+    surfaces = [name for name in dict.fromkeys([*settings.surfaces, *sorted(served)]) if name in served]
+    every_ndcg = {row["metric"] for row in rows if re.fullmatch(r"ndcg@\d+", row["metric"])}
+    usual = {measure.name for measure in daily_measures(Package(variables=settings.variables | {"surfaces": {}}))}
+    tables: dict[str | None, Rows] = {}
+    for name in surfaces:
+        hidden = every_ndcg - {f"ndcg@{settings.on(name).k}"} - (usual if name == surfaces[0] else set())
+        own = (row for row in rows if row["surface"] == name and row["metric"] not in hidden)
+        tables[name] = Rows(own, notes=rows.notes if name == surfaces[-1] else [])
+    return tables
 
 
 def _by_model(rows: Rows) -> Rows:

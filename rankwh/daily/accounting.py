@@ -1,9 +1,11 @@
 """What became of the rows, and what they could not measure."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
-from rankwh.results.errors import listed
-from rankwh.results.rows import Row
+from rankwh.results.errors import count_of, listed
+from rankwh.results.rows import Row, Rows
+
+_CREDITED = "Credited to a list: "
 
 
 def other_types(counts: list[Row]) -> dict[str, int]:
@@ -14,8 +16,8 @@ def other_types(counts: list[Row]) -> dict[str, int]:
     return dict(sorted(found.items(), key=lambda pair: (-pair[1], pair[0])))
 
 
-def quality_notes(counts: list[Row]) -> list[str]:
-    """What became of the rows, in a line for each input."""
+def quality_notes(counts: list[Row], credited: list[Row]) -> list[str]:
+    """What became of the rows, in a line for each input, and one for the types of event."""
     notes = []
     for name in ("impressions", "events"):
         rows = [row for row in counts if row["input"] == name]
@@ -26,14 +28,48 @@ def quality_notes(counts: list[Row]) -> list[str]:
         if rows:
             parts = ", ".join(f"{total:,} {outcome}" for outcome, total in totals.items() if total)
             notes.append(f"{name.capitalize()}: {parts}{' (see rejected_rows)' if totals['rejected'] else ''}.")
-        if totals["unattributed"] - sum(other_types(rows).values()) > totals["used"]:
+        if _rows_with(rows, "no_impression") + _rows_with(rows, "request_not_credited") > totals["used"]:
             notes.append(
                 "Most events credit no impression. Unless they come from elsewhere, check their ids and times."
             )
+    if credited:
+        notes.append(f"{_CREDITED}{_shares(credited)}.")
+    if unscored := _rows_with(counts, "no_person"):
+        notes.append(
+            "Lists that name no user or device can earn no credit, and are counted but not scored: "
+            f"{count_of(unscored, 'impression')}."
+        )
     if others := other_types(counts):
         named = listed(f"{name} ({count:,})" for name, count in others.items())
         notes.append(f"Event types that earn nothing: {named}. Map them under [events.types], or add [signals].")
     return notes
+
+
+def credited_note(built: Rows) -> str | None:
+    """Of what `metrics` returns, the sentence that gives the credited share of each type of event."""
+    return next((note for note in built.notes if note.startswith(_CREDITED)), None)
+
+
+def _rows_with(counts: list[Row], code: str) -> int:
+    return sum(row["row_count"] for row in counts if row["code"] == code)
+
+
+def _shares(rows: list[Row]) -> str:
+    events: Counter[str] = Counter()
+    credited: Counter[str] = Counter()
+    for row in sorted(rows, key=lambda row: row["event_type"]):
+        events[row["event_type"]] += row["events"]
+        credited[row["event_type"]] += row["credited"]
+    return ", ".join(
+        f"{_percent(credited[kind], total)} of {count_of(total, f'{kind} event')}"
+        for kind, total in events.most_common()
+    )
+
+
+def _percent(part: int, whole: int) -> str:
+    """Only none is 0%, and only all is 100%."""
+    share = part / whole
+    return f"{min(max(share, 0.01), 0.99) if 0 < part < whole else share:.0%}"
 
 
 def unmeasured_notes(figures: list[Row]) -> list[str]:

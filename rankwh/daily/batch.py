@@ -23,11 +23,12 @@ BATCH_DAYS = 92
 
 @dataclass(frozen=True)
 class BuiltDay:
-    """A sound day: its row of `runs`, and its rows of daily_metrics and daily_quality_reasons."""
+    """A sound day: its row of `runs`, and its rows of daily_metrics, daily_quality_reasons and checks/credited."""
 
     run: Row
     figures: list[Row]
     counts: list[Row]
+    credited: list[Row]
 
 
 def batches(rows: Mapping[date, int]) -> Iterator[list[date]]:
@@ -60,14 +61,14 @@ def build_batch(logs: Logs, writer: Writer, days: Sequence[date]) -> tuple[dict[
     checks = engine.rows(package.query("checks/health"))
     refused, built = health.refusals(logs, checks), {}
     if sound := {row["dt"]: row["is_final"] for row in checks if row["dt"] not in refused}:
+        credited = engine.rows(package.query("checks/credited"))
         build_through("request_items")
         refuse_wild_grades(engine, package, settings)
         build_through("recommendation_metrics")
         refuse_wild_metrics(engine, package, settings)
         build_through(TABLES[-1])
-        figures = engine.rows(
-            "select dt, model, metric, value, numerator, denominator, requests, is_final from daily_metrics"
-        )
+        columns = "metric, value, numerator, denominator, requests, is_final"
+        figures = engine.rows(f"select {package.macros.by_model()}, {columns} from daily_metrics")
         requests = {row["dt"]: 0 for row in checks}
         for row in figures:
             requests[row["dt"]] += row["requests"] if row["metric"] == "ap" else 0
@@ -77,7 +78,7 @@ def build_batch(logs: Logs, writer: Writer, days: Sequence[date]) -> tuple[dict[
         _stop_if_different(findings)
         for day, is_final in sound.items():
             run = provenance.describe(logs, day, is_final, requests[day], findings.compared[day])
-            built[day] = BuiltDay(run, _of_day(figures, day), _of_day(counts, day))
+            built[day] = BuiltDay(run, _of_day(figures, day), _of_day(counts, day), _of_day(credited, day))
     for day in set(days).difference(built):
         writer.discard(day)
     return built, refused

@@ -10,7 +10,7 @@ from rankwh.daily import health, provenance
 from rankwh.daily.accounting import quality_notes, unmeasured_notes
 from rankwh.daily.batch import BuiltDay, batches, build_batch, build_exposure
 from rankwh.daily.descriptions import item_columns, request_columns
-from rankwh.daily.logs import open_logs
+from rankwh.daily.logs import Logs, open_logs
 from rankwh.daily.lookups import refuse_unmatched_lookups
 from rankwh.daily.models import EXPOSURE, TABLES
 from rankwh.engines.duck import DuckDB, parquet
@@ -23,6 +23,7 @@ from rankwh.selection.statuses import status_notes
 from rankwh.settings import Config, load_settings
 from rankwh.warehouse import Warehouse
 from rankwh.warehouse.manifest import Schema
+from rankwh.warehouse.mending import is_recovered
 from rankwh.warehouse.pruned import pruned_builds
 from rankwh.warehouse.rules import current_runs, other_rules
 from rankwh.warehouse.tables import LISTS, STATUS, described_columns, status_columns
@@ -36,8 +37,9 @@ def metrics(
 ) -> Rows:
     """Build, verify and publish the days from `date` (default: yesterday) to `to`.
 
-    Provisional days before them are refreshed too. Returns the days' rows of daily_metrics. If a health check
-    refuses a day, the others are published and InputError is raised; with `force`, that day is published too.
+    Provisional days before them are refreshed too, and so are the days around that late rows bear on. Returns the
+    days' rows of daily_metrics. If a health check refuses a day, the others are published and InputError is raised;
+    with `force`, that day is published too.
     """
     settings = load_settings(config)
     span = Span.parse(date or settings.today() - timedelta(days=1), to)
@@ -52,6 +54,7 @@ class _Staged:
     built: dict[date, BuiltDay] = field(default_factory=dict)
     refused: dict[date, str] = field(default_factory=dict)  # each with its cause and remedy
     amended: frozenset[date] = frozenset()  # published days that have a new daily_exposure
+    outdated: frozenset[date] = frozenset()  # published days that late rows bear on
 
 
 @dataclass(frozen=True)
@@ -74,28 +77,37 @@ class _Build:
         *earlier, last = spans_of([*self.provisional, *self.asked])
         staged = _Staged()
         for span in earlier:
-            try:
-                staged = self._stage(span, staged)
-            except InputError as error:  # Old logs that are gone or damaged must not hold up the days asked for.
-                log.warning("%s could not be refreshed, and stays as it was: %s", span, error)
-                for day in span:
-                    self.writer.discard(day)
-        staged = self._stage(last, staged)
+            staged = self._refresh(span, span, staged)
+        staged = self._stage(last, last, staged)
+        for span in spans_of(staged.outdated):
+            # A late row may be filed under the day on which it came.
+            staged = self._refresh(span, Span(span.first, max(span.last, last.last)), staged)
         self._publish(staged)
         for day in sorted(staged.refused.keys() - set(self.asked)):
             log.warning("%s could not be refreshed, and stays as it was: %s", day, staged.refused[day])
         if refused := {day: why for day, why in staged.refused.items() if day in self.asked}:
             raise health.refusal(refused, staged.built)
-        return self._result(staged.built)
+        return self._result(staged)
 
-    def _stage(self, span: Span, before: _Staged) -> _Staged:
+    def _refresh(self, span: Span, read: Span, before: _Staged) -> _Staged:
+        try:
+            return self._stage(span, read, before)
+        except InputError as error:  # Old logs that are gone or damaged must not hold up the days asked for.
+            log.warning("%s could not be refreshed, and stays as it was: %s", span, error)
+            for day in span:
+                self.writer.discard(day)
+            return replace(before, amended=before.amended.difference(span))
+
+    def _stage(self, span: Span, read: Span, before: _Staged) -> _Staged:
+        """Build the days of a span, from the logs around the days to `read`."""
         warehouse, built, refused = self.writer.warehouse, dict(before.built), dict(before.refused)
-        forced = [*health.forced_days(warehouse, self.provisional), *(self.asked if self.force else ())]
-        with open_logs(warehouse.settings, span, self.writer.scratch, self.started, keep_faults=True) as opened:
+        unasked = [day for day in span if day in self.published and day not in self.asked]
+        forced = [*health.forced_days(warehouse, unasked), *(self.asked if self.force else ())]
+        with open_logs(warehouse.settings, read, self.writer.scratch, self.started, keep_faults=True) as opened:
             # A final day is never replaced by one that lacks the events of a damaged file.
             finals = {day for day, run in self.published.items() if run["is_final"]}
             faults = {day: text for day, text in opened.unfinished.items() if day in finals} | opened.faults
-            logs = health.with_facts(replace(opened, faults=faults), span, forced)
+            logs = health.with_facts(replace(opened, faults=faults), read, forced)
             with logs.engine.joins_as_written():
                 refuse_unmatched_lookups(logs.engine, logs.package)
             # A refresh that nobody asked for never replaces a day with less of it, as a rolling export would.
@@ -107,26 +119,44 @@ class _Build:
             for days in batches(rows):
                 sound, unsound = build_batch(logs, self.writer, days)
                 built, refused = built | sound, refused | unsound
-            refused = {day: text for day, text in faults.items() if day not in built} | refused
-            if span.last == self.asked.last and not any(day in self.asked for day in [*built, *refused]):
-                raise logs.no_impressions(self.asked)
+            refused = {day: text for day, text in faults.items() if day in span and day not in built} | refused
+            outdated = before.outdated
+            if span.last == self.asked.last:
+                if not any(day in self.asked for day in [*built, *refused]):
+                    raise logs.no_impressions(self.asked)
+                outdated = self._outdated(logs, span)
 
             new, runs = [day for day in built if day in span], self.published | _runs(built)
-            later = self._resting_on(new, runs)
+            # A day of the span that was amended, and then refused, has had its staged files discarded.
+            later = {*self._resting_on(new, runs), *before.amended.intersection(span)}
             week = self.package.macros.history_days() + 1
             for days in batches({day: week * provenance.rows_read(runs[day], "impressions") for day in {*new, *later}}):
                 build_exposure(logs, self.writer, days, list(built))
-        return _Staged(built, refused, before.amended.union(later))
+        return _Staged(built, refused, before.amended.union(later), outdated)
+
+    def _outdated(self, logs: Logs, span: Span) -> frozenset[date]:
+        """The published days outside this build on which rows bear that have come since, as far as its logs show."""
+        settings, new = logs.settings, set(self.asked).difference(self.published)
+        seen = span.widened(**self.package.macros.reach())
+        near = seen.widened(**self.package.macros.reach())
+        return frozenset(
+            day
+            for day, run in self.published.items()
+            if day in near and day not in span and day not in self.provisional
+            # Under other settings, a day would change by more than its late rows.
+            if run["rules"] == settings.fingerprint and not is_recovered(run)
+            if provenance.has_late_rows(run, logs, seen, new) and provenance.has_same_inputs(run, settings)
+        )
 
     def _resting_on(self, new: Iterable[date], known: Collection[date]) -> list[date]:
-        """The published days whose long tail rests on new ones, and on no pruned day, so that it can be computed."""
+        """The known days whose long tail rests on new ones, and on no pruned day, so that it can be computed."""
         week = self.package.macros.history_days()
         pruned = {day for day, _ in pruned_builds(self.writer.root)}.difference(known)
 
         def rests_on(day: date, others: Iterable[date]) -> bool:
             return any(0 < (day - other).days <= week for other in others)
 
-        return [day for day in self.published if rests_on(day, new) and not rests_on(day, pruned)]
+        return [day for day in known if rests_on(day, new) and not rests_on(day, pruned)]
 
     def _publish(self, staged: _Staged) -> None:
         log.info("Publishing")
@@ -155,11 +185,14 @@ class _Build:
             schema[table] = {name: {"type": type_, "text": known[name]} for name, type_ in types.items()}
         return schema
 
-    def _result(self, built: dict[date, BuiltDay]) -> Rows:
+    def _result(self, staged: _Staged) -> Rows:
+        built = staged.built
         if skipped := [day for day in self.asked if day not in built]:
             log.warning("Skipped %s: no impressions.", listed(spans_of(skipped), most=20))
         if kept := [day for day in self.provisional if day not in built]:
             log.warning("%s stays provisional: its logs are no longer all there.", listed(spans_of(kept)))
+        if kept := [day for day in staged.outdated if day not in built and day not in staged.refused]:
+            log.warning("%s lacks its late rows: its logs are no longer all there.", listed(spans_of(kept)))
         untouched = [run for day, run in self.published.items() if day not in built]
         if message := other_rules(self.writer.warehouse, untouched):
             log.warning("%s Until then, those days are not compared with these.", message)
@@ -167,7 +200,11 @@ class _Build:
         asked = [each for day, each in built.items() if day in self.asked]
         verified, total = (sum(each.run[column] for each in asked) for column in ("verified_requests", "requests"))
         figures = [row for each in asked for row in each.figures]
-        notes = quality_notes([row for each in asked for row in each.counts]) + unmeasured_notes(figures)
+        counts, credited = (
+            [row for each in asked for row in each.counts],
+            [row for each in asked for row in each.credited],
+        )
+        notes = quality_notes(counts, credited) + unmeasured_notes(figures)
         sample = f"a sample of {verified:,} of" if verified < total else "all"
         notes.append(f"The NumPy reference agrees on {sample} {count_of(total, 'request')}.")
         if refreshed := [day for day in built if day not in self.asked]:
@@ -175,7 +212,8 @@ class _Build:
         notes += status_notes(Warehouse(self.writer.warehouse.settings).statuses(), built)
 
         order = [measure.name for measure in daily_measures(self.package)]
-        return Rows(sorted(figures, key=lambda row: (row["dt"], row["model"], order.index(row["metric"]))), notes=notes)
+        figures.sort(key=lambda row: (row["dt"], row.get("surface", ""), row["model"], order.index(row["metric"])))
+        return Rows(figures, notes=notes)
 
 
 def _runs(built: dict[date, BuiltDay]) -> dict[date, Row]:

@@ -1,11 +1,9 @@
 """What the runner tells the health checks of sql/models/health, and how it words their verdict."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from typing import NamedTuple
 
-import rankwh
 from rankwh.daily import provenance
 from rankwh.daily.logs import Logs
 from rankwh.daily.missing_events import missing_events
@@ -15,7 +13,7 @@ from rankwh.package.days import Span, spans_of
 from rankwh.results.errors import InputError, count_of, listed
 from rankwh.results.rows import Row, Rows
 from rankwh.warehouse import Warehouse
-from rankwh.warehouse.rules import current_runs, seen_until
+from rankwh.warehouse.rules import current_runs
 
 # The checks that need files or a warehouse, and so do not run under dbt.
 RUNNER_CHECKS = ["files", "missing_events", "lost_rows"]
@@ -37,8 +35,8 @@ def with_facts(logs: Logs, span: Span, forced: Iterable[date]) -> Logs:
     facts: dict[str, object] = {"runner_checks": RUNNER_CHECKS, "forced_days": list(forced)}
     macros = logs.package.macros
     if macros.has_column("impressions", "user_id"):
-        # The users of the days around matter only to events that are matched by user.
-        days = macros.is_nearby() if macros.has_events_by("user_id") else macros.is_logged(after=1)
+        # The users of the days around matter only to events.
+        days = macros.is_nearby() if logs.settings.events else macros.is_logged(after=1)
         anonymous = f"select 1 from source_impressions where {days} and {macros.is_anonymous('user_id')} limit 1"
         facts["impressions_have_anonymous_users"] = bool(logs.engine.rows(anonymous))
     # A shop that closes for the weekend has no events in Friday's window, and Monday's folder is not read.
@@ -84,19 +82,12 @@ def _tallies(logs: Logs, run: Row, counts: list[Row], published: list[Row]) -> I
 
     day, settings = run["dt"], logs.settings
     for name in logs.inventory:
-        if provenance.has_same_inputs(run, settings, [name]):
-            now, then = provenance.rows_now(logs, name, day), provenance.rows_read(run, name)
+        now, then = provenance.rows_now(logs, name, day), provenance.rows_read(run, name)
+        if now < then and provenance.has_same_inputs(run, settings, [name]):
             loss = f"the {name} now have {count_of(now, 'row')} of {day}, and it was built from {then:,}."
             now, then = now - total(counts, name, "repeated"), then - total(published, name, "repeated")
             yield _Tally(day, now, then, run["is_final"], loss)
-    # The following days' events credit this day too. A provisional day may rightly lose some to later impressions,
-    # and so may a day of another release, or one whose users were told apart in another way.
-    ended = max((ts for kind, ts in seen_until(run).items() if kind != "impression"), default=datetime.min)
-    ends = max((row["latest"] for row in logs.inventory.get("events", [])), default=datetime.min)
-    had_same_users = json.loads(run["settings"]).get("anonymous_users") == settings.anonymous_users
-    was_settled = run["is_final"] and run["version"] == rankwh.__version__ and had_same_users
-    is_alike = run["rules"] == settings.fingerprint and provenance.has_same_inputs(run, settings)
-    if is_alike and (was_settled or ends < ended):
+    if provenance.has_lost_later_events(run, logs) and provenance.has_same_inputs(run, settings):
         now, then = total(counts, "events", "used"), total(published, "events", "used")
         loss = f"{now:,} events now credit {day} where {then:,} did, so the days after it have lost some."
         yield _Tally(day, now, then, False, loss)

@@ -36,7 +36,7 @@ def without_sql(stored: Stored) -> Stored:
         stored
         | {name: {key: section[key] for key in _HARMLESS if key in section} for name, section in inputs.items()}
         | {"rules": rules_without_sql(stored["rules"])}
-        | {"digests": {name: {"section": _section_digest(name, section)} for name, section in inputs.items()}}
+        | {"digests": {name: {"rows": _rows_digest(section)} for name, section in inputs.items()}}
     )
 
 
@@ -50,21 +50,42 @@ def rules_without_sql(rules: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def reads_alike(stored: Stored, settings: Settings, name: str) -> bool:
-    """Whether the stored and the present settings read an input alike. What was not stored counts as unchanged."""
+    """Whether the stored and the present settings take the same rows from a log for each day.
+
+    What was not stored counts as unchanged.
+    """
     if "timezone" not in stored:
         return True
     then, now = (each["digests"].get(name, {}) for each in (stored, to_store(settings)))
-    return stored["timezone"] == settings.timezone and bool(then) == bool(now) and then.items() <= now.items()
+    if stored["timezone"] != settings.timezone or bool(then) != bool(now):
+        return False
+    if "section" in then and settings.inputs[name].where:
+        # One digest of the whole section cannot say which key has changed, but it can tell a `where` that is new.
+        without_where = settings.inputs[name].model_dump(mode="json", exclude_none=True, exclude={"where"})
+        if then["section"] == _section_digest(name, without_where):
+            return False
+    return all(then.get(key, digest) == digest for key, digest in now.items())
+
+
+def _rows_digest(section: Mapping[str, Any]) -> str:
+    """Of the keys that can change the number of a day's rows. Other mappings change only what a row says."""
+    columns = [_unquoted(section.get("columns", {}).get(field, field)) for field in ("ts", "items")]
+    keys = [section.get(key) for key in ("path", "table", "timestamp_format")]
+    return _digest([keys, columns, (section.get("where") or "").split()])
 
 
 def _section_digest(name: str, section: Mapping[str, Any]) -> str:
-    """Defaults are left out, so that a setting that a later release adds changes no digest."""
+    """What format 1 stored. Defaults are left out, so that a setting that is added later changes no digest."""
     defaults = {
         key: field.get_default(call_default_factory=True) for key, field in _SECTIONS[name].model_fields.items()
     }
     given = {key: value for key, value in section.items() if key != "sql" and value != defaults.get(key)}
-    columns = {column: re.sub(r"'[^']*'|\s+", "", sql) for column, sql in given.pop("columns", {}).items()}
+    columns = {column: _unquoted(sql) for column, sql in given.pop("columns", {}).items()}
     return _digest([given, columns, " ".join(given.pop("where", "").split())])
+
+
+def _unquoted(sql: str) -> str:
+    return re.sub(r"'[^']*'|\s+", "", sql)
 
 
 def _digest(value: object) -> str:
