@@ -10,6 +10,7 @@ from rankwh.offline.loading import Raw, Role, Session, swapped
 from rankwh.offline.nested import Pairs, is_empty, raw_queries, value_cell
 from rankwh.results.errors import InputError
 
+PADDING = -100  # PyTorch's mark for a cell to ignore
 _FOR_SCORES = "For a grade and a score of each item, call rankwh.evaluate_scores(y_true, y_score)."
 
 
@@ -50,7 +51,7 @@ def raw_array(session: Session, source: Any, origin: str, role: Role) -> Raw:
 
 
 def _ids(session: Session, ids: NDArray[Any], origin: str) -> Raw:
-    """Libraries pad a short list with -1, NaN or None."""
+    """Libraries pad a short list with -1, -100, NaN or None."""
     if ids.dtype.kind not in "iuf":
         lists = ([item for item in row if not is_empty(item)] for row in ids.tolist())
         return raw_queries(session, Pairs(enumerate(lists)), origin, "run")
@@ -67,7 +68,8 @@ def _ids(session: Session, ids: NDArray[Any], origin: str) -> Raw:
         "item_id": ids.ravel(),
         "position": np.tile(np.arange(1, width + 1, dtype=np.min_scalar_type(width)), height),
     }
-    return _registered(session, "run", origin, columns, " where item_id <> -1" if ids.size and ids.min() < 0 else "")
+    where = f" where item_id not in (-1, {PADDING})" if ids.size and ids.min() < 0 else ""
+    return _registered(session, "run", origin, columns, where)
 
 
 def _flat(session: Session, flat: Flat, role: Role) -> Raw:

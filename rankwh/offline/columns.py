@@ -17,7 +17,7 @@ NAMES: dict[Role, dict[str, tuple[str, ...]]] = {
     },
 }
 # In a table with no item_id, these hold a list of items in each cell.
-LISTS = names_of("items", "prediction", "predictions", "ground_truth", "relevant")
+LISTS = names_of("items", "prediction", "predictions", "ground_truth", "relevant", "results", "documents")
 # One query's rows should agree in these, or they are several lists.
 OWNERS = {"request": names_of("request_id"), "user": names_of("user_id")}
 
@@ -57,6 +57,19 @@ def known_columns(offered: Iterable[str], role: Role, chosen: Mapping[str, str])
         for ours, spellings in NAMES[role].items()
     }
     return {ours: theirs for ours, theirs in found.items() if theirs}
+
+
+def object_keys(keys: Iterable[str], role: Role, chosen: Mapping[str, str]) -> dict[str, str]:
+    """The like for an object in a list, such as {"document_id": "a", "score": 0.9}. Empty if it names no item."""
+    keys = list(keys)
+    found = known_columns(keys, role, chosen)
+    if not (item := found.get("item_id") or first_of(["id"], keys)):
+        return {}
+    values = ["grade"] if role == "judgments" else ["score" if _is_by_score(found, chosen) else "position"]
+    if values[0] not in found and (odd := [key for key in keys if _ANY_GRADE.search(name_key(key))]):
+        value = "grade" if role == "judgments" else "score"
+        raise InputError(f"the listed objects have no {value}, but {odd[0]}. Name it: {naming(value, odd[0])}.")
+    return {"item_id": item} | {name: found[name] for name in values if name in found}
 
 
 def useful_columns(session: Session, offered: Sequence[str], role: Role) -> list[str]:

@@ -45,6 +45,16 @@ class Loaded:
     height: int | None = None  # of a matrix, its rows
     queries: int = 0  # as in Raw
     least_position: int | None = None  # of a run that has positions
+    is_numbered: bool = False  # whether its lines name no items
+
+
+@dataclass
+class FeatureRows:
+    """Each line's query and item, if the judgments are lines of features. Scores without ids follow that order."""
+
+    pairs: list[tuple[str, str]] = field(default_factory=list)
+    origin: str = ""
+    has_names: bool = True  # for its items
 
 
 @dataclass(frozen=True)
@@ -59,6 +69,7 @@ class Session:
     grades: Mapping[str | float, float] = field(default_factory=dict)  # by label, in lower case, or by number
     by: str | None = None  # the column of segments
     files: list[File] = field(default_factory=list)  # that have been opened
+    feature_rows: FeatureRows = field(default_factory=FeatureRows)
 
     def sql(self, query: str, /, **values: Any) -> str:
         return self.package.query(f"offline/{query}", **values)

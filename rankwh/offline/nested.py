@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any
 
 from rankwh.inputs.layout import File
-from rankwh.offline.columns import known_columns
+from rankwh.offline.columns import known_columns, object_keys
 from rankwh.offline.loading import Raw, Role, Session, quoted
 from rankwh.results.errors import InputError
 
@@ -67,7 +67,9 @@ def raw_queries(session: Session, queries: Pairs, origin: str, role: Role) -> Ra
         raise InputError(
             f"{origin} holds columns, not queries. Give a data frame or a file of rows, or {{query: {{item: number}}}}."
         )
-    queries = Pairs((query, _from_series(items, origin, query)) for query, items in queries)
+    queries = Pairs(
+        (query, _from_objects(session, _from_series(items, origin, query), role)) for query, items in queries
+    )
     has_values = any(isinstance(items, Pairs | Mapping) and items for _, items in queries)
     value = "grade" if role == "judgments" else "score" if has_values else "position"
 
@@ -117,6 +119,19 @@ def _from_series(items: Any, origin: str, query: Any) -> Any:
             "Give series.to_dict() for the first, or series.tolist() for the second."
         )
     return items.tolist()
+
+
+def _from_objects(session: Session, items: Any, role: Role) -> Any:
+    """Retrievers list objects, such as {"document_id": "a", "score": 0.9}. One without a value keeps its order."""
+    if type(items) not in (list, tuple) or not items or not all(isinstance(each, Pairs | Mapping) for each in items):
+        return items
+    objects = [dict(each) for each in items]
+    if not (keys := object_keys(map(str, objects[0]), role, session.columns)):
+        return items
+    ids, *values = ([each.get(key) for each in objects] for key in keys.values())
+    if "position" in keys:  # As a score, the first position is the highest.
+        values = [[-at if isinstance(at, numbers.Real) else None for at in values[0]]]
+    return Pairs(zip(ids, values[0], strict=True)) if values else ids
 
 
 def _valued(items: Any, value: str) -> Iterable[tuple[Any, Any]]:

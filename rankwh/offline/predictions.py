@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rankwh.offline.arrays import Flat, as_array
+from rankwh.offline.arrays import PADDING, Flat, as_array
 from rankwh.offline.nested import is_empty
 from rankwh.offline.scoring import evaluate
 from rankwh.results.errors import InputError
@@ -19,7 +19,8 @@ def evaluate_scores(
     """Score a model's scores against grades, in scikit-learn's order of arguments.
 
     Both are matrices with a row for each query, or flat arrays with each row's query in `groups`. A grade of NaN
-    is no judgment. `y_score` may be a dict of several models' scores. The options are those of `evaluate`.
+    is no judgment. A cell is padding if its grade is -100 or masked, or if it has neither a grade nor a score.
+    `y_score` may be a dict of several models' scores. The options are those of `evaluate`.
     """
     grades = as_array(y_true, "y_true")
     if grades.ndim not in (1, 2) or (grades.ndim == 2 and groups is not None):
@@ -28,6 +29,12 @@ def evaluate_scores(
         queries, items = (each.ravel() for each in np.indices(np.atleast_2d(grades).shape, dtype=np.int32))
     else:
         queries, items = _groups(groups, len(grades)), np.arange(len(grades), dtype=np.int32)
+
+    _refuse_unclear_padding(grades)
+    is_real = ~np.broadcast_to(np.ma.getmask(y_true) | (grades == PADDING), grades.shape).ravel()
+
+    def flat(name: str, values: NDArray[Any], kept: NDArray[np.bool_]) -> Flat:
+        return Flat(name, *(each if kept.all() else each[kept] for each in (queries, items, values.ravel())))
 
     runs = {}
     for name, given in y_score.items() if isinstance(y_score, Mapping) else [("y_score", y_score)]:
@@ -39,8 +46,23 @@ def evaluate_scores(
                 f"y_true holds fractions, and {name} small whole numbers. Are they swapped? The order is "
                 "evaluate_scores(y_true, y_score). If they are not, give the scores as floats."
             )
-        runs[name] = Flat(name, queries, items, scores.ravel())
-    return evaluate(runs, Flat("y_true", queries, items, grades.ravel()), measures, **options)
+        runs[name] = flat(name, scores, is_real & ~(_is_nan(grades) & _is_nan(scores)))
+    return evaluate(runs, flat("y_true", grades, is_real), measures, **options)
+
+
+def _is_nan(values: NDArray[Any]) -> NDArray[np.bool_]:
+    return np.isnan(values).ravel() if values.dtype.kind == "f" else np.zeros(values.size, dtype=bool)
+
+
+def _refuse_unclear_padding(grades: NDArray[Any]) -> None:
+    """Some libraries pad with -1, which others take for a grade."""
+    if grades.ndim != 2 or grades.dtype.kind not in "if" or not (is_low := grades == -1).any():
+        return
+    if (grades == 0).any() and not (is_low[:, :-1] & ~is_low[:, 1:]).any():
+        raise InputError(
+            f"the rows of y_true end in -1, which could be padding or a grade. Write {PADDING} for padding, "
+            f"as numpy.where(y_true == -1, {PADDING}, y_true) does, or 0 for an item that is not relevant."
+        )
 
 
 def _groups(groups: Any, rows: int) -> NDArray[Any]:

@@ -99,6 +99,11 @@ def _meet(session: Session, run: Loaded, judgments: Loaded) -> None:
             f"{run.origin} has {count_of(run.height, 'row')}, but {judgments.origin} {judgments.height:,}. "
             "Row n of each is query n, so give them the same rows, as in judgments[user_ids]."
         )
+    if judgments.is_numbered and not run.is_numbered:
+        raise InputError(
+            f"{judgments.origin} names no items, so the ids of {run.origin} cannot meet them. Name each item after "
+            "a #, or give as the run a file of scores, one for each of its lines, as LightGBM writes them."
+        )
     whole = run.integers & judgments.integers
     query_id, item_id = (name if name in whole else f"{name}::text as {name}" for name in ("query_id", "item_id"))
     order = "score" if run.least_position is None else f"position::integer + {int(run.least_position == 0)} as position"

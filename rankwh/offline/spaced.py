@@ -1,4 +1,4 @@
-"""Files with no header, and white space between the fields: those of TREC, MS MARCO and RankLib."""
+"""Files with no header, and white space between the fields: those of TREC, MS MARCO, RankLib and LibSVM."""
 
 import itertools
 import re
@@ -11,15 +11,12 @@ from dataclasses import dataclass, replace
 from rankwh.engines.duck import file_list
 from rankwh.inputs.layout import GARBLED, File
 from rankwh.inputs.scan import Part
-from rankwh.offline.loading import Loaded, Raw, Role, Session, swapped
+from rankwh.offline import features
+from rankwh.offline.loading import FeatureRows, Loaded, Raw, Role, Session, swapped
 from rankwh.offline.typed import typed
 from rankwh.results.errors import InputError, count_of
 
 _SAMPLE_LINES = 20
-# LETOR's own sets write the item as `#docid = GX001`.
-_LETOR_LINE = re.compile(
-    r"[\s\ufeff]*+(\S++)\s++qid:(\S++(?=[^#]*+#)|[^\s#]++)[^#]*+#\s*+(?:docid\s*[=:]\s*)?(\S+)", re.ASCII
-)
 
 
 @dataclass(frozen=True)
@@ -44,20 +41,19 @@ TREC_RUN = Form(
     "query Q0 item rank score tag",
 )
 MS_MARCO_RUN = Form("an MS MARCO run", "run", ("query_id", "item_id", "position"), "position", "query item rank")
-LETOR = Form(
-    "RankLib's judgments", "judgments", ("grade", "query_id", "item_id"), "grade", "grade qid:query features # item"
-)
+LETOR = Form("RankLib or LibSVM", "judgments", ("grade", "query_id", "item_id"), "grade", features.EXAMPLE)
+SCORES = Form("a model's scores", "run", ("score",), "score", "score")
 
 
 def find_form(file: File) -> Form | None:
     """The form that most of the first lines have."""
     lines = [fields for _, _, fields in itertools.islice(_data_lines(file), _SAMPLE_LINES)]
-    if any(len(fields) > 1 and fields[1].startswith("qid:") for fields in lines):
+    if any(map(features.has_features, lines)):
         return LETOR
     forms = Counter(
         form
         for fields in lines
-        for form in (QRELS, TREC_RUN, MS_MARCO_RUN)
+        for form in (QRELS, TREC_RUN, MS_MARCO_RUN, SCORES)
         if form.fits(fields)
         and (
             re.fullmatch(r"(?i)[-+]?([\d.,]+(e.*)?|nan|inf.*)", fields[form.fields.index(form.value)])
@@ -75,18 +71,18 @@ def read_spaced(session: Session, file: File, form: Form | None, role: Role) -> 
     loaded = None
     # DuckDB is far faster, but it takes only regular lines, and cannot say which one has a fault.
     with suppress(InputError):
-        if form is not LETOR and (part := _as_it_is(session, file, form)):
+        if form not in (LETOR, SCORES) and (part := _as_it_is(session, file, form)):
             loaded = typed(session, Raw([part], file.name, "line"), role)
     if not loaded:
         names = ["line", "query_id", "item_id", form.value, *(["model", "is_first"] if form is TREC_RUN else [])]
-        part = session.records(file.name, names, _records(file, form))
+        part = session.records(file.name, names, _records(session, file, form))
         loaded = typed(session, Raw([part], file.name, "line", {"model": "tag"}), role)
     if (loaded.least_position or 0) > 1:
         raise InputError(
             f"{file.name} reads as `{form.example}`, but its least rank is {loaded.least_position}. "
             "Add a header line that ends in rank or in score, to say which the third column is."
         )
-    return loaded
+    return replace(loaded, is_numbered=form is SCORES or (form is LETOR and not session.feature_rows.has_names))
 
 
 def _as_it_is(session: Session, file: File, form: Form) -> Part | None:
@@ -105,18 +101,18 @@ def _as_it_is(session: Session, file: File, form: Form) -> Part | None:
     return None if session.engine.execute(marked) else replace(session.part(rows, file.name), is_trimmed=True)
 
 
-def _records(file: File, form: Form) -> Iterator[tuple[object, ...]]:
+def _records(session: Session, file: File, form: Form) -> Iterator[tuple[object, ...]]:
+    if form is LETOR:
+        rows = FeatureRows() if session.feature_rows.pairs else session.feature_rows
+        return features.judged_rows(file, _sound_lines(file), rows)
+    if form is SCORES:
+        return features.scored_rows(file, _sound_lines(file), session.feature_rows)
+    return _fields(file, form)
+
+
+def _fields(file: File, form: Form) -> Iterator[tuple[object, ...]]:
     query, item, value = map(form.fields.index, ("query_id", "item_id", form.value))
-    for number, line, fields in _data_lines(file):
-        if GARBLED in line:
-            raise InputError(f"line {number:,} of {file.encoding_advice}")
-        if form is LETOR:
-            if not (found := _LETOR_LINE.match(line)):
-                raise InputError(
-                    f"{file.name}, line {number:,}, does not read `{form.example}`.\n  {line:.200}\nName each item "
-                    "after a #. For rows without ids, call rankwh.evaluate_scores(y_true, y_score, groups=qid)."
-                )
-            fields = list(found.groups())
+    for number, line, fields in _sound_lines(file):
         if not form.fits(fields):
             raise InputError(
                 f"{file.name}, line {number:,}: it has {count_of(len(fields), 'field')}, not {len(form.fields)}.\n"
@@ -127,7 +123,14 @@ def _records(file: File, form: Form) -> Iterator[tuple[object, ...]]:
         yield number, fields[query], fields[item], fields[value], *beside
 
 
-def _data_lines(file: File) -> Iterator[tuple[int, str, list[str]]]:
+def _sound_lines(file: File) -> Iterator[features.Line]:
+    for number, line, fields in _data_lines(file):
+        if GARBLED in line:
+            raise InputError(f"line {number:,} of {file.encoding_advice}")
+        yield number, line, fields
+
+
+def _data_lines(file: File) -> Iterator[features.Line]:
     """The number, text and fields of each line that is neither blank nor a comment."""
     for number, line in enumerate(file.lines(), 1):
         # Only ASCII white space parts fields: an id may hold an ideographic or a no-break space.

@@ -12,7 +12,7 @@ from rankwh.engines import EngineError
 from rankwh.engines.duck import file_list, identifier
 from rankwh.inputs.layout import File, column_key, find_layout, is_row_of_data
 from rankwh.inputs.scan import ORIGIN, Part, scan_files, scan_query
-from rankwh.offline.cells import one_row_per_item
+from rankwh.offline.cells import one_row_per_item, without_objects
 from rankwh.offline.columns import choose_columns, known_names, lacks_grade, refuse_unnamed_grades, useful_columns
 from rankwh.offline.loading import Raw, Role, Session
 from rankwh.results.errors import InputError
@@ -58,6 +58,8 @@ def _header(session: Session, file: File, known: Sequence[str]) -> tuple[str, ..
 
 
 def _chosen(session: Session, parts: Sequence[Part], origin: str, role: Role) -> Raw:
+    if role != "catalogue":
+        parts = [without_objects(session, part, _offered(part), role) for part in parts]
     if lacks_grade(session, _offered(parts[0]), role):
         refuse_unnamed_grades(session, parts[0].sql, parts[0].kinds, parts[0].origin)
     if role != "catalogue":

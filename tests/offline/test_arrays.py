@@ -20,9 +20,14 @@ def values(rows):
 
 
 def test_a_matrix_of_ids_meets_a_sparse_matrix_row_by_row():
-    runs = {"ints": TOP, "floats": np.where(TOP < 0, np.nan, TOP), "lists": [[3, 1, 0], [2], []]}
+    runs = {
+        "ints": TOP,
+        "floats": np.where(TOP < 0, np.nan, TOP),
+        "padded": np.where(TOP < 0, -100, TOP),
+        "lists": [[3, 1, 0], [2], []],
+    }
     rows = rankwh.evaluate(runs, TRUTH.tocoo(), ["dcg", "precision"])
-    assert values(rows) == approx([(2 / log2(3) + 1) / 2, (1 / 3 + 1) / 2] * 3)
+    assert values(rows) == approx([(2 / log2(3) + 1) / 2, (1 / 3 + 1) / 2] * 4)
     assert "Queries listed without any judgment (left out): 1." in rows.notes
 
 
@@ -47,6 +52,22 @@ def test_one_flat_list_is_one_query():
 
 
 @pytest.mark.parametrize(
+    ("grades", "scores"),
+    [
+        ([[1, 0, -100], [1, -100, -100]], [[0.2, 0.1, 0.9], [0.1, 0.8, 0.9]]),
+        ([[1, 0, np.nan], [1, np.nan, np.nan]], [[0.2, 0.1, np.nan], [0.1, np.nan, np.nan]]),
+        (np.ma.masked_equal([[1, 0, 9], [1, 9, 9]], 9), [[0.2, 0.1, 0.9], [0.1, 0.8, 0.9]]),
+    ],
+)
+def test_padding_is_not_ranked(grades, scores):
+    assert values(evaluate_scores(grades, scores, ["rr", "precision"])) == [1, (1 / 2 + 1) / 2]
+
+
+def test_a_grade_of_minus_one_is_ranked():
+    assert values(evaluate_scores([[1, -1], [1, -1]], [[0.1, 0.2], [0.2, 0.1]], "rr")) == [(1 / 2 + 1) / 2]
+
+
+@pytest.mark.parametrize(
     ("call", "message"),
     [
         (lambda: rankwh.evaluate(TOP[:2], TRUTH), "has 2 rows, but the judgments argument 3"),
@@ -54,6 +75,7 @@ def test_one_flat_list_is_one_query():
         (lambda: rankwh.evaluate(TOP, TRUTH.toarray()), "could hold grades or item ids"),
         (lambda: rankwh.evaluate(TRUTH, TRUTH), "Are the arguments swapped"),
         (lambda: evaluate_scores([0.9, 0.5, 0.1], [3, 0, 0]), "Are they swapped"),
+        (lambda: evaluate_scores([[1, 0], [1, -1]], [[1, 2], [3, 4]]), "could be padding or a grade"),
         (lambda: evaluate_scores([1, 0], [1, 2, 3]), r"shape \(2,\), but y_score \(3,\)"),
         (lambda: evaluate_scores([1, 0, 1], [1, 2, 3], groups=[2, 1]), "LightGBM"),
         (lambda: evaluate_scores([[1, 0], [1]], [[1, 2], [3]]), "give flat arrays and groups"),

@@ -132,3 +132,51 @@ def test_a_series_holds_numbers_by_item_or_items_in_order():
     runs = [{"q": pandas.Series({"x": 0.1, "y": 0.9})}, dict(iter(lists)), lists.agg(list)]
     values = [row["value"] for row in rankwh.evaluate(runs, grades, "ndcg")]
     assert values == approx([(1 + 3 * SECOND) / (3 + SECOND)] * 3)
+
+
+@pytest.mark.parametrize("queries", [None, ("qid:7 ", "qid:8 ")], ids=["sizes beside it", "qid"])
+def test_libsvm_meets_a_score_for_each_line(value, save, command, queries):
+    first, second = queries or ("", "")
+    save("judgments.query", "2\n1\n")
+    lines = f"0 {first}1:0.5 2:1 3:7\n2 {first}1:0.1 2:0 3:1\n1 {second}1:0.3 2:1 3:2\n"
+    assert value(lines, "0.9\n-1e-3\n0.2\n", "-m", "rr") == (1 / 2 + 1) / 2
+    assert "short has 2 scores, but judgments 3 rows" in command("judgments", save("short", "1\n2\n")).stderr
+
+
+@pytest.mark.parametrize(("sizes", "how"), [("1\n", "fewer"), ("2\n1\n", "more")])
+def test_libsvm_needs_sizes_that_add_up(save, command, sizes, how):
+    save("test.query", sizes)
+    assert f"add up to {how} rows" in command(save("test", "0 1:5\n1 1:3\n"), save("run", "1\n2\n")).stderr
+
+
+HITS = [{"document_id": "x", "score": 0.2}, {"document_id": "y", "score": 0.9}]
+
+
+@pytest.mark.parametrize(
+    "hits", [HITS, [{"id": "y"}, {"id": "x"}], [{"doc_id": "x", "rank": 2}, {"doc_id": "y", "rank": 1}]]
+)
+def test_lists_of_objects(value, hits):
+    truth = [{"document_id": "x", "relevance": 3}, {"document_id": "y", "relevance": 1}]
+    expected = approx((1 + 3 * SECOND) / (3 + SECOND))
+    rows = [{"qid": "empty", "results": []}, {"qid": "q", "results": hits}]
+    judged = json.dumps({"qid": "q", "ground_truth": truth})
+    assert value(judged, "\n".join(map(json.dumps, rows))) == expected
+    assert value(json.dumps({"q": truth}), json.dumps({"q": hits})) == expected
+    assert (
+        rankwh.evaluate({"frame": polars.DataFrame(rows), "dict": {"q": hits}}, {"q": truth}, "ndcg")[0]["value"]
+        == expected
+    )
+
+
+@pytest.mark.parametrize(
+    ("run", "column"),
+    [
+        ('{"qid": "q", "prediction": "It is red.", "found": ["y", "x"]}\n', "item_id=found"),
+        (json.dumps({"qid": "q", "prediction": "It is red.", "found": HITS}), "item_id=found"),
+        ("qid,prediction,found\nq,It is red.,y|x\n", "item_id=found"),
+        ("qid,docno,prediction,fit\nq,x,yes,0.2\nq,y,no,0.9\n", "score=fit"),
+        ("qid,docno,prediction,place\nq,x,yes,2\nq,y,no,1\n", "position=place"),
+    ],
+)
+def test_a_text_called_prediction_gives_way_to_the_named_column(value, run, column):
+    assert value("q 0 x 1\n", run, "-m", "rr", "--column", column) == 1 / 2

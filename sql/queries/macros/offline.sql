@@ -31,3 +31,11 @@ end
 coalesce({{ cell }}, [])
 {%- endif -%}
 {%- endmacro %}
+
+
+{# A cell's list, with each element as JSON. It is null if the cell holds something else. #}
+{% macro cell_objects(name, kind) -%}
+{%- set cell = rankwh.identifier(name) -%}
+{%- set json = cell if kind == 'text' else 'to_json(' ~ cell ~ ')' -%}
+try(from_json(coalesce({{ json }}, '[]'), '["json"]'))
+{%- endmacro %}
