@@ -4,14 +4,15 @@
     results, judgments, measures=none,
     query_id='query_id', item_id='item_id', position=none, score=none, first_position=1,
     judged_query_id=none, judged_item_id=none, grade='grade', weight='weight', ts='ts',
-    group_by=[], run_by=[]
+    group_by=[], run_by=[], rater=none
 ) -%}
 {%- do rankwh.check_relations({'results': results, 'judgments': judgments}) -%}
 {%- do rankwh.check_columns(
     {'query_id': query_id, 'item_id': item_id, 'weight': weight, 'ts': ts},
-    {'position': position, 'score': score, 'grade': grade,
+    {'position': position, 'score': score, 'grade': grade, 'rater': rater,
      'judged_query_id': judged_query_id, 'judged_item_id': judged_item_id}) -%}
 {%- set result_types, judged_types = rankwh.types_in(results), rankwh.types_in(judgments) -%}
+{%- set rater = rater or ('rater' if 'rater' in judged_types else none) -%}
 {%- set order = rankwh.order_of(result_types, position, score, first_position) -%}
 {%- set measures = rankwh.parse_measures(rankwh.default_offline_measures() if measures is none else measures) -%}
 {%- do rankwh.refuse_log_measures(measures) -%}
@@ -48,11 +49,20 @@ rankwh_judgments as (
         {%- for name in columns %},
         {{ values[name] }} as {{ name }}
         {%- endfor %}
+        {%- if rater %},
+        {{ rankwh.id_in(judged_types, rater) }} as rater
+        {%- endif %}
     from {{ judgments }}
 ),
 
 rankwh_judged as (
+    {%- if rater %}
+    select * from (
+        {{ rankwh.over_raters('rankwh_judgments', shared | list + ['query_id', 'item_id'], columns) | indent(8) }}
+    ) as pairs{{ each_run }}
+    {%- else %}
     select * from rankwh_judgments{{ each_run }}
+    {%- endif %}
 ),
 
 rankwh_positions as (
@@ -93,7 +103,7 @@ rankwh_queries as (
 ),
 
 rankwh_faults as (
-    {{ rankwh.faults(order.name, groups, shared | list, columns, order.rival) | indent(4) }}
+    {{ rankwh.faults(order.name, groups, shared | list, columns, order.rival, rater) | indent(4) }}
 )
 
 select
@@ -114,7 +124,7 @@ where (select {{ rankwh.stop_on_fault() }} from rankwh_faults) = 0
 
 
 {# A sentence for each thing in `evaluate`'s inputs that would make a figure wrong. #}
-{% macro faults(order, groups, shared, columns, has_both=false) -%}
+{% macro faults(order, groups, shared, columns, has_both=false, has_raters=false) -%}
 {%- set query = (shared + ['query_id']) | join(', ') -%}
 select 'a result has no query id or no item id' as fault
 from rankwh_results
@@ -136,9 +146,9 @@ from rankwh_judgments
 where grade is null or not {{ rankwh.is_finite('grade') }}{{ ' or not ' ~ rankwh.is_finite('weight') if 'weight' in columns }}
 
 union all
-select 'item ' || item_id || ' of query ' || query_id || ' has judgments that disagree. Keep one'
+select 'item ' || item_id || ' of query ' || query_id || ' has judgments that disagree. Keep one{{ ' for each rater' if has_raters else ', or pass rater' }}'
 from rankwh_judgments
-group by {{ query }}, item_id
+group by {{ query }}, item_id{{ ', rater' if has_raters }}
 having count(*) > 1
 {%- if order == 'position' %}
 
