@@ -43,6 +43,7 @@ FIELDS = {
         Field("query", "name", required=True),
         Field("item_id", "name", required=True),
         Field("grade", "number"),
+        Field("rater", "name"),
     ],
 }
 _UNLISTED = {

@@ -81,6 +81,12 @@ AWKWARD = {
         {{{{ rankwh.evaluate('results', 'judgments', ['rr'], group_by=['market']) }}}}""",
         {"market": None, "query_id": "q", "rr": 1 / 2},
     ),
+    "raters": (
+        f"""{TABLE} with results as ({select("query_id item_id position", [("q", "a", 1)])}),
+        judgments as ({select("query_id item_id who grade", [("q", "a", "x", 3), ("q", "a", "y", 0)])})
+        {{{{ rankwh.evaluate('results', 'judgments', ['dcg'], rater='who') }}}}""",
+        {"query_id": "q", "dcg": 1.5},
+    ),
     "spaced_ids": (
         model([("q r ", "a", 1), ("q r", "\u3000b c", 2)], [("q r", "b\u00a0c ", 1), ("q\u00a0r", "b c", 1)]),
         {"query_id": "q r", "rr": 1 / 2},

@@ -13,7 +13,7 @@ from (
             {%- if rankwh.has_column(name, 'grade') %}
             when grade is null then 'no_grade'
             when not abs(grade) <= 500 then 'grade_out_of_range'
-            when grade <> first_value(grade) over (partition by query, item_id order by file, line)
+            when grade <> first_value(grade) over (partition by query, item_id{{ ', rater' if rankwh.has_column(name, 'rater') }} order by file, line)
                 then 'two_grades'
             {%- endif %}
             {%- endif %}
