@@ -9,7 +9,7 @@ from rankwh.package.measures import Measure
 from rankwh.reference.attribution import Request
 from rankwh.reference.items import total
 from rankwh.reference.measures import fraction, score
-from rankwh.reference.rules import Rules
+from rankwh.reference.rules import Rules, agreed
 from rankwh.results.rows import Row
 
 
@@ -29,7 +29,7 @@ def unmeasured(rules: Rules, *, lacks_seconds: bool, lacks_revenue: bool) -> set
 def query_of(request: Request, rules: Rules) -> str | None:
     if not rules.has("impressions", "query"):
         return None
-    return _agreed(request, "query", "(none)" if "query" in rules.settings.dimensions else None)
+    return agreed(request.rows, "query", "(none)" if "query" in rules.settings.dimensions else None)
 
 
 def counts(request: Request, items: Sequence[Row], rules: Rules, unknown: Collection[str]) -> Row:
@@ -51,7 +51,7 @@ def counts(request: Request, items: Sequence[Row], rules: Rules, unknown: Collec
         "user_id": min(request.values("user_id"), default=None),
         "model": request.model,
         **({"query": query_of(request, rules)} if rules.has("impressions", "query") else {}),
-        **{name: _agreed(request, name, "(none)") for name in rules.settings.dimensions},
+        **{name: agreed(request.rows, name, "(none)") for name in rules.settings.dimensions},
         "ts": request.ts,
         "shown": len(request.filled),
         **{name: None if name in unknown else value for name, value in sums.items()},
@@ -70,14 +70,13 @@ def scores(
     graded = _graded_items(request, {item["item_id"]: item for item in items}, catalogue, rules)
     is_scored = not rules.settings.judgments or any(item["grade"] is not None for item in items)
     known = {name: None if f"item {name}" in unknown else each for name, each in graded.items()}
-    row = {
+    return {
         measure.column: score(measure.family, measure.arguments, known)
         if is_scored or measure.family == "judged"
         else None
         for measure in measures
         if not measure.logs_only
     }
-    return row | {"ndcg": row[f"ndcg_at_{rules.settings.k}"]}
 
 
 def log_fractions(row: Row, measures: Sequence[Measure]) -> dict[str, tuple[float | None, float | None]]:
@@ -87,11 +86,6 @@ def log_fractions(row: Row, measures: Sequence[Measure]) -> dict[str, tuple[floa
         for measure in measures
         if measure.logs_only and measure.family != "team"
     }
-
-
-def _agreed(request: Request, column: str, missing: str | None) -> str | None:
-    values = request.values(column)
-    return "(mixed)" if len(values) > 1 else min(values, default=missing)
 
 
 def _graded_items(

@@ -18,10 +18,10 @@
 {% endmacro %}
 
 
-{# One row per `id` and ts of `rows`, if the id has links: the other id of the last link up to then, with that link's
+{# One row per `id` and ts of `rows`, if the id has `links`: the other id of the last link up to then, with that link's
    day, and of the next link, with its time. They meet on a timeline, as a join is quadratic for an id with many links. #}
-{% macro nearest_links(rows, id) -%}
-{%- set links, other = ref('int_rankwh__links'), 'device_id' if id == 'user_id' else 'user_id' -%}
+{% macro nearest_links(rows, id, links) -%}
+{%- set other = 'device_id' if id == 'user_id' else 'user_id' -%}
 with asked as (
     select distinct {{ id }}, ts from {{ rows }} where {{ other }} is null and {{ id }} in (select {{ id }} from {{ links }})
 ),
@@ -61,7 +61,7 @@ where numbered.{{ other }} is null
 
 {# Some `columns` of `rows`, and both ids. A row that has only one takes the other from its last link of that day or
    the day before, or else from one in the hour after, as clocks differ. Any build of its day has read those links. #}
-{% macro with_both_ids(rows, columns) -%}
+{% macro with_both_ids(rows, columns, links) -%}
 select
     {%- for column in columns %}
     own.{{ column }},
@@ -76,7 +76,7 @@ select
 from {{ rows }} as own
 {%- for id in ['user_id', 'device_id'] %}
 left join (
-    {{ rankwh.nearest_links(rows, id) | indent(4) }}
+    {{ rankwh.nearest_links(rows, id, links) | indent(4) }}
 ) as by_{{ id }} on by_{{ id }}.{{ id }} = own.{{ id }} and by_{{ id }}.ts = own.ts
 {%- endfor %}
 {%- endmacro %}

@@ -134,7 +134,7 @@ class Sample:
         logs, local = self.reader.logs, self.reader.engine.local
         kinds = logs.engine.kinds(f"select * from {table}")
         types = {name: _TYPES.get(kind, "timestamp") for name, kind in kinds.items() if name in rows[0]}
-        types |= {"dt": "date", "rankwh_row": "bigint"}
+        types |= {"dt": "date", "rankwh_row": "bigint"} | dict.fromkeys(self.reader.rules.facts_in_formula, "varchar")
         file = local.scratch_file(".jsonl")
         with file.open("w", encoding="utf-8") as stream:
             for number, row in enumerate(self._with_published_rounding(table, rows)):

@@ -73,7 +73,7 @@ purchases as (
 {%- if rankwh.linking_logs() %},
 
 completed as (
-    {{ rankwh.with_both_ids('purchases', ['day', 'ts', 'item_id', 'value']) | indent(4) }}
+    {{ rankwh.with_both_ids('purchases', ['day', 'ts', 'item_id', 'value'], ref('int_rankwh__links')) | indent(4) }}
 )
 {%- endif %}
 
