@@ -11,10 +11,10 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from rankwh.decisions.findings import BETTER, UNCLEAR, Finding
-from rankwh.decisions.metrics import CAPPED_REVENUE, REQUESTS, REVENUE, Roles
+from rankwh.decisions.findings import BETTER, INVALID, UNCLEAR, Finding
+from rankwh.decisions.metrics import CAPPED, REQUESTS, REVENUE, Roles
 from rankwh.decisions.split import FEW_MOVERS, examine
-from rankwh.decisions.verdict import INVALID, outcome, weigh
+from rankwh.decisions.verdict import outcome, weigh
 from rankwh.statistics.estimator import Array, Cells
 
 DAYS, PLANNED_DAYS, RETENTION_DAYS = 56, 14, 7
@@ -103,7 +103,7 @@ def look(requests: Requests, days: int, planned: float, one_look: bool = False) 
     totals = {ROLES.gain: dcg, REQUESTS: sizes, REVENUE: revenue}
     differences |= {name: cells.per_user(each)[0] for name, each in totals.items()}
     if capped := cells.capped(revenue):
-        differences[CAPPED_REVENUE] = capped
+        differences[CAPPED[REVENUE]] = capped
     findings = {
         name: Finding(name, each, None if one_look else days / PLANNED_DAYS) for name, each in differences.items()
     }

@@ -1,6 +1,6 @@
-"""compare and correlate."""
+"""compare, plan and correlate."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -8,7 +8,18 @@ import rankwh
 from rankwh.cli import options
 from rankwh.cli.output import show, with_short_p_values
 from rankwh.results.rows import Row, Rows, readable
+from rankwh.results.wording import change
 
+if TYPE_CHECKING:
+    from rankwh.decisions.comparison import Verdicts
+
+# How many segments a table shows, without and with --all.
+_SEGMENTS, _SEGMENTS_IN_ALL = 8, 30
+
+one_look = click.option("--one-look", is_flag=True, help="Use narrower intervals, for a test that ends as planned.")
+split = click.option(
+    "--split", metavar="SHARE", type=float, help="The share of users meant for B.  [default: planned, or 0.5]"
+)
 retention_days = click.option(
     "--retention-days", metavar="N", type=int, help="How long users are followed.  [default: the setting, or 30]"
 )
@@ -22,40 +33,96 @@ retention_days = click.option(
 )
 @options.to
 @options.where
+@options.surface
 @click.option("--by", metavar="DIM", help="Also compare within each segment of this dimension.")
 @click.option("--arms", metavar="DIM", help="The dimension whose values are the arms.  [default: planned, or model]")
 @click.option("--interleaved", metavar="ATTRIBUTE", help="The attribute that names the ranker that placed each item.")
-@click.option("--one-look", is_flag=True, help="Give narrower intervals, for a test that ended as planned.")
-@click.option(
-    "--split", metavar="SHARE", type=float, help="The share of users meant for B.  [default: planned, or 0.5]"
-)
+@one_look
+@split
 @click.option(
     "--detect", metavar="CHANGE", type=float, help="If unclear, count the days to show this change.  [default: 0.05]"
 )
+@click.option("--margin", metavar="LOSS", type=float, help="Call B not worse if it clearly loses less than this share.")
 @retention_days
+@click.option("--all", "is_whole", is_flag=True, help="Show every metric, and not only those that decide.")
 @options.config
 @options.output_format
-def compare(a: str, others: tuple[str, ...], config: str | None, form: str, **choices: Any) -> None:
+def compare(a: str, others: tuple[str, ...], config: str | None, form: str, is_whole: bool, **choices: Any) -> None:
     """Say whether B, and each further arm, is better than A."""
-    rows = rankwh.compare(a, others, **choices, config=options.settings_from(config))
-    if form == "table":
-        # The notes give the verdicts, and the title names a single arm.
-        columns = ["arm"] * (len(others) > 1) + [name for name in rows.columns if name not in ("arm", "verdict")]
-        rows = Rows((_for_people(row) | {"decides": "yes" * row["decides"]} for row in rows), columns, rows.notes)
-    b = others[0] if len(others) == 1 else "each arm"
-    looks = "for one look" if choices["one_look"] else "that hold however often you look"
-    show(rows, form, title=f"a = {a}, b = {b}; 95% intervals {looks}, clustered by user")
+    found = rankwh.compare(a, others, **choices, config=options.settings_from(config))
+    if form in ("csv", "json"):
+        show(found, form)
+        return
+    for verdict in found.verdicts.values():
+        lines = [f"Verdict: {verdict.headline} {verdict.advice}", verdict.certainty, *verdict.remarks]
+        show(Rows(notes=filter(None, lines)), form)
+        print()
+    segments = found.segments[: _SEGMENTS_IN_ALL if is_whole else _SEGMENTS]
+    rows = _whole(found, segments) if is_whole else _short(found, segments)
+    notes = found.notes[: -len(others)]
+    if rows:
+        looks = "are for one look" if choices["one_look"] else "hold however often you look"
+        notes.insert(0, f"a is {a}, and b is {'each arm' if others[1:] else others[0]}. The 95% ranges {looks}.")
+    if rows and segments != found.segments:
+        notes.append(f"These are {len(segments)} of {len(found.segments):,} segments: clear ones, then the largest.")
+    rest = "--format csv gives every row." if is_whole else "--all shows every metric, and --format csv every row."
+    columns = ["arm"] * bool(others[1:]) + [name for name in Rows(rows).columns if name not in ("arm", "verdict")]
+    show(Rows(rows, columns, [*notes, rest]), form)
 
 
-def _for_people(row: Row) -> Row:
-    cells = {"relative": f"{row['relative']:+8.1%}"} if row["relative"] is not None else {}
-    return with_short_p_values(row) | cells
+def _whole(found: "Verdicts", segments: list[str]) -> list[Row]:
+    def cells(row: Row) -> Row:
+        relative = None if row["relative"] is None else f"{change(row['relative'], 1):>8}"
+        return with_short_p_values(row) | {"relative": relative, "decides": "yes" * row["decides"]}
+
+    return [cells(row) for row in found if row.get("segment") in (None, *segments)]
+
+
+def _short(found: "Verdicts", segments: list[str]) -> list[Row]:
+    """The rows that the verdicts rest on, and the same metrics in some segments."""
+    from rankwh.decisions.names import plain_name
+
+    def cells(row: Row) -> Row:
+        ends = [change(row[end], row["a"]) for end in ("ci_low", "ci_high") if row[end] is not None]
+        name = plain_name(row["metric"])
+        return {
+            **{column: row[column] for column in ("arm", "segment") if column in row},
+            "metric": f"{name} ({row['metric']})" if name else row["metric"],
+            "a": row["a"],
+            "b": row["b"],
+            "change": None if row["difference"] is None else f"{change(row['difference'], row['a']):>7}",
+            "95% range": " to ".join(ends),
+            "result": row["result"],
+        }
+
+    decisive = {(row["arm"], row["metric"]) for row in found if row["decides"] and row["verdict"] != "invalid"}
+    rows = [row for row in found if (row["arm"], row["metric"]) in decisive]
+    return [cells(row) for segment in (None, *segments) for row in rows if row.get("segment") == segment]
 
 
 @click.command()
 @options.date
 @options.to
 @options.where
+@options.surface
+@click.option("--detect", metavar="CHANGE", type=float, help="The relative change to show.  [default: 0.05]")
+@split
+@one_look
+@options.config
+@options.output_format
+def plan(config: str | None, form: str, **choices: Any) -> None:
+    """Say how many users and days a test would need, from the traffic of some days."""
+    rows = rankwh.plan(**choices, config=options.settings_from(config))
+    if form in ("table", "markdown"):
+        rows = Rows((row | {"detect": f"{row['detect'] * 100:5.3g}%"} for row in rows), rows.columns, rows.notes)
+    show(rows, form)
+
+
+@click.command()
+@options.date
+@options.to
+@options.where
+@options.surface
 @click.option("-m", "--measure", "measures", multiple=True, help="Repeat for several.  [default: NDCG at each cutoff]")
 @retention_days
 @click.option("--baseline-days", metavar="N", default=1, show_default=True, help="How long users are measured first.")
@@ -84,4 +151,4 @@ def _compact(row: Row) -> Row:
     }
 
 
-COMMANDS = [compare, correlate]
+COMMANDS = [compare, plan, correlate]

@@ -3,21 +3,22 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from rankwh.decisions import planning
+from rankwh.decisions import forecast
 from rankwh.decisions.calendar import arm_days
+from rankwh.decisions.cohort import Measured
 from rankwh.decisions.findings import THIN, UNCLEAR, Finding, correct
-from rankwh.decisions.metrics import CAPPED_REVENUE, REQUESTS, REVENUE, Metric, choose
-from rankwh.decisions.pair import Measured, Pair
+from rankwh.decisions.metrics import CAPPED, PURCHASES, REQUESTS, REVENUE, Metric, choose, days_without, unbuilt
+from rankwh.decisions.pair import Pair
 from rankwh.decisions.verdict import Comparison, Findings, bears_on_verdict, judge, weigh
 from rankwh.decisions.window import Window
 from rankwh.package.days import spans_of
-from rankwh.package.measures import daily_measures
-from rankwh.results.errors import InputError, listed
+from rankwh.results.errors import InputError, count_of, listed
 from rankwh.results.rows import Row
 from rankwh.selection.built import not_built
 from rankwh.selection.selection import Selection
 from rankwh.selection.users import name_users
 from rankwh.statistics.estimator import CAP, Difference
+from rankwh.warehouse.store import rebuild
 
 
 def arm_column(selection: Selection, arms: str | None = None) -> str:
@@ -52,17 +53,19 @@ class Experiment:
         self.pairs = [Pair(selection, column, a, b, days_of, split or self.plan.split(a, b)) for b in others]
         self.windows = {pair.b: pair.without_gaps(self.window) for pair in self.pairs}
 
-    def compare(self, detect: float | None = None) -> list[Comparison]:
+    def compare(self, detect: float | None = None, margin: float | None = None) -> list[Comparison]:
+        margin = margin or self.plan.margin
         arms = [self._totals(pair) for pair in self.pairs]
         weigh(arms, self.roles)
         tests = sum(each.decides and each.estimate is not None for findings in arms for each in findings.values())
-        general = [*_unbuilt_measures(self.selection), *self.selection.notes]
+        lacking = unbuilt(self.selection, self.metrics)
+        general = [*([not_built(lacking)] if lacking else []), *self.selection.notes]
         comparisons = []
         for pair, findings in zip(self.pairs, arms, strict=True):
-            verdict = judge(pair.a, pair.b, findings, self.roles, pair.fault)
+            verdict = judge(pair.a, pair.b, findings, self.roles, pair.fault, margin)
             if verdict.result == UNCLEAR and verdict.rows:
-                outlook = self._outlook(pair, findings, detect or self.plan.detect, tests)
-                verdict = replace(verdict, remarks=[*verdict.remarks, outlook])
+                outlook = self._outlook(pair, findings, detect or self.plan.detect, margin, tests)
+                verdict = replace(verdict, remarks=[*verdict.remarks, *outlook])
             rows = [each.row for each in findings.values()]
             cautions = [*pair.cautions(), *general, *self._cautions(pair, findings)]
             spenders = name_users("Users who spent far more than the rest", pair.spenders)
@@ -82,7 +85,8 @@ class Experiment:
 
     def _totals(self, pair: Pair) -> Findings:
         findings = {each.metric: each for each in self._findings(pair, self.metrics)}
-        findings.setdefault(self.roles.retention, Finding(self.roles.retention, Difference(), None))
+        for name in [*(each.name for each in self.metrics), self.roles.retention]:
+            findings.setdefault(name, Finding(name, Difference(), None))
         return findings
 
     def _findings(
@@ -90,10 +94,10 @@ class Experiment:
     ) -> Iterator[Finding]:
         lower_is_better = {each.name for each in metrics if each.lower_is_better}
 
-        def tested(measured: list[Measured], days: int) -> Iterator[Finding]:
+        def tested(measured: Measured, days: int) -> Iterator[Finding]:
             progress = None if self.one_look else days / self.plan.planned_days
-            for segment, name, difference in measured:
-                yield Finding(name, difference, progress, name in lower_is_better, segment)
+            for (segment, name), difference in measured.items():
+                yield Finding(name, difference, progress, name in lower_is_better, segment, is_valid=not pair.fault)
 
         yield from tested(pair.measure(metrics, by), len(pair.days))
         if with_retention:
@@ -101,13 +105,12 @@ class Experiment:
             closed = set(window.first_days).intersection(pair.days)
             yield from tested(pair.retention(self.roles.retention, window, by), len(closed))
 
-    def _outlook(self, pair: Pair, findings: Findings, detect: float, tests: int) -> str:
-        names = {each.name for each in self.metrics} | {CAPPED_REVENUE}
-        deciding = [each for each in findings.values() if each.decides and each.estimate and each.metric in names]
+    def _outlook(self, pair: Pair, findings: Findings, detect: float, margin: float | None, tests: int) -> list[str]:
+        deciding = [each for each in findings.values() if each.decides and each.metric != self.roles.retention]
         metrics = [each for each in self.metrics if findings[each.name].decides]
         half = pair.days[: len(pair.days) // 2]
-        halves = {name: difference for _, name, difference in pair.measure(metrics, days=half)} if half else {}
-        return planning.outlook(deciding, halves, len(pair.days), detect, self.plan.planned_days, tests)
+        halves = {name: each for (_, name), each in pair.measure(metrics, days=half).items()} if half else {}
+        return forecast.outlook(deciding, halves, len(pair.days), self.plan.planned_days, detect, margin, tests)
 
     def _cautions(self, pair: Pair, findings: Findings) -> Iterator[str]:
         if self.shares and (unplanned := [arm for arm in (pair.a, pair.b) if arm not in self.shares]):
@@ -115,10 +118,28 @@ class Experiment:
                 f"shares under [experiment] names {listed(self.shares)} but not {listed(unplanned)}, "
                 "so the split is checked against equal shares."
             )
-        if CAPPED_REVENUE in findings:
+        if pair.fault:
+            return
+        decisive = [each for each in findings.values() if each.decides]
+        if narrowed := [
+            f"{each.metric} by {cut:.0%}" for each in decisive if (cut := each.difference.narrowed) > 0.005
+        ]:
             yield (
-                f"Skewed revenue: a few large spenders make most of the noise in {REVENUE}. In {CAPPED_REVENUE}, "
+                f"The figures allow for what each user did in the {count_of(len(pair.before), 'day')} before the test. "
+                f"That history narrows the interval of {listed(narrowed)}."
+            )
+        if any(each.difference.floor for each in decisive):
+            yield "The judged queries are a sample, and the intervals of the metrics that read them count that error."
+        for name in [each.metric for each in decisive if CAPPED.get(each.metric) in findings]:
+            yield (
+                f"Skewed revenue: a few large spenders make most of the noise in {name}. In {CAPPED[name]}, "
                 f"no user counts for more than the {CAP * 100:g}th percentile of buyers."
+            )
+        old = days_without(self.selection, "all_purchases")
+        if old and any(each.metric in (REVENUE, PURCHASES) for each in decisive):
+            yield (
+                f"Only the purchases that were credited to these lists count, as {listed(spans_of(old))} lacks the "
+                f"table of all purchases. {rebuild(old)}"
             )
         retention = findings[self.roles.retention].difference
         if gaps := self.windows[pair.b].gaps:
@@ -134,15 +155,3 @@ class Experiment:
 def worth_showing(rows: list[Row], ndcg: str) -> list[Row]:
     """Leave out the metrics that the logs give nothing for, such as revenue without purchases, but never NDCG."""
     return [row for row in rows if row["a"] or row["b"] or row["decides"] or row["metric"] == ndcg]
-
-
-def _unbuilt_measures(selection: Selection) -> Iterator[str]:
-    # A built-in measure of the logs alone needs only the counts that every day has.
-    built = {measure.name for measure in selection.measures if measure.family != "team"}
-    names = [each.name for each in daily_measures(selection.package) if not (each.logs_only and each.name in built)]
-    lacking = selection.lacking("metric", names, selection.days)
-    without_items = [day for day in selection.days if not selection.warehouse.has("request_items", day)]
-    if without_items and selection.lacking("metric", [dcg := f"dcg@{selection.settings.k}"], selection.days):
-        lacking[f"{dcg}_per_user"] = without_items
-    if lacking:
-        yield not_built(lacking)

@@ -41,6 +41,7 @@ def correlate(
     to: Day | None = None,
     *,
     where: str | None = None,
+    surface: str | None = None,
     measures: str | Sequence[str] = (),
     retention_days: int | None = None,
     baseline_days: int = 1,
@@ -51,7 +52,7 @@ def correlate(
     `measures` defaults to NDCG at each published cutoff. `change` is per +0.1 of the measure.
     `where` chooses the requests that are measured. Whatever their users did afterwards counts.
     """
-    selection = Selection.open(config).meeting(where).asked_for(Span.parse(date, to), SOUND)
+    selection = Selection.open(config).meeting(where).asked_for(Span.parse(date, to), SOUND).on(surface)
     window = Window.of(selection, retention_days, baseline_days)
     selection.asked_for(selection.span.widened(after=window.end))
     chosen = selection.measures_named([measures] if isinstance(measures, str) else measures) if measures else []

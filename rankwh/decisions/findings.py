@@ -8,7 +8,7 @@ from rankwh.results.rows import Row
 from rankwh.statistics.estimator import Difference
 from rankwh.statistics.significance import LEVEL, AlwaysValid, Estimate, holm
 
-BETTER, WORSE, UNCLEAR, THIN = "better", "worse", "unclear", "too little data"
+BETTER, WORSE, UNCLEAR, THIN, INVALID = "better", "worse", "unclear", "too little data", "invalid"
 
 
 @dataclass
@@ -18,6 +18,7 @@ class Finding:
     progress: float | None  # the days so far over those planned; None if this is the only look
     lower_is_better: bool = False
     segment: str = ""
+    is_valid: bool = True  # the arms had comparable traffic
     decides: bool = False
     p_adjusted: float | None = None
 
@@ -47,6 +48,8 @@ class Finding:
     def result(self) -> str:
         if self.difference.is_thin:
             return THIN
+        if not self.is_valid:
+            return INVALID
         if self.p_adjusted is None or self.p_adjusted >= LEVEL:
             return UNCLEAR
         return BETTER if (self.change < 0) == self.lower_is_better else WORSE
@@ -54,6 +57,13 @@ class Finding:
     @property
     def is_clear(self) -> bool:
         return self.result in (BETTER, WORSE)
+
+    def rules_out(self, margin: float) -> bool:
+        """Whether the whole interval lies short of a loss of this share of a's figure."""
+        if self.difference.is_thin or not self.estimate:
+            return False
+        low, high = self.estimate.interval
+        return (high if self.lower_is_better else -low) < margin * abs(self.difference.a or 0)
 
     @property
     def row(self) -> Row:

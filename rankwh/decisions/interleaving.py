@@ -8,10 +8,10 @@ from datetime import date
 
 import numpy as np
 
-from rankwh.decisions import planning
+from rankwh.decisions import forecast
 from rankwh.decisions.findings import BETTER, UNCLEAR, WORSE, Finding, correct
 from rankwh.decisions.split import SPLIT_LEVEL, is_off
-from rankwh.decisions.verdict import Comparison, Verdict, against, grounds, invalid, outcome, too_little_data
+from rankwh.decisions.verdict import Comparison, Verdict, against, conclude
 from rankwh.package.days import Span
 from rankwh.results.errors import InputError, count_of, suggestion
 from rankwh.selection.selection import Selection
@@ -33,7 +33,7 @@ def preference(cells: Cells, of_a: Array, of_b: Array) -> list[Difference]:
     found = []
     for gain, users, a, b in zip(cells.per_user(of_b - of_a), *totals, strict=True):
         estimate = gain.estimate and Estimate(b - a, gain.estimate.variance * users**2, gain.estimate.freedom)
-        found.append(Difference(a, b, estimate, gain.is_thin) if users else Difference())
+        found.append(Difference(a, b, estimate, gain.is_thin, users=gain.users) if users else Difference())
     return found
 
 
@@ -61,8 +61,9 @@ class Interleaving:
                 empty = "Widen --where." if is_chosen else "It is empty there; check the logs."
                 advice = suggestion(name, teams) if teams else empty
                 raise InputError(f"no item shown in {selection.span} has the {self.attribute} '{name}'. {advice}")
+        self.faults = {b: self._unfair_position(b) for b in others}
 
-    def compare(self, detect: float | None = None) -> list[Comparison]:
+    def compare(self, detect: float | None = None, margin: float | None = None) -> list[Comparison]:
         credits = {b: self._credits(b, self._days(b)) for b in self.others}
         arms = {b: list(self._findings(b, credits[b])) for b in self.others}
         everything = [each for findings in arms.values() for each in findings]
@@ -70,7 +71,9 @@ class Interleaving:
             each.decides = each.metric == GRADE
         correct(each for each in everything if each.decides)
         correct(each for each in everything if not each.decides)
-        return [self._comparison(b, arms[b], credits[b], detect) for b in self.others]
+        return [
+            self._comparison(b, arms[b], credits[b], self._verdict(b, arms[b], detect, margin)) for b in self.others
+        ]
 
     def segments(self, by: str) -> dict[str, list[Finding]]:
         found = {b: list(self._findings(b, self._credits(b, self._days(b), by))) for b in self.others}
@@ -103,9 +106,10 @@ class Interleaving:
     def _findings(self, b: str, credits: _Credits) -> Iterator[Finding]:
         progress = None if self.one_look else len(self._days(b)) / self.selection.settings.experiment.planned_days
         for segment, differences in credits.differences.items():
-            yield from (Finding(name, each, progress, segment=segment) for name, each in differences.items())
+            for name, each in differences.items():
+                yield Finding(name, each, progress, segment=segment, is_valid=not self.faults[b])
 
-    def _comparison(self, b: str, findings: list[Finding], credits: _Credits, detect: float | None) -> Comparison:
+    def _comparison(self, b: str, findings: list[Finding], credits: _Credits, verdict: Verdict) -> Comparison:
         days = self._days(b)
         placed = Counter[str]()
         for row in self.shown:
@@ -116,31 +120,26 @@ class Interleaving:
         )
         users = self.selection.users
         cautions = [*users.notes(credits.lone_requests), *self.selection.notes]
-        rows, verdict = [each.row for each in findings], self._verdict(b, findings, detect)
-        return Comparison(self.a, b, rows, traffic, cautions, users.named, verdict)
+        return Comparison(self.a, b, [each.row for each in findings], traffic, cautions, users.named, verdict)
 
-    def _verdict(self, b: str, findings: list[Finding], detect: float | None) -> Verdict:
+    def _verdict(self, b: str, findings: list[Finding], detect: float | None, margin: float | None) -> Verdict:
         a, plan, by_name = self.a, self.selection.settings.experiment, {each.metric: each for each in findings}
-        if fault := self._unfair_position(b):
-            return invalid(a, b, fault)
-        if not (rows := grounds(by_name)):
-            return too_little_data()
+        detect, margin = detect or plan.detect, margin or plan.margin
+        verdict = conclude(a, b, by_name, self.faults[b], margin)
+        if not verdict.rows:
+            return verdict
         headlines = {
             BETTER: f"{b} is better than {a}: people prefer its items.",
             WORSE: f"{b} is worse than {a}: people prefer the items of {a}.",
-            UNCLEAR: f"No clear difference between {a} and {b}.",
         }
-        result = outcome(by_name)
-        figures = against(a, [*rows, *(each.row for each in findings if each.is_clear and not each.decides)])
-        remark = "Interleaving shows which order people prefer, and not what it does to revenue or retention."
-        verdict = Verdict(result, headlines[result], [remark], rows, figures)
-        if result != UNCLEAR:
-            return verdict
-        days = self._days(b)
-        halves = self._credits(b, days[: len(days) // 2]).differences[""] if days[1:] else {}
-        tests = len(self.others)
-        outlook = planning.outlook([by_name[GRADE]], halves, len(days), detect or plan.detect, plan.planned_days, tests)
-        return replace(verdict, remarks=[outlook])
+        figures = against(a, [*verdict.rows, *(each.row for each in findings if each.is_clear and not each.decides)])
+        remarks = ["Interleaving shows which order people prefer, and not what it does to revenue or retention."]
+        if verdict.result == UNCLEAR:
+            days, tests = self._days(b), len(self.others)
+            halves = self._credits(b, days[: len(days) // 2]).differences[""] if days[1:] else {}
+            remarks = forecast.outlook([by_name[GRADE]], halves, len(days), plan.planned_days, detect, margin, tests)
+        headline = headlines.get(verdict.result, verdict.headline)
+        return replace(verdict, headline=headline, figures=figures, remarks=[*verdict.remarks, *remarks])
 
     def _unfair_position(self, b: str) -> str | None:
         """People click what is on top, so each team must have each position equally often, as with a fair coin."""

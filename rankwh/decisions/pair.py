@@ -1,88 +1,126 @@
-"""Two arms on the days when both ran. Their split is checked, and their requests are summed by user."""
+"""Two arms on the days when both ran: whether their users were split as planned, and which arm each counts for."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
-from datetime import date
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from rankwh.decisions.calendar import ArmDays, Calendar
-from rankwh.decisions.metrics import CAPPED_REVENUE, REVENUE, Metric
-from rankwh.decisions.split import FEW_MOVERS, examine, is_off
-from rankwh.decisions.window import Window
-from rankwh.engines import DuckDB
-from rankwh.package.days import spans_of
+from rankwh.decisions.split import FEW_MOVERS, Split, examine, is_off
+from rankwh.engines.duck import DuckDB, identifier
+from rankwh.package.days import Span, spans_of
 from rankwh.results.errors import count_of, listed
-from rankwh.selection.selection import VISITS, Selection
-from rankwh.statistics.estimator import Difference
-from rankwh.statistics.user_sums import UserSums
+from rankwh.selection.selection import Selection
+from rankwh.statistics.significance import FEWEST_EVENTS
 
 log = logging.getLogger(__name__)
 
 # Requests under a third name spoil a test if they are over this share of one arm's, and so many times the other's.
 _STRAY_SHARE, _STRAY_FACTOR = 0.01, 10
-
-# A segment, a metric's name, and its difference there.
-Measured = tuple[str, str, Difference]
+# Arms have hardly a value in common if they mix under this share of what chance gives. So many people can tell.
+_HARDLY, _ENOUGH_PEOPLE = 0.1, 100_000
 
 
 class Pair(Calendar):
-    """`planned` is the share of users meant for b."""
+    """`planned` is the share of users meant for b. The split is read from the test's first day."""
 
     def __init__(self, selection: Selection, column: str, a: str, b: str, days_of: ArmDays, planned: float) -> None:
         super().__init__(selection, column, a, b, days_of)
         log.info("Checking the split")
-        query = selection.package.query
+        query, self.planned = selection.package.query, planned
         with self._connect() as engine:
             engine.spool("users", query("decisions/users", pair=self))
-            self.counts = engine.rows(query("decisions/user_counts"))[0]
-            large = f"select user_id, revenue from users where revenue > {self.counts['most_revenue'] or 'null'}"
+            counts = self.counts = engine.rows(query("decisions/user_counts"))[0]
+            large = f"select user_id, revenue from users where revenue > {counts['most_revenue'] or 'null'}"
             self.spenders = dict(engine.execute(f"{large} order by revenue desc, user_id"))
-            with_active = self.counts["moving_users"] > FEW_MOVERS * self.counts["users"]
-            daily = engine.rows(query("decisions/daily_split", pair=self, with_active=with_active))
-        self.requests, new, self.lone, active = (
-            np.array([[day[f"a_{count}"], day[f"b_{count}"]] for day in daily])
-            for count in ("requests", "new", "lone", "active")
-        )
-        self.users = selection.users
-        self.split = examine(b, planned, self.days, new, self.lone, active, self.users.repeats)
-
-    def measure(self, metrics: Sequence[Metric], by: str | None = None, days: Sequence[date] = ()) -> list[Measured]:
-        log.info("Summing by user")
-        sql = self.selection.package.query("decisions/cells", pair=self, metrics=metrics, by=by, days=days or self.days)
-        with self._connect() as engine:
-            if any(each.reads_items for each in metrics):
-                engine.view("request_items", self.selection.warehouse.select("request_items", self.days))
-            return list(_differences(UserSums(engine, sql, self.users.repeats), metrics, with_cap=by is None))
-
-    def retention(self, name: str, window: Window, by: str | None = None) -> list[Measured]:
-        if not window.first_days:
-            return []
-        log.info("Following users")
-        sql = self.selection.package.query("decisions/retained", pair=self, by=by, window=window)
-        with self._connect(also=window.days) as engine:
-            return list(_differences(UserSums(engine, sql, self.users.repeats), [Metric(name, "is_retained")]))
-
-    def _connect(self, also: Iterable[date] = ()) -> AbstractContextManager[DuckDB]:
-        days = [*self.selection.days, *also, *self.veteran_days]
-        return self.selection.connect("recommendation_metrics", VISITS, days=days)
+            self.has_users = bool(counts["a_users"] and counts["b_users"])
+            few = FEW_MOVERS * counts["users"]
+            daily = engine.rows(query("decisions/daily_split", pair=self, with_active=counts["moving_users"] > few))
+            self._dates = [day["dt"] for day in daily]
+            self._daily = {
+                count: np.array([[day[f"a_{count}"], day[f"b_{count}"]] for day in daily]).reshape(-1, 2)
+                for count in ("requests", "new", "lone", "active")
+            }
+            self.split = self._examine()
+            # Where an arm is not drawn anew, only a user's first is left to chance.
+            self.keeps_first_arm = counts["shared_users"] > 0 and (
+                counts["shared_users"] <= few or self._drifts(engine)
+            )
+            unlike = self._unlike(engine)
+        if self.keeps_first_arm:
+            self._daily["active"] *= 0
+            self.split = self._examine()
+        self.changes, self.shares_users = self.split.changes, counts["shared_users"] > 0 and not self.keeps_first_arm
+        is_in_range = np.array([day >= self.days[0] for day in self._dates], bool)
+        self.requests, self.lone = (self._daily[count][is_in_range].sum(axis=0) for count in ("requests", "lone"))
+        is_uneven = not self.split.ramp and is_off(self.lone / self.users.repeats, planned)
+        self.counts_lone_requests = not (self._is_mostly_known and is_uneven)
+        self.is_random = bool(self.shared_days) and not unlike
+        self.fault = self._never_together() or self._strays() or unlike or self._uneven()
 
     @property
-    def fault(self) -> str | None:
-        """Why the arms cannot be compared."""
-        if not self.shared_days:
-            return f"Unequal days: {self.a} and {self.b} never ran on the same day, so the calendar may explain it all."
-        if self.split.fault and self.ran_before:
-            return (
-                f"{self.split.fault} Both arms ran before {self.days[0]} too, and one may have lost users by then, "
-                "so first try starting the range on the test's first day."
+    def _is_mostly_known(self) -> bool:
+        return bool(self.has_users and 2 * self._daily["lone"].sum() < self._daily["requests"].sum())
+
+    def _examine(self) -> Split:
+        """An arm may change how many requests people make, so those without a user count only if they are most."""
+        new, lone, active = (self._daily[count] for count in ("new", "lone", "active"))
+        if not self.has_users:
+            new, lone, active = 0 * new, self._daily["requests"], 0 * active
+        elif self._is_mostly_known:
+            lone = 0 * lone
+
+        def since(nth: int) -> Split:
+            return examine(
+                self.b, self.planned, self._dates[nth:], new[nth:], lone[nth:], active[nth:], self.users.repeats
             )
-        return self.split.fault or self._strays()
+
+        split = since(0) if self._dates else Split([], None, None)
+        # A stage that ended before the range says nothing against the range.
+        begun = [day for day in split.changes if day <= self.days[0]]
+        return replace(split, fault=since(self._dates.index(begun[-1])).fault) if split.fault and begun else split
+
+    def _drifts(self, engine: DuckDB) -> bool:
+        changes = self.split.changes if self.split.ramp else []
+        [sums] = engine.execute(self.selection.package.query("decisions/drift", pair=self, changes=changes))
+        return self.split.is_one_way(*sums)
+
+    def _never_together(self) -> str | None:
+        if self.shared_days:
+            return None
+        return f"Unequal days: {self.a} and {self.b} never ran on the same day, so the calendar may explain it all."
+
+    def _unlike(self, engine: DuckDB) -> str | None:
+        """Arms that serve different pages, or different kinds of people, are no test."""
+        selection, plan = self.selection, self.selection.settings.experiment
+        if self.a in plan.shares and self.b in plan.shares:
+            return None
+        arms = (self.column.lower(), (plan.arms or "").lower())
+        names = [name for name in (*selection.dimensions, selection.query_column) if name and name.lower() not in arms]
+        traits = {"user_id is null": "one serves known users, and the other people without a user_id"}
+        traits |= {identifier(name): f"they have hardly a value of {name} in common" for name in names}
+        every = 1 + (self.counts["users"] + self._daily["lone"].sum()) // _ENOUGH_PEOPLE
+        sql = selection.package.query("decisions/overlaps", pair=self, traits=list(traits), every=every)
+        for nth, mixed, expected in engine.execute(sql):
+            if expected >= FEWEST_EVENTS and mixed < _HARDLY * expected:
+                return (
+                    f"People were not split at random between {self.a} and {self.b}: {list(traits.values())[nth]}. "
+                    "If they were, name both arms in shares under [experiment]."
+                )
+        return None
+
+    def _uneven(self) -> str | None:
+        if not (self.split.fault and self.history):
+            return self.split.fault
+        return (
+            f"{self.split.fault} Users are counted from {self.first_day}, since when both arms have run. If the test "
+            "began later, set start under [experiment]."
+        )
 
     def _strays(self) -> str | None:
         """Requests under a third name, such as a cache's or a fallback's, are missing from their arm's totals."""
-        if self.column != "model" or self.split.is_ramp:
+        if self.column != "model" or self.split.ramp:
             return None
         counts = self.counts
         (less, _), (more, arm) = sorted([(counts["a_elsewhere"] or 0, self.a), (counts["b_elsewhere"] or 0, self.b)])
@@ -99,37 +137,36 @@ class Pair(Calendar):
         def served(requests: int, users: int) -> str:
             return count_of(requests, "request") + (f" from {count_of(users, 'user')}" if users else "")
 
-        a, b = map(served, self.requests.sum(axis=0), (self.counts["a_users"], self.counts["b_users"]))
-        span = str(self.days[0]) + (f" to {self.days[-1]}" if len(self.days) > 1 else "")
-        return f"{span}: {self.a} served {a}; {self.b}, {b}."
+        a, b = map(served, self.requests, (self.counts["a_users"], self.counts["b_users"]))
+        return f"{Span(self.days[0], self.days[-1])}: {self.a} served {a}; {self.b}, {b}."
 
     def cautions(self) -> Iterator[str]:
         """What to bear in mind about the traffic. No caution names a user, so a report may show them all."""
-        if self.shared_days and self.split.note:
-            yield self.split.note
         if self.shared_days and self.lone_days:
             days = listed(spans_of(self.lone_days))
             left_out = "them" if self.left_out == self.lone_days else listed(spans_of(self.left_out))
             yield f"Unequal days: only one of the models ran on {days}." + (
                 f" The comparison leaves {left_out} out." if self.left_out else ""
             )
+        if self.is_random:
+            yield from self._who_counts()
+        yield from self.users.notes(self.lone.sum() * self.counts_lone_requests)
+
+    def _who_counts(self) -> Iterator[str]:
+        if self.split.note:
+            yield self.split.note
+        if self.history and self.has_users:
+            yield f"The test has run since {self.first_day}. Figures per user include those who have not come back."
         if self.veteran_days:
-            yield f"Users seen before {self.days[0]} are left out, since nearly all of them stayed in one arm."
+            yield f"Users seen before {self.first_day} are left out, since nearly all of them stayed in one arm."
         if shared := self.counts["shared_users"]:
-            yield (
-                f"Users in both arms: {shared:,} ({shared / self.counts['users']:.1%}) saw both models. The intervals "
-                "allow for it, but lasting effects such as retention are blurred."
+            yield f"Users in both arms: {shared:,} ({shared / self.counts['users']:.1%}) saw both models. " + (
+                "Each counts for the arm that they met first, so a true difference looks smaller than it is."
+                if self.keeps_first_arm
+                else "The intervals allow for it, but lasting effects such as retention are blurred."
             )
-        yield from self.users.notes(self.lone.sum())
-
-
-def _differences(sums: UserSums, metrics: Sequence[Metric], with_cap: bool = False) -> Iterator[Measured]:
-    for nth, metric in enumerate(metrics if sums.segments else [], 1):
-        numerators = sums.amounts(f"numerator_{nth}")
-        if metric.denominator:
-            found = sums.cells.ratio(numerators, sums.amounts(f"denominator_{nth}"))
-        else:
-            found = sums.cells.per_user(numerators)
-        yield from ((segment, metric.name, each) for segment, each in zip(sums.segments, found, strict=True))
-        if with_cap and metric.name == REVENUE and (capped := sums.cells.capped(numerators)):
-            yield "", CAPPED_REVENUE, capped
+        if not self.counts_lone_requests:
+            yield (
+                f"Requests without a user_id are left out: {self.b} has {self.lone[1] / self.lone.sum():.1%} of those "
+                f"{self.lone.sum():,}, and not {self.planned * 100:.3g}%."
+            )

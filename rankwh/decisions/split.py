@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
-from scipy.special import bdtr, chdtrc, xlogy
+from scipy.special import bdtr, chdtrc, ndtri, xlogy
 
 from rankwh.package.days import Span
 from rankwh.results.errors import listed
@@ -29,7 +29,16 @@ class Split:
     changes: list[date]  # the first day of each stage after the first
     note: str | None  # how the shares changed
     fault: str | None  # what nothing explains
-    is_ramp: bool = False  # the changes look meant
+    ramp: int = 0  # if the changes look meant: 1 if b's share has grown, and -1 if it has fallen
+
+    def is_one_way(self, drift: float, squares: float) -> bool:
+        """Whether users cross between the arms more in one direction than chance or a ramp-up explains.
+
+        A user's drift is their requests in b after they began in a, or minus those in a after they began in b. These
+        are its sum and that of its squares. Where an arm is drawn anew, its mean is 0 at any shares.
+        """
+        against = -drift * self.ramp if self.ramp else abs(drift)
+        return bool(against > -ndtri(SPLIT_LEVEL / 2) * math.sqrt(squares))
 
 
 def examine(
@@ -44,12 +53,13 @@ def examine(
     """
     arrivals = _Stages("new users" if new.any() else "requests", new + lone / repeats, days)
     presence = _Stages("active users", active, days)
-    changes = [days[start] for start in sorted({*arrivals.starts, *presence.starts} - {0})]
-    shown = arrivals if arrivals.is_ramp or len(presence.starts) == 1 else presence
+    steps = presence.steps_among(new)
+    changes = [days[start] for start in sorted({*arrivals.starts[1:], *steps})]
+    shown = presence if steps and not arrivals.is_ramp else arrivals
     note = f"Changing shares: {b} had {shown}. The arms are compared within each stage." if changes else None
-    if arrivals.is_ramp or presence.is_ramp:
+    if arrivals.is_ramp or steps:
         if not arrivals.just_misses(planned):
-            return Split(changes, note, None, is_ramp=True)
+            return Split(changes, note, None, 1 if shown.log_odds[-1] > shown.log_odds[0] else -1)
         fault = (
             f"Uneven split: {b} had {arrivals}. The ramp-up comes near the {planned * 100:.3g}% expected and misses "
             f"it, as when rows are lost. {_IF_PLANNED}"
@@ -97,10 +107,16 @@ class _Stages:
 
     @property
     def is_ramp(self) -> bool:
-        return any(
-            math.exp(abs(later - earlier)) >= (_TOWARD_EVEN if abs(later) < abs(earlier) else _AWAY)
-            for earlier, later in itertools.combinations(self.log_odds, 2)
-        )
+        return any(_looks_meant(*pair) for pair in itertools.combinations(self.log_odds, 2))
+
+    def steps_among(self, new: Array) -> list[int]:
+        """Where the share leaps to one that the `new` users have too. Users who drift to one arm do neither."""
+        stages = zip(self.starts[1:], self.ends[1:], self.totals[1:], itertools.pairwise(self.log_odds), strict=True)
+        return [
+            start
+            for start, end, (in_a, in_b), odds in stages
+            if _looks_meant(*odds) and not is_off(new[start:end].sum(axis=0), in_b / (in_a + in_b))
+        ]
 
     def just_misses(self, planned: float) -> bool:
         """Whether the shares come within a step of the plan, and neither meet it nor go on beyond it."""
@@ -120,6 +136,11 @@ class _Stages:
             for (in_a, in_b), start, end in zip(self.totals, self.starts, self.ends, strict=True)
         ]
         return listed(stages, most=6)
+
+
+def _looks_meant(earlier: float, later: float) -> bool:
+    """Both are the log odds of getting b."""
+    return math.exp(abs(later - earlier)) >= (_TOWARD_EVEN if abs(later) < abs(earlier) else _AWAY)
 
 
 def _changes(counts: Array) -> list[int]:

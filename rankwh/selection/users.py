@@ -25,10 +25,10 @@ class Users:
             f"Far beyond the rest: {count_of(len(self.busiest), 'user')} with {sum(self.busiest.values()):,} "
             "requests, which no estimate or test counts. Such traffic is mostly from scrapers, monitors or a shared id."
         )
-        lone = f"No user_id on {count_of(lone_requests, 'request')}: each counts as a user of its own, " + (
-            "and the intervals assume that those people came as often as the known users."
+        lone = f"No user_id on {count_of(lone_requests, 'request')}: " + (
+            "the intervals assume that those people came as often as the known users."
             if self.repeats > 1
-            else "so the intervals are too narrow if the same people made many."
+            else "the intervals take each for a person, and are too narrow if the same people made many."
         )
         return [*[busiest] * bool(self.busiest), *[lone] * bool(lone_requests)]
 

@@ -17,11 +17,13 @@ class Experiment(Section):
     # Each arm's planned part of the users, in any unit. The report compares the others with the first.
     shares: dict[str, Annotated[float, Field(gt=0, le=1e9)]] = {}
     decide: list[str] | None = Field(default=None, min_length=1, max_length=limits.MEASURES)
-    # The first day of the test. The pages compare the arms from then on.
+    # The first day of the test. No earlier day is taken for a part of it.
     start: date | None = Field(default=None, strict=False)
     planned_days: int = Field(default=14, ge=1, le=limits.DAYS)
     # The relative change for which an unclear verdict says how many more days it would take.
     detect: float = Field(default=0.05, gt=0, lt=1)
+    # The relative loss that a change may bring and still be called not worse.
+    margin: float | None = Field(default=None, gt=0, lt=1)
     retention_days: int = Field(default=30, ge=1, le=limits.DAYS)
 
     def split(self, a: str, b: str) -> float:

@@ -1,5 +1,6 @@
 """How sure a ratio is, from sums by user. docs/verdicts.md explains the method."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
@@ -23,6 +24,20 @@ class Difference:
     estimate: Estimate | None = None  # of b - a, for a single look
     is_thin: bool = True
     is_opposed: bool = False  # of capped amounts: what lies above the cap seems to differ the other way
+    users: int = 0
+    narrowed: float = 0  # the share of the standard error that the users' earlier days took away
+    floor: float = 0  # the part of the variance that more users would not lessen
+
+    def widened(self, variance: float, freedom: float) -> "Difference":
+        """With a second error, which is independent of the users. The freedom is Satterthwaite's."""
+        if not (self.estimate and variance):
+            return self
+        if freedom < 1:
+            return replace(self, estimate=None, is_thin=True)
+        own, whole = self.estimate, self.estimate.variance + variance
+        freedom = whole**2 / (own.variance**2 / own.freedom + variance**2 / freedom)
+        narrowed = 1 - math.sqrt(whole / (own.variance / (1 - self.narrowed) ** 2 + variance))
+        return replace(self, estimate=Estimate(own.value, whole, freedom), narrowed=narrowed, floor=variance)
 
 
 class Cells:
@@ -58,9 +73,11 @@ class Cells:
         self._place, self._user_segment, self._user_heads = self.user + side * users, *np.zeros((2, users), np.int64)
         self._user_segment[self.user], self._user_heads[self.user] = self.segment, self._heads
 
-    def per_user(self, amounts: Array) -> list[Difference]:
-        """NaN stands for what could not be measured."""
-        return self.ratio(amounts, np.where(np.isnan(amounts), 0, self.share))
+    def per_user(self, amounts: Array, before: Array | None = None) -> list[Difference]:
+        """NaN stands for what could not be measured, and `before` for a user who had not been seen."""
+        is_known = ~np.isnan(amounts)
+        earlier = None if before is None else (before * is_known, 1.0 * (is_known & ~np.isnan(before)))
+        return self.ratio(amounts, is_known * self.share, earlier)
 
     def capped(self, amounts: Array) -> Difference | None:
         """Per user, with the largest users' amounts scaled down, if that takes away most of the variance."""
@@ -77,9 +94,34 @@ class Cells:
         return replace(capped, is_opposed=is_opposed)
 
     @np.errstate(divide="ignore", invalid="ignore")  # A segment that cannot be judged gets NaN, and then no estimate.
-    def ratio(self, numerators: Array, denominators: Array) -> list[Difference]:
-        """For each segment, each side's numerators over its denominators, averaged alike over the strata."""
+    def ratio(
+        self, numerators: Array, denominators: Array, before: tuple[Array, Array] | None = None
+    ) -> list[Difference]:
+        """For each segment, each side's numerators over its denominators, averaged alike over the strata.
+
+        `before` has the same two sums for each cell's user, from days on which the sides did not yet differ.
+        """
         y, n = _or_zero(numerators), _or_zero(denominators)
+        plain = self._ratio(y, n, y)
+        if before is None or not (foreseen := self._foreseen(y, n, *map(_or_zero, before))).any():
+            return plain
+        return list(map(_narrower, plain, self._ratio(y - foreseen, n, y)))
+
+    def _foreseen(self, y: Array, n: Array, y_before: Array, n_before: Array) -> Array:
+        """The part of each cell's residual that its user's earlier residual predicts, by one slope for both sides.
+
+        This is CUPED (Deng and others, 2013). It adds up to 0 in each stratum, and is 0 for a new user.
+        """
+        y_before, n_before = self.share * y_before, self.share * n_before
+        usual = _or_zero(self._by_group(y_before).sum(axis=1) / self._by_group(n_before).sum(axis=1))
+        earlier = y_before - n_before * usual[self._group // len(self._signs)]
+        residuals = y - n * self._of_cells(_or_zero(self._by_group(y) / self._by_group(n)))
+        products, squares = (np.bincount(self.segment, earlier * each) for each in (residuals, earlier))
+        is_known = (self._count(y_before != 0) >= FEWEST_USERS) & (squares > 1e-12 * self._count(y_before**2))
+        return np.asarray(earlier * np.where(is_known, products / squares, 0)[self.segment])
+
+    def _ratio(self, y: Array, n: Array, counted: Array) -> list[Difference]:
+        """`counted` is y as it was logged, which tells whether there is enough to go on."""
         sums, totals = self._by_group(y), self._by_group(n)
         plain = self._over_strata(sums) / self._over_strata(totals)
         is_usable = (self._by_group((n > 0) * self._heads).min(axis=1) > 1) & (totals.min(axis=1) > 0)
@@ -105,13 +147,14 @@ class Cells:
         freedom = np.where(self._over_users([influences.prod(axis=0)])[:, 0] != 0, freedoms.min(axis=1), welch)
         users = self._over_users((parts != 0) * self._user_heads)
         if len(self._signs) == 1:  # Only the users who gain or lose tell of a gain.
-            changed = self._count(y != 0)
+            changed = self._count(counted != 0)
             freedom, is_thin = np.minimum(freedoms[:, 0], changed - 1), changed < FEWEST_USERS
             values = np.column_stack([0 * values, values])
         else:  # The smaller side must be expected to have enough who did, and did not do, the thing that is counted.
-            expected = np.minimum(self._count(y != 0), self._count(y != n)) * users.min(axis=1) / users.sum(axis=1)
+            rarer = np.minimum(self._count(counted != 0), self._count(counted != n))
+            expected = rarer * users.min(axis=1) / users.sum(axis=1)
             is_thin = ~((users.min(axis=1) >= FEWEST_USERS) & (expected >= FEWEST_EVENTS))
-        figures = (*values.T, spreads.sum(axis=1), variance, freedom, is_thin)
+        figures = (*values.T, spreads.sum(axis=1), variance, freedom, is_thin, users.sum(axis=1))
         return [_difference(*segment) for segment in zip(*(each.tolist() for each in figures), strict=True)]
 
     def _allowance_for_skew(self, residuals: Array, scales: Array, totals: Array) -> Array:
@@ -156,15 +199,24 @@ class Cells:
         return np.bincount(self.segment, cells * self._heads, self._segments)
 
 
-def _difference(a: float, b: float, spread: float, variance: float, freedom: float, is_thin: bool) -> Difference:
-    if not (np.isfinite(a) and np.isfinite(b)):
-        return Difference(a if np.isfinite(a) else None, b if np.isfinite(b) else None)
+def _difference(
+    a: float, b: float, spread: float, variance: float, freedom: float, is_thin: bool, users: float
+) -> Difference:
+    known = Difference(a if np.isfinite(a) else None, b if np.isfinite(b) else None, users=round(users))
+    if known.a is None or known.b is None:
+        return known
     rounding = 1e-12 * max(abs(a), abs(b))
     if spread > rounding**2:
-        return Difference(a, b, Estimate(b - a, variance, freedom) if freedom >= 1 else None, is_thin)
+        return replace(known, estimate=Estimate(b - a, variance, freedom) if freedom >= 1 else None, is_thin=is_thin)
     is_certain = abs(b - a) > 1000 * rounding and not is_thin
-    return Difference(a, b, Estimate(b - a, 0, 1), is_thin) if is_certain else Difference(a, b)
+    return replace(known, estimate=Estimate(b - a, 0, 1), is_thin=False) if is_certain else known
+
+
+def _narrower(plain: Difference, adjusted: Difference) -> Difference:
+    if not (plain.estimate and adjusted.estimate and 0 < adjusted.estimate.variance < plain.estimate.variance):
+        return plain
+    return replace(adjusted, narrowed=1 - math.sqrt(adjusted.estimate.variance / plain.estimate.variance))
 
 
 def _or_zero(values: Array) -> Array:
-    return np.where(np.isnan(values), 0.0, values)
+    return np.where(np.isfinite(values), values, 0.0)

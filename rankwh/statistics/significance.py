@@ -64,8 +64,12 @@ class AlwaysValid(Estimate):
         return min(1.0, math.sqrt(1 + r) * math.exp(-z * z * r / (2 * (1 + r))))
 
 
-def boundary(progress: float, level: float = LEVEL) -> float:
-    """How many standard errors an always-valid interval reaches to either side, where a single look takes 1.96."""
+def boundary(progress: float | None, level: float = LEVEL) -> float:
+    """How many standard errors an always-valid interval reaches to either side. None is a single look, with 1.96."""
+    if progress is None:
+        from scipy.special import ndtri
+
+        return -float(ndtri(level / 2))
     r = TUNING * progress
     return math.sqrt((1 + 1 / r) * math.log((1 + r) / level**2))
 

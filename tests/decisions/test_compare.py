@@ -71,7 +71,7 @@ def test_json_has_every_daily_metric_with_its_published_value(shop):
 def test_four_users_are_too_few_for_a_verdict(shop):
     result = shop.run("compare", A, B, "--date", DAY)
     assert result.exit_code == 0
-    assert result.stdout.splitlines()[-1].startswith("Verdict: Too little data")
+    assert result.stdout.startswith("Verdict: Too little data")
 
 
 def test_a_breakdown_follows_the_totals(shop):

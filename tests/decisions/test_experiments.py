@@ -191,7 +191,8 @@ def test_an_arm_that_joins_late_meets_the_same_kind_of_users(plant, keeps_arm):
     requests = browse(random, user, is_b, np.where(day == born[user], 0.1, 0.25), day=day)
     rows = compare(project := plant(**requests))
     compared = (day >= 4) & ~is_b & (born[user] >= 4 * keeps_arm)
-    assert row_of(rows, "ndcg@10")["a"] == approx(requests["ndcg"][compared].mean())
+    # What users did before the test adjusts the figure a little.
+    assert row_of(rows, "ndcg@10")["a"] == approx(requests["ndcg"][compared].mean(), rel=1e-3)
     assert verdict(rows) == "unclear"
     assert "Changing shares" not in " ".join(rows.notes)
     since_launch = rankwh.compare("a", "b", "2023-07-19", LAST, config=project.config)
@@ -219,7 +220,7 @@ def test_requests_under_a_third_name_must_not_come_from_one_arm_alone(plant, cac
     requests = browse(random, user, user % 2, np.full(len(user), 0.15), day=np.arange(len(user)) % 4)
     is_cached = (requests["day"] > 0) & (random.random(len(user)) < np.take(cached, user % 2))
     project = plant(**requests | {"model": np.where(is_cached, "cache", requests["model"]), "trial": requests["model"]})
-    rows = compare(project)
+    rows = compare(with_plan(project, "shares = { a = 1, b = 1 }"))
     assert (verdict(rows), "--arms" in rows.notes[-1]) == (expected, expected == "invalid")
     assert verdict(compare(project, arms="trial")) == "unclear"
 
@@ -262,15 +263,6 @@ def test_users_who_only_show_up_later_in_one_arm_do_not_make_the_test_invalid(pl
     random = np.random.default_rng(1)
     requests = browsing(random, [6, 3], [0.3, 0.255])
     assert verdict(compare(plant(**requests | {"day": random.integers(9, size=len(requests["day"]))}))) == "worse"
-
-
-def test_a_range_that_starts_after_an_arm_has_lost_users_is_told_to_start_earlier(plant):
-    user = np.append(np.arange(2000), np.flatnonzero(np.arange(2000) % 4 != 1))
-    project = plant(user_id=user, model=np.where(user % 2, "b", "a"), day=np.arange(len(user)) // 2000)
-    late = rankwh.compare("a", "b", "2023-07-16", config=project.config)
-    assert verdict(late) == "invalid"
-    assert late.notes[-1].endswith("first try starting the range on the test's first day.")
-    assert verdict(compare(project)) == "worse"
 
 
 def test_days_before_an_arm_began_are_left_out(plant):

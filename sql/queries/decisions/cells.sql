@@ -1,30 +1,56 @@
-{# Sums by segment, user, stage and arm, of each metric's numerator and denominator.
-   With steady shares, and each user in one arm, that is one row per user.
+{# Sums by segment, user, stage and arm, of each metric's numerator and denominator on the `days`, and by user of the
+   same before the test. With steady shares, and each user in one arm, that is one row per user. A request of the
+   test's history adds nothing, so a user who has not come back since has a row of zeros.
+
    `share` is the row's part of its user, by requests, and the denominator of the figures per user. A user who
    joins the arms in a later stage is not a whole user there, so their requests elsewhere count in the other stages. #}
-{%- set amounts = {} %}
+{%- set is_in_range = "dt >= date '" ~ days[0] ~ "'" %}
+{%- set amounts, earlier = {}, {} %}
 {%- for metric in metrics %}
-{%- do amounts.update({'numerator_' ~ loop.index: metric.numerator}) %}
-{%- do amounts.update({'denominator_' ~ loop.index: metric.denominator} if metric.denominator else {}) %}
+{%- set counts = ' * (' ~ is_in_range ~ ')::integer' if cohort.history and metric.table != 'all_purchases' else '' %}
+{%- set parts = {'numerator_' ~ loop.index: metric.numerator, 'denominator_' ~ loop.index: metric.denominator} %}
+{%- for name, sql in parts.items() if sql %}
+{%- do amounts.update({name: rankwh.double(sql) ~ counts}) %}
+{%- do earlier.update({'earlier_' ~ name: sql}) %}
 {%- endfor %}
-{%- set keys = {'segment': rankwh.identifier(by) if by else "''", 'stage': rankwh.stage_of('dt', pair), 'is_b': rankwh.is_in_b(pair)} %}
-with compared as not materialized (
+{%- endfor %}
+{%- set served = rankwh.is_in_b(cohort) %}
+{%- set segment = rankwh.identifier(by) if by else "''" %}
+{%- set arm = 'case when ' ~ served ~ ' is not null then coalesce(rankwh_first_arm, ' ~ served ~ ') end' if cohort.keeps_first_arm else served %}
+{%- set first_stage = rankwh.stage_of("date '" ~ days[0] ~ "'", cohort.changes) %}
+with requests as not materialized (
     select *
     from recommendation_metrics
-    {%- if metrics | selectattr('reads_items') | list %}
+    where {{ rankwh.is_compared(cohort, cohort.history + days) }}
+        and (user_id is not null{{ ' or ' ~ is_in_range if cohort.counts_lone_requests }})
+),
+
+compared as not materialized (
+    {{ rankwh.with_what_metrics_read('requests', metrics, days, served ~ ' is not null') | indent(4) }}
+    {%- if cohort.keeps_first_arm %}
     left join (
-        select dt, request_id, {{ rankwh.dcg(rankwh.setting('k')) }} as rankwh_dcg
-        from request_items
-        group by dt, request_id
-    ) using (dt, request_id)
+        select user_id, arg_min({{ served }}, {{ rankwh.request_order() }}) as rankwh_first_arm from requests group by user_id
+    ) using (user_id)
     {%- endif %}
-    where {{ rankwh.is_compared(pair, days) }}
+    where {{ segment }} is not null
 ),
 
 cells as (
-    {{ rankwh.user_sums('compared', pair.users, keys, amounts) | indent(4) }}
-)
-{%- if pair.split.changes or pair.counts.shared_users %},
+    {%- set keys = {'segment': segment, 'stage': rankwh.stage_of('dt', cohort.changes), 'is_b': arm} %}
+    {{ rankwh.user_sums('compared', cohort.users, keys, amounts) | indent(4) }}
+),
+
+{%- if cohort.before %}
+
+earlier_requests as not materialized (
+    select * from recommendation_metrics where {{ rankwh.is_among_days('dt', cohort.before) }} and user_id is not null
+),
+
+earlier as (
+    {%- set facts = '(' ~ rankwh.with_what_metrics_read('earlier_requests', metrics, cohort.before) ~ ')' %}
+    {{ rankwh.user_sums(facts, cohort.users, {}, earlier) | indent(4) }}
+),
+{%- endif %}
 
 stages as (
     select segment, person, stage, coalesce(sum(requests) filter (where is_b is not null), sum(requests)) as requests
@@ -34,14 +60,24 @@ stages as (
 ),
 
 users as (
-    select segment, person, min(stage) as entry, sum(requests) as requests from stages group by segment, person
+    select segment, person, min(stage) as entry, sum(requests) filter (where stage >= {{ first_stage }}) as requests
+    from stages
+    group by segment, person
 )
 
-select cells.*, {{ rankwh.stratum_of('entry', 'stage') if pair.split.changes else 0 }} as stratum, coalesce(cells.requests / users.requests, 1) as share
+{% set is_divided = cohort.changes or cohort.shares_users -%}
+select
+    cells.*{{ ' exclude (is_b)' if not cohort.column }},
+    {%- if is_divided %}
+    {{ rankwh.stratum_of('entry' if cohort.has_users else 'null', 'stage') if cohort.changes else 0 }} as stratum,
+    coalesce(cells.requests / users.requests, 1) as share,
+    {%- endif %}
+    {{ 'earlier.* exclude (person, requests)' if cohort.before }}
 from cells
+{%- if is_divided %}
 left join users using (segment, person)
-{%- else %}
-
-select * from cells
 {%- endif %}
-where is_b is not null
+{%- if cohort.before %}
+left join earlier using (person)
+{%- endif %}
+where is_b is not null and stage >= {{ first_stage }}

@@ -2,7 +2,7 @@
 with requests as (
     select dt, user_id, {{ rankwh.is_in_b(pair) }} as is_b
     from recommendation_metrics
-    where {{ rankwh.is_compared(pair, pair.days) }}
+    where {{ rankwh.is_compared(pair, pair.history + pair.days) }}
 ),
 
 traffic as (

@@ -5,11 +5,11 @@ with requests as (
         dt,
         user_id,
         {{ rankwh.identifier(by) if by else "''" }} as segment,
-        {{ rankwh.is_in_b(pair) }} as is_b,
+        {{ rankwh.is_in_b(cohort) }} as is_b,
         {{ rankwh.request_order() }} as request_order
     from recommendation_metrics
-    where {{ rankwh.is_compared(pair, pair.days) }}
-        and user_id is not null and {{ rankwh.is_ordinary(pair.users) }} and {{ rankwh.may_have_closed('dt', window) }}
+    where {{ rankwh.is_compared(cohort, cohort.history + cohort.days) }}
+        and user_id is not null and {{ rankwh.may_have_closed('dt', window) }}
 ),
 
 starts as (
@@ -26,8 +26,8 @@ starts as (
 select
     segment,
     row_number() over () as person,
-    {{ rankwh.stratum_of(rankwh.stage_of('first_seen', pair), rankwh.stage_of('first_day', pair)) }} as stratum,
-    is_b,
+    {{ rankwh.stratum_of(rankwh.stage_of('first_seen', cohort.changes), rankwh.stage_of('first_day', cohort.changes)) }} as stratum,
+    {{ 'is_b,' if cohort.column }}
     exists (
         select 1 from visits
         where visits.user_id = starts.user_id

@@ -2,8 +2,8 @@
    Of the users who began in an arm, `strays` also met neither, in the share `elsewhere` of all their requests. #}
 select
     count(*) as users,
-    {{ rankwh.count_if('a_requests > 0') }} as a_users,
-    {{ rankwh.count_if('b_requests > 0') }} as b_users,
+    {{ rankwh.count_if('is_served_by_a') }} as a_users,
+    {{ rankwh.count_if('is_served_by_b') }} as b_users,
     {{ rankwh.count_if('a_requests > 0 and b_requests > 0') }} as shared_users,
     {{ rankwh.count_if('greatest(a_requests, b_requests) < requests + other_requests') }} as moving_users,
     avg(is_first_in_b::integer) as b_share,

@@ -1,8 +1,14 @@
-{# One row per user of two arms. Only a user of both needs their requests put in order. #}
+{# One row per user who has entered the test. Only a user of both arms needs their requests put in order. #}
 with requests as not materialized (
-    select dt, user_id, revenue, {{ rankwh.is_in_b(pair) }} as is_b, {{ rankwh.request_order() }} as request_order
+    select
+        dt,
+        user_id,
+        revenue,
+        dt >= date '{{ pair.days[0] }}' as is_in_range,
+        {{ rankwh.is_in_b(pair) }} as is_b,
+        {{ rankwh.request_order() }} as request_order
     from recommendation_metrics
-    where {{ rankwh.is_compared(pair, pair.days) }} and user_id is not null
+    where {{ rankwh.is_compared(pair, pair.history + pair.days) }} and user_id is not null
 ),
 
 sums as (
@@ -12,7 +18,9 @@ sums as (
         {{ rankwh.count_if('not is_b') }} as a_requests,
         {{ rankwh.count_if('is_b') }} as b_requests,
         count(*) - a_requests - b_requests as other_requests,
-        sum(revenue) filter (where is_b is not null) as revenue
+        bool_or(is_in_range and not is_b) as is_served_by_a,
+        bool_or(is_in_range and is_b) as is_served_by_b,
+        sum(revenue) filter (where is_in_range and is_b is not null) as revenue
     from requests
     group by user_id
 ),

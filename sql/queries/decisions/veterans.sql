@@ -2,7 +2,7 @@
 with users as (
     select distinct user_id, {{ rankwh.is_in_b(pair) }} as is_b
     from recommendation_metrics
-    where {{ rankwh.is_among_days('dt', pair.days) }} and user_id is not null
+    where {{ rankwh.is_among_days('dt', pair.history + pair.days) }} and user_id is not null
 ),
 
 known as (

@@ -1,4 +1,4 @@
-{# The window in which a user is followed after their first day: see rankwh/decisions/period.py. #}
+{# The window in which a user is followed after their first day: see rankwh/decisions/window.py. #}
 
 {% macro has_closed(first_day, window) -%}
 {{ rankwh.is_among_days(first_day, window.first_days) }}
@@ -18,6 +18,6 @@
 
 {# Requests in order of time. Ids may tell the model, so a tie goes by their hash.
    The two are joined into one number, because the least of those is found twice as fast as the least of pairs. #}
-{% macro request_order() -%}
-cast(epoch_us(ts) as hugeint) * {{ 2 ** 64 }} + hash(request_id)
+{% macro request_order(tie='hash(request_id)') -%}
+cast(epoch_us(ts) as hugeint) * {{ 2 ** 64 }} + {{ tie }}
 {%- endmacro %}

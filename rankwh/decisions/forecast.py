@@ -1,0 +1,128 @@
+"""How long a test must run to show a difference of a given size."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from rankwh.decisions.findings import Finding
+from rankwh.results.errors import count_of
+from rankwh.results.wording import joined
+from rankwh.statistics.estimator import Difference
+from rankwh.statistics.significance import LEVEL, boundary
+
+_FARTHEST = 365
+# A true difference that lies this many standard errors past the boundary is found four times in five.
+_POWER = 0.84
+
+
+def bearable_variance(change: float, progress: float | None, level: float) -> float:
+    """The largest relative variance at which a true change of this size shows four times in five."""
+    return (change / (boundary(progress, level) + _POWER)) ** 2
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """How the relative variance of a difference falls as a test goes on, from what it is after so many `days`.
+
+    The part that comes from lasting differences between users falls only as more users enter. The rest falls in
+    step with the days, but for a floor that no traffic lowers.
+    """
+
+    days: int
+    variance: float
+    floor: float = 0
+    growth: float = 1  # the users grow as this power of the days
+    lasting: float = 1  # the share of the variance
+
+    @classmethod
+    def of(cls, now: Difference, half: Difference, days: int, scale: float = 1) -> "Forecast | None":
+        """`half` is the same difference on the first `days // 2` days. Without it, nobody is taken to return."""
+        if not (variance := _relative_variance(now)):
+            return None
+        floor = now.floor / _level(now) ** 2
+        if not (earlier := _relative_variance(half)):
+            return cls(days, variance * scale, floor)
+        longer = days / (days // 2)
+        more = min(max(now.users / half.users, 1), longer)
+        lasting = min(max((longer - earlier / variance) / (longer - more), 0), 1) if more < longer else 1
+        return cls(days, variance * scale, floor, math.log(more, longer), lasting)
+
+    def more_users(self, days: int) -> float:
+        """As a multiple of those so far."""
+        return float((days / self.days) ** self.growth)
+
+    def variance_after(self, days: int) -> float:
+        return self.floor + self.variance * (
+            self.lasting / self.more_users(days) + (1 - self.lasting) * self.days / days
+        )
+
+    def days_to_show(self, change: float, planned: int | None, level: float, since: int = 1) -> int | None:
+        """None if that is over a year away. With no `planned` length, there is one look."""
+        for days in range(since, since + _FARTHEST):
+            if self.variance_after(days) <= bearable_variance(change, planned and days / planned, level):
+                return days
+        return None
+
+
+def _level(difference: Difference) -> float:
+    """The figure that a change is a share of. Without arms, that is b."""
+    return difference.a or difference.b or 0
+
+
+def _relative_variance(difference: Difference) -> float | None:
+    if difference.is_thin or not (difference.estimate and _level(difference)):
+        return None
+    return (difference.estimate.variance - difference.floor) / _level(difference) ** 2
+
+
+def outlook(
+    deciding: Sequence[Finding],
+    halves: Mapping[str, Difference],
+    days: int,
+    planned: int,
+    detect: float,
+    margin: float | None,
+    tests: int,
+) -> list[str]:
+    """Sentences on the deciding metrics of an unclear test, the soonest first. `tests` are corrected together."""
+    forecasts = {
+        each.metric: found
+        for each in deciding
+        if (found := Forecast.of(each.difference, halves.get(each.metric, Difference()), days))
+    }
+
+    def wait_for(size: float, name: str, level: float = LEVEL / tests) -> int | None:
+        total = forecasts[name].days_to_show(size, planned, level, since=days)
+        return total and total - days
+
+    if margin:
+        still_open = [each.metric for each in deciding if each.metric in forecasts and not each.rules_out(margin)]
+        waits = {name: wait_for(margin, name, LEVEL) for name in still_open}
+        return [f"If the two are equal, that would take {text}." for text in filter(None, [_in_words(waits)])]
+    waits, change = {name: wait_for(detect, name) for name in forecasts}, f"{detect * 100:.3g}%"
+    sentences = []
+    if seen := [name for name, wait in waits.items() if wait == 0]:
+        sentences.append(f"A change of {change} in {joined(seen, 'or')} would probably have shown by now.")
+    if text := _in_words(waits):
+        sentences.append(f"To show a change of {change} would take {text}.")
+    # A change that is far larger than the one planned for shows far sooner.
+    larger = [
+        (wait, each.metric, size)
+        for each in deciding
+        if each.metric in forecasts and abs(size := each.row["relative"] or 0) > detect
+        if (wait := wait_for(abs(size), each.metric))
+    ]
+    if larger:
+        wait, name, size = min(larger)
+        sentences.append(
+            f"If the {size:+.1%} seen so far in {name} is real, it would show in about {count_of(wait, 'more day')}."
+        )
+    return sentences
+
+
+def _in_words(waits: Mapping[str, int | None]) -> str:
+    soonest_first = sorted((wait, name) for name, wait in waits.items() if wait)
+    parts = [f"about {count_of(wait, 'more day')} in {name}" for wait, name in soonest_first]
+    if never := [name for name, wait in waits.items() if wait is None]:
+        parts.append(f"over a year in {joined(never, 'or')}")
+    return "; ".join(parts)
