@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
 from typing import Any
 
@@ -19,7 +20,7 @@ class Rules:
     settings: Settings
     signals: Mapping[str, Signal]
     columns: Mapping[str, Collection[str]]  # of each input that is configured
-    # Where events are matched by user, each user of a rejected request has an impression of their own.
+    # Where events are matched by person, each user of a rejected request has an impression of their own.
     tells_users_apart: bool
     # The package's vars. They tell which models were shuffled when the day was built, as the settings may not.
     variables: Mapping[str, Any]
@@ -39,6 +40,10 @@ class Rules:
     def outcomes(self) -> list[str]:
         """The columns in which an impression's own row tells what happened to it."""
         return [name for name in (*self.signals, "revenue", "grade") if self.has("impressions", name)]
+
+    @cached_property
+    def window(self) -> timedelta:
+        return timedelta(seconds=round(self.settings.attribution_hours * 3600))
 
     @cached_property
     def has_values(self) -> bool:
@@ -87,12 +92,12 @@ def read_impression(row: Row, rules: Rules) -> tuple[Row, bool]:
         or not all(row[name] is None or _is_possible(name, row[name], rules) for name in rules.outcomes)
     )
     money = {"revenue": rules.converted(row["revenue"], row)} if "revenue" in row else {}
-    return {"model": None, **row, **rules.ids_of(row), **money, "position": position}, is_rejected
+    return {"model": None, "list_name": None, **row, **rules.ids_of(row), **money, "position": position}, is_rejected
 
 
 def read_event(row: Row, rules: Rules) -> tuple[Row, bool]:
     """The row under our name for its type, with a value only if that type has one, and whether it is rejected."""
-    event: Row = {"event_id": None, "request_id": None, "user_id": None, "value": None, **row}
+    event: Row = dict.fromkeys(("event_id", "request_id", "list_name", "value")) | row
     event["event_type"] = rules.event_types.get(row["event_type"], row["event_type"])
     name = event["event_type"]
     signal = rules.signals.get(name)
@@ -100,7 +105,9 @@ def read_event(row: Row, rules: Rules) -> tuple[Row, bool]:
     if not (needs_value or name == "purchase"):
         event["value"] = None
         event["problem"] = None if row["problem"] == "unreadable_value" else row["problem"]
-    is_incomplete = event["item_id"] is None or not any(map(row.get, ("request_id", "user_id", "device_id")))
+    has_no_ids = not any(map(row.get, ("request_id", "user_id", "device_id")))
+    is_incomplete = event["item_id"] is None or has_no_ids
+    event["lacks_only_ids"] = has_no_ids and signal is not None and event["item_id"] and not event["problem"]
     has_bad_value = needs_value if event["value"] is None else not _is_possible(name, event["value"], rules)
     is_unusable = signal is not None and (is_incomplete or has_bad_value)
     event |= rules.ids_of(row) | ({"value": rules.converted(event["value"], row)} if name == "purchase" else {})

@@ -80,3 +80,60 @@ left join (
 ) as by_{{ id }} on by_{{ id }}.{{ id }} = own.{{ id }} and by_{{ id }}.ts = own.ts
 {%- endfor %}
 {%- endmacro %}
+
+
+{# Whether an event can name the list that it came from. #}
+{% macro matches_lists() %}
+{{ return(rankwh.has_column('impressions', 'list_name') and rankwh.has_column('events', 'list_name')) }}
+{% endmacro %}
+
+
+{# For each of the `events` and its lane, the latest of the `impressions` in its attribution window; and again, with
+   `is_in_list`, among those in the list that it names. They meet on a timeline, as a join is quadratic for a heavy user.
+   A click looks for its list a day back at most: it steers later events, whose build reads only so much further. #}
+{% macro latest_impressions(impressions, events) -%}
+{%- set has_lists = rankwh.matches_lists() -%}
+{%- set timeline = 'over (partition by lane, id, item_id' ~ (', list_name' if has_lists else '') ~ ' order by ts)' -%}
+with timeline as (
+    {%- for list, condition in [(rankwh.text('null'), '')] + ([('list_name', ' where list_name is not null')] if has_lists else []) %}
+    select lane, id, item_id, {{ list }} as list_name, since as ts, nth, shown_at, cast(null as bigint) as event_key, {{ rankwh.text('null') }} as event_type
+    from {{ impressions }}{{ condition }}
+    union all
+    select lane, id, item_id, {{ list }}, ts, cast(null as bigint), {{ rankwh.timestamp('null') }}, event_key, event_type
+    from {{ events }}{{ condition }}
+    {{- '\n    union all' if not loop.last }}
+    {%- endfor %}
+),
+
+so_far as (
+    select
+        event_key,
+        event_type,
+        item_id,
+        ts,
+        list_name is not null as is_in_list,
+        max(nth) {{ timeline }} as nth,
+        max(shown_at) {{ timeline }} as shown_at
+    from timeline
+)
+
+select *
+from so_far
+where event_key is not null
+    and ts <= shown_at + {{ rankwh.attribution_window() }}
+    {%- if has_lists and rankwh.setting('attribution_hours') > 24 %}
+    and not (is_in_list and event_type = 'click' and ts > shown_at + {{ rankwh.hours(24) }})
+    {%- endif %}
+{%- endmacro %}
+
+
+{# Whether a request can earn only through its user or its device, on a day on which no event names a request. #}
+{% macro needs_people() %}
+{{ return(not execute or (rankwh.matches_by_person() and not rankwh.row_outcomes())) }}
+{% endmacro %}
+
+
+{# A request of the relation `alias` that names neither. #}
+{% macro is_nameless(alias) -%}
+{{ alias }}.user_id is null{{ ' and ' ~ alias ~ '.device_id is null' if rankwh.has_column('impressions', 'device_id') }}
+{%- endmacro %}

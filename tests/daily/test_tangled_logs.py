@@ -15,7 +15,7 @@ import rankwh
 from rankwh.package.days import Span
 from rankwh.warehouse import Warehouse
 from support.project import Project, assert_same_tables, at
-from support.tangled import EVERY_MEASURE, FIRST_DAY, LAST_DAY, own_settings, tangled, with_own_signals
+from support.tangled import EVERY_MEASURE, FIRST_DAY, LAST_DAY, own_settings, tangled, with_devices, with_own_signals
 
 pytestmark = pytest.mark.usefixtures("no_catalog")
 
@@ -111,6 +111,34 @@ def test_day_by_day_in_any_order_equals_one_backfill(tmp_path, seed):
 
     assert_same(backfill, daily)
     assert not any(row["differences"] for row in rankwh.verify(FIRST_DAY, LAST_DAY, config=daily.config))
+
+
+def without(rows, *columns):
+    return [{name: value for name, value in row.items() if name not in columns} for row in rows]
+
+
+# Each has the shape of the logs, its settings, and the columns that the impressions and the events lack.
+DEVICES = {
+    "both ids": ({"with_event_ids": True}, "", [], []),
+    "a long window": ({"with_outcomes": True}, "attribution_hours = 40", [], []),
+    "no request ids": ({}, 'timezone = "Asia/Kolkata"', ["user_id"], ["request_id"]),
+    "only events link": ({}, "attribution_hours = 3", ["device_id"], ["list_name"]),
+}
+
+
+@pytest.mark.parametrize(("seed", "case"), list(enumerate(DEVICES, 40)))
+def test_with_devices_sql_equals_the_reference_and_day_by_day_equals_one_backfill(tmp_path, seed, case):
+    shape, settings, *lacking = DEVICES[case]
+    logs = with_devices(*tangled(seed, requests=150, **shape), seed)
+    logs = [without(rows, *columns) for rows, columns in zip(logs, lacking, strict=True)]
+    backfill, daily = (Project(tmp_path / name).logs(*logs, SETTINGS + settings) for name in ("backfill", "daily"))
+    backfill.build(FIRST_DAY, LAST_DAY)
+    for day in random.Random(seed).sample(list(Span.parse(FIRST_DAY, LAST_DAY)), 4):
+        daily.build(day)
+
+    assert_same(backfill, daily)
+    runs = backfill.query("select sum(requests) as built, sum(verified_requests) as verified from runs")[0]
+    assert runs["verified"] == runs["built"] > 80
 
 
 def test_row_order_and_the_machines_zone_change_nothing(tmp_path):

@@ -81,6 +81,30 @@ def _events(chance, row, event_id):
     return [event, resent] if chance.random() < 0.15 else [event]
 
 
+def with_devices(impressions, events, seed=0):
+    """The same logs with devices, some of them shared, and with names of lists. Many rows have only one id."""
+    chance = random.Random(seed)
+
+    def ids(user):
+        device = chance.choice([f"of {user}", f"of {user}", "d1", "d2", "d3", "undefined", None])
+        return {"device_id": device, "user_id": user if chance.random() < 0.4 or not device else None}
+
+    def listed():
+        return {"list_name": chance.choice(["search", "Similar", None])}
+
+    lists = {row["request_id"]: ids(row["user_id"]) | listed() for row in impressions}
+    slips = [{}] * 30 + [{"device_id": None}, {"device_id": "d1"}, {"user_id": None}, {"user_id": "u1"}, listed()]
+    impressions = [row | lists[row["request_id"]] | chance.choice(slips) for row in impressions]
+    fields = {tuple(event.values()): ids(event["user_id"]) | listed() for event in events}
+    events = [event | fields[tuple(event.values())] for event in events]
+    sign_ins = [
+        {"ts": row["ts"] + timedelta(seconds=chance.choice(DELAYS)), "event_type": "sign_in"}
+        | {"user_id": chance.choice(USERS), "device_id": row["device_id"]}
+        for row in chance.sample(impressions, len(lists) // 10)
+    ]
+    return impressions, events + sign_ins
+
+
 # The same settings for the runner, as TOML sections, and for dbt, as vars.
 OWN = {
     "attributes": ["length", "brand"],

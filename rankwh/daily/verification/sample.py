@@ -14,25 +14,32 @@ from rankwh.daily.verification.scope import Reader
 from rankwh.engines.duck import file_list, literal
 from rankwh.reference.attribution import Ledger, Request, attribute
 from rankwh.reference.items import greatest
+from rankwh.reference.people import IDS
 from rankwh.reference.requests import unmeasured
 from rankwh.reference.tables import Context
 from rankwh.results.rows import Row, Rows
 
 _TYPES = {"text": "varchar", "integer": "bigint", "fraction": "double", "boolean": "boolean"}
+# Links are followed for so many steps, to so many more ids, and past no id with more partners.
+_MOST_STEPS, _MOST_LINKED, _MOST_PARTNERS = 10, 5_000, 100
 
 
 class Sample:
-    """The requests, or `by_user` the users, in some hash buckets; but none with over `most` rows.
+    """The requests, or `by_user` the people, in some hash buckets; but none with over `most` rows.
 
     It `is_whole` if it holds every row of the days, and so decides the daily tables by itself.
     """
 
     def __init__(self, reader: Reader, buckets: range, *, by_user: bool, is_whole: bool, most: int | None) -> None:
+        self._has_links = bool(reader.package.macros.linking_logs())
+        by_user = by_user or (is_whole and self._has_links)  # A purchase may take an id from a link of the day before.
         self.reader, self.by_user, self.is_whole = reader, by_user, is_whole
         self._published: dict[str, Rows] = {}
         # A scan can apply this test as it reads, and so leaves most rows unread; a join to the drawn ids cannot.
         self._may_be_drawn = "true" if by_user or is_whole else reader.package.macros.is_sampled("request_id", buckets)
         self._store("sample_keys", buckets=buckets)
+        if by_user and self._has_links:
+            self._follow_links(is_bounded=bool(most))
         self._store_logs()
         self.has_left_some_out = False
         if most:
@@ -44,6 +51,19 @@ class Sample:
             self._store_logs()
         if reader.logs.settings.items:
             self._store("sample_catalogue")
+        if by_user and self._has_links and any(map(self._is_partial, self._key_rows)):
+            self.is_whole, self.has_left_some_out = False, True
+
+    def _follow_links(self, is_bounded: bool) -> None:
+        """Add the ids that are linked to the drawn ones, and those that are linked to these."""
+        engine, added = self.reader.engine, 0
+        self._store("sample_links", most=_MOST_PARTNERS if is_bounded else None)
+        for _ in range(_MOST_STEPS):
+            self._store("sample_partners")
+            added += (found := engine.rows("select count(*) as found from sample_partners")[0]["found"])
+            if not found or (is_bounded and added > _MOST_LINKED):
+                return
+            engine.table("sample_keys", "select * from sample_keys union all select * from sample_partners")
 
     def _store(self, name: str, **values: Any) -> None:
         with self.reader.engine.joins_as_written():
@@ -63,22 +83,66 @@ class Sample:
         return self.reader.engine.rows("select * from sample_impressions")
 
     @cached_property
+    def _events(self) -> list[Row]:
+        if not self.reader.logs.settings.events:
+            return []
+        # The engine folds the case, as Python's rules differ for a few letters.
+        events = self.reader.engine.rows("select *, lower(event_type) as folded_type from sample_events")
+        return [event | {"event_type": event["folded_type"]} for event in events]
+
+    @cached_property
     def ledger(self) -> Ledger:
-        events: list[Row] = []
-        if self.reader.logs.settings.events:
-            # The engine folds the case, as Python's rules differ for a few letters.
-            events = self.reader.engine.rows("select *, lower(event_type) as folded_type from sample_events")
-        folded = (event | {"event_type": event["folded_type"]} for event in events)
-        return attribute(self.impressions, folded, self.reader.rules)
+        nameless_days = None
+        if not self.reader.scope.has("all_purchases"):  # The release that built this day scored every request.
+            nameless_days = []
+        elif not self.is_whole:
+            nameless_days = [row["dt"] for row in self.reader.rows("sample_nameless_days")]
+        return attribute(self.impressions, self._events, self.reader.rules, nameless_days)
 
     def is_drawn(self, request: Request) -> bool:
         """Others came along because they share an id with a drawn one, and their events may be missing."""
-        users = request.values("user_id") if self.by_user else None
-        return any((request.request_id, user) in self._keys for user in users or [None])
+        if not self.by_user:
+            return (request.request_id, None) in self._keys
+        ids = {name: min(request.values(name), default=None) for name in IDS}
+        return (request.request_id, ids["user_id"] or ids["device_id"]) in self._keys and not self._is_partial(ids)
+
+    def knows_buyer(self, purchase: Row) -> bool:
+        """Whether the sample has all the rows from which a purchase could take an id."""
+        has_request = self.is_whole or purchase["request_id"] is None or purchase["request_id"] in self._request_ids
+        return has_request and (not self._has_links or (self.by_user and not self._is_partial(purchase)))
+
+    @cached_property
+    def _request_ids(self) -> set[str]:
+        return {row["request_id"] for row in self.impressions}
+
+    @cached_property
+    def _key_rows(self) -> Rows:
+        return self.reader.engine.rows("select * from sample_keys")
 
     @cached_property
     def _keys(self) -> set[tuple[str, str | None]]:
-        return {(row["request_id"], row["user_id"]) for row in self.reader.engine.rows("select * from sample_keys")}
+        return {(row["request_id"], row["user_id"] or row["device_id"]) for row in self._key_rows}
+
+    def _is_partial(self, ids: Row) -> bool:
+        return self._has_links and any((name, ids[name]) in self._partial for name in IDS)
+
+    @cached_property
+    def _partial(self) -> set[tuple[str, str]]:
+        """The ids that lead, through rows and requests that have two, to one whose rows were not all read."""
+        neighbours: dict[tuple[str, Any], set[tuple[str, Any]]] = defaultdict(set)
+        for number, row in enumerate([*self._events, *self.impressions], -len(self._events)):
+            place = ("event", number) if number < 0 else ("request", row["request_id"])
+            for node in self.reader.rules.ids_of(row).items():
+                if node[1]:
+                    neighbours[node].add(place)
+                    neighbours[place].add(node)
+        read = {(name, row[name]) for row in self._key_rows for name in IDS}
+        found = {node for node in neighbours if node[0] in IDS} - read
+        queue = list(found)
+        while queue:
+            queue += (new := neighbours[queue.pop()] - found)
+            found |= new
+        return found
 
     def published(self, table: str) -> Rows:
         has_fractions = table == "recommendation_metrics"

@@ -44,6 +44,23 @@ counts as (
     from {{ ref('stg_rankwh__events') }}
     where {{ rankwh.is_sound('events') }} and not {{ rankwh.is_signal() }} and {{ rankwh.is_logged() }}
     group by day, event_type
+    {%- if rankwh.needs_people() %}
+
+    union all
+
+    select dt, 'impressions', 'unattributed', 'no_person', null, sum(row_count)
+    from {{ ref('int_rankwh__requests') }}
+    where problem = 'no_person'
+    group by dt
+
+    union all
+
+    select days.dt, 'events', 'unattributed', 'no_ids', null, count(*)
+    from {{ ref('stg_rankwh__events') }} as logged
+    inner join {{ ref('int_rankwh__nameless_days') }} as days on days.dt = logged.day
+    where not {{ rankwh.is_sound('events') }} and problem = 'no_ids' and days.expects_nameless_events
+    group by days.dt
+    {%- endif %}
 )
 
 select

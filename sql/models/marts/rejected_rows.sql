@@ -19,14 +19,20 @@ rejected as (
     inner join {{ ref('int_rankwh__requests') }} as requests
         on requests.request_id = impressions.request_id
         and requests.dt = impressions.dt
-    where requests.problem is not null
+    where requests.problem <> 'no_person'
     {%- for input in ['impressions', 'events'] if rankwh.has_input(input) %}
 
     union all
 
     select day, '{{ input }}', file, line, problem, request_id, item_id, detail
-    from {{ ref('stg_rankwh__' ~ input) }}
+    from {{ ref('stg_rankwh__' ~ input) }} as logged
     where not {{ rankwh.is_sound(input) }} and {{ rankwh.is_logged() }}
+    {%- if input == 'events' and rankwh.needs_people() %}
+        and not exists (
+            select 1 from {{ ref('int_rankwh__nameless_days') }} as days
+            where days.dt = logged.day and days.expects_nameless_events and logged.problem = 'no_ids'
+        )
+    {%- endif %}
     {%- endfor %}
 )
 

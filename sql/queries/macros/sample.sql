@@ -5,10 +5,18 @@
 {%- endmacro %}
 
 
-{# The two ids of a row of a log, which may lack a column for either. #}
-{% macro both_ids(columns) -%}
-{{ 'request_id' if 'request_id' in columns else rankwh.text('null') }} as request_id,
-    {{ 'case when not ' ~ rankwh.is_anonymous('user_id') ~ ' then user_id end' if 'user_id' in columns else rankwh.text('null') }} as user_id
+{# The three ids of a row of a log, which may lack a column for any. #}
+{% macro sample_ids(columns) -%}
+{{ 'request_id' if 'request_id' in columns else rankwh.text('null') }} as request_id
+{%- for id in ['user_id', 'device_id'] %},
+    {{ 'case when not ' ~ rankwh.is_anonymous(id) ~ ' then ' ~ id ~ ' end' if id in columns else rankwh.text('null') }} as {{ id }}
+{%- endfor %}
+{%- endmacro %}
+
+
+{# A test that a row of a log with these columns is about one of the sample's people. #}
+{% macro is_of_sampled_people(columns) -%}
+({% for id in ['user_id', 'device_id'] if id in columns %}{{ id }} in (select {{ id }} from sample_keys){{ ' or ' if not loop.last }}{% else %}false{% endfor %})
 {%- endmacro %}
 
 

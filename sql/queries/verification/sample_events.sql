@@ -1,4 +1,4 @@
-{# The events that may credit the sample, and any that may be copies of those. #}
+{# The events that may credit the sample or link its people, and any that may be copies of those. #}
 {%- set has_request = 'request_id' in columns.events %}
 with sampled as (
     select *
@@ -6,7 +6,7 @@ with sampled as (
     where {{ rankwh.is_nearby() }} and {{ may_be_drawn if has_request else 'true' }} and (
         {{ 'request_id in (select request_id from sample_impressions)' if has_request else 'false' }}
         {%- if by_user %}
-        or ({{ 'request_id is null and ' if has_request }}user_id in (select user_id from sample_keys))
+        or ({{ 'request_id is null and ' if has_request and not rankwh.linking_logs() }}{{ rankwh.is_of_sampled_people(columns.events) }})
         {%- endif %}
         {%- if is_whole %}
         or {{ rankwh.is_logged() }}

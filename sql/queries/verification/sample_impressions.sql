@@ -1,10 +1,10 @@
-{# Every row under the drawn request ids, and under the ids of all that the drawn users were shown on the days around. #}
+{# Every row under the drawn request ids, and under the ids of all that the drawn people were shown on the days around. #}
 with ids as (
     select request_id from sample_keys
     {%- if by_user %}
     union all
     select request_id from source_impressions
-    where {{ rankwh.is_nearby() }} and user_id in (select user_id from sample_keys)
+    where {{ rankwh.is_nearby() }} and {{ rankwh.is_of_sampled_people(columns.impressions) }}
     {%- endif %}
 )
 

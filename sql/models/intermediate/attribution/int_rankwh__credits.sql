@@ -1,18 +1,20 @@
 -- One row per distinct event, and per outcome in an impression's row, of the days being built.
 -- An event counts on the day of the item that it matches, or else on its own day. It is unattributed if
 -- `request_key` is null. An outcome is no row of the events, so its `copies` is 0.
--- `matched_by` is request_id, user_id or row; it is null for an event whose user stands for nobody.
+-- `matched_by` is request_id, user_id, device_id or row; it is null for an event whose ids stand for nobody.
 {{ rankwh.materialize('view') }}
 {%- set item = 'item_key, request_key, dt, request_id, item_id, position' %}
 
-select event_type, value, ts, copies, {{ item }}, shown_at, {{ rankwh.text("'request_id'") }} as matched_by, {{ rankwh.text('null') }} as user_id
+select event_type, value, ts, copies, {{ item }}, shown_at, {{ rankwh.text("'request_id'") }} as matched_by,
+    {{ rankwh.text('null') }} as user_id, {{ rankwh.text('null') }} as device_id
 from {{ ref('int_rankwh__credits_by_request') }}
 where {{ rankwh.is_built('dt') }}
-{%- if rankwh.has_events_by('user_id') %}
+{%- if rankwh.matches_by_person() %}
 
 union all
 
-select event_type, value, ts, copies, {{ item }}, shown_at, case when user_id is not null then 'user_id' end, user_id
+select event_type, value, ts, copies, {{ item }}, shown_at,
+    case when user_id is not null then 'user_id' when device_id is not null then 'device_id' end, user_id, device_id
 from {{ ref('int_rankwh__credits_by_user') }}
 where {{ rankwh.is_built('dt') }}
 {%- endif %}
@@ -23,7 +25,7 @@ where {{ rankwh.is_built('dt') }}
 
 union all
 
-select {{ rankwh.literal(outcome.name) }}, {{ 'null' if outcome.kind == 'any' else column }}, ts, 0, {{ item }}, ts, 'row', null
+select {{ rankwh.literal(outcome.name) }}, {{ 'null' if outcome.kind == 'any' else column }}, ts, 0, {{ item }}, ts, 'row', null, null
 from {{ ref('int_rankwh__touched_items') }}
 where request_key is not null
     and ({{ column }} <> 0{{ ' or (' ~ column ~ ' = 0 and ' ~ after ~ ' <> 0)' if after and rankwh.has_column('impressions', after) }})

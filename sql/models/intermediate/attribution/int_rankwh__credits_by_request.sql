@@ -29,7 +29,7 @@ contested as (
             order by
                 abs({{ rankwh.epoch_seconds('events.ts') }} - {{ rankwh.epoch_seconds('items.ts') }}),
                 items.ts
-                {%- if rankwh.has_events_by('user_id') %},
+                {%- if rankwh.matches_by_person() %},
                 {{ rankwh.bytewise('items.user_id') }} nulls last
                 {%- endif %}
         ) as nearness

@@ -1,94 +1,125 @@
--- One row per event that names no request, and the touched item that it credits, if any: the user's latest
--- impression of the item or, for a signal that follows a click, the latest one that was clicked.
+-- One row per event that names no request, and the touched item that it credits, if any: the person's latest impression
+-- of the item. One in the list that the event names comes first and then, for a signal that follows a click, a clicked one.
 {{ rankwh.materialize('table') }}
-{%- set window = rankwh.attribution_window() %}
-{%- set events, items = ref('int_rankwh__events'), ref('int_rankwh__touched_items') %}
-{%- if rankwh.has_events_by('user_id') %}
+{%- set events, items = ref('int_rankwh__personal_events'), ref('int_rankwh__touched_items') %}
+{%- set has_devices, has_lists = rankwh.has_column('impressions', 'device_id'), rankwh.matches_lists() %}
+{%- set no_list = rankwh.text('null') %}
+{%- if rankwh.matches_by_person() %}
 
--- Impressions and events go on one timeline per user and item, as joining them is quadratic for a heavy user.
-with timeline as (
-    select user_id, item_id, ts, request_id, item_key, cast(null as bigint) as event_key, {{ rankwh.text('null') }} as event_type
+-- Of two impressions of an item, the later has the higher `nth`.
+with shown as (
+    select
+        *,
+        row_number() over (
+            partition by item_id
+            order by ts, {{ rankwh.bytewise('request_id') }}, {{ rankwh.bytewise('user_id') }} nulls first
+        ) as nth
     from {{ items }}
-    where user_id is not null
+    where user_id is not null{{ ' or device_id is not null' if has_devices }}
+),
+{%- if has_devices and rankwh.linking_logs() %}
 
-    union all
-
-    select user_id, item_id, ts, request_id, cast(null as bigint), event_key, event_type
-    from {{ events }}
-    where request_id is null and not is_late_copy
+sign_ins as (
+    {{ rankwh.nearest_links('shown', 'device_id', ref('int_rankwh__links')) | indent(4) }}
 ),
 
--- An impression gets its own number, and an event gets that of the latest impression.
-numbered as (
-    select
-        user_id,
-        item_id,
-        ts,
-        item_key,
-        event_key,
-        event_type,
-        count(item_key) over (
-            partition by user_id, item_id
-            order by ts, {{ rankwh.bytewise('request_id') }} nulls last
-            rows unbounded preceding
-        ) as nth
-    from timeline
+signed_out as (
+    select shown.*, last_id, last_linked_on, next_id, next_linked_at - {{ rankwh.hours(1) }} as linked_at
+    from shown
+    inner join sign_ins on sign_ins.device_id = shown.device_id and sign_ins.ts = shown.ts
+    where shown.user_id is null
+),
+{%- endif %}
+
+-- Impressions and events meet in lanes: 1 is a user's, 2 a device's, and 3 a device's with nobody signed in.
+-- An impression is in a lane `since` it was shown, or since the link that puts it there.
+{%- set impression = 'item_id, ' ~ ('list_name' if has_lists else no_list ~ ' as list_name') ~ ', nth, ts as shown_at' %}
+seen as (
+    select 1 as lane, user_id as id, {{ impression }}, ts as since from shown where user_id is not null
+    {%- if has_devices %}
+    union all
+    select 2, device_id, {{ impression }}, ts from shown where device_id in (select device_id from {{ events }} where not names_user)
+    union all
+    select 3, device_id, {{ impression }}, ts from shown where user_id is null and device_id in (select device_id from {{ events }} where names_user)
+    {%- if rankwh.linking_logs() %}
+    union all
+    select 1, last_id, {{ impression }}, ts from signed_out where last_linked_on >= dt
+    union all
+    select 1, next_id, {{ impression }}, greatest(ts, linked_at) from signed_out where next_id is not null
+    {%- endif %}
+    {%- endif %}
+),
+
+done as (
+    select 1 as lane, user_id as id, item_id, list_name, event_key, event_type, ts from {{ events }} where user_id is not null
+    {%- if has_devices %}
+    union all
+    select case when names_user then 3 else 2 end, device_id, item_id, list_name, event_key, event_type, ts
+    from {{ events }}
+    where device_id is not null
+    {%- endif %}
+),
+
+latest as (
+    {{ rankwh.latest_impressions('seen', 'done') | indent(4) }}
 ),
 
 clicks as (
-    select user_id, item_id, ts, nth
-    from numbered
+    select item_id, coalesce(max(case when is_in_list then nth end), max(nth)) as nth, ts
+    from latest
     where event_type = 'click'
+    group by event_key, item_id, ts
     {%- if rankwh.has_events_by('request_id') %}
 
     union all
 
-    select numbered.user_id, numbered.item_id, greatest(numbered.ts, credits.ts), numbered.nth
+    select shown.item_id, shown.nth, credits.ts
     from {{ ref('int_rankwh__credits_by_request') }} as credits
-    inner join numbered on numbered.item_key = credits.item_key
+    inner join shown on shown.item_key = credits.item_key
     where credits.event_type = 'click'
     {%- endif %}
     {%- if rankwh.has_column('impressions', 'click') %}
 
     union all
 
-    select numbered.user_id, numbered.item_id, numbered.ts, numbered.nth
-    from {{ items }} as items
-    inner join numbered on numbered.item_key = items.item_key
-    where items.click <> 0
+    select item_id, nth, ts from shown where click <> 0
     {%- endif %}
 ),
 
-clicks_and_followers as (
-    select user_id, item_id, ts, cast(null as bigint) as event_key, nth from clicks
-    union all
-    select user_id, item_id, ts, event_key, cast(null as bigint) from numbered
-    where {{ rankwh.is_among(rankwh.signals() | selectattr('follows_click')) }}
+followers as (
+    select * from done where {{ rankwh.is_among(rankwh.signals() | selectattr('follows_click')) }}
 ),
 
--- Each event has up to two choices: the latest impression, and the latest clicked one.
+clicked as (
+    select lane, id, seen.item_id, list_name, seen.nth, shown_at, greatest(since, clicks.ts) as since
+    from seen
+    inner join clicks on clicks.item_id = seen.item_id and clicks.nth = seen.nth
+    where seen.id in (select id from followers)
+),
+
+latest_clicked as (
+    {{ rankwh.latest_impressions('clicked', 'followers') | indent(4) }}
+),
+
 choices as (
-    select user_id, item_id, ts, event_key, nth, false as was_clicked
-    from numbered
-    where event_key is not null
-
+    select event_key, is_in_list, nth, false as was_clicked from latest
     union all
-
-    select user_id, item_id, ts, event_key, max(nth) over (partition by user_id, item_id order by ts), true
-    from clicks_and_followers
+    select event_key, is_in_list, nth, true from latest_clicked
 ),
 
 chosen as (
     select
-        choices.event_key,
-        coalesce(max(case when choices.was_clicked then shown.item_key end), max(shown.item_key)) as item_key
+        event_key,
+        coalesce(
+            {%- if has_lists %}
+            max(case when is_in_list and was_clicked then nth end),
+            max(case when is_in_list then nth end),
+            {%- endif %}
+            max(case when was_clicked then nth end),
+            max(nth)
+        ) as nth
     from choices
-    inner join numbered as shown
-        on shown.user_id = choices.user_id
-        and shown.item_id = choices.item_id
-        and shown.nth = choices.nth
-    where choices.event_key is not null and shown.item_key is not null and choices.ts <= shown.ts + {{ window }}
-    group by choices.event_key
+    group by event_key
 )
 
 select
@@ -96,20 +127,21 @@ select
     events.value,
     events.ts,
     events.copies,
-    items.item_key,
-    items.request_key,
-    coalesce(items.dt, events.day) as dt,
-    items.request_id,
+    shown.item_key,
+    shown.request_key,
+    coalesce(shown.dt, events.day) as dt,
+    shown.request_id,
     events.item_id,
-    items.position,
-    items.ts as shown_at,
-    events.user_id
-from {{ events }} as events
+    shown.position,
+    shown.ts as shown_at,
+    events.user_id,
+    events.device_id
+from {{ ref('int_rankwh__events') }} as events
 left join chosen on chosen.event_key = events.event_key
-left join {{ items }} as items on items.item_key = chosen.item_key
+left join shown on shown.item_id = events.item_id and shown.nth = chosen.nth
 where events.request_id is null and not events.is_late_copy
 {%- else %}
 
--- These events name no user, and dbt builds every model.
+-- These events name nobody, and dbt builds every model.
 select * from {{ ref('int_rankwh__credits_by_request') }} where false
 {%- endif %}

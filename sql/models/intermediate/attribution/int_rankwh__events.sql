@@ -15,7 +15,7 @@ with around as (
 ),
 
 -- Of the days around, we need the events that name our requests
-{{- ', those that name none, and the clicks that steer those' if rankwh.has_events_by('user_id') }}.
+{{- ', those that name none, and the clicks that steer those' if rankwh.matches_by_person() }}.
 needed as (
     select event_id, {{ fields }}
     from {{ events }}
@@ -28,7 +28,7 @@ needed as (
     where {{ rankwh.is_usable_event() }}
         and {{ rankwh.may_credit() }}
         and request_id in (select request_id from {{ ref('int_rankwh__logged_requests') }})
-    {%- if rankwh.has_events_by('user_id') %}
+    {%- if rankwh.matches_by_person() %}
         and event_type <> 'click'
 
     union all

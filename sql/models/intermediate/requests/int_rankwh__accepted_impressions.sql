@@ -10,6 +10,12 @@ where {{ rankwh.is_built_row() }}
         select 1 from {{ ref('int_rankwh__logged_requests') }} as requests
         where requests.is_suspect and requests.request_id = impressions.request_id and requests.dt = impressions.dt
     )
+    {%- if rankwh.needs_people() %}
+    and not exists (
+        select 1 from {{ ref('int_rankwh__nameless_days') }} as days
+        where days.dt = impressions.dt and {{ rankwh.is_nameless('impressions') }}
+    )
+    {%- endif %}
 
 union all
 

@@ -1,4 +1,5 @@
--- One row per request of the days being built. A request with a `problem` is rejected, and the others are accepted.
+-- One row per request of the days being built. One without a `problem` is accepted. One with `no_person`
+-- could earn no credit, and is only counted. The others are rejected.
 {{ rankwh.materialize('view') }}
 
 with cleaned as (
@@ -24,6 +25,15 @@ select
     logged.item_rows,
     logged.last_position,
     coalesce(cleaned.shown, logged.item_rows) as shown,
-    coalesce(logged.problem, case when cleaned.has_two_items then 'two_items' end) as problem
+    coalesce(
+        {%- if rankwh.needs_people() %}
+        case when days.dt is not null and {{ rankwh.is_nameless('logged') }} then 'no_person' end,
+        {%- endif %}
+        logged.problem,
+        case when cleaned.has_two_items then 'two_items' end
+    ) as problem
 from {{ ref('int_rankwh__logged_requests') }} as logged
 left join cleaned on cleaned.request_key = logged.request_key
+{%- if rankwh.needs_people() %}
+left join {{ ref('int_rankwh__nameless_days') }} as days on days.dt = logged.dt
+{%- endif %}
