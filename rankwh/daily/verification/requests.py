@@ -10,6 +10,7 @@ from typing import Any
 
 from rankwh.daily.logs import Logs
 from rankwh.daily.verification.findings import Between, Findings, differences
+from rankwh.daily.verification.people import check_people
 from rankwh.daily.verification.sample import Sample
 from rankwh.daily.verification.scope import BUCKETS, Reader, Scope
 from rankwh.package.days import Span
@@ -112,6 +113,7 @@ class _Comparison:
         if self.scope.has("shown_items"):
             shown = (row for request in requests for row in tables.shown_items(request, context))
             self._keyed("shown_items", ["request_id", "position"], self._published("shown_items"), shown)
+        check_people(self.sample, self.days, self.findings)
         if self.sample.is_whole:
             self._quality()
         self.findings.compared.update(request.day for request in requests)
@@ -142,12 +144,15 @@ class _Comparison:
             request.credits.clear()
         for row in credits:
             if credited := self.requests.get((row["dt"], row["request_id"])):
-                credited.credits[row["item_id"]].append(Credit(row["event_type"], row["value"], row["ts"]))
+                credited.credits[row["item_id"]].append(
+                    Credit(row["event_type"], row["value"], row["ts"], row.get("matched_by", ""))
+                )
 
     def _credits(self, ours: Iterable[Row], reference: Iterable[Row]) -> None:
         if self.scope.is_old:  # It has no credit for a purchase that cost nothing.
             reference = (row for row in reference if (row["event_type"], row["value"]) != ("revenue", 0))
-        self._unkeyed("credited_events", _CREDIT, ours, reference)
+        columns = (*_CREDIT, "matched_by") if self.scope.has("credited_events", "matched_by") else _CREDIT
+        self._unkeyed("credited_events", columns, ours, reference)
 
     def _rejected(self) -> None:
         ids = {row["request_id"] for row in self.sample.impressions} - {None}

@@ -50,7 +50,7 @@ class Reader:
         self.scope = scope or Scope(daily_measures(package), logs.settings.dimensions)
         self.attributes = [name for name in logs.settings.attributes if self.scope.has("request_items", name)]
         columns = {name: source.table.columns for name, source in logs.sources.items()}
-        by_user = "user_id" in columns.get("events", []) and package.variables["events_by_user_id"]
+        by_user = package.macros.matches_by_person()
         signals = {signal.name: signal for signal in signals_of(package)}
         self.rules = Rules(logs.settings, signals, columns, by_user, package.variables)
 
@@ -74,8 +74,10 @@ class Reader:
 
     @cached_property
     def matches_by_user(self) -> bool:
-        """Whether any event near these days names a user and no request."""
-        if not (self.rules.has("events", "user_id") and self.rules.has("impressions", "user_id")):
+        """Whether any event near these days names a person and no request."""
+        if not all(
+            self.rules.has(log, "user_id") or self.rules.has(log, "device_id") for log in ("events", "impressions")
+        ):
             return False
         unnamed = f"select 1 from source_events where request_id is null and {self.package.macros.is_nearby()} limit 1"
         return not self.rules.has("events", "request_id") or bool(self.engine.rows(unnamed))

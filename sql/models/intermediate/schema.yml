@@ -10,6 +10,8 @@ models:
     description: One row per request as it was logged. It is suspect if its rows repeat or contradict each other.
   - name: int_rankwh__suspect_impressions
     description: One row per filled position of a suspect request, with repeats merged.
+  - name: int_rankwh__nameless_days
+    description: One row per day on which nothing could credit a request that names no user or device.
   - name: int_rankwh__requests
     description: One row per request, accepted or rejected.
   - name: int_rankwh__accepted_impressions
@@ -18,12 +20,14 @@ models:
     description: One row per distinct event, with the number of its copies.
   - name: int_rankwh__links
     description: One row per user, device and time that a row of the logs names together.
+  - name: int_rankwh__personal_events
+    description: One row per event that names no request, with the ids that it is matched by.
   - name: int_rankwh__touched_items
     description: One row per request and item that an event may credit, or that has an outcome in its own row.
   - name: int_rankwh__credits_by_request
     description: One row per event that names a request, and the item that it credits.
   - name: int_rankwh__credits_by_user
-    description: One row per event that names only a user, and the item that it credits.
+    description: One row per event that names no request, and the item that it credits.
   - name: int_rankwh__credits
     description: One row per distinct event and per outcome in an impression's row, and the item that it credits.
   - name: int_rankwh__behaviour

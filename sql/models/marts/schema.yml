@@ -254,6 +254,8 @@ models:
         description: Seconds, revenue (negative for a refund), the grade, or the value of one of the team's signals.
       - name: ts
         description: When it happened, in UTC.
+      - name: matched_by
+        description: The first of request_id, user_id and device_id that the event has; row for an outcome in an impression's row.
 
   - name: all_purchases
     description: One row per distinct purchase or refund, credited or not. An event is on its own day.
