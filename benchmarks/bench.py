@@ -19,6 +19,8 @@ from benchmarks.processes import Command, Failed
 from benchmarks.results import Figures, Timing
 from benchmarks.simulation import LAST_DAY, Logs, Runs
 from rankwh.package.days import Span
+from rankwh.package.measures import daily_measures
+from rankwh.package.rendering import Package
 
 log = logging.getLogger(__name__)
 
@@ -131,6 +133,10 @@ class Bench:
     def config(self, logs: Logs, variant: str = "usual", *more: str, place: str = "") -> Path:
         """Settings beside the logs, named after their warehouse. All that they leave out is the default."""
         lines = [f'warehouse = "warehouse-{variant}"', "simulated = true", 'dimensions = ["category"]', *more]
+        if logs.devices:
+            usual = [measure.name for measure in daily_measures(Package())]
+            lines.append(f"measures = {[*usual, 'session_success_rate', 'reformulation_rate', 'requests_per_session']}")
+        lines += ["[surfaces.search]", "[surfaces.similar]", "k = 5"] * logs.surfaces
         lines += [f'[{name}]\npath = "{place}{logs.pattern(name)}"' for name in ("impressions", "events")]
         file = logs.folder(self.work / "inputs") / f"warehouse-{variant}.toml"
         # The simulated users look at a position in proportion to the inverse of its square root.

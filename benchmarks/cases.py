@@ -79,6 +79,18 @@ def day_by_user(bench: Bench) -> Outcome:
     return Outcome("`metrics`: that day with no request ids on events", [ours, usual], [within(ours, 2, usual)])
 
 
+def day_with_surfaces(bench: Bench) -> Outcome:
+    usual = bench.metrics("the day without", _day(bench))
+    ours = bench.metrics("rankwh", replace(_day(bench), surfaces=True))
+    return Outcome("`metrics`: that day on three surfaces", [ours, usual], [within(ours, 1.05, usual)])
+
+
+def day_with_devices(bench: Bench) -> Outcome:
+    usual = bench.metrics("the day without", _day(bench))
+    ours = bench.metrics("rankwh", replace(_day(bench), devices=True))
+    return Outcome("`metrics`: that day with devices and sessions", [ours, usual], [within(ours, 1.33, usual)])
+
+
 def day_among_others(bench: Bench) -> Outcome:
     usual = bench.metrics("that day alone", _day(bench))
     ours = bench.metrics("rankwh", replace(_day(bench), neighbours=2))
@@ -186,6 +198,8 @@ CASES: dict[str, Callable[[Bench], Outcome]] = {
     "eval-small": small_run,
     "metrics": day,
     "metrics-by-user": day_by_user,
+    "metrics-surfaces": day_with_surfaces,
+    "metrics-devices": day_with_devices,
     "metrics-among-others": day_among_others,
     "metrics-csv": day_from_csv,
     "metrics-s3": day_from_s3,

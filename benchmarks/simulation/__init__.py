@@ -85,6 +85,8 @@ class Logs(Input):
     longest_list: int = 20
     all_relevant: bool = False
     heavy_user_share: float = 0.0
+    surfaces: bool = False  # three of them
+    devices: bool = False  # each user has one, and a third of the requests have no user; sessions are measured too
 
     @property
     def first_day(self) -> date:

@@ -5,7 +5,9 @@ select
     case when n = 0 then getvariable('longest_list') else 20 end as length,
     case when chance(n, 2) < getvariable('heavy_user_share') then 0 else 1 + pick(n, 3, getvariable('users')) end as person,
     'r-' || lower(hex(hash(n))) as request_id,
-    'u-' || lower(hex(hash(-person - 1))) as user_id,
+    if(getvariable('devices') and n % 3 = 0, null, 'u-' || lower(hex(hash(-person - 1)))) as user_id,
+    'd-' || lower(hex(hash(-person - 1, 1))) as device_id,
+    ['search', 'feed', 'similar'][1 + pick(n, 10, 3)] as surface,
     ['v1', 'v2'][1 + person % 2] as model,
     ['books', 'beauty', 'electronics', 'fashion', 'food', 'home', 'sports', 'toys'][1 + pick(n, 4, 8)] as category,
     getvariable('first_day')::timestamp
@@ -17,7 +19,8 @@ select *, n * 131072 + position as slot, 'sku-' || item_at(n, position, length, 
 from (select *, unnest(range(1, length + 1))::integer as position from requests);
 
 create view impressions as
-select request_id, user_id, model, category, item_id, position, ts from slots;
+select columns(lambda name: (name != 'surface' or getvariable('surfaces')) and (name != 'device_id' or getvariable('devices')))
+from (select request_id, user_id, device_id, surface, model, category, item_id, position, ts from slots);
 
 -- 1.6 clicks a request, each with a dwell; with carts and purchases, 3.5 events.
 create table clicks as
@@ -25,6 +28,7 @@ select
     n,
     request_id,
     user_id,
+    device_id,
     item_id,
     position,
     ts + to_seconds(2 + pick(slot, 6, 60)) as ts,
@@ -37,15 +41,15 @@ where getvariable('all_relevant') or chance(slot, 5) * sqrt(position) < 0.2 + 0.
 
 create view events as
 with happenings as (
-    select ts, request_id, user_id, item_id, 'click' as event_type, null::double as value from clicks
+    select ts, request_id, user_id, device_id, item_id, 'click' as event_type, null::double as value from clicks
     union all
-    select ts + to_seconds(seconds), request_id, user_id, item_id, 'dwell', seconds from clicks
+    select ts + to_seconds(seconds), request_id, user_id, device_id, item_id, 'dwell', seconds from clicks
     union all
-    select ts + interval 90 seconds, request_id, user_id, item_id, 'cart', null from clicks where carted
+    select ts + interval 90 seconds, request_id, user_id, device_id, item_id, 'cart', null from clicks where carted
     union all
-    select ts + interval 10 minutes, request_id, user_id, item_id, 'purchase', price from clicks where purchased
+    select ts + interval 10 minutes, request_id, user_id, device_id, item_id, 'purchase', price from clicks where purchased
 )
-select columns(lambda name: name != 'request_id' or getvariable('event_request_ids'))
+select columns(lambda name: (name != 'request_id' or getvariable('event_request_ids')) and (name != 'device_id' or getvariable('devices')))
 from happenings
 order by ts, user_id, item_id, event_type, value;
 

@@ -85,7 +85,7 @@ def small_bench(tmp_path_factory):
     return Bench(tmp_path_factory.mktemp("bench"), scale=0.001, most_runs=1)
 
 
-@pytest.mark.parametrize("case", ["metrics-s3", "replay", "metrics-heavy-user"])
+@pytest.mark.parametrize("case", ["metrics-s3", "replay", "metrics-heavy-user", "metrics-devices"])
 def test_rankwh_agrees_with_the_simulation(small_bench, case):
     outcome = CASES[case](small_bench)
 
