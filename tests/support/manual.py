@@ -155,7 +155,7 @@ class Reader:
         file = Path("rankwh.toml")
         if "impressions" not in (changes := tomllib.loads(text)):
             settings = tomllib.loads(file.read_text()) | changes
-            text = "\n".join(f"{key} = {_as_toml(value)}" for key, value in settings.items())
+            text = "\n".join(f"{key} = {as_toml(value)}" for key, value in settings.items())
         file.write_text(text)
         rankwh.load_settings(file)
 
@@ -192,9 +192,9 @@ def _link_parquet(source, target):
     (os.link if source.endswith(".parquet") else shutil.copy2)(source, target)
 
 
-def _as_toml(value):
+def as_toml(value):
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{json.dumps(key)} = {_as_toml(each)}" for key, each in value.items()) + "}"
+        return "{" + ", ".join(f"{json.dumps(key)} = {as_toml(each)}" for key, each in value.items()) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(map(_as_toml, value)) + "]"
+        return "[" + ", ".join(map(as_toml, value)) + "]"
     return str(value) if isinstance(value, date) else json.dumps(value)
