@@ -10,7 +10,18 @@ from pathlib import Path
 import numpy as np
 
 from rankwh.engines import DuckDB
-from rankwh.onboarding.shop import BRANDS, CATEGORIES, EVENT_TYPES, INCIDENT_DAY, MODELS, NONE, QUERIES, Columns, Shop
+from rankwh.onboarding.shop import (
+    BRANDS,
+    CATEGORIES,
+    EVENT_TYPES,
+    GOODS,
+    INCIDENT_DAY,
+    MODELS,
+    NONE,
+    QUERIES,
+    Columns,
+    Shop,
+)
 from rankwh.package.days import Day, Span, parse_day
 from rankwh.results.errors import InputError
 
@@ -22,6 +33,7 @@ _SETTINGS = f"""{_TITLE}
 simulated = true
 dimensions = ["category"]
 attributes = ["brand", "rating"]
+default_surface = "search"
 
 [impressions]
 path = "logs/impressions/{{date}}/*.parquet"
@@ -37,6 +49,11 @@ shares = {{ v1 = 50, v2 = 50 }}
 
 [bias]
 shuffled = "random"  # A few signed-out visitors get their lists in random order.
+
+[surfaces.search]
+
+[surfaces.similar]  # A widget on the product page.
+k = 4
 """
 
 
@@ -60,7 +77,10 @@ def demo(
     with tempfile.TemporaryDirectory(dir=root, prefix=".draft-") as scratch, DuckDB(Path(scratch)) as engine:
         engine.execute("set preserve_insertion_order = true")
         _offer(engine, {"item": np.arange(len(shop.brand)), "brand": shop.brand, "rating": shop.rating})
-        catalogue = f"select 'item-' || item as item_id, {_texts(BRANDS)}[brand + 1] as brand, rating from simulated"
+        title = f"concat_ws(' ', name, {_texts(GOODS)}[item // {shop.shelf} + 1], item)"
+        catalogue = f"""
+            select 'item-' || item as item_id, {title} as title, name as brand, rating
+            from (select *, {_texts(BRANDS)}[brand + 1] as name from simulated)"""
         _write(engine, catalogue, root / "catalogue.parquet")
         # The events of the day after close the last day's attribution window.
         for day in span.widened(after=1):
@@ -75,22 +95,31 @@ def is_demo(folder: Path) -> bool:
 
 
 def _write_day(engine: DuckDB, shop: Shop, day: date, logs: Path) -> None:
-    """Events are filed under the day on which they happen. Checkout logs a signed-in user, but no request id."""
+    """Events are filed under the day on which they happen.
+
+    Each day, a third of the users stay signed out until they save an item. Checkout logs a user, but no device and no
+    request id.
+    """
     for old in logs.glob(f"*/*/from-{day}-*.parquet"):
         old.unlink()
     request_id = f"'r{day:%y%m%d}-' || request"
     ts = f"timestamp '{day}' + to_milliseconds((second * 1000)::bigint)"
-    user_id, item_id = f"'user-' || nullif(id, {NONE})", f"'item-' || nullif(item, {NONE})"
+    user_id, device_id = (f"'{kind}-' || nullif(id, {NONE})" for kind in ("user", "device"))
+    item_id, is_signed_in = f"'item-' || nullif(item, {NONE})", f"(id + {day.toordinal()}) % 3 > 0"
+    is_checkout = f"event_type = 'purchase' and id <> {NONE}"
     queries = _texts(query for of_category in QUERIES for query in of_category)
     impressions = f"""
-        select {request_id} as request_id, {user_id} as user_id, {_texts(MODELS)}[model + 1] as model,
-            {queries}[category * {len(QUERIES[0])} + query + 1] as query,
+        select {request_id} as request_id, if({is_signed_in}, {user_id}, null) as user_id, {device_id} as device_id,
+            if(query = {NONE}, 'similar', 'search') as surface, {_texts(MODELS)}[model + 1] as model,
+            {queries}[category * {len(QUERIES[0])} + nullif(query, {NONE}) + 1] as query,
             {_texts(CATEGORIES)}[category + 1] as category, {ts} as ts,
             {item_id} as item_id, if(item = {NONE}, null, position) as position
         from simulated"""
     events = f"""
-        select {ts} as ts, if(event_type = 'purchase' and id <> {NONE}, null, {request_id}) as request_id,
-            {user_id} as user_id, {item_id} as item_id, event_type, if(isnan(value), null, value) as value
+        select {ts} as ts, if({is_checkout}, null, {request_id}) as request_id,
+            if({is_signed_in} or event_type in ('favorite', 'cart', 'purchase'), {user_id}, null) as user_id,
+            if({is_checkout}, null, {device_id}) as device_id,
+            {item_id} as item_id, event_type, if(isnan(value), null, value) as value
         from (select *, {_texts(EVENT_TYPES)}[type + 1] as event_type from simulated)"""
     for part, traffic in enumerate(shop.traffic(day)):
         name = f"from-{day}-{part}.parquet"

@@ -3,7 +3,7 @@
 Items have a quality, which satisfies, and a bait, which only draws the click. Model v1 ranks by
 how well an item suits the user; v2 also leans on bait and popularity. Users whom the ranking serves
 well buy more and stay longer. A few signed-out visitors get v1's items in random order, which shows
-how much each position is looked at.
+how much each position is looked at. Some product pages have a widget of similar items.
 """
 
 from collections.abc import Iterator
@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 Columns: TypeAlias = dict[str, NDArray[Any]]
 
 CATEGORIES = ("electronics", "fashion", "home", "beauty", "books")
-MODELS = ("v1", "v2", "random")
+GOODS = ("gadget", "garment", "homeware", "cosmetic", "book")
+MODELS = ("v1", "v2", "random", "related")
 BRANDS = ("Alder", "Brightwell", "Corvo", "Dunmore", "Elm & Ash", "Fenwick", "Galena", "Harlow")
 # For each category, what people search for, from the most common down. The last two of each find nothing.
 QUERIES = tuple(
@@ -36,10 +37,11 @@ QUERIES = tuple(
     )
 )
 EVENT_TYPES = ("click", "dwell", "watch", "favorite", "cart", "purchase")
-LIST_LENGTH = 20
+LIST_LENGTH, WIDGET_LENGTH = 20, 4
 # Position k is looked at with a chance of k to the power of minus this.
 BIAS_EXPONENT = 0.55
-# In place of the number of a user who is signed out, and of the item of a search that found nothing.
+# In place of the number of a visitor who has no id, of the item of a search that found nothing, and of
+# the query of a widget.
 NONE = -1
 # On this day a broken feature feed scrambles the ranking of one category.
 INCIDENT_DAY, INCIDENT_CATEGORY = date(2023, 7, 15), "electronics"
@@ -52,6 +54,8 @@ _LONGEST_STAY_DAYS = 240
 _CHUNK_REQUESTS = 50_000
 # The shuffled arm's traffic beside that of v1 and v2, and the share of unclicked searches that found nothing.
 _SHUFFLED, _FRUITLESS = 0.015, 0.08
+# The share of the users' clicks in search that lead to a page with the widget.
+_WITH_WIDGET = 0.12
 _TRAFFIC_BY_QUERY = (0.3, 0.2, 0.14, 0.11, 0.09, 0.07, 0.05, 0.04)
 _TRAFFIC_BY_CATEGORY = (0.28, 0.24, 0.18, 0.15, 0.15)
 _TRAFFIC_BY_WEEKDAY = (0.97, 0.95, 0.96, 0.98, 1.0, 1.07, 1.07)
@@ -90,6 +94,7 @@ class Shop:
         random = np.random.default_rng([_SEED, day.toordinal()])
         # The queries and the shuffled arm draw from a stream of their own, so that tuning them moves no other list.
         aside = np.random.default_rng([_SEED, day.toordinal(), 2])
+        of_widget = np.random.default_rng([_SEED, day.toordinal(), 3])
         users = self._users(day)
         count = max(1, round(self.requests * _TRAFFIC_BY_WEEKDAY[day.weekday()]))
         visitors = random.choice(len(users["id"]), count, p=users["appetite"] / users["appetite"].sum())
@@ -101,8 +106,9 @@ class Shop:
             tested = self._serve(random, requests, is_incident=day == INCIDENT_DAY)
             strangers = _strangers(aside, requests, first=count + round(start * _SHUFFLED))
             shuffled = self._serve(aside, strangers, is_incident=day == INCIDENT_DAY)
-            impressions = _joined([_searched(aside, tested), _searched(aside, shuffled)])
-            yield Traffic(impressions, _joined([tested.events, shuffled.events]))
+            widgets = self._suggest(of_widget, tested.events, first=2 * count + start * LIST_LENGTH)
+            impressions = _joined([_searched(aside, tested), _searched(aside, shuffled), widgets.impressions])
+            yield Traffic(impressions, _joined([tested.events, shuffled.events, widgets.events]))
 
     def _users(self, day: date) -> Columns:
         """Everyone who has joined and not yet left. Each day's newcomers have a seed of their own."""
@@ -149,6 +155,24 @@ class Shop:
             "position": np.tile(np.arange(1, LIST_LENGTH + 1, dtype=np.int32), count),
         }
         return Traffic(shown, self._react(random, shown, np.take_along_axis(suits, top, axis=1).ravel()))
+
+    def _suggest(self, random: np.random.Generator, events: Columns, first: int) -> Traffic:
+        """The widget's requests, numbered from `first`. It shows the items that follow the clicked one on its shelf."""
+        is_click = (events["type"] == EVENT_TYPES.index("click")) & (events["second"] < 86_399)
+        pages = np.flatnonzero(is_click & (random.random(len(is_click)) < _WITH_WIDGET))
+        page = {name: np.repeat(events[name][pages], WIDGET_LENGTH) for name in ("id", "item", "second")}
+        position = np.tile(np.arange(1, WIDGET_LENGTH + 1, dtype=np.int32), len(pages))
+        category, place = np.divmod(page["item"], self.shelf)
+        shown = page | {
+            "request": first + np.repeat(np.arange(len(pages)), WIDGET_LENGTH),
+            "model": np.full(len(position), MODELS.index("related"), dtype=np.int8),
+            "category": category,
+            "item": category * self.shelf + (place + position) % self.shelf,
+            "position": position,
+            "query": np.full(len(position), NONE),
+        }
+        suits = 0.6 * self.quality[shown["item"]] + 0.8 * random.standard_normal(len(position))
+        return Traffic(shown, self._react(random, shown, suits))
 
     def _react(self, random: np.random.Generator, shown: Columns, suits: NDArray[Any]) -> Columns:
         looks = shown["position"] ** -BIAS_EXPONENT
