@@ -2,8 +2,12 @@
 
 {# Each model opens with this. It is a 'view', a 'table' that each run replaces, or a 'daily' table that keeps its days.
    A view is left to dbt_project.yml. On Fusion, a project's `+enabled: true` does not reach a package's model that
-   calls config(), so there the var `impressions` turns the models on. #}
+   calls config(), so there the var `impressions` turns the models on.
+   Any model may ask what columns an input has, so each names them all, and dbt sees their refs as it parses. #}
 {% macro materialize(kind, row_key=none) -%}
+{%- for input in ['impressions', 'events', 'items', 'judgments'] -%}
+{%- do rankwh.has_input(input) -%}
+{%- endfor -%}
 {%- set values = {} if kind == 'view' else {'materialized': 'table', 'meta': {'row_key': row_key}} -%}
 {%- do values.update(dict(rankwh.dialect().daily_config, materialized='incremental') if kind == 'daily' else {}) -%}
 {%- if not dbt_version.startswith('1.') -%}

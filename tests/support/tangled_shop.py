@@ -31,8 +31,8 @@ VARIABLES = OWN | {
 
 def tangled_shop(requests):
     """The rows of each input."""
-    rows = with_devices(*tangled(40, requests=requests, with_outcomes=True, with_event_ids=True), 40)
-    impressions, events = with_the_shop(*with_own_signals(*rows))
+    rows = with_own_signals(*tangled(40, requests=requests, with_outcomes=True, with_event_ids=True))
+    impressions, events = with_the_shop(*with_devices(*rows, 40))
     late = {"request_id": "late", "item_id": "a", "position": 1, "ts": "2023-07-15 23:59:59.9996"}
     nan = {"request_id": "bounce", "item_id": "hat", "event_type": "watch", "value": "NaN", "ts": "2023-07-15 11:01:00"}
     # dbt also accounts for the events of days without impressions, which the runner skips.
