@@ -69,11 +69,14 @@ def lists(config: str | None, form: str, **choices: Any) -> None:
 @click.option("--out", metavar="FILE", required=True, help="Where to write the page.")
 @click.option("--date", metavar="DAY", help="The day to report on, or the first of a range.  [default: the latest]")
 @options.to
+@click.option("--week", is_flag=True, help="Report on the seven days up to --date, against the seven before.")
+@click.option("--baseline", metavar="ARM", help="The model or arm that the others are compared with.")
+@options.surface
 @options.where
 @options.config
-def report(out: str, date: str | None, to: str | None, where: str | None, config: str | None) -> None:
+def report(config: str | None, **choices: Any) -> None:
     """Write the report as one HTML file."""
-    say(f"Wrote {rankwh.report(out, date, to, where=where, config=options.settings_from(config))}")
+    say(f"Wrote {rankwh.report(**choices, config=options.settings_from(config))}")
 
 
 @click.command()

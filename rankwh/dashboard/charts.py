@@ -106,7 +106,10 @@ def _x_ticks(values: Lines, xs: Sequence[float]) -> Sequence[float]:
 
 
 def intervals(rows: Sequence[Row]) -> list[list[float] | None]:
-    """Where each comparison's interval and estimate lie, on a scale of relative change that they share."""
+    """Where each comparison's interval and estimate lie, on a scale of relative change that they share.
+
+    The scale runs from 3 to 97. What lies beyond it is at 0 or 100.
+    """
     ends = [
         [row[column] / abs(row["a"]) for column in ("ci_low", "difference", "ci_high")]
         if row["a"] and row["ci_low"] is not None
@@ -115,4 +118,8 @@ def intervals(rows: Sequence[Row]) -> list[list[float] | None]:
     ]
     # One wild interval must not flatten the rest, so the scale stops at a doubling.
     reach = min(1.0, max((abs(end) for each in ends for end in each), default=0)) or 1.0
-    return [[round(50 + 47 * max(-1.06, min(1.06, end / reach)), 2) for end in each] or None for each in ends]
+
+    def place(end: float) -> float:
+        return round(50 + 47 * end / reach, 2) if abs(end) <= reach else 100 * (end > 0)
+
+    return [list(map(place, each)) or None for each in ends]

@@ -10,7 +10,7 @@ from typing import Self
 
 from rankwh.daily.build import metrics
 from rankwh.dashboard.address import Address
-from rankwh.dashboard.page import compile_templates, render
+from rankwh.dashboard.page import compile_templates, download, render, render_slip
 from rankwh.dashboard.snapshot import Snapshot
 from rankwh.gauges.prometheus import exposition, gauge, prometheus
 from rankwh.results.errors import CheckFailed, InputError
@@ -59,6 +59,12 @@ class Live:
     def page(self, page: str, address: Address) -> str:
         snapshot = self._current()
         return snapshot.remember((page, address), lambda: render(snapshot, page, address))
+
+    def download(self, page: str, address: Address) -> tuple[str, str]:
+        return download(self._current(), page, address)
+
+    def slip(self, page: str, address: Address, message: str) -> str | None:
+        return render_slip(self._current(), page, address, message)
 
     def gauges(self) -> str:
         """The last good figures, and whether they are being kept up."""

@@ -8,9 +8,9 @@ from flask import Flask, Response, abort, redirect, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
-from rankwh.dashboard.address import Address, BadAddress
+from rankwh.dashboard.address import PAGES, Address, BadAddress, UnknownQuery, misspelled
 from rankwh.dashboard.live import Live
-from rankwh.dashboard.page import PAGES, templates
+from rankwh.dashboard.page import templates
 from rankwh.results.errors import InputError
 
 _LOCAL_HOST = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?", re.IGNORECASE)
@@ -22,7 +22,8 @@ def application(live: Live) -> Flask:
     app = Flask(__name__, static_folder=None)
 
     def with_banners(html: str) -> str:
-        banners = templates().get_template("banners.html").render(failures=live.failures)
+        slips = misspelled(list(request.args))
+        banners = templates().get_template("banners.html").render(failures=live.failures, slips=slips)
         return html.replace("<body>", f"<body>{banners}", 1)
 
     def refusal(status: HTTPStatus, message: str) -> ResponseReturnValue:
@@ -43,19 +44,32 @@ def application(live: Live) -> Flask:
     def pages(page: str) -> ResponseReturnValue:
         if page not in PAGES:
             abort(HTTPStatus.NOT_FOUND)
-        parameters = request.args.to_dict(flat=False)
-        # One control of the form chooses a dimension and its segment together.
-        place = parameters.pop("place", None)
-        address = Address.parse(parameters | parse_qs("&".join(place or [])))
-        if place is not None or "" in request.args.values():
-            return redirect(address.url(page))
+        address = Address()
+        try:
+            address = _address(request.args.to_dict(flat=False))
+            if "latest" in request.args or "place" in request.args or "" in request.args.values():
+                return redirect(address.url(page))
+            return answer(page, address)
+        except UnknownQuery:
+            return redirect(address.but(query=None, search=address.query).url("queries"))
+        except BadAddress as error:
+            slip = live.slip(page, address, str(error))
+            return (with_banners(slip), HTTPStatus.BAD_REQUEST) if slip else refusal(HTTPStatus.BAD_REQUEST, str(error))
+
+    def answer(page: str, address: Address) -> ResponseReturnValue:
+        if address.format:
+            text, name = live.download(page, address)
+            # Without a byte-order mark, Excel takes UTF-8 for a local code page.
+            content = text.encode("utf-8" if text.isascii() else "utf-8-sig")
+            return Response(
+                content, mimetype="text/csv", headers={"Content-Disposition": f"attachment; filename={name}"}
+            )
         reload = {"Refresh": str(max(_SHORTEST_RELOAD_SECONDS, round(live.refresh)))} if live.refresh else {}
         return with_banners(live.page(page, address)), reload
 
     @app.errorhandler(InputError)
-    def bad_input(error: InputError) -> ResponseReturnValue:
-        is_the_address = isinstance(error, BadAddress)
-        return refusal(HTTPStatus.BAD_REQUEST if is_the_address else HTTPStatus.SERVICE_UNAVAILABLE, str(error))
+    def unreadable(error: InputError) -> ResponseReturnValue:
+        return refusal(HTTPStatus.SERVICE_UNAVAILABLE, str(error))
 
     @app.errorhandler(HTTPStatus.NOT_FOUND)
     def not_found(error: HTTPException) -> ResponseReturnValue:
@@ -67,3 +81,16 @@ def application(live: Live) -> Flask:
         return response
 
     return app
+
+
+def _address(parameters: dict[str, list[str]]) -> Address:
+    """The form sends two fields of its own. `place` is a dimension and its segment, which one control chooses.
+
+    `latest` is the day that the form showed for want of a date. If that is left alone, the page follows the latest day.
+    """
+    address = Address.parse(parameters | parse_qs("&".join(parameters.get("place", []))))
+    if "place" in parameters or "latest" in parameters:
+        first, last = sorted([address.date or "", address.to or ""]) if address.is_range else (address.date, address.to)
+        is_untouched = not last and [first] == parameters.get("latest")
+        return address.but(date=None if is_untouched else first, to=last)
+    return address

@@ -1,26 +1,32 @@
 """What a page covers: an address, checked against the warehouse."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import Any
+from typing import Any, TypeVar
 
-from rankwh.dashboard.address import Address, BadAddress
+from rankwh.dashboard.address import Address, BadAddress, UnknownQuery
+from rankwh.dashboard.baseline import baseline_first
 from rankwh.dashboard.snapshot import Snapshot
+from rankwh.exploring.explaining import find_request
 from rankwh.package.days import Span, parse_day
 from rankwh.package.measures import Measure
 from rankwh.results.errors import InputError, listed
-from rankwh.results.rows import Rows
+from rankwh.results.rows import Row, Rows
 from rankwh.selection.selection import Selection
 from rankwh.selection.statuses import PUBLISHED, Note, status_notes
 from rankwh.warehouse.rules import days_through
+
+T = TypeVar("T")
 
 # Enough for a month of users to have been followed for a month.
 DAYS = 60
 MOST_MODELS = 6
 # A mean over fewer requests than this is shown as resting on too little.
 FEW_REQUESTS = 30
+# A spreadsheet holds little more.
+_MOST_DOWNLOADED = 1_000_000
 
 # What a template needs for one part of a page. If it has `lacking`, that says why there is nothing to show.
 Part = dict[str, Any]
@@ -32,30 +38,35 @@ DaysOf = dict[str, set[date]]
 class Scope:
     snapshot: Snapshot
     address: Address
-    period: Selection  # the days of the trends and the comparison
-    focus: Span  # the days that are drilled into: the last of the period or, on a served page, all of a range
+    period: Selection  # the days of the trends and the comparison, on one surface
+    span: Span  # the day or the range that was asked for
+    focus: Span  # the days that are drilled into: all of the span or, in the report, its last
     days_of: DaysOf
     models: list[str]  # those that are drawn, in the order of their colours
     measure: Measure
     dimension: str | None
     notes: list[str]  # on the models
     warnings: list[Note]  # on the days, and shown above every page
+    later: list[date]  # the refused days that a page of the latest day stands in for
     is_report: bool
+    accepted: Collection[str] = PUBLISHED  # the statuses of the days that are drilled into
 
     @classmethod
     def of(cls, snapshot: Snapshot, address: Address, *, is_report: bool = False) -> "Scope":
         warehouse = snapshot.warehouse
         with blamed_on_the_address():
             last = parse_day(address.to or address.date or warehouse.days[-1])
-            focus = Span.parse(address.date or last, last)
-            days = days_through(warehouse, focus)
-        is_range = bool(address.date and address.to)
+            span = Span.parse(address.date or last, last)
+            days = days_through(warehouse, span)
+            surface = _surface(snapshot.selection, address, span)
+        address = address.but(surface=surface.surface)
         period, days_of, notes = snapshot.remember(
-            ("period", focus, is_range), lambda: _period(snapshot.selection, focus, is_range)
+            ("period", surface.surface, span, address.is_range), lambda: _period(surface, span, address.is_range)
         )
         # With no date, the page is of the latest published day, which may not be the latest that was tried.
         later = [] if address.date or address.to else [day for day in warehouse.commits if day > last]
-        told = [*status_notes(period.statuses, later), *period.notes]
+        unbuilt = [day for day in span if day not in period.span]
+        told = [*status_notes(period.statuses, [*unbuilt, *later]), *period.notes]
         warnings = [note for note in told if note.status != "provisional"]
         with blamed_on_the_address():
             measure = period.measure(address.metric or period.ndcg)
@@ -68,8 +79,22 @@ class Scope:
             models[-1] = address.model
         if len(days_of) > len(models) and not address.model:
             notes = [*notes, f"The charts show {len(models)} of the {len(days_of):,} models."]
-        focus = Span(last, last) if is_report else focus
-        scope = cls(snapshot, address, period, focus, days_of, models, measure, dimension, notes, warnings, is_report)
+        focus = Span(last, last) if is_report else span
+        scope = cls(
+            snapshot,
+            address,
+            period,
+            span,
+            focus,
+            days_of,
+            models,
+            measure,
+            dimension,
+            notes,
+            warnings,
+            later,
+            is_report,
+        )
         scope._check_place()
         return scope
 
@@ -77,13 +102,18 @@ class Scope:
         address, span = self.address, self.period.span
         if address.segment and not self.dimension:
             raise BadAddress("a segment belongs to a dimension. Name that too, as in dimension=category&segment=books.")
-        if address.query and not self.query_column:
-            raise BadAddress("the tables have no query. Map that column of the impressions, and rebuild the days.")
+        if address.query:
+            self.require_queries()
         for column, value in self.place.items():
             with self.period.having({column: value}).connect("recommendation_metrics") as engine:
                 is_found = engine.execute("select 1 from recommendation_metrics limit 1")
             if not is_found:
-                raise BadAddress(f"no request in {span} has the {column} '{value}'. Check its spelling and its case.")
+                kind = UnknownQuery if column == self.query_column else BadAddress
+                raise kind(f"no request in {span} has the {column} '{value}'. Check its spelling and its case.")
+
+    def require_queries(self) -> None:
+        if not self.query_column:
+            raise BadAddress("the tables have no query. Map that column of the impressions, and rebuild the days.")
 
     @property
     def day(self) -> date:
@@ -102,8 +132,13 @@ class Scope:
     @property
     def selection(self) -> Selection:
         """The requests of the page's model, segment and query, on the days of its focus."""
-        model = {"model": self.address.model} if self.address.model else {}
-        return self.period.during(self.focus, PUBLISHED).having(self.place | model)
+        return self.narrowed(self.period.during(self.focus, self.accepted))
+
+    def narrowed(self, selection: Selection) -> Selection:
+        return selection.having(self.place | ({"model": self.address.model} if self.address.model else {}))
+
+    def doubtful(self, days: Span) -> list[date]:
+        return [day for day in self.period.days if day in days and self.period.statuses[day].status == "doubtful"]
 
     @property
     def drawn(self) -> list[str]:
@@ -114,14 +149,34 @@ class Scope:
         """The drawn models without the shuffled one, whose few and poor lists would stretch a chart's scale."""
         return [model for model in self.drawn if model != self.period.settings.bias.shuffled] or self.drawn
 
+    @property
+    def surfaces(self) -> list[str]:
+        """All that there are to choose from."""
+        return list(self.snapshot.selection.served) if self.period.surface else []
+
+    def on(self, surface: str) -> "Scope":
+        return replace(Scope.of(self.snapshot, self.address.on(surface), is_report=self.is_report), span=self.span)
+
     def within(self, dimension: str | None, segment: str | None, model: str | None = None) -> "Scope":
         address = self.address.but(dimension=dimension, segment=segment, model=self.address.model or model)
         return replace(self, address=address, dimension=dimension)
+
+    def most(self, rows: int) -> int:
+        """A table shows so many rows, and its download has them all."""
+        return _MOST_DOWNLOADED if self.address.format else rows
+
+    def remember(self, key: Hashable, work: Callable[[], T]) -> T:
+        return self.snapshot.remember((self.period.surface, key), work)
 
     def rows(self, query: str, *tables: str, days: list[date] | None = None, **values: object) -> Rows:
         """A query of sql/queries/dashboard, by default over all the days of the period."""
         with self.period.connect(*tables, days=days) as engine:
             return engine.rows(self.period.package.query(f"dashboard/{query}", **values))
+
+    def titled(self, rows: list[Row], column: str = "item_id") -> list[Row]:
+        """Each row with the `title` of its item, or None."""
+        titles = self.period.during(self.focus, PUBLISHED).titles(row[column] for row in rows)
+        return [row | {"title": titles.get(row[column])} for row in rows]
 
 
 @contextmanager
@@ -130,6 +185,19 @@ def blamed_on_the_address() -> Iterator[None]:
         yield
     except InputError as error:
         raise BadAddress(str(error)) from None
+
+
+def _surface(site: Selection, address: Address, span: Span) -> Selection:
+    """The surface that the address names, or that of its list, or else the usual one of those with its models."""
+    if address.surface:
+        return site.on(address.surface)
+    if not (first := next(iter(site.each_surface()), site)).surface:
+        return first
+    if address.request:
+        return site.on(find_request(site.during(span, PUBLISHED), address.request)["surface"])
+    models = set(filter(None, [address.model, *(() if address.arms else (address.a, *address.b))]))
+    fitting = [name for name, own in site.served.items() if models <= own]
+    return site.on(None if site.settings.default_surface in fitting or not fitting else fitting[0], models)
 
 
 def _period(selection: Selection, focus: Span, is_range: bool) -> tuple[Selection, DaysOf, list[str]]:
@@ -142,19 +210,23 @@ def _period(selection: Selection, focus: Span, is_range: bool) -> tuple[Selectio
     period = selection.asked_for(Span(first, span.last))
     with period.connect("daily_metrics") as engine:
         days_of = {model: set(days) for model, days in engine.execute(period.package.query("dashboard/models"))}
-    if period.where and not days_of:
+    if period.where and not days_of and not period.surface:
         raise InputError(f"no request of {period.span} meets --where. It is: {period.where}")
     plan = period.settings.experiment
-    if not plan.arms and (absent := [model for model in plan.shares if model not in days_of]):
+    # A plan for the whole site need not be meant for each of its surfaces.
+    is_meant = not period.surface or plan.shares.keys() & days_of.keys()
+    if is_meant and not plan.arms and (absent := [model for model in plan.shares if model not in days_of]):
         notes.append(f"Planned under [experiment], but without requests: {listed(absent)}.")
     return period, days_of, notes
 
 
 def _in_order(period: Selection, days_of: DaysOf) -> list[str]:
-    """The planned models, then the busiest of those still running. Of an unplanned pair, the older is the baseline."""
+    """The planned models, then the busiest of those still running. Of an unplanned pair, the baseline comes first."""
     planned = [model for model in period.settings.experiment.shares if model in days_of]
     others = sorted((model for model in days_of if model not in planned), key=lambda m: max(days_of[m]), reverse=True)
     others.sort(key=lambda model: model == period.settings.bias.shuffled)
-    if not planned and period.settings.bias.shuffled not in others[:2]:
-        others[:2] = sorted(others[:2], key=lambda model: (min(days_of[model]), model))
+    if not planned:
+        ranked = [model for model in others if model != period.settings.bias.shuffled]
+        running = ranked[:2] + [model for model in ranked[2:] if max(days_of[model]) == max(days_of[ranked[0]])]
+        others[: len(running)] = baseline_first(running, days_of)
     return planned + others

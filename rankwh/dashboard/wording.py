@@ -1,12 +1,12 @@
 """The templates' filters: rankwh.results.wording, set in type for a page."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date
 
 from markupsafe import Markup
 
-from rankwh.package.days import Span
+from rankwh.package.days import Span, spans_of
 from rankwh.results import wording
 from rankwh.results.errors import count_of, listed
 from rankwh.results.rows import Row, printable
@@ -17,14 +17,21 @@ _PART = re.compile(r"(?s).[^_./-]{0,15}[_./-]?")
 
 
 def figure(value: float | None) -> str:
-    """Rates get four decimals, as on the command line; amounts need fewer, and counts none."""
+    """Rates get four decimals, as on the command line; amounts need fewer, and counts none. Millions are M."""
     if value is None:
         return "–"
+    if abs(value) >= 1e6 and not isinstance(value, int):
+        return with_minus(f"{value / 1e9:,.2f}B" if abs(value) >= 1e9 else f"{value / 1e6:.2f}M")
     return with_minus(wording.number(value, 4 if abs(value) <= 1 else 2 if abs(value) < 1000 else 0))
 
 
 def count(value: float | None) -> str:
     return "–" if value is None else f"{max(0, round(value)):,}"
+
+
+def amount(value: float | None) -> str:
+    """A sum of money, in a column or a chart of others."""
+    return "–" if value is None else figure(float(value)) if abs(value) >= 1e6 else with_minus(f"{value:z,.0f}")
 
 
 def share(value: float | None) -> str:
@@ -44,7 +51,8 @@ def ticks(values: Sequence[float]) -> list[str]:
 
 
 def signed(value: float, decimals: int) -> str:
-    return with_minus(f"{value:+,.{decimals}f}")
+    """What rounds to nothing has no sign."""
+    return with_minus(f"{value:+,.{decimals}f}") if round(value, decimals) else f"{0:.{decimals}f}"
 
 
 def moved(value: float | None) -> str:
@@ -56,6 +64,12 @@ def moved(value: float | None) -> str:
 
 def relative(row: Row, column: str) -> str:
     return with_minus(wording.change(row[column], row["a"]))
+
+
+def against(value: float | None, before: float | None) -> str:
+    if value is None or before is None:
+        return "–"
+    return with_minus(wording.change(value - before, before)).replace("+0.0%", "0.0%")
 
 
 def p_value(value: float | None) -> str:
@@ -71,6 +85,10 @@ def days(when: date | Span, with_year: bool = False) -> str:
     return end if first == last else f"{first.day if first.month == last.month else days(first)} to {end}"
 
 
+def runs_of(each: Iterable[date]) -> str:
+    return listed(map(days, spans_of(each)), most=3)
+
+
 def name(text: object) -> Markup:
     """Text that may hold names from the logs. A long word may wrap where its parts meet, or every 16 letters."""
     plain = printable(str(text))
@@ -83,7 +101,10 @@ def with_minus(text: str) -> str:
     return _HYPHEN_OF_A_NUMBER.sub("−", text) if "-" in text else text
 
 
-_OWN_FILTERS = (figure, count, share, percent, ticks, signed, moved, relative, p_value, days, name, with_minus)
+_OWN_FILTERS = (
+    *(figure, count, amount, share, percent, ticks, signed, moved, relative, against, p_value),
+    *(days, runs_of, name, with_minus),
+)
 FILTERS: dict[str, Callable[..., object]] = {
     "listed": listed,
     "of": count_of,

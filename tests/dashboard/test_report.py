@@ -10,10 +10,10 @@ from pytest import approx
 
 import rankwh
 from rankwh.counterfactual.position_bias import bias
-from rankwh.dashboard.address import Address
+from rankwh.dashboard.address import PAGES, Address
 from rankwh.dashboard.data.trends import trends
 from rankwh.dashboard.live import Live
-from rankwh.dashboard.page import PAGES, render
+from rankwh.dashboard.page import render
 from rankwh.dashboard.scope import Scope
 from rankwh.dashboard.snapshot import Snapshot
 from rankwh.dashboard.wording import ticks
@@ -22,12 +22,14 @@ from support.traffic import ago, built, lists
 
 
 def page(project, *days, path="report", **address):
-    return render(Snapshot(rankwh.load_settings(project.config)), path, Address(*days, **address))
+    is_file = path == "report"
+    return render(Snapshot(rankwh.load_settings(project.config)), path, Address(*days, **address), is_file=is_file)
 
 
 def text(page, section):
     """A section's words, without its charts."""
     body = re.search(rf'(?s)<section id="{section}".*?</section>', page)[0]
+    body = re.sub(r'<a class="csv".*?</a>', "", body)
     body = re.sub(r"</?(bdi|wbr|a|span|i)\b[^>]*>", "", re.sub(r"(?s)<svg.*?</svg>|<label.*?</label>", " ", body))
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body)).split())
 
@@ -124,7 +126,7 @@ def test_each_section_that_lacks_data_says_why(shop):
         "positions": "Nothing in the first 50 positions was clicked",
         "exposure": "The long tail and novelty need earlier days",
         "retention": "the requests have no user_id",
-        "worst": "no list with a relevant item",
+        "worst": "no list had a relevant item",
     }
     for section, reason in reasons.items():
         assert reason in text(first_day, section)
@@ -234,11 +236,11 @@ def test_mistakes_get_a_remedy(shop, options, message):
     assert message in result.stderr
 
 
-def test_a_model_that_is_gone_makes_the_headline(project):
+def test_a_model_that_is_gone_is_named_but_is_no_fault(project):
     rows = [row for back in range(9) for row in lists(ago(back), 50)] + lists(ago(1), 50, model="v2")
-    assert text(page(built(project, rows)), "verdicts").startswith(
-        "The day: 15 Jul, against earlier days No traffic for v2."
-    )
+    said = text(page(built(project, rows)), "verdicts")
+    assert "No alerts: the day is within its usual range." in said
+    assert "No traffic, unlike the week before: v2." in said
 
 
 def test_one_list_shows_its_arithmetic(shop):
@@ -319,5 +321,5 @@ def test_a_day_whose_requests_were_all_rejected_has_every_page(project):
     project.logs(lists(ago(1), 1, 2) + shown("twice", "a") + shown("twice", "b"), settings='dimensions = ["category"]')
     rankwh.metrics(ago(1), DAY, force=True, config=project.config)
     for days in ([DAY], [DAY, DAY]):
-        for path in set(PAGES) - {"list"}:
+        for path in set(PAGES) - {"list", "item", "queries"}:
             assert "15\u00a0Jul" in page(project, *days, path=path)

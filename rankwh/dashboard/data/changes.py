@@ -1,13 +1,13 @@
 """Where a metric changed: the drill-down, by segment, query and item."""
 
-from rankwh.dashboard.address import BadAddress
 from rankwh.dashboard.data.day import blamed
+from rankwh.dashboard.data.items import kind
 from rankwh.dashboard.scope import Part, Scope
 from rankwh.exploring.cuts import cut_for
 from rankwh.exploring.segments import break_down
 from rankwh.exploring.worst import queries_without_results
 from rankwh.package.days import Span
-from rankwh.results.errors import InputError, suggestion
+from rankwh.results.errors import InputError
 from rankwh.statistics.significance import LEVEL
 
 _ROWS, _ITEM_ROWS, _CHOICES = 10, 20, 100
@@ -27,41 +27,49 @@ def changes(scope: Scope) -> Part:
         names = [wanted] if wanted in free else free[:1]
     if scope.query_column and not scope.address.query:
         names.append(scope.query_column)
-    tables = [_table(scope, name, scope.measure.name, _ROWS) for name in names]
-    return {"tables": tables, "choices": [] if scope.place else free}
+    return {"tables": [changes_by(scope, name) for name in names], "choices": [] if scope.place else free}
+
+
+def changes_by(scope: Scope, by: str) -> Part:
+    return _table(scope, by, scope.measure.name, _ROWS)
 
 
 def item_changes(scope: Scope) -> Part:
-    choices = [*scope.period.settings.attributes, "item"]
-    if (by := scope.address.by or "item") not in choices:
-        raise BadAddress(f"'{by}' is neither item nor an attribute. {suggestion(by, choices)}")
     metric = scope.measure.name if scope.measure.name in ("revenue", "conversion_rate") else None
-    return {"table": _table(scope, by, metric, _ITEM_ROWS), "choices": choices}
+    return {
+        "table": _table(scope, kind(scope), metric, _ITEM_ROWS),
+        "choices": [*scope.period.settings.attributes, "item"],
+    }
 
 
 def _table(scope: Scope, by: str, metric: str | None, top: int) -> Part:
+    if not (days := scope.selection.days):
+        return {"by": by, "lacking": f"No day of {scope.focus} is final yet."}
     try:
-        found = break_down(cut_for(scope.selection, [by], metric, None), top)
+        found = break_down(cut_for(scope.selection, [by], metric, None), scope.most(top))
     except InputError as error:
         return {"by": by, "lacking": str(error)}
     if not found.whole["volume"]:
-        judged = " with judgments" if scope.period.settings.judgments and not found.cut.of_items else ""
+        judged = " with judgments" if scope.measure.is_judged and not found.cut.of_items else ""
         return {"by": by, "lacking": f"There are no {found.cut.volume}{judged} here on {scope.focus}."}
     harm = 1 if found.cut.lower_is_better else -1
+    # Lost rows are beyond chance too, so no change of a doubtful day is called better or worse.
+    is_doubtful = bool(set(days).intersection(scope.doubtful(scope.focus)))
     rows = []
     for row in found.rows:
         difference = None if row["mean"] is None or row["mean_before"] is None else row["mean"] - row["mean_before"]
-        is_clear = row["p_adjusted"] is not None and row["p_adjusted"] < LEVEL
+        is_clear = not is_doubtful and row["p_adjusted"] is not None and row["p_adjusted"] < LEVEL
         result = "unclear" if not (is_clear and difference) else "worse" if harm * difference > 0 else "better"
         rows.append(row | {"difference": difference, "result": result, "volume": row[found.cut.volume]})
     earlier = Span(found.earlier[0], found.earlier[-1]) if found.change is not None else None
-    return {"by": by, "found": found, "rows": rows, "earlier": earlier}
+    rows = scope.titled(rows, "segment") if by == "item" else rows
+    return {"by": by, "found": found, "rows": rows, "earlier": earlier, "is_doubtful": is_doubtful}
 
 
 def no_results(scope: Scope) -> list[Part]:
     if not scope.query_column or scope.address.query:
         return []
-    return queries_without_results(scope.selection, _ROWS)
+    return queries_without_results(scope.selection, scope.most(_ROWS))
 
 
 def segment_choices(scope: Scope) -> dict[str, list[str]]:
@@ -72,4 +80,4 @@ def segment_choices(scope: Scope) -> dict[str, list[str]]:
         found = {row["dimension"]: sorted(row["segments"]) for row in rows}
         return {name: found.get(name, []) for name in scope.period.dimensions if name != scope.query_column}
 
-    return scope.snapshot.remember(("segments", scope.day), read)
+    return scope.remember(("segments", scope.day), read)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rankwh.dashboard.address import BadAddress
+from rankwh.dashboard.baseline import baseline_first
 from rankwh.dashboard.data.lines import Line, Lines
 from rankwh.dashboard.scope import MOST_MODELS, DaysOf, Part, Scope, blamed_on_the_address
 from rankwh.decisions.arms import Experiment, arm_column, worth_showing
@@ -28,7 +29,7 @@ def comparison(scope: Scope, *, verdict_only: bool = False) -> Part:
         return part
     experiment = part["experiment"]
     try:
-        comparisons = scope.snapshot.remember(experiment, experiment.compare)
+        comparisons = scope.remember(experiment, experiment.compare)
     except InputError as error:
         return part | {"lacking": f"There is no verdict: {error}"}
     rows = {each.b: worth_showing(each.rows, scope.period.ndcg) for each in comparisons}
@@ -38,8 +39,8 @@ def comparison(scope: Scope, *, verdict_only: bool = False) -> Part:
 def _arms(scope: Scope, verdict_only: bool) -> Part:
     """Which arms the page compares, and their `experiment`, whose totals and segments can be summed side by side."""
     address = scope.address
-    key = ("arms", _span(scope), address.arms, address.a, address.b, verdict_only)
-    return scope.snapshot.remember(key, lambda: _set_up(scope, verdict_only))
+    key = ("arms", _span(scope), address.arms, address.a, address.b, tuple(scope.place.items()), verdict_only)
+    return scope.remember(key, lambda: _set_up(scope, verdict_only))
 
 
 def _span(scope: Scope) -> Span:
@@ -65,6 +66,8 @@ def _set_up(scope: Scope, verdict_only: bool) -> Part:
             "names": [],
         }
     days_of = scope.days_of
+    if column in scope.place:
+        raise BadAddress(f"the arms come from {column}, so one segment of it has nothing to compare. Choose another.")
     if has_own_days or column != "model":
         days_of = {arm: set(days) for arm, days in arm_days(scope.period, column).items()}
     arms = _chosen(scope, column, days_of)
@@ -76,7 +79,7 @@ def _set_up(scope: Scope, verdict_only: bool) -> Part:
     shared = days_of[a] & {day for arm in others for day in days_of[arm]}
     span = Span(min(shared), max(shared)) if shared else scope.period.span
     try:
-        period = scope.period.asked_for(span, SOUND)
+        period = scope.period.asked_for(span, SOUND).having(scope.place)
         experiment = Experiment(period, column, a, others, verdict_only=verdict_only)
     except InputError as error:
         return part | {"lacking": f"There is no verdict: {error}"}
@@ -107,14 +110,16 @@ def _usual(scope: Scope, column: str, days_of: DaysOf) -> list[str]:
         arms = [model for model in scope.models if model in days_of]
         arms = arms[:2] + [arm for arm in arms[2:] if arm != scope.period.settings.bias.shuffled]
     else:
-        arms = planned + sorted([arm for arm in days_of if arm not in (*planned, NO_VALUE)][:MOST_MODELS])
+        arms = planned + baseline_first(
+            [arm for arm in days_of if arm not in (*planned, NO_VALUE)][:MOST_MODELS], days_of
+        )
     return arms[:2] + [arm for arm in arms[2:] if max(days_of[arms[0]]) in days_of[arm]]
 
 
 def by_segment(scope: Scope, *, every_dimension: bool) -> Part:
     """The arms in the page's metric, in the largest segments of one dimension or of each."""
     whole = _arms(scope, verdict_only=False)
-    choices = [name for name in scope.period.dimensions if name != whole["column"]]
+    choices = [name for name in scope.period.dimensions if name not in (whole["column"], *scope.place)]
     if "lacking" in whole:
         return {"choices": [], "tables": {}}
     names = choices if every_dimension else [scope.dimension] if scope.dimension in choices else choices[:1]
@@ -125,7 +130,7 @@ def _segments(scope: Scope, experiment: Experiment, dimension: str) -> Part:
     period = experiment.selection
     if lacking := period.lacking("dimension", [dimension], period.days):
         return {"lacking": not_built(lacking)}
-    sizes = scope.rows("largest_segments", "daily_segment_metrics", days=period.days, most=_SEGMENTS)
+    sizes = scope.rows("largest_segments", "daily_segment_metrics", days=period.days, most=scope.most(_SEGMENTS))
     largest: list[str] = next((row["segments"] for row in sizes if row["dimension"] == dimension), [])
 
     def rows(found: Sequence[Row]) -> Part:
@@ -141,7 +146,7 @@ def _segments(scope: Scope, experiment: Experiment, dimension: str) -> Part:
 
 def retention(scope: Scope) -> Part:
     try:
-        period = scope.period.asked_for(scope.period.span, SOUND)
+        period = scope.period.asked_for(scope.period.span, SOUND).having(scope.place)
     except InputError as error:
         return {"lacking": f"There is nothing to relate: {error}"}
     window = Window.of(period)

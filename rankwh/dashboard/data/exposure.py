@@ -37,6 +37,7 @@ def positions(scope: Scope) -> Part:
 
     models = [model for model in scope.drawn if model in tops]
     return {
+        "rows": rows,
         "top": _TOP,
         "least": _FEW_AT_A_POSITION,
         "is_cut": len(enough) < len(rows),
@@ -51,7 +52,7 @@ def position_bias(scope: Scope) -> Part:
         return {"lacking": _NO_CURVE}
     if settings.bias.harvest and not scope.is_report:
         return {"lacking": f"Harvesting it is slow. See the report, or run `rankwh bias {span.options}`."}
-    return scope.snapshot.remember(("bias", span), lambda: _position_bias(scope))
+    return scope.remember(("bias", span), lambda: _position_bias(scope))
 
 
 def _position_bias(scope: Scope) -> Part:

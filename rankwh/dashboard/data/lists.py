@@ -29,10 +29,20 @@ def worst(scope: Scope) -> Part:
     except InputError as error:
         return {"lacking": str(error)}
     if not requests:
-        text = f"On {scope.focus}, no list with a relevant item could have been ordered better."
-        unscored = " A list whose query has no judgments is not scored." if scope.period.settings.judgments else ""
-        return {"lacking": text + unscored}
+        return {"lacking": _why_none(scope)}
     return {"lists": drawn, "narrowed": None if narrowed is scope else narrowed}
+
+
+def _why_none(scope: Scope) -> str:
+    """Lists that hold nothing, or nothing relevant, have no better order either, and are far from well."""
+    with scope.selection.connect("recommendation_metrics") as engine:
+        [(requests, shown, best)] = engine.execute("select count(*), max(shown), max(ndcg) from recommendation_metrics")
+    if not shown:
+        return f"On {scope.focus}, {'every list was empty' if requests else 'there were no requests'}."
+    unscored = " A list whose query has no judgments is not scored." if scope.period.settings.judgments else ""
+    if not best:
+        return f"On {scope.focus}, no list had a relevant item, so none has a better order.{unscored}"
+    return f"On {scope.focus}, no list with a relevant item could have been ordered better.{unscored}"
 
 
 def one_list(scope: Scope) -> Part:
@@ -51,10 +61,12 @@ def one_list(scope: Scope) -> Part:
 
 def _drawn(scope: Scope, requests: list[Row]) -> list[Row]:
     def laid_out(request: Row, found: Explained) -> Row:
-        shown = {item["position"]: item for item in found.items if item["position"]}
-        wanted = (item for item in found.items if item["ideal_position"])
+        items = [item | {"title": titles[item["item_id"]]} for item in found.items]
+        shown = {item["position"]: item for item in items if item["position"]}
+        wanted = (item for item in items if item["ideal_position"])
         last = max(shown, default=0)
         return request | {
+            "rows": items,
             "slots": {position: shown.get(position) for position in range(1, min(last, _DEEPEST) + 1)},
             "goes_on": last > _DEEPEST,
             "positions": list(shown.values())[:_MOST_ROWS],
@@ -64,7 +76,9 @@ def _drawn(scope: Scope, requests: list[Row]) -> list[Row]:
             "ideal_dcg": found.ideal_dcg,
         }
 
-    return list(map(laid_out, requests, explained(scope.period, requests)))
+    lists = explained(scope.period, requests)
+    titles = {row["item_id"]: row["title"] for row in scope.titled([item for each in lists for item in each.items])}
+    return list(map(laid_out, requests, lists))
 
 
 def wanted_items(scope: Scope) -> list[Row]:
@@ -72,4 +86,4 @@ def wanted_items(scope: Scope) -> list[Row]:
     if not scope.address.query or not all(selection.warehouse.has("request_items", day) for day in selection.days):
         return []
     with selection.connect("request_items") as engine:
-        return engine.rows(selection.package.query("dashboard/wanted_items", most=_WANTED))
+        return scope.titled(engine.rows(selection.package.query("dashboard/wanted_items", most=scope.most(_WANTED))))

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import date
 from operator import itemgetter
 from typing import Any
 
 from rankwh.alerting.status import Status
 from rankwh.alerting.watchlist import REQUESTS
-from rankwh.dashboard.data.day import checks
+from rankwh.dashboard.data.day import ALL_MODELS, checks
 from rankwh.dashboard.data.lines import Line, Lines
 from rankwh.dashboard.scope import Part, Scope
 from rankwh.package.measures import Measure
@@ -31,6 +32,8 @@ def trends(scope: Scope) -> Part:
         measures = [each for each in measures if each.name != "ap" or each == scope.measure]
     rows = _figures(scope, measures)
     rows += [row | {"metric": REQUESTS, "value": row["requests"]} for row in rows if row["metric"] == scope.period.ndcg]
+    if not scope.place:
+        rows += [row | {"metric": REQUESTS, "model": None} for row in scope.rows("traffic", "daily_metrics")]
     series, bands_of = _grouped(rows, "metric"), _grouped(bands, "metric")
 
     texts = {names[0]: "", REQUESTS: "Requests a day."} | {each.name: each.text for each in measures}
@@ -39,7 +42,11 @@ def trends(scope: Scope) -> Part:
         for name, text in texts.items()
         if name == names[0] or any(row["value"] for row in series[name])
     ]
-    return {"charts": charts, "has_bands": any(row["expected"] is not None for row in bands)}
+    return {
+        "charts": charts,
+        "rows": [row for row in rows if row["model"] in scope.drawn and row["metric"] != REQUESTS],
+        "has_bands": any(row["expected"] is not None for row in bands),
+    }
 
 
 def _figures(scope: Scope, measures: Sequence[Measure]) -> list[Row]:
@@ -59,7 +66,7 @@ def _figures(scope: Scope, measures: Sequence[Measure]) -> list[Row]:
 def _as_defined(scope: Scope, rows: Iterable[Row]) -> list[Row]:
     """A team's metric has no value on the days when it meant something else."""
     period = scope.period
-    changed = scope.snapshot.remember(("redefined", period.span), lambda: period.redefined(period.days))
+    changed = scope.remember(("redefined", period.span), lambda: period.redefined(period.days))
     return [row | {"value": None} if row["dt"] in changed.get(row["metric"], ()) else row for row in rows]
 
 
@@ -92,15 +99,18 @@ def _chart(scope: Scope, metric: str, rows: list[Row], bands: list[Row]) -> Part
     days = list(scope.period.span)
     figures, checked = ({(row["model"], row["dt"]): row for row in each} for each in (rows, bands))
 
+    totals = {row["dt"]: row["value"] for row in rows if row["model"] is None}
     is_share = metric.partition("@")[0] in _SHARES
     is_ranking = any(each.name == metric and not each.logs_only for each in scope.period.measures)
 
-    def line(model: str) -> Line:
+    def line(model: str | None) -> Line:
         def column(source: dict[Any, Row], name: str) -> list[Any]:
             return [source.get((model, day), {}).get(name) for day in days]
 
         values = column(figures, "value")
-        if metric == REQUESTS:
+        if model is None:
+            values = [totals.get(day, 0 if day in scope.period.days else None) for day in days]
+        elif metric == REQUESTS:
             first = min(scope.days_of[model])
             empty = _empty_days(scope, [day for day, y in zip(days, values, strict=True) if not y and day > first])
             values = [0 if day in empty else y for day, y in zip(days, values, strict=True)]
@@ -114,10 +124,14 @@ def _chart(scope: Scope, metric: str, rows: list[Row], bands: list[Row]) -> Part
         # Judgments may leave requests unscored, and a ranking measure's denominator counts the others.
         counts = column(figures, "denominator" if is_ranking else "requests")
         volumes = [] if metric == REQUESTS else [count and round(count) for count in counts]
-        return Line(model, values, lower, upper, alerts, volumes)
+        return Line(model or ALL_MODELS, values, lower, upper, alerts, volumes)
 
     present = {model for model, _ in figures}
     lines = [line(model) for model in (scope.drawn if metric == REQUESTS else scope.ranked) if model in present]
+    if metric == REQUESTS and not scope.address.model and (None, scope.day) in checked:
+        # Traffic is watched in total, so the band and the alerts belong to the sum of the models.
+        is_alone = len(scope.days_of) == 1 and lines
+        lines = [replace(line(None), name=lines[0].name)] if is_alone else [line(None), *lines]
     return {"metric": metric, "values": Lines(days, lines), "fires": any(each.alerts[-1] for each in lines)}
 
 
