@@ -98,8 +98,8 @@ class DuckDB(Engine):
         except duckdb.InterruptException:
             raise KeyboardInterrupt from None
         except duckdb.Error as error:
-            if re.search(r"Could not write|No space left|Failed to write", str(error)):
-                raise InputError(f"{_gist(error)}\nFree some disk space, then run again.") from error
+            if re.search(r"Could not write|No space left|Failed to write|quota exceeded", str(error)):
+                raise InputError(f"{_unwritten(error)}\nFree some disk space, then run again.") from error
             raise EngineError(_gist(error)) from error
         except RuntimeError as error:
             if str(error) == "Query interrupted":
@@ -189,6 +189,12 @@ class DuckDB(Engine):
     def close(self) -> None:
         _open_engines.pop(id(self), None)
         self.connection.close()
+
+
+def _unwritten(error: Exception) -> str:
+    """The file and the cause, which DuckDB wraps in JSON if it wrote in the background."""
+    found = re.search(r'file \\?"(.*?)\\?": ([^"\n]+)', str(error))
+    return f"cannot write {found[1]}: {found[2]}." if found else "cannot write a file: the disk is full."
 
 
 def _gist(error: Exception) -> str:

@@ -6,6 +6,7 @@ This runs on a thread, or on a Spark executor, so both engines read a file by th
 
 import os
 import tempfile
+from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -46,6 +47,7 @@ class Job:
     files: Sequence[File]  # of one layout
     layout: Layout
     keys: dict[str, str]  # the wanted columns, by their key
+    spellings: frozenset[str]  # in which they were asked for
     target: Path
     times: Times | None
 
@@ -99,16 +101,12 @@ class _Conversion:
     def __init__(self, engine: DuckDB, job: Job) -> None:
         file, layout, keys = job.files[0], job.layout, job.keys
         self.engine, self.file, self.layout, self.target = engine, file, layout, job.target
-        self.files, self.damaged = job.files, dict[str, str]()
+        self.files, self.spellings, self.damaged = job.files, job.spellings, dict[str, str]()
         # Each column of the result, and the file's names for it.
         self.columns: dict[str, list[str]] = {}
         if layout.format == "csv":
-            named = {index: name for index, name in enumerate(layout.columns) if column_key(name) in keys}
+            named = _wanted_columns(job)
             self.indexes, self.columns = list(named), {name: [name] for name in named.values()}
-            if len({name.lower() for name in named.values()}) < len(named):
-                raise InputError(
-                    f"{file.name} names a column twice: {', '.join(named.values())}. Rename or remove one."
-                )
         else:
             self.columns = {name: _json_spellings(name, layout) for name in keys.values()}
         self.time = next((name for name in self.columns if job.times and column_key(name) == job.times.key), None)
@@ -158,7 +156,8 @@ class _Conversion:
                     if self.layout.format == "csv":
                         tidy_csv(file, number, self.layout, self.indexes, stream)
                     else:
-                        tidy_json(file, number, {key.lower() for key in chain(*self.columns.values())}, stream)
+                        keys = {key.lower() for key in chain(*self.columns.values())}
+                        tidy_json(file, number, keys, self.spellings, stream)
                 except Damaged as error:
                     self.damaged[file.name] = str(error)
                     stream.truncate(stream.seek(start))
@@ -212,6 +211,22 @@ class _Conversion:
     def _has(self, condition: str) -> bool:
         source = f"read_parquet({file_list([self.target])}, hive_partitioning = false)"
         return bool(self.engine.execute(f"select 1 from {source} where {condition} limit 1"))
+
+
+def _wanted_columns(job: Job) -> dict[int, str]:
+    """Of a header, by their indexes. Of names that differ only in letter case, the one that was asked for is read."""
+    header, alike = job.layout.columns, defaultdict(list)
+    for index, name in enumerate(header):
+        if column_key(name) in job.keys:
+            alike[name.lower()].append(index)
+    wanted = {}
+    for indexes in alike.values():
+        chosen = [index for index in indexes if header[index] in job.spellings] or indexes
+        if len(chosen) > 1:
+            twins = " and ".join(f"{header[index]} (column {index + 1})" for index in chosen[:2])
+            raise InputError(f"{job.files[0].name} names a column twice: {twins}. Rename or remove one.")
+        wanted[chosen[0]] = header[chosen[0]]
+    return dict(sorted(wanted.items()))
 
 
 def _json_spellings(name: str, layout: Layout) -> list[str]:

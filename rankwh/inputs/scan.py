@@ -65,7 +65,9 @@ def scan_sound_files(
     layouts = _layouts(files, keys, damaged)
     parquets = [file for file, layout in layouts.items() if layout.format == "parquet"]
     texts = {file: layout for file, layout in layouts.items() if layout.format != "parquet"}
-    parts = _parquet_parts(engine, parquets, damaged) + _text_parts(engine, texts, keys, times, damaged)
+    parts = _parquet_parts(engine, parquets, damaged) + _text_parts(
+        engine, texts, keys, frozenset(wanted), times, damaged
+    )
     in_folders = {name for file in files for name in re.findall(r"(?:^|/)(\w+)=[^/]*(?=/)", file.name)}
     names = sorted(name for name in in_folders if column_key(name) in keys)
     return [_with_folders(engine, part, names) for part in parts], damaged
@@ -204,13 +206,18 @@ def part_of(engine: Engine, numbered: str, origin: str) -> Part:
 
 
 def _text_parts(
-    engine: Engine, layouts: dict[File, Layout], keys: dict[str, str], times: Times | None, damaged: dict[str, str]
+    engine: Engine,
+    layouts: dict[File, Layout],
+    keys: dict[str, str],
+    spellings: frozenset[str],
+    times: Times | None,
+    damaged: dict[str, str],
 ) -> list[Part]:
     alike = defaultdict(list)
     for file, layout in layouts.items():
         alike[layout if layout.format != "json array" and file.size < _SMALL_BYTES else file].append(file)
     batches = [files[start : start + _BATCH] for files in alike.values() for start in range(0, len(files), _BATCH)]
-    jobs = [Job(files, layouts[files[0]], keys, engine.scratch_file(".parquet"), times) for files in batches]
+    jobs = [Job(files, layouts[files[0]], keys, spellings, engine.scratch_file(".parquet"), times) for files in batches]
     groups: dict[tuple[tuple[tuple[str, str], ...], int | None, bool], list[Job]] = defaultdict(list)
     for job, outcome in zip(jobs, convert_all(engine, jobs), strict=True):
         if isinstance(outcome, InputError):

@@ -46,13 +46,18 @@ def tidy_csv(file: File, nth: int, layout: Layout, indexes: Sequence[int], strea
         write([*nothing, number, WRONG_ENCODING if GARBLED in text else problem, nth])
 
 
-def tidy_json(file: File, nth: int, keys: Collection[str], stream: IO[str]) -> None:
-    """Write the `keys`, which are in lower case and may be in any case in the file."""
+def tidy_json(file: File, nth: int, keys: Collection[str], spellings: Collection[str], stream: IO[str]) -> None:
+    """Write the `keys`, which are in lower case and may be in any case in the file; first in one of the `spellings`."""
     for number, line in enumerate(file.lines(), 1):
         if not line.strip():
             continue
         given = json_object(line)
-        pairs = [(key.lower(), value) for key, value in (given or {}).items() if key.lower() in keys]
+        exact = {key.lower() for key in given or () if key in spellings}
+        pairs = [
+            (key.lower(), value)
+            for key, value in (given or {}).items()
+            if key.lower() in keys and (key in spellings or key.lower() not in exact)
+        ]
         if len(row := dict(pairs)) < len(pairs):
             row = {PROBLEM: "two_keys"}
         elif given is None:

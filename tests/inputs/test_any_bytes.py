@@ -15,6 +15,7 @@ from rankwh.engines import EngineError
 from rankwh.inputs import tidy
 from rankwh.inputs.layout import File, Layout
 from rankwh.results import limits
+from rankwh.results.errors import InputError
 from support.formats import FORMATS
 from support.project import DAY, shown
 from support.staging import StagedProject
@@ -109,9 +110,25 @@ def test_a_key_that_cannot_name_a_column_is_not_read(project, read, key):
 
 
 def test_a_line_with_one_key_in_two_cases_rejects_only_itself(project, read):
-    project.write("given", FORMATS["JSON Lines"]([LOG[0], LOG[1] | {"Click": 0}, LOG[2]]))
+    project.write("given", FORMATS["JSON Lines"]([LOG[0], LOG[1] | {"Query": "a", "QUERY": "b"}, LOG[2]]))
     project.settings('[impressions]\npath = "given"')
     assert read("impressions", "problem") == [(None,), ("two_keys",), (None,)]
+
+
+@pytest.mark.parametrize("name", ["log.csv", "log.jsonl"])
+def test_of_two_columns_that_differ_in_case_the_one_that_is_asked_for_is_read(project, read, name):
+    project.write(name, [LOG[0] | {"Query": "Lamp!", "query": "lamp"}])
+    settings = f'[impressions]\npath = "{name}"\n[impressions.columns]\n'
+    project.settings(settings)
+    assert read("impressions", "query") == [("lamp",)]
+    project.settings(settings + 'query = "Query"')
+    assert read("impressions", "query") == [("Lamp!",)]
+
+
+def test_a_column_that_comes_twice_is_named(project):
+    project.write("log.csv", "request_id,item_id,position,ts,click,click\n")
+    with pytest.raises(InputError, match=r"names a column twice: click \(column 5\) and click \(column 6\)\."):
+        project.settings('[impressions]\npath = "log.csv"').stage()
 
 
 @pytest.mark.parametrize("stray", [b"\0", b"\xff"])
