@@ -24,6 +24,9 @@ class Field:
     is_attribute: bool = False
 
 
+NTH = Field("rankwh_nth", "integer")  # an item's place in its row's list, from 1; for a page without positions
+
+
 @dataclass(frozen=True)
 class Reading:
     """What to take from an input, and how it is spelled."""
@@ -64,5 +67,5 @@ class Reading:
     @property
     def wanted(self) -> list[str]:
         """The raw columns that may be read."""
-        named = [each.name for each in self.fields if each.name not in self.mapping]
+        named = [each.name for each in self.fields if each.name not in (*self.mapping, "page_of")]
         return [*(column for expression in self.expressions for column in expression.columns), *named]

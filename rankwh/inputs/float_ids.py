@@ -7,7 +7,7 @@ from rankwh.engines import Engine
 from rankwh.inputs.scan import FILE, Part
 from rankwh.package.rendering import Package
 
-IDS = ("request_id", "user_id", "item_id", "event_id", "query_id")
+IDS = ("request_id", "user_id", "device_id", "session_id", "item_id", "event_id", "query_id")
 # From these sizes on, a float of that type stands for more than one whole number.
 _EXACT_BELOW = {"float": 2**24, "double": 2**53}
 

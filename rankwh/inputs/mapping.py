@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from rankwh.engines import Engine, EngineError
 from rankwh.engines.base import Kind
 from rankwh.inputs.discretion import discreet
-from rankwh.inputs.fields import Field, Reading
+from rankwh.inputs.fields import NTH, Field, Reading
 from rankwh.inputs.float_ids import IDS, with_whole_ids
 from rankwh.inputs.layout import column_key
 from rankwh.inputs.scan import FILE, Part
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 # What an expression can read beside the file's own columns.
 _BUILT_IN: dict[str, tuple[str, Kind]] = {"filename": (FILE, "text"), "line": (LINE, "integer")}
 ELEMENT = "element"  # of the row's list, as it is there: an id, or an object with fields
+NO_ITEM = " (no item)"  # follows the type of such an event, under a preset
+_OF_AN_ITEM = (ELEMENT, "item_id", "position")
 
 
 def no_outcome(file: str) -> str:
@@ -42,9 +44,10 @@ class Mapper:
     def mapped(self) -> tuple[str, dict[str, Kind]]:
         """The query, and the kinds of its columns."""
         fields = {each.name: each for each in self.reading.fields}
-        where = self._evaluate(self.reading.where, gives="condition") if self.reading.where else "true"
-        # A line that cannot be read has no values to test, and must still be counted.
-        source = f"select * from ({self.part.sql}) as raw where {PROBLEM} is not null or {where}"
+        if "page_of" not in self.reading.mapping:
+            fields.pop("page_of", None)
+        on_rows, on_items = self._conditions()
+        source = self._filtered(self.part.sql, on_rows)
         ids, macros = self._ids_in_expressions(), self.package.macros
         if texts := [name for name in ids if self.part.kinds[name] == "text"]:
             plain = {name: f"nullif({macros.plain_text(macros.identifier(name))}, '')" for name in texts}
@@ -61,15 +64,26 @@ class Mapper:
                 kind = self._kind(item_id, source, self.reading.mapping["item_id"].place)
                 source = f"select *, {item_id} as rankwh_id from ({source}) as elements"
                 self.from_list["item_id"], values["item_id"] = ("rankwh_id", kind), "rankwh_id"
+        if on_items:
+            # A list that is empty is no list that nobody saw.
+            source = self._filtered(source, on_items, "rankwh_is_empty" if self.from_list else "false")
         for name, each in fields.items():
             if each.is_outcome and self.from_list and not self._is_per_item(name):
                 continue
             if value := self._value(each):
                 values[name] = value
+            elif name == "surface" and "list_name" in values:
+                values[name] = values["list_name"]
             elif each.required:
                 raise InputError(self._missing(name))
         if self.reading.needs_outcome and self.part.has_header and not any(map(self._has_outcome, values)):
             raise InputError(no_outcome(self.part.origin))
+        if self.from_list and "page_of" in values:
+            values[NTH.name] = f"rankwh_position + {1 - self.reading.first_position}"
+            if "position" not in self.reading.mapping:
+                values["position"] = "cast(null as integer)"
+        if self.reading.preset and self.reading.name == "events":
+            values["event_type"] = self._type_in_a_stream(values)
         if self.from_list and self.reading.name != "events":
             values["rankwh_is_empty"] = "rankwh_is_empty"
         elif self.from_list:
@@ -87,6 +101,29 @@ class Mapper:
                 self._kind(values[name], source, self.reading.mapping[name].place)
             raise
         return mapped, {name: self.engine.kind(type_) for name, type_ in types.items()}
+
+    def _conditions(self) -> tuple[list["Expression"], list["Expression"]]:
+        """Those of `where` that test a row, and those that test each item of its list."""
+        where, of_an_item = self.reading.where, {name for name in _OF_AN_ITEM if column_key(name) not in self.known}
+        if not where or of_an_item.isdisjoint(where.columns):
+            return [where] if where else [], []
+        from rankwh.inputs.conditions import conditions
+
+        every = list(conditions(where))
+        on_rows = [each for each in every if of_an_item.isdisjoint(each.columns)]
+        return on_rows, [each for each in every if each not in on_rows]
+
+    def _filtered(self, source: str, conditions: list["Expression"], is_exempt: str = "false") -> str:
+        """A line that cannot be read has no values to test, and must still be counted."""
+        tests = " and ".join(f"({self._evaluate(each, gives='condition')})" for each in conditions) or "true"
+        return f"select * from ({source}) as unfiltered where {PROBLEM} is not null or {is_exempt} or {tests}"
+
+    def _type_in_a_stream(self, values: dict[str, str]) -> str:
+        """A tracker logs much that names no item. That is no fault, so it is counted as a type that is no signal."""
+        macros = self.package.macros
+        no_item = f"({macros.clean_text(macros.text(values['item_id']), 'name')}) is null"
+        no_list = "rankwh_is_empty" if self.from_list else "true"
+        return f"{macros.text(values['event_type'])} || case when {no_item} and {no_list} then '{NO_ITEM}' else '' end"
 
     def _ids_in_expressions(self) -> dict[str, str]:
         """The columns from which an id is computed. They are mended first, as " 45.0" and 45 hash differently."""

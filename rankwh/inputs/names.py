@@ -16,13 +16,18 @@ _NAMES = {
     "position": "pos? rank slot? ordinal? rank_position? display_position? index?",
     "score": "prediction y_score y_pred",
     "items": "item_ids doc_ids product_ids? article_ids_inview? results? result_ids? recommendations shown_items? "
-    "item_list? query_response_hit_ids? hits? products?",
+    "item_list? query_response_hit_ids? hits? products? impressions? shown?",
     "ts": "date_time? event_time? impression_time? request_time? timestamp datetime event_timestamp? event_ts? time? "
     "created_at? logged_at? shown_at? date?",
-    "user_id": "uid? user customer_id visitor_id? member_id? client_id? device_id? anonymous_id?",
+    "user_id": "uid? user customer_id member_id? account_id?",
+    "device_id": "anonymous_id? anon_id? visitor_id? client_id? cookie_id? browser_id? user_pseudo_id? install_id?",
+    "session_id": "visit_id? session?",
+    "surface": "placement? widget? shelf? carousel? module? page_type?",
+    "list_name": "item_list_name?",
+    "currency": "currency_code? ccy?",
     "model": "model_name? model_id? model_version? variant? arm? ranker? algorithm? algo? policy? treatment? "
     "ab_group? bucket?",
-    "click": "clicked is_click is_clicked click_bool clicks was_clicked binary_relevance",
+    "click": "clicked is_click is_clicked click_bool clicks was_clicked clk? binary_relevance",
     "favorite": "favorited favourite is_favorite liked is_like wishlisted",
     "cart": "carted add_to_cart added_to_cart is_cart",
     "purchase": "purchased is_purchase bought booked booking_bool converted conversion ordered",
@@ -38,6 +43,7 @@ _NAMES = {
     "money": "revenue amount order_value price",
     "published_at": "published published_time publish_time publish_date release_date created_at",
     "query": "query_text search_query user_query keyword search_term query_id qid",
+    "title": "product_title? item_title? product_name? item_name? headline? name?",
     "popularity": "interactions count",
     "category": "category_id genre",
 }

@@ -9,6 +9,7 @@ from rankwh.inputs.fetching import Need, fetch
 from rankwh.inputs.fields import Field, FieldType, Reading
 from rankwh.inputs.files import find_entries
 from rankwh.inputs.layout import File, Stamp, column_key
+from rankwh.inputs.pages import with_ids_of_first_pages, with_pages_joined
 from rankwh.inputs.scan import Part, naming_damage, scan_query, scan_sound_files
 from rankwh.inputs.stores import changed_message, is_address, shown_address
 from rankwh.inputs.table import Table, read_table
@@ -27,7 +28,7 @@ FIELDS = {
         Field("ts", "time", required=True),
         Field("items", "list"),
         *(Field(name, "id") for name in ("user_id", "device_id", "session_id")),
-        *(Field(name, "name") for name in ("model", "list_name", "currency")),
+        *(Field(name, "name") for name in ("model", "list_name", "currency", "page_of")),
     ],
     "events": [
         Field("ts", "time", required=True),
@@ -86,7 +87,7 @@ def fields_of(name: str, settings: Settings) -> list[Field]:
 
 
 def open_source(engine: Engine, package: Package, settings: Settings, name: str, days: Span) -> Source:
-    """An input as a typed query. Of {date} paths, it holds only the given days."""
+    """An input as a typed query. Of {date} paths, it holds only the given days. Open the impressions first."""
     section = settings.inputs[name]
     reading = reading_of(settings, name, days)
     if section.path is None:
@@ -96,7 +97,7 @@ def open_source(engine: Engine, package: Package, settings: Settings, name: str,
         table_name = ".".join(map(package.macros.identifier, place.split(".")))
         sql = read_only(_dated(section.sql or f"select * from {table_name}", days), place, engine.dialect)
         parts = [scan_query(engine, sql, place, settings.folder)]
-        return _source(engine, package, parts, reading, [place])
+        return _source(engine, package, settings, parts, reading, [place])
 
     entries = find_entries(section.path, settings.folder, days)
     if not entries:
@@ -118,7 +119,7 @@ def open_source(engine: Engine, package: Package, settings: Settings, name: str,
             raise InputError(damaged[min(damaged)])
         sound = [file for file in files if file.name not in damaged]
         with naming_damage(engine.local, sound):
-            source = _source(engine, package, parts, reading, [file.name for file in sound])
+            source = _source(engine, package, settings, parts, reading, [file.name for file in sound])
     except InputError:
         _refuse_replaced(stamps)
         raise
@@ -132,10 +133,18 @@ def _refuse_replaced(stamps: dict[File, Stamp]) -> None:
         raise InputError(changed_message(replaced)) from None
 
 
-def _source(engine: Engine, package: Package, parts: list[Part], reading: Reading, files: list[str]) -> Source:
+def _source(
+    engine: Engine, package: Package, settings: Settings, parts: list[Part], reading: Reading, files: list[str]
+) -> Source:
     read = set(map(column_key, reading.wanted))
     unread = dict.fromkeys(name for part in parts for name in part.offered if column_key(name) not in read)
-    return Source(read_table(engine, package, parts, reading), files, list(unread))
+    table = read_table(engine, package, parts, reading)
+    if "page_of" in settings.impressions.columns:
+        if reading.name == "impressions":
+            table = with_pages_joined(engine, package, table, reading.first_position)
+        elif reading.name == "events":
+            table = with_ids_of_first_pages(package, table)
+    return Source(table, files, list(unread))
 
 
 def _dated(sql: str, days: Span) -> str:

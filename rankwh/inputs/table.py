@@ -7,7 +7,7 @@ from typing import Any
 
 from rankwh.engines import Engine
 from rankwh.engines.base import Kind
-from rankwh.inputs.fields import Field, Reading
+from rankwh.inputs.fields import NTH, Field, Reading
 from rankwh.inputs.layout import column_key
 from rankwh.inputs.mapping import Mapper
 from rankwh.inputs.scan import Part
@@ -39,7 +39,7 @@ def read_table(engine: Engine, package: Package, parts: Sequence[Part], reading:
         sql, mapped[view] = Mapper(engine, package, part, reading, known).mapped()
         engine.view(view, sql)
 
-    present = [each for each in reading.fields if any(each.name in kinds for kinds in mapped.values())]
+    present = [each for each in (*reading.fields, NTH) if any(each.name in kinds for kinds in mapped.values())]
     present = [_settled(engine, package, mapped, each) if each.type == "ordered" else each for each in present]
     spellings: dict[str, Any] = {}
     for each in present:
@@ -83,13 +83,14 @@ def _settled(engine: Engine, package: Package, mapped: Mapping[str, Mapping[str,
 
 
 def _require_layout(parts: Sequence[Part], reading: Reading, known: set[str]) -> None:
-    """Every tracker writes a time, so a log without the preset's is of another layout."""
+    """A log without the preset's time is of another layout, or its tracker lets the time be left out."""
     columns = reading.mapping["ts"].columns if "ts" in reading.mapping else []
     if columns and parts[0].offered and not known.intersection(map(column_key, columns)):
         raise InputError(
             f"{parts[0].origin} has no column '{columns[0]}', which the preset {reading.preset} reads. "
             f"It has: {listed(parts[0].offered, most=20)}.\n"
-            f"Choose another preset, or map ts under [{reading.name}.columns]."
+            f"Log the time of every row under that name, map ts under [{reading.name}.columns], "
+            "or choose another preset."
         )
 
 
