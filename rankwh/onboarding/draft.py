@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import tempfile
+import textwrap
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -16,13 +17,17 @@ from rankwh.inputs.scan import naming_damage
 from rankwh.inputs.sources import FIELDS
 from rankwh.inputs.stores import shown_address
 from rankwh.onboarding import paths
-from rankwh.onboarding.guesses import Guess, guess, is_allowed
+from rankwh.onboarding.guesses import Guess, is_allowed
 from rankwh.onboarding.presets import recognised, recognised_without_header
 from rankwh.onboarding.sample import ROWS, Sample
+from rankwh.onboarding.streams import by_lists, guess
 from rankwh.onboarding.trial import days_around, trial
+from rankwh.package.rendering import Package
 from rankwh.results.errors import InputError, listed
 from rankwh.results.rows import Rows
 from rankwh.settings import Input
+
+_SESSION_MEASURES = ["session_success_rate", "reformulation_rate", "requests_per_session"]
 
 
 @dataclass
@@ -61,10 +66,12 @@ def init(*logs: str | PathLike[str], config: str | PathLike[str] = "rankwh.toml"
         target.write_text("\n".join(draft.top + draft.sections) + "\n", encoding="utf-8")
         day = found["impressions"].guess.day
         days = str(day or "YYYY-MM-DD")
+        credited: list[str] = []
         if day and not draft.open_points:
             samples = {name: log.sample for name, log in found.items()}
             is_whole = all(len(log.files) == 1 and log.sample.size < ROWS for log in found.values())
-            draft.note("", "trial", *trial(target, samples, day, is_whole, Path(scratch)))
+            result, how, credited = trial(target, samples, day, is_whole, Path(scratch))
+            draft.note("", "trial", result, how)
             span = days_around(target, samples["impressions"], day)
             if len(found["impressions"].files) == 1 and span.first < span.last:
                 days = f"{span.first} --to {span.last}"
@@ -72,7 +79,7 @@ def init(*logs: str | PathLike[str], config: str | PathLike[str] = "rankwh.toml"
     option = "" if target == Path("rankwh.toml") else f" --config {shlex.quote(str(target))}"
     first = f"Settle the {draft.open_points} marked NOT" if draft.open_points else "Check the guesses"
     command = f"rankwh metrics{option} --date {days}"
-    return Rows(draft.report, notes=[f"Wrote {target}. {first}, then run:", command])
+    return Rows(draft.report, notes=[*credited, f"Wrote {target}. {first}, then run:", command])
 
 
 def _drafted(found: dict[str, _Log], left_out: list[Entry], folder: Path, encoding: str) -> _Draft:
@@ -96,6 +103,7 @@ def _drafted(found: dict[str, _Log], left_out: list[Entry], folder: Path, encodi
     if "events" not in found and not impressions.has_outcomes and "judgments" not in found:
         draft.note("events", "path", "", "NOT FOUND: no events, and no outcome such as click in the impressions")
     _top(draft, impressions)
+    _surfaces(draft, impressions)
     return draft
 
 
@@ -118,6 +126,8 @@ def _sort_out(engine: DuckDB, logs: list[str], encoding: str) -> tuple[dict[str,
     for files in paths.families(logs):
         sample, inputs = _guesses(engine, files[-1], encoding)
         guesses += [(guessed, sample, files) for guessed in inputs]
+    if not any(guessed.input == "impressions" and not guessed.missing for guessed, *_ in guesses):
+        guesses = _with_streams(guesses)
     # Where nothing else lists what was shown, a file of unknown columns may, once they are mapped.
     logs_of_lists = [guessed for guessed, *_ in guesses if guessed.input == "impressions" and guessed.is_known]
     # A file of orders has a time and a user too, but it is no log of lists if another file is a whole one.
@@ -133,6 +143,15 @@ def _sort_out(engine: DuckDB, logs: list[str], encoding: str) -> tuple[dict[str,
     return found, left_out
 
 
+def _with_streams(guesses: list[tuple[Guess, Sample, list[Entry]]]) -> list[tuple[Guess, Sample, list[Entry]]]:
+    """Events may hold lists too, such as baskets. So only as a last resort are those taken for what was shown."""
+    for guessed, sample, files in guesses:
+        if not guessed.implied and (inputs := by_lists(sample)):
+            others = [each for each in guesses if each[1] is not sample]
+            return [*((each, sample, files) for each in inputs), *others]
+    return guesses
+
+
 def _top(draft: _Draft, impressions: Guess) -> None:
     chosen, others = impressions.dimensions[:1], impressions.dimensions[1:]
     draft.top += [
@@ -145,6 +164,25 @@ def _top(draft: _Draft, impressions: Guess) -> None:
     draft.note("", "timezone", "UTC", "assumed")
     if chosen:
         draft.note("", "dimensions", chosen[0], "guessed: it has few values, one for each request")
+    if impressions.has_sessions:
+        usual = [each["name"] for each in Package().macros.daily_measures()]
+        lines = [*textwrap.wrap(_toml(usual)[1:-1] + ",", 100), _toml(_SESSION_MEASURES)[1:-1] + ","]
+        draft.top += ["measures = [  # the usual ones, and three of sessions", *(f"    {each}" for each in lines), "]"]
+        draft.note("", "measures", "the usual ones, and three of sessions", "guessed: the log has queries")
+
+
+def _surfaces(draft: _Draft, impressions: Guess) -> None:
+    """A list's name may be a surface, or just a category. So those are only offered."""
+    if not (names := impressions.surfaces):
+        return
+    off = "" if "surface" in impressions.columns else "# "
+    draft.top.append(f"{off}default_surface = {_toml(names[0])}  # what commands read without --surface")
+    about = "Remove each # to keep these lists' figures apart." if off else "Each surface has figures of its own."
+    draft.sections += ["", f"# {about} A surface may have its own cutoff, as in k = 3."]
+    keys = (name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _toml(name) for name in names)
+    draft.sections += [f"{off}[surfaces.{key}]" for key in keys]
+    how = "unmapped: the lists' names may be surfaces" if off else "guessed"
+    draft.note("", "surfaces", listed(names, most=8), how)
 
 
 def _section(draft: _Draft, guessed: Guess, path: str, strays: list[Entry], encoding: str) -> None:

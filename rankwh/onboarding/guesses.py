@@ -18,6 +18,7 @@ from rankwh.package.signals import outcomes_of, signals_of
 from rankwh.results.errors import InputError
 from rankwh.settings import Impressions, Settings
 
+PEOPLE = ("user_id", "device_id", "session_id")
 _OUTCOMES = list(outcomes_of(Package()))
 _SIGNALS = [signal.name for signal in signals_of(Package())]
 # Other names for each type of event.
@@ -29,8 +30,6 @@ _TYPES = {
     "cart": "add_to_cart add_cart atc basket add_to_basket",
     "purchase": "buy bought purchased order ordered transaction booking book booked conversion pay",
 }
-# In one stream of everything, the types of the rows that say what was shown, likeliest first.
-_SHOWN = "impression impressions exposure expose shown show served display ranking list_view results search view"
 # What the name of a column of such items holds, beside a list of those shown.
 _LISTED = {
     "click": "click",
@@ -43,7 +42,9 @@ _LIKE_AN_OUTCOME = (
 )
 _LIKE_A_TIME = r"dwell|watch|play|listen|read|view|time|progress"
 _LIKE_AN_ARM = r"random|variant|^arm|arm$|bucket|experiment|treatment|^ab|group|policy|model|ranker|algo|strategy"
-_USUAL_DIMENSIONS = ("category", "surface", "page", "placement", "platform", "device", "devicetype", "country", "site")
+_LIKE_A_SIGHTING = r"(is|was)?(seen|visible|viewable|viewed|inview(port)?)"
+_FEW = 30  # values, of a dimension or a surface
+_USUAL_DIMENSIONS = ("category", "page", "placement", "platform", "device", "devicetype", "country", "site")
 
 
 @dataclass
@@ -58,6 +59,8 @@ class Guess:
     day: date | None = None
     implied: list[str] = field(default_factory=list)  # the fields that a preset maps
     unmapped: dict[str, str] = field(default_factory=dict)  # columns that may matter, each with what it looks like
+    surfaces: list[str] = field(default_factory=list)  # the one that commands should read goes first
+    has_sessions: bool = False  # of searches
 
     @property
     def is_known(self) -> bool:
@@ -77,49 +80,24 @@ class Guess:
             self.missing.append(name)
 
 
-def guess(sample: Sample) -> list[Guess]:
-    """One input, or the two that share a stream."""
-    if not (types := sample.find("event_type")) or len(values := sample.values(types)) < 2:
-        return [_guess(sample, _input(sample))]
-    for value in (value for name in _SHOWN.split() for value in values if column_key(value) == column_key(name)):
-        conditions = {"impressions": f"{types} = {literal(value)}", "events": f"{types} <> {literal(value)}"}
-        shown = sample.where(conditions["impressions"])
-        # A view or a search with a position may be a visit to an item; then a list has many rows, and it does not.
-        if shown.find("items") or (shown.find("position") and _has_lists(shown)):
-            both = [_guess(shown, "impressions"), _guess(sample.where(conditions["events"]), "events")]
-            for guessed in both:
-                guessed.options["where"] = (conditions[guessed.input], "guessed: one stream has lists and events")
-            return both
-    return [_guess(sample, _input(sample))]
-
-
-def _has_lists(sample: Sample) -> bool:
-    """Whether most requests have several positions."""
-    if not (request_id := sample.find("request_id")):
-        return False
-    typed = sample.typed({Field("request_id", "id"): request_id, Field("at", "name"): sample.find("position") or ""})
-    sizes = f'select count(distinct "at") as size from ({typed}) group by request_id'
-    return bool(sample.engine.value(f"select median(size) > 1 from ({sizes})"))
-
-
-def _guess(sample: Sample, name: str) -> Guess:
+def guess_as(sample: Sample, name: str) -> Guess:
     columns: dict[str, str] = {}
     fields = fields_of(name, Settings(impressions=Impressions(path="log")))
     for each in fields:
-        if (found := sample.find(each.name)) and found not in columns.values():
+        if each.name != "page_of" and (found := sample.find(each.name)) and found not in columns.values():
             columns[each.name] = _in_seconds(found) if each.name in ("dwell", "watch") else found
     if name == "impressions":
         _drop_unlikely(columns)
-    if "items" in columns:
-        _look_at_elements(sample, columns, name)
+    keys = _look_at_elements(sample, columns, name) if "items" in columns else []
     listed_as = ("item_id", "position") if "items" in columns else ()
     missing = [each.name for each in fields if each.required and each.name not in (*columns, *listed_as)]
-    if name == "events" and not {"request_id", "user_id"} & set(columns):
+    if name == "events" and not {"request_id", "user_id", "device_id"} & set(columns):
         missing.append("request_id")
 
     guessed = Guess(name, sample, columns, missing)
     _look_at_times(guessed)
     if name == "impressions":
+        _look_at_objects(guessed, keys)
         _look_for_outcomes(guessed)
         _look_at_lists(guessed)
     elif name == "events":
@@ -127,7 +105,7 @@ def _guess(sample: Sample, name: str) -> Guess:
     return guessed
 
 
-def _input(sample: Sample) -> str:
+def input_of(sample: Sample) -> str:
     def has(*names: str) -> bool:
         return any(sample.find(name) for name in names)
 
@@ -137,7 +115,8 @@ def _input(sample: Sample) -> str:
         return "events"
     if has("query") and has("grade") and not has("ts"):
         return "judgments"
-    return "items" if has("item_id") and not has("position", "items", "request_id", "user_id") else "impressions"
+    is_a_log = has("position", "items", "request_id", "user_id", "device_id")
+    return "items" if has("item_id") and not is_a_log else "impressions"
 
 
 def _in_seconds(column: str) -> str:
@@ -155,8 +134,8 @@ def _drop_unlikely(columns: dict[str, str]) -> None:
         columns.pop(name, None)
 
 
-def _look_at_elements(sample: Sample, columns: dict[str, str], name: str) -> None:
-    """A list may be text such as a|b, or hold objects. In events, a column named items may be just a count."""
+def _look_at_elements(sample: Sample, columns: dict[str, str], name: str) -> list[str]:
+    """A list may be text such as a|b, or hold objects, whose keys are returned. In events, items may be a count."""
     items = columns["items"]
     texts = sample.values(f"cast({items} as text)")
     has_brackets = any(text.startswith("[") for text in texts)
@@ -164,13 +143,28 @@ def _look_at_elements(sample: Sample, columns: dict[str, str], name: str) -> Non
     if name == "events" and not has_brackets and "item_id" in columns:
         del columns["items"]
     elif objects := [text for text in texts if re.match(r"\[\s*\{", text)]:
-        keys = re.findall(r"""[{,]\s*["'](\w+)["']\s*:""", objects[0])
+        keys = list(dict.fromkeys(re.findall(r"""[{,]\s*["']?(\w+)["']\s*:""", " ".join(objects))))
         if key := first_of(names_of("item_id", "id", may_guess=True), keys):
-            own = columns.get("item_id")
-            element = f"element.{identifier(key) if key[0].isdigit() else key}"
+            own, element = columns.get("item_id"), _element(key)
             columns["item_id"] = f"coalesce(cast({element} as text), cast({own} as text))" if own else element
+            return keys
     elif separators and not has_brackets:
         columns["items"] = f"string_split({items}, '{separators[0]}')"
+    return []
+
+
+def _element(key: str) -> str:
+    return f"element.{identifier(key) if key[0].isdigit() else key}"
+
+
+def _look_at_objects(guessed: Guess, keys: list[str]) -> None:
+    """Each object of a list may have its own position and outcomes."""
+    for name in ("position", *_OUTCOMES):
+        if name != "grade" and (key := first_of(names_of(name, may_guess=True), keys)):
+            guessed.columns[name] = _in_seconds(_element(key))
+    for key in keys:
+        if re.fullmatch(_LIKE_A_SIGHTING, column_key(key)):
+            guessed.unmapped[_element(key)] = "whether the item came into view, for `where`"
 
 
 def _look_for_outcomes(guessed: Guess) -> None:
@@ -191,7 +185,7 @@ def _look_for_outcomes(guessed: Guess) -> None:
                 if (outcome := signal_of(value)) in _LISTED:
                     columns.setdefault(str(outcome), f"{column} = {literal(value)}")
     for name in unused:
-        if any(sample.columns[name] in re.findall(r'"[^"]*"|\w+', each) for each in columns.values()):
+        if _is_read(sample.columns[name], columns):
             continue
         if re.search(_LIKE_AN_OUTCOME, column_key(name)):
             guessed.unmapped[name] = "an outcome"
@@ -266,16 +260,48 @@ def _look_at_times(guessed: Guess) -> None:
 
 def _look_at_lists(guessed: Guess) -> None:
     sample, columns = guessed.sample, guessed.columns
-    if "position" in columns and 0 in sample.values(columns["position"], "whole"):
+    if "position" in columns and _has_position_zero(sample, columns):
         guessed.options["first_position"] = (0, "guessed: the log has position 0")
+    guessed.has_sessions = "query" in columns and not columns.keys().isdisjoint(PEOPLE)
     if "request_id" in columns:
+        _look_for_surfaces(guessed)
         guessed.dimensions = sorted(_dimensions(guessed), key=lambda name: column_key(name) not in _USUAL_DIMENSIONS)
+
+
+def _has_position_zero(sample: Sample, columns: dict[str, str]) -> bool:
+    wanted = {Field("position", "whole"): columns["position"]}
+    if columns["position"].startswith("element."):
+        wanted |= {Field("items", "list"): columns["items"], Field("item_id", "name"): columns["item_id"]}
+    return bool(sample.engine.value(f"select 1 from ({sample.typed(wanted)}) where position = 0 limit 1"))
+
+
+def _look_for_surfaces(guessed: Guess) -> None:
+    """A column of another name must also look the part: a few values, one for each request."""
+    sample, columns = guessed.sample, guessed.columns
+    column = sample.find("surface") or columns.get("list_name")
+    if not column:
+        return
+    wanted = {"request_id": columns["request_id"], "surface": column, "query": columns.get("query", "null")}
+    typed = sample.typed({Field(name, "name"): expression for name, expression in wanted.items()})
+    names = surfaces_in(sample, typed, "surface")
+    is_mixed = sample.engine.value(f"select 1 from ({typed}) group by request_id having min(surface) <> max(surface)")
+    if names and (column_key(column) == "surface" or (len(names) > 1 and not is_mixed)):
+        guessed.surfaces = names
+        if column != columns.get("list_name"):
+            columns["surface"] = column
+
+
+def surfaces_in(sample: Sample, typed: str, column: str) -> list[str]:
+    """Its values, if they are few. Those with queries go first, and then the largest."""
+    counted = f"select {column} from ({typed}) where {column} is not null group by 1"
+    rows = sample.engine.execute(f"{counted} order by count(query) desc, count(distinct request_id) desc, 1")
+    return [name for (name,) in rows] if len(rows) <= _FEW else []
 
 
 def _dimensions(guessed: Guess) -> Iterator[str]:
     """The unused columns that have few values, and one for each request."""
     sample, columns = guessed.sample, guessed.columns
-    names = [name for name in sample.attributes if sample.columns[name] not in columns.values()]
+    names = [name for name in sample.attributes if not _is_read(sample.columns[name], columns)]
     names = [name for name in names if name not in guessed.unmapped]
     fields = {name: Field(f"value_of_{nth}", "name") for nth, name in enumerate(names)}
     expressions = {each: sample.columns[name] for name, each in fields.items()}
@@ -284,8 +310,12 @@ def _dimensions(guessed: Guess) -> Iterator[str]:
     for name, each in fields.items():
         counts = f"select count(distinct {each.name}), count(distinct (request_id, {each.name})) from ({typed})"
         [(values, pairs)] = sample.engine.execute(counts)
-        if 2 <= values <= 30 and values < requests == pairs and is_allowed(dimensions=[name]):
+        if 2 <= values <= _FEW and values < requests == pairs and is_allowed(dimensions=[name]):
             yield name
+
+
+def _is_read(column: str, columns: dict[str, str]) -> bool:
+    return any(column in re.findall(r'"[^"]*"|\w+', each) for each in columns.values())
 
 
 def is_allowed(**settings: Any) -> bool:

@@ -3,8 +3,10 @@
 import contextlib
 import json
 import re
+from copy import copy
 from dataclasses import replace
 from datetime import date
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +29,7 @@ ROWS = 20_000
 class Sample:
     def __init__(self, engine: DuckDB, part: Part, whole: Part | None = None) -> None:
         self.engine, self._part, self._whole = engine, part, whole or part
+        self._known: dict[str, str | None] = {}
         # Each column or nested field by its name, as a SQL expression.
         self.columns = {name: _spelled(name) for name in part.kinds}
         for name in part.kinds:
@@ -40,7 +43,9 @@ class Sample:
         layout = find_layout(file, set(map(column_key, known)))
         # A key of JSON may first come up late in the file.
         later = _preset_columns() if layout.format != "csv" else []
-        wanted = {column_key(name): name for name in [*later, *(layout.columns or known)]}
+        # Of query and Query, the first is ours.
+        offered = sorted(layout.columns or known, key=str.islower)
+        wanted = {column_key(name): name for name in [*later, *layout.columns, *offered]}
         [whole] = scan_files(engine, [file], list(wanted.values()))
         table = f"sample_{engine.scratch_file('').name}"
         engine.table(table, f"select * from ({whole.sql}) order by {LINE} limit {ROWS}")
@@ -53,6 +58,17 @@ class Sample:
         [counts] = self.engine.execute(f"select count(columns(*)) from (select {self._selected} from ({sql}))")
         kinds = {name: kind for (name, kind), count in zip(self._part.kinds.items(), counts, strict=True) if count}
         return Sample(self.engine, replace(self._part, sql=sql, kinds=kinds))
+
+    def knowing(self, **fields: str | None) -> "Sample":
+        """The same rows, in which `find` gives these expressions whatever the columns are called."""
+        sample = copy(self)
+        sample._known = self._known | fields
+        return sample
+
+    def cells(self) -> dict[str, list[str | None]]:
+        """Each column's values as text, in the order of the rows."""
+        rows = self.engine.execute(f"select columns(*)::text from (select {self._selected} from ({self._part.sql}))")
+        return {name: [row[nth] for row in rows] for nth, name in enumerate(self._part.kinds)}
 
     @property
     def _selected(self) -> str:
@@ -102,6 +118,8 @@ class Sample:
 
     def find(self, field: str) -> str | None:
         """A top-level column goes before a nested field; item.id passes for item_id."""
+        if field in self._known:
+            return self._known[field]
         for wanted in names_of(field, may_guess=True):
             for depth in (None, -2, -1):
                 for name in self._leaves:
@@ -121,9 +139,12 @@ class Sample:
         return [value for (value,) in self.engine.execute(f"{counted} limit 40")]
 
 
+@cache
 def _preset_columns() -> list[str]:
-    sections = (section for name in PRESETS for section in read_preset(name).values())
-    return [column for section in sections for column in section["recognised_by"]]
+    sections = [section for name in PRESETS for section in read_preset(name).values()]
+    texts = [text for section in sections for text in (section.get("where", "true"), *section["columns"].values())]
+    columns = (column for text in dict.fromkeys(texts) for column in Expression(text, "a preset").columns)
+    return [*columns, *(column for section in sections for column in section["recognised_by"])]
 
 
 def _leaves(path: tuple[str, ...], value: object) -> list[tuple[str, ...]]:

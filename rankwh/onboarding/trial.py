@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from datetime import date, timedelta
 from pathlib import Path
 
+from rankwh.daily.accounting import credited_note
 from rankwh.daily.build import metrics
 from rankwh.inputs.sources import reading_of
 from rankwh.onboarding.sample import Sample
@@ -28,8 +29,10 @@ def days_around(config: Path, impressions: Sample, day: date) -> Span:
     return Span(first, last)
 
 
-def trial(config: Path, samples: Mapping[str, Sample], day: date, is_whole: bool, scratch: Path) -> tuple[str, str]:
-    """What came of it, and how to take that. Samples that are not the whole logs may fail checks that the logs pass."""
+def trial(
+    config: Path, samples: Mapping[str, Sample], day: date, is_whole: bool, scratch: Path
+) -> tuple[str, str, list[str]]:
+    """What came of it, how to take that, and notes. Samples of logs may fail checks that the whole logs pass."""
     settings = load_settings(config)
     saved = {name: str(sample.save()) for name, sample in samples.items()}
     inputs = {name: section.model_copy(update={"path": saved[name]}) for name, section in settings.inputs.items()}
@@ -40,11 +43,17 @@ def trial(config: Path, samples: Mapping[str, Sample], day: date, is_whole: bool
         message = str(error)
         for name, file in saved.items():
             message = message.replace(file, f"the sample of [{name}]")
-        return message, "NOT BUILT"
+        return message, "NOT BUILT", []
+    # No figure mixes surfaces.
+    surface = settings.default_surface
     scores = [row for row in rows if row["metric"] == f"ndcg@{settings.k}" and row["value"] is not None]
+    scores = [row for row in scores if row.get("surface") == surface]
     requests = sum(row["requests"] for row in scores)
     ndcg = sum(row["value"] * row["requests"] for row in scores) / (requests or 1)
     result = f"NDCG@{settings.k} {ndcg:.4f} over {count_of(requests, 'request')} of {day}"
+    result += f", on {surface}" if surface else ""
+    notes = [note] if (note := credited_note(rows)) else []
     if not is_whole:
-        return result, "tried on the first rows of one file of each input"
-    return result, "tried on your files" if ndcg else "NOT SURE: no item was relevant; check the outcomes and the ids"
+        return result, "tried on the first rows of one file of each input", notes
+    doubt = "NOT SURE: no item was relevant; check the outcomes and the ids"
+    return result, "tried on your files" if ndcg else doubt, notes

@@ -23,7 +23,7 @@ def in_the_project(project, monkeypatch):
 @pytest.fixture
 def untried(monkeypatch):
     """Spares the build of a draft's trial, for a test that reads the logs by that draft itself."""
-    monkeypatch.setattr("rankwh.onboarding.draft.trial", lambda *_: ("", "not tried"))
+    monkeypatch.setattr("rankwh.onboarding.draft.trial", lambda *_: ("", "not tried", []))
 
 
 @pytest.fixture
@@ -271,3 +271,80 @@ def test_the_next_command_builds_every_day_of_one_export(project, untried, monke
     days = [0, 0, -1, 2, 400]
     project.write("log.csv", [row for n, day in enumerate(days) for row in shown(n, "ab", at(24 * day), click=1)])
     assert rankwh.init("log.csv").notes[-1] == "rankwh metrics --date 2023-07-14 --to 2023-07-17"
+
+
+def test_a_stream_may_have_a_list_and_its_clicked_item_in_some_rows(project, untried):
+    def step(seconds, action, reference, impressions=None):
+        row = {"user_id": "u", "session_id": "s", "timestamp": at(9, seconds), "action_type": action}
+        return row | {"reference": reference, "offers": impressions, "prices": impressions and "50|60|70"}
+
+    rows = [step(0, "search for city", "Bern"), step(1, "clickout", "12", "11|12|13"), step(2, "see image", "12")]
+    project.write("log.csv", [*rows, step(3, "clickout", "13", "11|12|13")])
+    rankwh.init("log.csv")
+    assert sorted(project.stage().column("rr").values()) == [1 / 3, 1 / 2]
+
+
+@pytest.mark.parametrize("types", [("query", "click"), ("search", "click"), None])
+def test_a_stream_may_have_its_clicked_items_in_rows_of_their_own(project, untried, types):
+    rows = [{"search_id": "r", "ts": at(), "results": "a|b|c"}, {"search_id": "r", "ts": at(9, 5), "target": "c"}]
+    project.write("log.csv", [row | {"event": kind} for row, kind in zip(rows, types, strict=True)] if types else rows)
+    rankwh.init("log.csv")
+    assert project.stage().column("rr") == {"r": 1 / 3}
+
+
+def test_the_objects_of_a_list_may_have_positions_and_outcomes(project, untried):
+    hits = [{"id": "a", "position": 1, "clk": 1, "seen": True}, {"id": "b", "position": 0, "clk": 0, "seen": True}]
+    project.write("log.jsonl", [{"request_id": "r", "ts": at(), "hits": hits}])
+    assert "element.seen" in [row["value"] for row in rankwh.init("log.jsonl") if row["how"].startswith("unmapped")]
+    assert project.stage().column("rr") == {"r": 1 / 2}
+
+
+def test_a_click_may_be_called_clk_and_a_query_may_come_in_two_spellings(project, untried):
+    project.write("log.csv", shown("r", "ab", clk=1, query="lamp", Query="Lamp!"))
+    rankwh.init("log.csv")
+    assert project.stage().column("(clicks, query)") == {"r": (2, "lamp")}
+
+
+def test_a_whole_site_is_recognised_and_its_trial_gives_the_credited_share(project, no_catalog):
+    places = ["home feed", "home feed", "search"]
+    lists = [
+        shown(f"r{n}", "ab", placement=place, anonymous_id=f"d{n}", visit_id=n, query="lamp" * (place == "search"))
+        for n, place in enumerate(places)
+    ]
+    project.write("shown.csv", [row | {"user_id": None} for rows in lists for row in rows])
+    paid = {"user_id": "u", "value": 10, "currency_code": "EUR"}
+    acted = [event("click", "b", anonymous_id="d2", user_id="u"), event("purchase", "b", ts=at(10), **paid)]
+    project.write("acted.csv", [*acted, event("purchase", "unlisted", ts=at(10), **paid)])
+    project.write("catalogue.csv", [{"sku": "a", "product_name": "Lamp"}])
+    report = rankwh.init("shown.csv", "acted.csv", "catalogue.csv")
+
+    draft = tomllib.loads(project.config.read_text())
+    assert (list(draft["surfaces"]), draft["default_surface"]) == (["search", "home feed"], "search")
+    assert draft["dimensions"] == []
+    assert draft["impressions"]["columns"] == {
+        "device_id": "anonymous_id",
+        "session_id": "visit_id",
+        "surface": "placement",
+    }
+    assert (draft["events"]["columns"]["currency"], draft["items"]["columns"]["title"]) == (
+        "currency_code",
+        "product_name",
+    )
+    assert {"ctr", "session_success_rate", "reformulation_rate", "requests_per_session"} < set(draft["measures"])
+    assert report[-1]["value"] == f"NDCG@10 {1 / log2(3):.4f} over 1 request of {DAY}, on search"
+    assert "50% of 2 purchase events" in report.notes[0]
+
+
+def test_the_names_of_lists_are_offered_as_surfaces(project, untried):
+    project.write("log.csv", requests(list_name=("found", "similar")))
+    rankwh.init("log.csv")
+    assert rankwh.load_settings(project.config).surfaces is None
+    project.settings(re.sub(r"(?m)^# (?=\[surfaces|default_surface)", "", project.config.read_text()))
+    assert project.stage().column("surface") == {"r0": "found", "r1": "similar", "r2": "found", "r3": "similar"}
+
+
+def test_algolias_events_without_a_time_are_asked_for_one(project):
+    searches, _ = TRACKERS["algolia"].write(project)
+    project.write("untimed.jsonl", [{"eventType": "click", "queryID": "q", "objectIDs": ["a"]}])
+    unsettled = [row for row in rankwh.init(searches, "untimed.jsonl") if row["how"].startswith("NOT")]
+    assert [(row["input"], row["setting"]) for row in unsettled] == [("events", "ts")]
