@@ -63,6 +63,9 @@ def compare(a: str, others: tuple[str, ...], config: str | None, form: str, is_w
     if rows:
         looks = "are for one look" if choices["one_look"] else "hold however often you look"
         notes.insert(0, f"a is {a}, and b is {'each arm' if others[1:] else others[0]}. The 95% ranges {looks}.")
+    unclear = [row for row in found if row["decides"] and row["result"] == "unclear" and row["ci_low"] is not None]
+    if any(row["ci_low"] * row["ci_high"] > 0 for row in unclear):
+        notes.insert(1, "A range is for its metric alone. A result also allows for testing several, so it is stricter.")
     if rows and segments != found.segments:
         notes.append(f"These are {len(segments)} of {len(found.segments):,} segments: clear ones, then the largest.")
     rest = "--format csv gives every row." if is_whole else "--all shows every metric, and --format csv every row."

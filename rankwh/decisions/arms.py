@@ -7,7 +7,7 @@ from rankwh.decisions import forecast
 from rankwh.decisions.calendar import arm_days
 from rankwh.decisions.cohort import Measured
 from rankwh.decisions.findings import THIN, UNCLEAR, Finding, correct
-from rankwh.decisions.metrics import CAPPED, PURCHASES, REQUESTS, REVENUE, Metric, choose, days_without, unbuilt
+from rankwh.decisions.metrics import CAPPED, PURCHASES, REVENUE, Metric, choose, days_without, unbuilt
 from rankwh.decisions.pair import Pair
 from rankwh.decisions.verdict import Comparison, Findings, bears_on_verdict, judge, weigh
 from rankwh.decisions.window import Window
@@ -147,8 +147,8 @@ class Experiment:
         elif retention.a is None and retention.b is None:
             reason = self.window.why_open if pair.counts["users"] else "the requests have no user_id."
             yield f"Retention is unavailable: {reason}"
-        shown = worth_showing([each.row for each in findings.values()], self.roles.ndcg)
-        if thin := [row["metric"] for row in shown if row["result"] == THIN and row["metric"] != REQUESTS]:
+        wanted = [each for each in findings.values() if each.decides or each.metric == self.roles.ndcg]
+        if thin := [each.metric for each in wanted if each.result == THIN]:
             yield f"Too little data to judge {listed(thin)}."
 
 

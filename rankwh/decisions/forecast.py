@@ -1,7 +1,7 @@
 """How long a test must run to show a difference of a given size."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from rankwh.decisions.findings import Finding
@@ -62,6 +62,16 @@ class Forecast:
             if self.variance_after(days) <= bearable_variance(change, planned and days / planned, level):
                 return days
         return None
+
+
+def nearest_forecast(
+    after: Callable[[int], Difference], days: int, scale: float, days_needed: Callable[[Forecast], int | None]
+) -> Forecast | None:
+    """A short test is best foreseen from a few of the `days`. `after` gives the difference after so many."""
+    found = Forecast.of(after(days), after(days // 2), days, scale)
+    if found and days > 3 and 2 * (days_needed(found) or days) <= days:
+        return nearest_forecast(after, days // 2, scale, days_needed) or found
+    return found
 
 
 def _level(difference: Difference) -> float:

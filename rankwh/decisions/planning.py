@@ -1,16 +1,16 @@
 """`rankwh plan`: how many users and days a test would need, from the traffic of some days."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date as Date
+from functools import cache
 
 from rankwh.decisions.cohort import DAYS_BEFORE, Cohort, sound_days_before
 from rankwh.decisions.comparison import check_shares
 from rankwh.decisions.findings import Finding
-from rankwh.decisions.forecast import Forecast, bearable_variance
-from rankwh.decisions.metrics import Metric, choose
+from rankwh.decisions.forecast import bearable_variance, nearest_forecast
+from rankwh.decisions.metrics import choose
 from rankwh.decisions.verdict import bears_on_verdict, deciding
 from rankwh.decisions.window import Window
 from rankwh.package.days import Day, Span
@@ -51,25 +51,38 @@ def plan(
 
     cohort = Cohort(selection, *_days_and_before(selection))
     window = replace(window, first_days=[day for day in window.first_days if day in cohort.days])
-    now, half = (_measure(cohort, metrics, roles.retention, window, part) for part in (1, 2))
-    if not (entered := max((each.users for name, each in now.items() if name != roles.retention), default=0)):
+
+    @cache
+    def measured(days: int, is_retention: bool) -> dict[str, Difference]:
+        if is_retention:
+            found = cohort.retention(roles.retention, replace(window, first_days=window.first_days[:days]))
+        else:
+            found = cohort.measure(metrics, days=cohort.days[:days]) if days else {}
+        return {name: each for (_, name), each in found.items()}
+
+    whole = measured(len(cohort.days), False) | measured(len(window.first_days), True)
+    if not (names := deciding({name: Finding(name, each, None) for name, each in whole.items()}, roles)):
         advice = "Widen --where." if where else "Choose more days."
-        raise InputError(f"{selection.span} has too few requests to plan from. {advice}")
-    names = deciding({name: Finding(name, each, None) for name, each in now.items()}, roles)
-    planned, level = None if one_look else settings.planned_days, LEVEL / max(1, len(names))
+        raise InputError(f"{selection.span} has nothing to plan from. {advice}")
+    planned, level = None if one_look else settings.planned_days, LEVEL / len(names)
 
     def row(name: str) -> Row:
-        days, users, wait = len(cohort.days), entered, 0
-        if name == roles.retention:
-            days, users, wait = len(window.first_days), now[name].users, window.length
-        found = Forecast.of(now[name], half[name], days, scale=1 / (split * (1 - split)))
+        is_retention = name == roles.retention
+        found = nearest_forecast(
+            lambda days: measured(days, is_retention).get(name, Difference()),
+            len(window.first_days if is_retention else cohort.days),
+            1 / (split * (1 - split)),
+            lambda forecast: forecast.days_to_show(detect, planned, level),
+        )
         if not found:
             return {"metric": name, "detect": detect, "users": None, "days": None}
         needed = found.days_to_show(detect, planned, level)
-        days = needed or planned or days
-        excess = found.variance_after(days) / bearable_variance(detect, planned and days / planned, level)
-        users = math.ceil(users * found.more_users(days) * excess)
-        return {"metric": name, "detect": detect, "users": users, "days": needed and needed + wait}
+        days = needed or settings.planned_days
+        # The users of those days are a few more than it takes or, if no length will do, too few.
+        users = max(each.users for each in measured(found.days, is_retention).values()) * found.more_users(days)
+        users *= found.variance_after(days) / bearable_variance(detect, planned and days / planned, level)
+        wait = window.length * is_retention
+        return {"metric": name, "detect": detect, "users": math.ceil(users), "days": needed and needed + wait}
 
     rows = [row(name) for name in names]
     notes = [
@@ -90,14 +103,6 @@ def _days_and_before(selection: Selection) -> tuple[list[Date], list[Date]]:
     known = [*earlier, *selection.days]
     cut = max(len(earlier), min(DAYS_BEFORE, len(known) // 2, len(known) - 2))
     return known[cut:], known[:cut]
-
-
-def _measure(cohort: Cohort, metrics: list[Metric], retention: str, window: Window, part: int) -> dict[str, Difference]:
-    """On the first days: all of them, or that part."""
-    days, first_days = (each[: len(each) // part] for each in (cohort.days, window.first_days))
-    found = cohort.measure(metrics, days=days) if days else {}
-    found |= cohort.retention(retention, replace(window, first_days=first_days))
-    return defaultdict(Difference, {name: each for (_, name), each in found.items()})
 
 
 def _cautions(cohort: Cohort, rows: list[Row]) -> Iterator[str]:

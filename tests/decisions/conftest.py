@@ -43,7 +43,7 @@ def lent_days(built_days, tmp_path):
 
 @pytest.fixture
 def plant(lent_days):
-    """Twelve published days from 2023-07-15, whose requests are the given columns; `day` counts from 0.
+    """Twelve published days from 2023-07-15, whose requests are the given columns; `day` and `second` count from 0.
 
     Statistics need exact control of each request's figures, and more requests than it is quick to build.
     """
@@ -52,14 +52,14 @@ def plant(lent_days):
     def plant(**columns):
         count = len(columns["user_id"])
         usual = {"request_id": np.arange(count), "model": "a", "trial": "t", "shown": 10}
-        usual |= dict.fromkeys(["day", "clicks", "timed_clicks", "bounces", "purchases", "revenue"], 0)
+        usual |= dict.fromkeys(["day", "second", "clicks", "timed_clicks", "bounces", "purchases", "revenue"], 0)
         usual |= dict.fromkeys(["ndcg_at_5", "ndcg_at_10", "ndcg_at_20", "dcg_at_10", "ap"], columns.pop("ndcg", 0.5))
         columns = usual | columns
         table = pyarrow.table({name: np.broadcast_to(values, count) for name, values in columns.items()})
         for day, file in enumerate(sorted(project.warehouse.glob("data/recommendation_metrics/*/*/*.parquet"))):
             rows = table.filter(pyarrow.compute.field("day") == day).drop_columns("day")
             rows = rows.append_column("dt", pyarrow.repeat(FIRST + timedelta(day), len(rows)))
-            rows = rows.append_column("ts", pyarrow.repeat(at(24 * day), len(rows)))
+            rows = rows.append_column("ts", [np.datetime64(at(24 * day)) + 10**6 * rows["second"].to_numpy()])
             typed = {
                 field.name: rows[field.name].cast(field.type)
                 if field.name in rows.column_names

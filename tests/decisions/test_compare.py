@@ -100,6 +100,7 @@ def test_missing_days_and_days_of_one_model_are_named(shop):
         ([A, B, "--split", "nan"], "such as 0.1"),
         ([A, B, "c", "--split", "0.1"], "shares under [experiment]"),
         ([A, B, "--detect", "2"], "such as 0.02"),
+        ([A, B, "--margin", "1"], "such as 0.01"),
         ([A, B, "--arms", "shelv"], "Did you mean 'shelf'?"),
         ([A, B, "--arms", "shelf"], "To compare models, give --arms model"),
         (["toys", "图书", "--arms", "shelf", "--by", "shelf"], "already come from shelf"),

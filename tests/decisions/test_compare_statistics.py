@@ -208,3 +208,13 @@ def test_a_user_has_one_window_in_the_segment_of_their_first_request(plant):
     project = plant(user_id=[1, 1, 2, 2], model=list("aabb"), day=[0, 1, 0, 1], trial=list("xyxy"))
     rows = rankwh.compare("a", "b", DAY, "2023-07-16", by="Trial", retention_days=1, config=project.config)
     assert [(row["segment"], row["a"]) for row in rows if row["metric"] == "retention@1"] == [(None, 1), ("x", 1)]
+
+
+def test_a_table_of_many_segments_shows_the_clear_ones_and_the_largest(plant):
+    user = np.arange(8000)
+    trial = np.select([user < 200, user < 2000], [-1, -2], user // 40)
+    ndcg = np.random.default_rng(9).uniform(0.3, 0.7, len(user)) + 0.3 * (trial == -1) * (user % 2)
+    project = plant(user_id=user, model=np.where(user % 2, "b", "a"), trial=trial, ndcg=ndcg)
+    lines = project.run("compare", "a", "b", "--date", DAY, "--by", "trial").stdout.splitlines()
+    assert [line.split()[0] for line in lines if "(ndcg@10)" in line][1:3] == ["-1", "-2"]
+    assert len(lines) < 40 and any(line.startswith("These are 8 of 152 segments") for line in lines)

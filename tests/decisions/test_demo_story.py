@@ -15,6 +15,11 @@ def test_the_model_with_the_higher_click_rate_is_the_worse_one(demo):
     assert len(rows.notes) == 2
 
 
+def test_the_tests_last_week_tells_the_same_story(demo):
+    rows = rankwh.compare("v1", "v2", "2023-07-09", DAYS[1], config=demo.config)
+    assert rows.verdicts["v2"].result == "worse"
+
+
 def test_ndcg_predicts_revenue_and_retention(demo):
     rows = rankwh.correlate(*DAYS, config=demo.config)
     assert [row["change_low"] > 0 for row in rows] == [True] * 6

@@ -12,49 +12,12 @@ from pytest import approx
 import rankwh
 from benchmarks import verdict_rates
 from rankwh.statistics.significance import AlwaysValid
+from support.experiments import LAST, browse, compare, row_of, verdict, with_plan
 from support.project import DAY, at
 
 pytestmark = pytest.mark.usefixtures("no_catalog")
 
-LAST = "2023-07-23"
 SEEDS = [1, 2]
-
-
-def compare(project, *others, to=LAST, **options):
-    return rankwh.compare("a", others or "b", DAY, to, config=project.config, **options)
-
-
-def verdict(rows):
-    [only] = {row["verdict"] for row in rows}
-    return only
-
-
-def row_of(rows, metric):
-    return next(row for row in rows if row["metric"] == metric)
-
-
-def with_plan(project, plan):
-    return project.settings(project.config.read_text().partition("\n[experiment]")[0] + f"\n[experiment]\n{plan}")
-
-
-def browse(random, user, is_b, appeal, buys=0.0, day=None):
-    """A request for each of `user`. An item is clicked with its appeal, times the chance that its position is seen."""
-    positions = np.arange(1, 11)
-    appeal = np.asarray(appeal)
-    clicks = random.random((len(user), 10)) < (appeal[:, None] if appeal.ndim == 1 else appeal) / positions**0.7
-    discounts = 1 / np.log2(positions + 1)
-    dcg, count = clicks @ discounts, clicks.sum(axis=1)
-    purchases = random.binomial(count, buys)
-    return {
-        "user_id": user,
-        "model": np.where(is_b, "b", "a"),
-        "day": random.integers(9, size=len(user)) if day is None else day,
-        "clicks": count,
-        "dcg_at_10": dcg,
-        "ndcg": dcg / discounts.cumsum()[np.maximum(count, 1) - 1],
-        "purchases": purchases,
-        "revenue": (purchases * random.lognormal(3.5, 0.8, len(user))).round(2),
-    }
 
 
 def browsing(random, most_extra, buys):
@@ -100,6 +63,7 @@ def test_scrapers_are_named_and_change_no_figure(plant, scrapers):
     assert verdict(rows) == "worse"
     assert row_of(rows, "ndcg@10")["a"] == approx(requests["ndcg"][: len(people)][people % 2 == 0].mean())
     assert any("'99000' (2,000)" in note for note in rows.notes)
+    assert "a served 9,000 requests from 3,000 users; b, 9,000 requests from 3,000 users." in rows.notes[0]
 
 
 def ramp(random, lift=0.0, keeps_arm=False):
@@ -425,16 +389,18 @@ def test_the_days_that_an_unclear_verdict_asks_for_are_about_what_it_takes(plant
 
 @pytest.mark.parametrize("world", verdict_rates.WORLDS, ids=lambda world: world.name)
 def test_the_benchmark_of_error_rates_measures_what_the_command_does(plant, world):
-    requests = verdict_rates.simulate(world, np.random.default_rng(13), lift=0.1)
-    kept = requests.day < 12
+    before = min(world.days_before, 3)
+    requests = verdict_rates.simulate(world, np.random.default_rng(13), lift=0.1).during(-before, 12 - before)
     project = plant(
-        **{name: getattr(requests, name)[kept] for name in ("day", "ndcg", "revenue")},
-        user_id=requests.user[kept],
-        model=np.where(requests.is_b[kept], "b", "a"),
-        dcg_at_10=requests.dcg[kept],
+        **{name: getattr(requests, name) for name in ("ndcg", "revenue")},
+        day=requests.day + before,
+        second=np.arange(len(requests.day)),
+        user_id=requests.user,
+        model=np.where(requests.is_b, "b", "a"),
+        dcg_at_10=requests.dcg,
     )
     rows = compare(project, to=at() + timedelta(11), split=world.shares[0], retention_days=7)
-    expected, findings = verdict_rates.look(requests, 12, world.shares[0])
+    expected, findings = verdict_rates.look(requests, 12 - before, world.shares[0])
     assert verdict(rows) == expected
     assert {row["metric"] for row in rows if row["decides"]} == {name for name in findings if findings[name].decides}
     for name, finding in findings.items():

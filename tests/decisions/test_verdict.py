@@ -21,7 +21,7 @@ NAMES = {
 }
 
 
-def verdict(roles=ROLES, **moves):
+def verdict(roles=ROLES, margin=None, **moves):
     """Each metric moves by so many standard errors, of 0.001, from 0.5. None means that it has no data."""
     findings = {}
     for short, name in NAMES.items():
@@ -29,7 +29,7 @@ def verdict(roles=ROLES, **moves):
         moved = Difference() if z is None else Difference(0.5, 0.5 + z / 1000, Estimate(z / 1000, 1e-6, 1e9), False)
         findings[name] = Finding(name, moved, None)
     weigh([findings], roles)
-    return judge("old", "new", findings, roles)
+    return judge("old", "new", findings, roles, margin=margin)
 
 
 @pytest.mark.parametrize(
@@ -85,3 +85,38 @@ def test_an_unclear_difference_is_given_as_the_range_still_open():
 def test_an_unclear_range_that_excludes_0_says_that_it_is_uncorrected():
     # 2.1 standard errors give p = 0.036, which Holm's correction over four metrics makes 0.14.
     assert "ndcg@10 unclear (+0.0% to +0.8%, before the correction for several tests);" in verdict(ndcg=2.1).figures
+
+
+@pytest.mark.parametrize(
+    ("margin", "moves", "result"),
+    [
+        # An interval reaches 1.96 standard errors, or 0.392% of 0.5, to either side.
+        (0.004, {}, "not worse"),
+        (0.0039, {}, "unclear"),
+        (0.004, {"revenue": -1}, "unclear"),
+        (0.006, {"revenue": -1}, "not worse"),
+        (0.5, {"revenue": -9}, "worse"),
+        (0.5, {"revenue": 9}, "better"),
+    ],
+)
+def test_a_margin_must_be_cleared_by_every_deciding_metric(margin, moves, result):
+    assert verdict(margin=margin, **moves).result == result
+
+
+def test_a_chosen_metric_without_data_rules_out_no_loss():
+    roles = Roles(ROLES.ndcg, ROLES.gain, ROLES.retention, chosen=(ROLES.ndcg, ROLES.retention))
+    found = verdict(roles, margin=0.5, retention=None)
+    assert (found.result, found.remarks) == ("unclear", ["A loss of 50% is not ruled out in retention@30."])
+
+
+def test_where_lower_is_better_a_rise_is_the_loss():
+    rise = Finding("bounce_rate", Difference(0.5, 0.501, Estimate(0.001, 1e-6, 1e9), False), None, lower_is_better=True)
+    assert (rise.rules_out(0.005), rise.rules_out(0.006)) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("moves", "tests"), [({"ndcg": 2.6}, "20"), ({"ndcg": 9}, "10,000"), ({"ndcg": 9, "revenue": -3.1}, "100")]
+)
+def test_a_verdict_says_how_seldom_chance_would_give_it(moves, tests):
+    # p is 0.0093 at 2.6 standard errors, and the first of four tests; it is 0.0019 at 3.1, and the first of three.
+    assert verdict(**moves).certainty.endswith(f"fewer than 1 test in {tests}.")

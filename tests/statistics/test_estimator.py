@@ -30,6 +30,31 @@ def test_a_ratio_is_as_sure_as_tea_tasting_finds_it():
     assert ours.estimate.interval == approx((theirs.effect_size_ci_lower, theirs.effect_size_ci_upper), abs=1e-6)
 
 
+def test_history_adjusts_a_ratio_and_a_mean_as_tea_tasting_does():
+    draw = np.random.default_rng(0)
+    is_b, taste, requests = draw.random(40_000) < 0.5, draw.beta(2, 5, 40_000), 1 + draw.poisson(4, (2, 40_000))
+    (then, now), (requests_then, requests_now) = 1.0 * draw.binomial(requests, taste), 1.0 * requests
+    table = pyarrow.table({"variant": 1 * is_b, "y": now, "n": requests_now, "y0": then, "n0": requests_then})
+    metrics = {"ratio": tea_tasting.RatioOfMeans("y", "n", "y0", "n0"), "mean": tea_tasting.Mean("y", "y0")}
+    cells, found = Cells(np.arange(40_000), is_b), tea_tasting.Experiment(metrics).analyze(table)
+    ours = [*cells.ratio(now, requests_now, (then, requests_then)), *cells.per_user(now, then)]
+    for own, theirs in zip(ours, found.values(), strict=True):
+        low, high = theirs.effect_size_ci_lower, theirs.effect_size_ci_upper
+        expected = approx((theirs.control, theirs.treatment, low, high), abs=(high - low) / 500)
+        assert (own.a, own.b, *own.estimate.interval) == expected
+    assert ours[1].narrowed == approx(1 - np.sqrt(1 - np.corrcoef(then, now)[0, 1] ** 2), abs=1e-3)
+
+
+@pytest.mark.parametrize("spread", [0.5, 2], ids=["even", "skewed"])
+def test_history_leaves_one_in_twenty_aa_tests_significant(spread):
+    draw, user = np.random.default_rng(2), np.arange(1000 * 300)
+    then, now = draw.lognormal(0, spread, len(user)) * draw.gamma(4, 1, (2, len(user)))
+    then[draw.random(len(user)) < 0.3] = np.nan
+    found = Cells(user, draw.random(len(user)) < 0.3, segment=user // 300).per_user(now, then)
+    assert np.median([each.narrowed for each in found]) > 0.05
+    assert np.mean([each.estimate.p_value < 0.05 for each in found]) < 0.064  # Two standard errors over 5%
+
+
 def test_one_side_is_students_test_of_a_mean():
     gains = np.random.default_rng(1).normal(0.3, 1, 40)
     [ours] = Cells(np.arange(40)).per_user(gains)

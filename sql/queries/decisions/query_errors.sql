@@ -23,7 +23,10 @@ queries as (
 ),
 
 weighed as (
-    select *, requests / sum(requests) over own as weight, gain - weighted_avg(gain, requests) over own as residual
+    select
+        *,
+        requests / sum(requests) over own as weight,
+        gain - sum(gain * requests) over own / sum(requests) over own as residual
     from queries
     window own as (partition by metric, segment)
 )
