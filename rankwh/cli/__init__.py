@@ -1,6 +1,7 @@
 """The command line. Each command is a thin call of the public function of its name."""
 
 import atexit
+import errno
 import gc
 import io
 import os
@@ -38,7 +39,9 @@ class _Program(click.Group):
             say(f"error: {error}")
             ctx.exit(1 if isinstance(error, CheckFailed) else 2)
         except OSError as error:
-            say(f"error: {error.filename or 'a file'}: {error.strerror}. Check the path and its permissions.")
+            is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+            advice = "Free some disk space, then run again." if is_full else "Check the path and its permissions."
+            say(f"error: {error.filename or 'a file'}: {error.strerror}. {advice}")
             ctx.exit(2)
 
 
