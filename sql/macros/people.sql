@@ -8,6 +8,11 @@
 {% endmacro %}
 
 
+{% macro matches_devices() %}
+{{ return(rankwh.matches_by_person() and rankwh.has_column('impressions', 'device_id')) }}
+{% endmacro %}
+
+
 {# The logs that have a column for each id. #}
 {% macro linking_logs() %}
 {% set logs = [] %}
@@ -88,18 +93,24 @@ left join (
 {% endmacro %}
 
 
+{# A number for a lane, which sorts faster than its id does. Lanes meet only within an item, so among few. #}
+{% macro lane(kind, id) -%}
+{{ rankwh.hash_of([rankwh.text(kind), id]) }}
+{%- endmacro %}
+
+
 {# For each of the `events` and its lane, the latest of the `impressions` in its attribution window; and again, with
    `is_in_list`, among those in the list that it names. They meet on a timeline, as a join is quadratic for a heavy user.
    A click looks for its list a day back at most: it steers later events, whose build reads only so much further. #}
 {% macro latest_impressions(impressions, events) -%}
 {%- set has_lists = rankwh.matches_lists() -%}
-{%- set timeline = 'over (partition by lane, id, item_id' ~ (', list_name' if has_lists else '') ~ ' order by ts)' -%}
+{%- set timeline = 'over (partition by lane, item_id' ~ (', list_name' if has_lists else '') ~ ' order by ts)' -%}
 with timeline as (
     {%- for list, condition in [(rankwh.text('null'), '')] + ([('list_name', ' where list_name is not null')] if has_lists else []) %}
-    select lane, id, item_id, {{ list }} as list_name, since as ts, nth, shown_at, cast(null as bigint) as event_key, {{ rankwh.text('null') }} as event_type
+    select lane, item_id, {{ list }} as list_name, since as ts, nth, shown_at, cast(null as bigint) as event_key, {{ rankwh.text('null') }} as event_type
     from {{ impressions }}{{ condition }}
     union all
-    select lane, id, item_id, {{ list }}, ts, cast(null as bigint), {{ rankwh.timestamp('null') }}, event_key, event_type
+    select lane, item_id, {{ list }}, ts, cast(null as bigint), {{ rankwh.timestamp('null') }}, event_key, event_type
     from {{ events }}{{ condition }}
     {{- '\n    union all' if not loop.last }}
     {%- endfor %}

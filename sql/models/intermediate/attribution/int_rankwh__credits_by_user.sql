@@ -1,8 +1,9 @@
 -- One row per event that names no request, and the touched item that it credits, if any: the person's latest impression
 -- of the item. One in the list that the event names comes first and then, for a signal that follows a click, a clicked one.
 {{ rankwh.materialize('table') }}
-{%- set events, items = ref('int_rankwh__personal_events'), ref('int_rankwh__touched_items') %}
-{%- set has_devices, has_lists = rankwh.has_column('impressions', 'device_id'), rankwh.matches_lists() %}
+{%- set lanes, items = ref('int_rankwh__event_lanes'), ref('int_rankwh__touched_items') %}
+{%- set by_request = ref('int_rankwh__credits_by_request') %}
+{%- set has_devices, has_lists = rankwh.matches_devices(), rankwh.matches_lists() %}
 {%- set no_list = rankwh.text('null') %}
 {%- if rankwh.matches_by_person() %}
 
@@ -31,32 +32,30 @@ signed_out as (
 ),
 {%- endif %}
 
--- Impressions and events meet in lanes: 1 is a user's, 2 a device's, and 3 a device's with nobody signed in.
--- An impression is in a lane `since` it was shown, or since the link that puts it there.
+-- An impression is in each of its lanes `since` it was shown, or since the link that puts it there.
 {%- set impression = 'item_id, ' ~ ('list_name' if has_lists else no_list ~ ' as list_name') ~ ', nth, ts as shown_at' %}
 seen as (
-    select 1 as lane, user_id as id, {{ impression }}, ts as since from shown where user_id is not null
+    select {{ rankwh.lane("'user'", 'user_id') }} as lane, {{ impression }}, ts as since from shown where user_id is not null
     {%- if has_devices %}
+    {%- for kind, condition in [("'device'", 'true'), ("'signed_out'", 'user_id is null')] %}
     union all
-    select 2, device_id, {{ impression }}, ts from shown where device_id in (select device_id from {{ events }} where not names_user)
-    union all
-    select 3, device_id, {{ impression }}, ts from shown where user_id is null and device_id in (select device_id from {{ events }} where names_user)
+    select {{ rankwh.lane(kind, 'device_id') }}, {{ impression }}, ts from shown
+    where {{ condition }} and {{ rankwh.lane(kind, 'device_id') }} in (select lane from {{ lanes }} where kind = {{ kind }})
+    {%- endfor %}
     {%- if rankwh.linking_logs() %}
     union all
-    select 1, last_id, {{ impression }}, ts from signed_out where last_linked_on >= dt
+    select {{ rankwh.lane("'user'", 'last_id') }}, {{ impression }}, ts from signed_out where last_linked_on >= dt
     union all
-    select 1, next_id, {{ impression }}, greatest(ts, linked_at) from signed_out where next_id is not null
+    select {{ rankwh.lane("'user'", 'next_id') }}, {{ impression }}, greatest(ts, linked_at) from signed_out where next_id is not null
     {%- endif %}
     {%- endif %}
 ),
 
 done as (
-    select 1 as lane, user_id as id, item_id, list_name, event_key, event_type, ts from {{ events }} where user_id is not null
+    select lane, item_id, list_name, event_key, event_type, ts
+    from {{ lanes }}
     {%- if has_devices %}
-    union all
-    select case when names_user then 3 else 2 end, device_id, item_id, list_name, event_key, event_type, ts
-    from {{ events }}
-    where device_id is not null
+    where lane in (select lane from seen)
     {%- endif %}
 ),
 
@@ -74,7 +73,7 @@ clicks as (
     union all
 
     select shown.item_id, shown.nth, credits.ts
-    from {{ ref('int_rankwh__credits_by_request') }} as credits
+    from {{ by_request }} as credits
     inner join shown on shown.item_key = credits.item_key
     where credits.event_type = 'click'
     {%- endif %}
@@ -91,10 +90,10 @@ followers as (
 ),
 
 clicked as (
-    select lane, id, seen.item_id, list_name, seen.nth, shown_at, greatest(since, clicks.ts) as since
+    select lane, seen.item_id, list_name, seen.nth, shown_at, greatest(since, clicks.ts) as since
     from seen
     inner join clicks on clicks.item_id = seen.item_id and clicks.nth = seen.nth
-    where seen.id in (select id from followers)
+    where lane in (select lane from followers)
 ),
 
 latest_clicked as (
@@ -143,5 +142,5 @@ where events.request_id is null and not events.is_late_copy
 {%- else %}
 
 -- These events name nobody, and dbt builds every model.
-select * from {{ ref('int_rankwh__credits_by_request') }} where false
+select * from {{ by_request }} where false
 {%- endif %}

@@ -2,20 +2,22 @@
 {{ rankwh.materialize('view') }}
 {%- set columns = (['item_id', 'position'] + rankwh.attributes_in('impressions') | list) | join(', ') %}
 
+with set_aside as (
+    select dt, request_id from {{ ref('int_rankwh__logged_requests') }} where is_suspect
+    {%- if rankwh.needs_people() %}
+    union all
+    select dt, request_id from {{ ref('int_rankwh__logged_requests') }} as logged
+    where {{ rankwh.is_nameless('logged') }} and dt in (select dt from {{ ref('int_rankwh__nameless_days') }})
+    {%- endif %}
+)
+
 select request_id, dt, {{ "coalesce(surface, '(none)') as surface, " if rankwh.has_surfaces() }}coalesce(model, 'default') as model, {{ columns }}
 from {{ ref('int_rankwh__impressions') }} as impressions
 where {{ rankwh.is_built_row() }}
     and position is not null
     and not exists (
-        select 1 from {{ ref('int_rankwh__logged_requests') }} as requests
-        where requests.is_suspect and requests.request_id = impressions.request_id and requests.dt = impressions.dt
+        select 1 from set_aside where set_aside.request_id = impressions.request_id and set_aside.dt = impressions.dt
     )
-    {%- if rankwh.needs_people() %}
-    and not exists (
-        select 1 from {{ ref('int_rankwh__nameless_days') }} as days
-        where days.dt = impressions.dt and {{ rankwh.is_nameless('impressions') }}
-    )
-    {%- endif %}
 
 union all
 

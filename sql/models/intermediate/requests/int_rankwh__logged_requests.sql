@@ -63,9 +63,6 @@ requests as (
                 when count(distinct block) = count(block) then sum({{ rankwh.bit_count('bits') }})
                 else {{ rankwh.bit_count(rankwh.all_bits('bits')) }}
             end < sum(item_rows)
-            {%- if 'device_id' in ids %}
-            or count(device_id) not in (0, count(*))
-            {%- endif %}
             {%- for name in ['user_id'] + rankwh.cuts() %}
             or min({{ name }}) <> max({{ name }}) or count({{ name }}) not in (0, count(*)){{ ',' if loop.last }}
             {%- endfor %}
