@@ -19,7 +19,7 @@ from rankwh.inputs.stores import shown_address
 from rankwh.onboarding import paths
 from rankwh.onboarding.guesses import Guess, is_allowed
 from rankwh.onboarding.presets import recognised, recognised_without_header
-from rankwh.onboarding.sample import ROWS, Sample
+from rankwh.onboarding.sample import TRIAL_ROWS, Sample
 from rankwh.onboarding.streams import by_lists, guess
 from rankwh.onboarding.trial import days_around, trial
 from rankwh.package.rendering import Package
@@ -69,7 +69,7 @@ def init(*logs: str | PathLike[str], config: str | PathLike[str] = "rankwh.toml"
         credited: list[str] = []
         if day and not draft.open_points:
             samples = {name: log.sample for name, log in found.items()}
-            is_whole = all(len(log.files) == 1 and log.sample.size < ROWS for log in found.values())
+            is_whole = all(len(log.files) == 1 and log.sample.fits_trial for log in found.values())
             result, how, credited = trial(target, samples, day, is_whole, Path(scratch))
             draft.note("", "trial", result, how)
             span = days_around(target, samples["impressions"], day)
@@ -108,7 +108,7 @@ def _drafted(found: dict[str, _Log], left_out: list[Entry], folder: Path, encodi
 
 
 def _guesses(engine: DuckDB, entry: Entry, encoding: str) -> tuple[Sample, list[Guess]]:
-    [path] = fetch(engine, [entry], Need(rows=ROWS))
+    [path] = fetch(engine, [entry], Need(rows=TRIAL_ROWS))
     file = File(path, entry.name, encoding)
     try:
         with naming_damage(engine, [file]):

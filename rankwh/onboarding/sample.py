@@ -23,7 +23,8 @@ from rankwh.package.rendering import Package
 from rankwh.results.errors import InputError
 from rankwh.settings.presets import PRESETS, read_preset
 
-ROWS = 20_000
+ROWS = 20_000  # to guess from
+TRIAL_ROWS = 200_000  # to try the guesses on
 
 
 class Sample:
@@ -75,12 +76,13 @@ class Sample:
         return ", ".join(map(identifier, self._part.kinds))
 
     @property
-    def size(self) -> int:
-        return int(self.engine.value(f"select count(*) from ({self._part.sql})"))
+    def fits_trial(self) -> bool:
+        """Whether `save` writes the whole file."""
+        return bool(self.engine.value(f"select count(*) < {TRIAL_ROWS} from ({self._whole.sql})"))
 
     def save(self) -> Path:
-        file = self.engine.scratch_file(".parquet")
-        self.engine.copy(f"select {self._selected} from ({self._part.sql}) where {PROBLEM} is null", file)
+        file, first = self.engine.scratch_file(".parquet"), f"({self._whole.sql}) order by {LINE} limit {TRIAL_ROWS}"
+        self.engine.copy(f"select {self._selected} from (select * from {first}) where {PROBLEM} is null", file)
         return file
 
     def _first(self, name: str) -> list[Any]:

@@ -54,6 +54,7 @@ def trial(
     result += f", on {surface}" if surface else ""
     notes = [note] if (note := credited_note(rows)) else []
     if not is_whole:
+        notes = [f"{each} Those lists are only a sample, so a build may credit more." for each in notes]
         return result, "tried on the first rows of one file of each input", notes
     doubt = "NOT SURE: no item was relevant; check the outcomes and the ids"
     return result, "tried on your files" if ndcg else doubt, notes

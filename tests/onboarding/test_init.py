@@ -335,6 +335,15 @@ def test_a_whole_site_is_recognised_and_its_trial_gives_the_credited_share(proje
     assert "50% of 2 purchase events" in report.notes[0]
 
 
+def test_a_trial_reads_more_rows_than_the_guesses_and_says_if_it_did_not_read_all(project, no_catalog, monkeypatch):
+    monkeypatch.setattr("rankwh.onboarding.sample.ROWS", 2)
+    monkeypatch.setattr("rankwh.onboarding.sample.TRIAL_ROWS", 3)
+    project.write("shown.csv", [row for name in "wxyz" for row in shown(name, "a")])
+    project.write("acted.csv", [event("purchase", "a", name) for name in "yz"])
+    note = rankwh.init("shown.csv", "acted.csv").notes[0]
+    assert "50% of 2 purchase events" in note and "only a sample" in note
+
+
 def test_the_names_of_lists_are_offered_as_surfaces(project, untried):
     project.write("log.csv", requests(list_name=("found", "similar")))
     rankwh.init("log.csv")
