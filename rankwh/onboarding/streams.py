@@ -62,7 +62,7 @@ def by_lists(sample: Sample) -> list[Guess]:
     rows = sample.where(conditions[0]).knowing(items=lists, position=None)
     has_ids = rows.find("request_id") not in (None, rows.find("session_id"))
     # Without an id for each list, its events are matched by who it was.
-    ids = {} if has_ids else {"request_id": None}
+    ids: dict[str, str | None] = {} if has_ids else {"request_id": None}
     if not (has_ids or sample.find("user_id") or sample.find("device_id")):
         ids["device_id"] = sample.find("session_id")
     own_ids = ids and ids | {"request_id": "filename || ':' || line"}

@@ -117,7 +117,7 @@ TRACKERS = {
     ),
     "algolia": Tracked(
         {
-            "searches": [algolia(0, queryID="q", hits=list("abcd"))],
+            "searches": [algolia(0, queryID="q", hits=list("abc")), algolia(2, queryID="next", hits=["d"], offset=3)],
             "insights": [
                 algolia(5, eventType="click", queryID="q", objectIDs=["b"]),
                 algolia(6, eventType="click", filters=["brand:x"]),
@@ -127,7 +127,7 @@ TRACKERS = {
                     eventType="conversion",
                     eventSubtype="purchase",
                     objectIDs=["d"],
-                    objectData=[{"queryID": "q", "price": 3, "quantity": 2}],
+                    objectData=[{"queryID": "next", "price": 3, "quantity": 2}],
                 ),
             ],
         },
@@ -137,7 +137,8 @@ TRACKERS = {
         {
             "stream": [
                 {"index": {"_index": "ubi_queries"}},
-                ubi(0, "q1", query_response_hit_ids=list("abc"), user_query="lamp"),
+                ubi(0, "q1", query_response_hit_ids=list("ab"), user_query="lamp"),
+                ubi(2, "q1", query_response_hit_ids=["c"], user_query="lamp"),
                 ubi(5, "q1", "click", "c", 3),
                 ubi(10, "q2", "impression", "x", 1),
                 ubi(10, "q2", "impression", "y", 2),
