@@ -5,11 +5,13 @@ The table that this prints is the one in docs/replay.md.
 """
 
 import tempfile
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from rankwh.counterfactual.checks import check_clicks
 from rankwh.counterfactual.curves import BUCKETS, CLICKS_PER_KNOT, Curve, Pairs
 from rankwh.counterfactual.estimates import Estimator
 from rankwh.engines import DuckDB
@@ -20,6 +22,8 @@ QUERIES, LENGTH, REQUESTS = 100, 10, 10_000
 # No power of the position: attention falls off after the first row of four.
 CURVE = np.array([1, 0.8, 0.7, 0.6, 0.35, 0.3, 0.28, 0.25, 0.16, 0.15])
 SEED = 11
+# The share of the clicks that end the search.
+STOPS = {"stop": 1, "half": 0.5}
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,8 @@ class World:
     """Each query has ten items. The rankers a and b know their appeal roughly, and the candidate knows it well.
 
     Users differ in how often they come and in how much they click. They `look` at a position by chance; or also
-    `trust` the top, and click there whatever it holds; or read down the list and `stop` at their first click.
+    `trust` the top, and click there whatever it holds; or read down the list and `stop` at their first click, or
+    after `half` of their clicks.
     """
 
     def __init__(self, habit: str = "look") -> None:
@@ -46,17 +51,25 @@ class World:
         self.appeal = 0.65 / (1 + np.exp(-odds))
         noise = {"a": 1.3, "b": 1.3, "candidate": 0.4}
         self.orders = {name: np.argsort(-odds + random.normal(0, size, odds.shape)) for name, size in noise.items()}
+        self.price = random.lognormal(0, 0.5, odds.shape)
 
     def chances(self, appeal: Array) -> Array:
         """Of a click at each position, given the appeal of what is there."""
-        if self.habit == "stop":
-            return np.asarray(appeal * np.cumprod(1 - appeal, axis=-1) / (1 - appeal))
+        if self.habit in STOPS:
+            goes_on = 1 - STOPS[self.habit] * appeal
+            return np.asarray(appeal * np.cumprod(goes_on, axis=-1) / goes_on)
         return np.asarray(CURVE * (appeal + (self.habit == "trust") * 0.15 * CURVE**2 * (1 - appeal)))
 
+    def figures(self, ranker: str) -> Array:
+        """The true clicks, DCG and revenue per request. An item's grade is its chance of a click at the top."""
+        appeal, price = (np.take_along_axis(each, self.orders[ranker], axis=1) for each in (self.appeal, self.price))
+        appeal = np.multiply.outer([0.5, 1.5], appeal)
+        clicks, grades = self.chances(appeal), self.chances(appeal[..., None] * np.ones(LENGTH))[..., 0]
+        by_position = np.array([clicks, grades / np.log2(np.arange(LENGTH) + 2), clicks * price])
+        return np.asarray(by_position.sum(axis=-1).mean(axis=(1, 2)))
+
     def clicks(self, ranker: str) -> float:
-        """The true clicks per request."""
-        appeal = np.take_along_axis(self.appeal, self.orders[ranker], axis=1)
-        return float(np.mean([self.chances(eager * appeal).sum(axis=1).mean() for eager in (0.5, 1.5)]))
+        return float(self.figures(ranker)[0])
 
     def log(self, random: np.random.Generator, ranker: str, requests: int) -> Log:
         """`ranker` may also be "random", or "personal", which knows what suits each request."""
@@ -73,9 +86,10 @@ class World:
         else:
             item = np.argsort(-appeal if ranker == "personal" else random.random(appeal.shape))
         appeal = np.take_along_axis(appeal, item, axis=1)
-        if self.habit == "stop":
+        if self.habit in STOPS:
             likes = random.random(appeal.shape) < appeal
-            return Log(user, query, item, likes & (likes.cumsum(axis=1) == 1))
+            stops = likes & (random.random(appeal.shape) < STOPS[self.habit])
+            return Log(user, query, item, likes & (stops.cumsum(axis=1) == stops))
         return Log(user, query, item, random.random(appeal.shape) < self.chances(appeal))
 
 
@@ -89,79 +103,104 @@ class Case:
 
 
 CASES = (
-    Case("The true curve, stated", "known", 500),
-    Case("2,000 shuffled lists", "shuffled", 500),
-    Case("300 shuffled lists", "shuffled", 500, lists=300),
-    Case("Harvested from two fixed rankers", "harvested", 500),
-    Case("Users trust the top positions", "shuffled", 100, habit="trust"),
-    Case("Users stop at their first click", "shuffled", 100, habit="stop"),
+    Case("The true curve, stated", "known", 200),
+    Case("Harvested from two fixed rankers", "harvested", 200),
+    Case("2,000 shuffled lists", "shuffled", 200),
+    Case("300 shuffled lists", "shuffled", 200, lists=300),
+    Case("2,000 shuffled; people trust the top", "shuffled", 200, habit="trust"),
+    Case("2,000 shuffled; they stop at their first click", "shuffled", 200, habit="stop"),
+    Case("2,000 shuffled; they stop after half of their clicks", "shuffled", 200, habit="half"),
+    Case("Harvested; they stop at their first click", "harvested", 50, habit="stop"),
+    Case("Harvested; they stop after half of their clicks", "harvested", 50, habit="half"),
+    Case("Harvested; people trust the top", "harvested", 50, habit="trust"),
 )
 
 
-def fitted(engine: DuckDB, package: Package, logs: list[Log], by_item: bool) -> Curve:
-    rows = {
-        "context": np.concatenate([(by_item * (log.query[:, None] * LENGTH + log.item)).ravel() for log in logs]),
-        "position": np.concatenate([np.tile(np.arange(1, LENGTH + 1), len(log.user)) for log in logs]),
-        "bucket": np.concatenate([np.repeat(log.user % BUCKETS, LENGTH) for log in logs]),
-        "clicked": np.concatenate([log.clicked.ravel() for log in logs]).astype(int),
-    }
-    engine.connection.register("seen", rows)
+def offer_lists(engine: DuckDB, logs: dict[str, Log]) -> None:
+    """As History.sample would. Ranker a is the one to be judged."""
+    log = Log(*(np.concatenate(parts) for parts in zip(*map(astuple, logs.values()), strict=True)))
+    model = np.repeat(np.arange(len(logs)), [len(each.user) for each in logs.values()])
+    lists = {"list_key": np.arange(len(model)), "model": model, "query": log.query, "person": log.user}
+    engine.connection.register("logged", lists)
     engine.table(
-        "cells",
-        "select context, position, bucket, count(*) as impressions, sum(clicked) as clicks from seen group by all",
+        "sampled",
+        f"""select *, model = 0 as is_judged, model = 1 and {"random" in logs} as is_shuffled, 0 as dt, 0 as segment,
+        {LENGTH} as shown, {LENGTH} as length, person % {BUCKETS} as bucket from logged""",
     )
+    request, place = np.nonzero(log.clicked)
+    engine.connection.register("noticed", {"list_key": request, "position": place + 1})
+
+
+def fitted(engine: DuckDB, package: Package, logs: dict[str, Log]) -> Curve:
+    if "random" in logs:
+        engine.table("cells", package.query("counterfactual/shuffled_cells", has_gaps=False))
+    else:
+        rows = {
+            "context": [log.query[:, None] * LENGTH + log.item for log in logs.values()],
+            "position": [np.tile(np.arange(1, LENGTH + 1), len(log.user)) for log in logs.values()],
+            "bucket": [np.repeat(log.user % BUCKETS, LENGTH) for log in logs.values()],
+            "clicked": [log.clicked.astype(int) for log in logs.values()],
+        }
+        engine.connection.register("seen", {name: np.concatenate(parts).ravel() for name, parts in rows.items()})
+        engine.table(
+            "cells",
+            "select context, position, bucket, count(*) as impressions, sum(clicked) as clicks from seen group by all",
+        )
     pairs = Pairs.of_cells(engine, package)
     return pairs.fit(pairs.knots(CLICKS_PER_KNOT), LENGTH)
 
 
 def offer_moves(engine: DuckDB, world: World, log: Log) -> None:
     request, place = np.nonzero(log.clicked)
-    new_place = np.argsort(world.orders["candidate"])[log.query[request], log.item[request, place]]
-    moves = {"person": log.user[request], "position": place + 1, "new_position": new_place + 1}
-    engine.connection.register("moves", moves | dict.fromkeys(("clicks", "gain", "revenue"), np.ones(len(place))))
+    user, clicked = log.user[request], (log.query[request], log.item[request, place])
+    moves = {"person": user, "bucket": user % BUCKETS, "position": place + 1, "revenue": world.price[clicked]}
+    moves["new_position"] = np.argsort(world.orders["candidate"])[clicked] + 1
+    engine.connection.register("moves", moves | dict.fromkeys(("clicks", "gain"), np.ones(len(place))))
     user, requests = np.unique(log.user, return_counts=True)
     engine.connection.register("users", {"person": user, "clicks": requests, "dcg": requests, "revenue": requests})
 
 
-def measure(case: Case) -> dict[str, float]:
-    """Gains are in clicks, as a share of the logged ranker's."""
+def measure(case: Case) -> dict[str, Any]:
+    """Each figure has a value for clicks, DCG and revenue. Gains are shares of the logged ranker's figure."""
     world, random, package = World(case.habit), np.random.default_rng(SEED), Package()
-    truth = world.clicks("candidate") - world.clicks("a")
-    gains, covered, curves, curve_covered = [], [], [], []
+    logged = world.figures("a")
+    truth, trials, curve_covered = world.figures("candidate") - logged, [], []
     with tempfile.TemporaryDirectory() as scratch, DuckDB(Path(scratch)) as engine:
         engine.execute("set threads = 1")
         for _ in range(case.trials):
-            log, curve = world.log(random, "a", REQUESTS), Curve.stated(CURVE)
-            if case.source == "shuffled":
-                curve = fitted(engine, package, [world.log(random, "random", case.lists)], by_item=False)
-            elif case.source == "harvested":
-                curve = fitted(engine, package, [log, world.log(random, "b", REQUESTS)], by_item=True)
-            offer_moves(engine, world, log)
-            row = Estimator(engine, package, LENGTH).under(curve)["clicks"]
-            gains.append(row["difference"] / world.clicks("a"))
-            covered.append(row["ci_low"] <= truth <= row["ci_high"])
-            curves.append(curve.propensities / CURVE)
-            curve_covered.append((np.abs(np.log(curves[-1])) <= np.log(curve.margins))[1:])
+            other = {"shuffled": {"random": case.lists}, "harvested": {"b": REQUESTS}, "known": {}}[case.source]
+            logs = {name: world.log(random, name, count) for name, count in ({"a": REQUESTS} | other).items()}
+            offer_lists(engine, logs)
+            curve = fitted(engine, package, logs) if other else Curve.stated(CURVE)
+            check = check_clicks(engine, package, curve if "random" in logs else None)
+            offer_moves(engine, world, logs["a"])
+            rows = Estimator(engine, package, LENGTH, check).under(curve).values()
+            trials.append([[row[name] for row in rows] for name in ("difference", "ci_low", "ci_high")])
+            curve_covered.append((np.abs(np.log(curve.propensities / CURVE)) <= np.log(curve.margins))[1:])
+    gains, lows, highs = np.transpose(trials, (1, 0, 2))
     return {
-        "truth": truth / world.clicks("a"),
-        "gain": float(np.mean(gains)),
-        "spread": float(np.std(gains)),
-        "covered": float(np.mean(covered)),
-        "curve_error": float(np.abs(np.mean(curves, axis=0) - 1).max()),
+        "truth": truth / logged,
+        "gain": gains.mean(axis=0) / logged,
+        "spread": gains.std(axis=0) / logged,
+        "covered": ((lows <= truth) & (truth <= highs)).mean(axis=0),
+        "better": (lows > 0).mean(axis=0),
         "curve_covered": float(np.mean(curve_covered)),
     }
 
 
 def main() -> None:
-    print("| Case | Trials | True gain | Estimate (spread) | Gain covered | Curve's worst bias | Curve covered |")
+    print(
+        "| Case | Trials | True gain | Estimate (spread) | Called better | Covered: clicks, DCG, revenue | Curve covered |"
+    )
     print("|---|---|---|---|---|---|---|")
     for case in CASES:
         found = measure(case)
-        has_curve = case.habit == "look" and case.source != "known"
-        curve = f"{found['curve_error']:.1%} | {found['curve_covered']:.1%}" if has_curve else " | "
+        truth, gain, spread, better = (found[name][0] for name in ("truth", "gain", "spread", "better"))
+        covered = ", ".join(f"{share:.0%}" for share in found["covered"])
+        curve = f"{found['curve_covered']:.0%}" if case.habit == "look" and case.source != "known" else ""
         print(
-            f"| {case.name} | {case.trials} | {found['truth']:+.1%} | {found['gain']:+.1%} ({found['spread']:.1%}) "
-            f"| {found['covered']:.1%} | {curve} |",
+            f"| {case.name} | {case.trials} | {truth:+z.1%} | {gain:+z.1%} ({spread:.1%}) | {better:.0%} | {covered} "
+            f"| {curve} |",
             flush=True,
         )
 

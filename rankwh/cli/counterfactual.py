@@ -1,4 +1,4 @@
-"""bias, replay and judgments."""
+"""bias, replay, judgments and opportunities."""
 
 from typing import Any
 
@@ -10,18 +10,19 @@ from rankwh.cli.output import show
 from rankwh.results.rows import Rows
 
 # In a table, the notes give these once for each candidate.
-_IN_NOTES = ("requests", "unlogged", "largest_weight", "effective_clicks")
+_IN_NOTES = ("requests", "unlogged", "scale", "largest_weight", "effective_clicks")
 
 
 @click.command()
 @options.date
 @options.to
 @options.where
+@options.surface
 @options.config
 @options.output_format
-def bias(date: str, to: str | None, where: str | None, config: str | None, form: str) -> None:
+def bias(config: str | None, form: str, **choices: Any) -> None:
     """Say how much each position is looked at."""
-    show(rankwh.bias(date, to, where=where, config=options.settings_from(config)), form)
+    show(rankwh.bias(**choices, config=options.settings_from(config)), form)
 
 
 @click.command()
@@ -29,6 +30,7 @@ def bias(date: str, to: str | None, where: str | None, config: str | None, form:
 @options.date
 @options.to
 @options.where
+@options.surface
 @click.option("--score", metavar="SQL", multiple=True, help="A candidate that orders each list by this, highest first.")
 @click.option("--model", metavar="NAME", help="The logged ranker.  [default: all but the shuffled one]")
 @click.option("--rerank", is_flag=True, help="Let a run order only the items that each list showed.")
@@ -44,8 +46,7 @@ def replay(config: str | None, form: str, **choices: Any) -> None:
     """
     rows = rankwh.replay(**choices, config=options.settings_from(config))
     if form in ("table", "markdown"):
-        filled = [name for name in rows.columns if any(row[name] is not None for row in rows)]
-        rows = Rows(rows, [name for name in filled if name not in _IN_NOTES], rows.notes)
+        rows = _filled(rows, without=_IN_NOTES)
     show(rows, form, title="Per request; 95% intervals of the difference, clustered by user")
 
 
@@ -53,12 +54,13 @@ def replay(config: str | None, form: str, **choices: Any) -> None:
 @options.date
 @options.to
 @options.where
+@options.surface
 @click.option("--model", metavar="NAME", help="Use only this model's lists.")
 @click.option(
     "--prior",
     metavar="N",
     type=float,
-    help="Smooth each grade as if its item had N more impressions that earned the mean.  [default: fitted]",
+    help="Smooth each grade as if its item had N more impressions that earned its query's mean.  [default: fitted]",
 )
 @click.option("--lists", is_flag=True, help="Give the logged lists, with their attributes, grades and propensities.")
 @click.option("--out", metavar="FILE", help="Write the rows to this Parquet file.")
@@ -70,4 +72,28 @@ def judgments(config: str | None, form: str, **choices: Any) -> None:
     show(rows, "table" if choices["out"] else form)
 
 
-COMMANDS = [bias, replay, judgments]
+@click.command()
+@options.date
+@options.to
+@options.where
+@options.surface
+@click.option("--model", metavar="NAME", help="The logged ranker.  [default: all but the shuffled one]")
+@click.option("--by", type=click.Choice(["query", "item"]), default="query", show_default=True, help="What a row is.")
+@click.option("--top", metavar="N", type=int, default=20, show_default=True, help="How many rows to give.")
+@options.config
+@options.output_format
+def opportunities(config: str | None, form: str, **choices: Any) -> None:
+    """Find the queries whose better order would earn most, and the items to move up."""
+    rows = rankwh.opportunities(**choices, config=options.settings_from(config))
+    if form in ("table", "markdown"):
+        rows = _filled(Rows([row for row in rows if row["promote"]], rows.columns, rows.notes))
+    show(rows, form, title="Clicks and revenue a day that a better order would add, with 95% intervals")
+
+
+def _filled(rows: Rows, without: tuple[str, ...] = ()) -> Rows:
+    """Leave out the columns that are empty."""
+    filled = [name for name in rows.columns if any(row[name] is not None for row in rows)]
+    return Rows(rows, [name for name in filled if name not in without], rows.notes)
+
+
+COMMANDS = [bias, replay, judgments, opportunities]

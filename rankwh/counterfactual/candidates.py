@@ -8,10 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rankwh.compiler.definitions import attribute_types
 from rankwh.counterfactual.history import History
 from rankwh.engines import EngineError
-from rankwh.engines.duck import identifier
 from rankwh.inputs.scan import naming_damage
 from rankwh.offline.loading import Loaded, Session
 from rankwh.offline.sources import read
@@ -59,7 +57,8 @@ class Candidates:
         [(self.requests, self.impressions, has_gaps)] = self.engine.execute(
             f"select count(*), sum(shown), bool_or(has_gaps) from lists where {history.package.macros.is_model(models)}"
         )
-        self._table("outcomes")
+        self._table("outcomes", items="request_items")
+        self._table("outcomes", "pinned_outcomes", items="pinned_request_items")
         self.engine.table("slots", self._sql("slots") + ("" if has_gaps else " limit 0"))
 
     def by_score(self, text: str, sql: str) -> Placement:
@@ -91,6 +90,7 @@ class Candidates:
         engine.table("ids", "select distinct query_id from run", row_key="id_key")
         key, requests = self._key(run, reading.key)
         self._table("covered", key=key, one_in=math.ceil(self.impressions * requests / self.requests / _SAMPLE) or 1)
+        self._table("held", key=key if self.history.pins and not reading.rerank else None)
         self._rank(order, whole=reading.rerank)
         clashes = "select * from ranked join ids using (id_key) where rival is not null"
         for row in engine.rows(f"{clashes} order by query_id, nth limit 1"):
@@ -148,7 +148,7 @@ class Candidates:
         self._table("moves")
         self._table("users")
         requests = int(self.engine.value("select count(*) from covered"))
-        for spent in ("placed", "ranked", "covered", "ids"):
+        for spent in ("placed", "ranked", "covered", "ids", "held"):
             self.engine.drop(spent)
         if not self.engine.value("select count(*) from moves"):
             raise InputError(
@@ -169,18 +169,3 @@ class Candidates:
 
     def _sql(self, query: str, /, **values: Any) -> str:
         return self.history.sql(query, models=self.models, **values)
-
-
-def score_sql(history: History, text: str) -> str:
-    """The user's expression, checked. It is written as a grade's formula is."""
-    from rankwh.compiler.formulas import ATTRIBUTE_TYPES, formula
-
-    types = dict.fromkeys(["item_id", "query", *history.selection.dimensions], "VARCHAR")
-    types |= {name: ATTRIBUTE_TYPES[type_] for name, type_ in attribute_types(history.settings).items()}
-    sql = formula(text, "--score", types | {"position": "INTEGER"}, history.package)
-    read = [name for name in types if identifier(name) in sql]
-    history.selection.require_columns(read)
-    for name in read:
-        if name in history.settings.attributes:
-            history.selection.require_attribute(name)
-    return sql

@@ -15,6 +15,8 @@ from rankwh.statistics.estimator import Array
 BUCKETS = 20
 # A position with fewer clicks shares its estimate with its neighbours.
 CLICKS_PER_KNOT = 30
+# The share of the impressions that may lie at positions of which a curve knows nothing.
+STRAY = 0.01
 # The curve is flat past the positions that hold this share of the clicks. The rest are too few to give a slope.
 _BULK = 0.995
 
@@ -25,6 +27,7 @@ class Curve:
 
     propensities: Array
     jackknife: Array  # a row for each bucket left out; none if the curve is taken as exact
+    foreign: str = ""  # words for the lists under study on which it was not measured
 
     @classmethod
     def stated(cls, values: Sequence[float] | Array) -> Self:
@@ -40,7 +43,7 @@ class Curve:
     @property
     def margins(self) -> Array:
         """The factor by which each 95% interval reaches above and below its propensity."""
-        return np.asarray(np.exp(stdtrit(BUCKETS - 1, 0.975) * np.sqrt(jackknife_variance(np.log(self.jackknife)))))
+        return np.asarray(np.exp(reach_of(jackknife_variance(np.log(self.jackknife)))))
 
     def extended(self, depth: int) -> "Curve":
         """The curve, with its last value repeated down to position `depth`."""
@@ -86,6 +89,12 @@ class Pairs:
                 chosen.append(index)
         return np.asarray(self.positions[[*chosen, last]])
 
+    def smoothing(self, knots: Array) -> str:
+        """A sentence for the notes, if the knots are fewer than the positions."""
+        if len(knots) == len(self.positions):
+            return ""
+        return f" Where clicks are few it is drawn smoothly, through {len(knots)} positions in all."
+
     def fit(self, knots: Array, depth: int) -> Curve:
         """The most likely curve that is a power of the position from each knot to the next.
 
@@ -112,6 +121,19 @@ def jackknife_variance(estimates: Array) -> Array:
     """Along the first axis, whose estimates each leave out one bucket; 0 if there are none."""
     count = len(estimates)
     return np.asarray((count - 1) * estimates.var(axis=0) if count else np.zeros(estimates.shape[1:]))
+
+
+def reach_of(variance: Array, freedom: Array | float = BUCKETS - 1) -> Array:
+    """How far a 95% interval reaches to either side."""
+    return np.asarray(stdtrit(freedom, 0.975) * np.sqrt(variance))
+
+
+def offer_curves(engine: DuckDB, curves: Array, positions: Array | None = None) -> None:
+    """Offer the relation `curves`, from rows of propensities that are at these positions or at 1, 2, …"""
+    count, depth = curves.shape
+    positions = np.arange(1, depth + 1) if positions is None else positions
+    columns = {"curve": np.repeat(np.arange(count), depth), "position": np.tile(positions, count)}
+    engine.connection.register("curves", columns | {"propensity": curves.ravel()})
 
 
 def arrays(engine: DuckDB, sql: str) -> list[Array]:

@@ -14,7 +14,8 @@ from rankwh.selection.built import not_built
 from rankwh.settings import Config
 from rankwh.warehouse.forgotten import UNFINISHED, Forgotten
 
-# The fitted prior is kept within these numbers of impressions. It would be infinite where items seem not to differ.
+# For an average query, the fitted prior is kept within these numbers of impressions. It would be infinite where items
+# seem not to differ.
 _LEAST_PRIOR, _MOST_PRIOR = 1.0, 100.0
 
 
@@ -23,6 +24,7 @@ def judgments(
     to: Day | None = None,
     *,
     where: str | None = None,
+    surface: str | None = None,
     model: str | None = None,
     prior: float | None = None,
     lists: bool = False,
@@ -31,7 +33,7 @@ def judgments(
 ) -> Rows:
     """For each query and item, the grade that it would earn on average at the top position.
 
-    Each is drawn toward the mean, as if it had had `prior` more impressions at the top; by default that is fitted.
+    Each is drawn toward its query's mean, as by `prior` more impressions at the top; by default that is fitted.
     With `lists`, the rows are the logged impressions instead, with their attributes, grades and propensities.
     With `out`, the rows go to that Parquet file, and only the notes are returned.
     `where` chooses the requests, in SQL over what was fixed before a list was shown.
@@ -42,7 +44,7 @@ def judgments(
         raise InputError(
             f"--out is a .parquet file in a folder that exists, and not '{out}'. For CSV, redirect --format csv."
         )
-    with open_history(select(date, to, where, config)) as history:
+    with open_history(select(date, to, where, surface, model, config)) as history:
         if Forgotten(history.selection.warehouse.root).is_unfinished:
             raise InputError(UNFINISHED)
         if not (lists or history.has_query):
@@ -51,14 +53,15 @@ def judgments(
                 'as query = "…", and build the days again; or export the lists themselves with --lists.'
             )
         models = [history.model(model)] if model else history.models
-        if not (curve := find_curve(history)) and not lists:
+        if not (curve := find_curve(history, models)) and not lists:
             raise InputError(NO_CURVE)
         curve = curve and covering(history, curve, models)
         history.read_lists()
         if curve:
             curve.offer(history.engine)
+        history.read_titles()
         with history.engine.joins_as_written():
-            history.engine.table("outcomes", history.sql("outcomes", models=models))
+            history.engine.table("outcomes", history.sql("outcomes", models=models, items="request_items"))
             sql = _lists(history, models, has_curve=bool(curve)) if lists else _grades(history, models, prior)
             rows = history.engine.rows(sql) if out is None else _write(history, sql, Path(out))
     return Rows(rows, rows.columns, [*history.notes, *rows.notes])
@@ -66,15 +69,18 @@ def judgments(
 
 def _grades(history: History, models: list[str], prior: float | None) -> str:
     history.engine.table("exposures", history.sql("exposures", models=models))
-    if not (found := history.engine.rows(history.sql("prior"))):
+    [(pairs, mean, chance, between)] = history.engine.execute(history.sql("prior"))
+    if not pairs:
         raise InputError(f"no list of {history.span} has a query. Check the column, or choose other days.")
-    mean, chance, between = found[0].values()
-    if prior is None:
-        prior = min(max(chance / between, _LEAST_PRIOR), _MOST_PRIOR) if between > 0 else _MOST_PRIOR
+    note = "Each grade is drawn toward its query's mean, with the weight of {:.1f} impressions at the top"
+    if prior is not None:
+        history.notes.append(f"{note.format(prior)}.")
+        return history.sql("judgments", prior=f"{float(prior)}")
+    fitted = min(max(chance / between / mean, _LEAST_PRIOR), _MOST_PRIOR) if between > 0 else _MOST_PRIOR
     history.notes.append(
-        f"Each grade is drawn toward the mean, {mean:.4f}, with the weight of {prior:.1f} impressions at the top."
+        f"{note.format(fitted)} if that mean is the usual {mean:.4f}, and of more where people click less."
     )
-    return history.sql("judgments", prior=float(prior), mean=mean)
+    return history.sql("judgments", prior=f"{fitted * mean}::double / nullif(mean, 0)")
 
 
 def _lists(history: History, models: list[str], has_curve: bool) -> str:

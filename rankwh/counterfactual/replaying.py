@@ -4,12 +4,11 @@ import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from rankwh.counterfactual.candidates import KEYS, Candidates, Placement, Reading, score_sql
-from rankwh.counterfactual.curves import arrays
+from rankwh.counterfactual.candidates import KEYS, Candidates, Placement, Reading
+from rankwh.counterfactual.click_model import ClickModel
 from rankwh.counterfactual.estimates import DEPENDS, FIGURES, Estimator
+from rankwh.counterfactual.expressions import score_sql
 from rankwh.counterfactual.history import History, open_history, select
-from rankwh.counterfactual.plausible import Plausible
-from rankwh.counterfactual.position_bias import covering, find_curve
 from rankwh.offline.columns import check_choices
 from rankwh.offline.sources import named_runs
 from rankwh.package.days import Day
@@ -30,6 +29,7 @@ def replay(
     *,
     score: str | Sequence[str] = (),
     where: str | None = None,
+    surface: str | None = None,
     model: str | None = None,
     key: str | None = None,
     rerank: bool = False,
@@ -54,9 +54,9 @@ def replay(
     check_choices(columns or {})
     reading = Reading(key, rerank, columns or {}, encoding)
 
-    with open_history(select(date, to, where, config)) as history:
-        expressions = {text: score_sql(history, text) for text in scores}
-        replays = _Replays(history, [history.model(model)] if model else _ranked_models(history))
+    with open_history(select(date, to, where, surface, model, config)) as history:
+        expressions = {text: score_sql(history.selection, text) for text in scores}
+        replays = _Replays(history, history.ranked_models(model))
         for name, run in runs.items():
             log.info("Replaying %s", name)
             replays.add(name, replays.candidates.by_run(run, name, reading))
@@ -66,40 +66,26 @@ def replay(
     return Rows(replays.rows, notes=[*history.notes, *replays.notes, _shortlist(replays.rows)])
 
 
-def _ranked_models(history: History) -> list[str]:
-    """A candidate has to beat the real rankers, and not the shuffle."""
-    return [name for name in history.models if name != history.settings.bias.shuffled] or history.models
-
-
 class _Replays:
     def __init__(self, history: History, models: list[str]) -> None:
         self.history = history
         self.rows: list[Row] = []
-        self.plausible: Plausible | None = None
-        if curve := find_curve(history):
-            self.curve = covering(history, curve, models)
+        self.clicks = ClickModel.of(history, models)
+        if not self.clicks.plausible:
             history.notes.append(
                 "DCG is what it would be if every item were looked at, so it is above the daily figure."
             )
-        else:
-            places, shown, clicks = arrays(history.engine, history.sql("positions", models=models, in_steps=True))
-            self.plausible = Plausible.of_click_rates(places, shown, clicks, history.depth)
-            self.curve = self.plausible.steepest
-            history.notes.append(
-                "[bias] gives no curve, so each interval spans the curves that fall at each position by anything from "
-                f"almost nothing to as much as the click rate, or a power of -{self.plausible.exponent}, does. "
-                "`rankwh bias` says how to get a curve."
-            )
         history.read_lists()
-        self.curve.offer(history.engine)
+        self.clicks.curve.offer(history.engine)
         self.candidates = Candidates(history, models)
         self.notes = [f"Logged: {count_of(self.candidates.requests, 'request')} to {listed(models)} on {history.span}."]
 
     def add(self, name: str, placement: Placement) -> None:
         history, engine = self.history, self.history.engine
-        estimator = Estimator(engine, history.package, history.settings.k, history.selection.users.repeats)
-        found = estimator.across(self.plausible) if self.plausible else estimator.under(self.curve)
-        self.curve.offer(engine)
+        curve, plausible, check = self.clicks.curve, self.clicks.plausible, self.clicks.check
+        estimator = Estimator(engine, history.package, history.settings.k, check, history.selection.users.repeats)
+        found = estimator.across(plausible) if plausible else estimator.under(curve)
+        curve.offer(engine)
         [weights] = engine.rows(history.sql("weights"))
         for metric, row in found.items():
             if row["result"] == "worse" and placement.unlogged > _UNLOGGED:
@@ -107,7 +93,7 @@ class _Replays:
             self.rows.append(
                 {"candidate": name, "metric": metric}
                 | {figure: row[figure] for figure in (*FIGURES, "break_even") if figure in row}
-                | {"requests": placement.requests, "unlogged": placement.unlogged}
+                | {"requests": placement.requests, "unlogged": placement.unlogged, "scale": check.scale}
                 | {figure: weights[figure] for figure in ("largest_weight", "effective_clicks")}
             )
         self.notes.append(f"{name}: {' '.join(self._described(placement, weights))}")

@@ -79,13 +79,18 @@ def replay(
 def debiased_grades(
     impressions: Sequence[Impression], curve: Sequence[float], prior: float
 ) -> dict[tuple[Hashable, Hashable], float]:
-    """Each query and item's gain per look, averaged with the overall mean, which weighs as much as `prior` looks."""
+    """Each query and item's gain per look, averaged with the query's mean, which weighs as much as `prior` looks."""
     looks, gains = defaultdict(list), defaultdict(list)
     for each in impressions:
         looks[each.query, each.item_id].append(curve[each.position - 1])
         gains[each.query, each.item_id].append(max(each.grade, 0))
-    mean = sum(map(sum, gains.values())) / sum(map(sum, looks.values()))
+    totals: dict[Hashable, np.ndarray] = defaultdict(lambda: np.zeros(2))
+    for pair in looks:
+        totals[pair[0]] += (sum(gains[pair]), sum(looks[pair]))
+    means = {query: gain / seen for query, (gain, seen) in totals.items()}
     return {
-        pair: float(np.average([sum(gains[pair]) / sum(looks[pair]), mean], weights=[sum(looks[pair]), prior]))
+        pair: float(
+            np.average([sum(gains[pair]) / sum(looks[pair]), means[pair[0]]], weights=[sum(looks[pair]), prior])
+        )
         for pair in looks
     }

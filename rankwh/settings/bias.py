@@ -9,7 +9,7 @@ from rankwh.settings.section import Section
 
 
 class Bias(Section):
-    """Where the curve of position bias comes from. With no key, the team has no curve."""
+    """Where the curve of position bias comes from. With no source, the team has no curve."""
 
     # The model that shows its lists in random order.
     shuffled: str | None = Field(default=None, min_length=1)
@@ -20,9 +20,12 @@ class Bias(Section):
     # Position k is looked at in proportion to k to the power of minus this.
     exponent: float | None = Field(default=None, ge=0, le=5)
     harvest: bool = False
+    # A condition on the attributes and the position, for the slots that the ranker does not fill.
+    pinned: str | None = Field(default=None, min_length=1)
 
     @model_validator(mode="after")
     def has_one_source(self) -> Self:
-        if len(given := [name for name, value in self if value is not None and value is not False]) > 1:
+        given = [name for name, value in self if name != "pinned" and value is not None and value is not False]
+        if len(given) > 1:
             raise ValueError(f"{' and '.join(given)} each give a curve. Keep one of them")
         return self

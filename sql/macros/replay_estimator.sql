@@ -25,11 +25,11 @@ case when {{ rankwh.is_within(k, position) }} then {{ rankwh.discount(position) 
 
 {# One row per person who earned something: what they added to each metric as logged, and how much the moves change that.
    `moves` has a row for each item that earned something: person, position, new_position, clicks, gain and revenue.
-   `propensities` has position and propensity. #}
-{% macro replay_sums(moves, propensities, k, metrics) -%}
+   `propensities` has position and propensity. Any `keys` are more columns of the moves to group by. #}
+{% macro replay_sums(moves, propensities, k, metrics, keys=[]) -%}
 {%- set terms = rankwh.replay_terms(k) -%}
 select
-    person
+    {{ (keys + ['person']) | join(', ') }}
     {%- for key in metrics %},
     {{ rankwh.double('sum(' ~ terms[key].logged ~ ')') }} as logged_{{ key }},
     {{ rankwh.double('sum(' ~ terms[key].change ~ ')') }} as change_{{ key }}
@@ -40,7 +40,7 @@ from (
     inner join {{ propensities }} as here on here.position = moves.position
     left join {{ propensities }} as there on there.position = moves.new_position
 ) as weighted
-group by person
+group by {{ (keys + ['person']) | join(', ') }}
 {%- endmacro %}
 
 

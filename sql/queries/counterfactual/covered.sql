@@ -6,6 +6,7 @@ select
     md5_number_lower(lists.request_id) % {{ one_in }} = 0 as is_sampled,
     {%- endif %}
     person,
+    bucket,
     shown,
     has_gaps
 from lists

@@ -12,6 +12,9 @@ select
     {{ 'coalesce(clicks > 0, false)' if has_clicks else 'null::boolean' }} as clicked,
     coalesce(gain, 0) as grade,
     {{ 'propensity' if has_curve else 'null::double' }} as propensity
+    {%- if has_titles and 'title' not in (dimensions + rankwh.setting('attributes')) | map('lower') %},
+    (select title from item_titles where item_titles.item_id = impressions.item_id) as title
+    {%- endif %}
 from impressions
 left join outcomes using (list_key, position)
 {%- if has_curve %}

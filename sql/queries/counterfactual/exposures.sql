@@ -1,4 +1,5 @@
-{# For each query and item: its impressions, how many times it can be expected to have been looked at, and its gains. #}
+{# For each query and item: its impressions, how many times it can be expected to have been looked at, and its gains.
+   `mean` is the query's gain for each look. #}
 with shown as (
     select query, item_id, count(*) as impressions, sum(propensity) as looks, sum(propensity * propensity) as look_squares
     from impressions
@@ -14,6 +15,10 @@ earned as (
     group by query, item_id
 )
 
-select shown.*, coalesce(gain, 0) as gain, coalesce(gain_squares, 0) as gain_squares
+select
+    shown.*,
+    coalesce(gain, 0) as gain,
+    coalesce(gain_squares, 0) as gain_squares,
+    coalesce(sum(earned.gain) over (partition by query), 0) / sum(looks) over (partition by query) as mean
 from shown
 left join earned using (query, item_id)

@@ -10,7 +10,7 @@ counts as materialized (
     select placements.context, model, position, bucket, count(*) as impressions, count(noticed.context) as clicks
     from placements
     left join noticed using (list_key, position)
-    where {{ rankwh.is_model(models) }} and placements.context in (select context from noticed)
+    where {{ rankwh.is_model(models) }} and {{ shared }} and placements.context in (select context from noticed)
     group by placements.context, model, position, bucket
 ),
 

@@ -1,4 +1,4 @@
 {# The moves without their users, which is all that the difference under another curve needs. #}
-select position, new_position, sum(clicks) as clicks, sum(gain) as gain, sum(revenue) as revenue, count(*) as items
+select {{ key }}, position, new_position, sum(clicks) as clicks, sum(gain) as gain, sum(revenue) as revenue
 from moves
-group by position, new_position
+group by all

@@ -1,13 +1,27 @@
-{# What the prior is fitted from: the mean gain of one look, the variance of that gain by chance, and the variance
-   between the items' true grades, which is the part of the observed variance that chance does not explain. #}
-with overall as (
+{# What the prior is fitted from. An item's gain strays from what its query's mean would give it by chance, with a
+   variance of `chance` times that expected gain, and because items differ, by `between_items` times its square. #}
+with items as (
+    select *, mean * looks as expected from exposures
+),
+
+queries as (
+    select count(*) - 1 as freedom, sum((gain - expected) ^ 2 / expected) as strays, sum(expected) - sum(expected ^ 2) / sum(expected) as weight
+    from items
+    where mean > 0
+    group by query
+),
+
+overall as (
     select
-        sum(gain) / sum(looks) as mean,
-        (sum(gain_squares) - mean * mean * sum(look_squares)) / sum(looks) as chance
-    from exposures
+        count(*) as pairs,
+        sum(gain) / sum(looks) as mean_gain,
+        greatest({{ rankwh.ratio('sum(gain_squares) - sum(mean * mean * look_squares)', 'sum(gain)') }}, 0) as chance
+    from items
 )
 
-select mean, chance, (sum((gain - mean * looks) ^ 2 / looks) - chance * count(*)) / sum(looks) as between_items
-from exposures
-cross join overall
-group by mean, chance
+select
+    pairs,
+    mean_gain,
+    chance,
+    (select {{ rankwh.ratio('sum(strays) - overall.chance * sum(freedom)', 'sum(weight) filter (where freedom > 0)') }} from queries) as between_items
+from overall

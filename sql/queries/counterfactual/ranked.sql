@@ -15,6 +15,7 @@ with in_order as (
         {%- endif %}
     from run
     inner join (select * from ids where id_key % {{ parts }} = {{ part }}) using (query_id)
+    anti join held using (id_key, item_id)
     window list as (partition by id_key order by {{ 'position' if order == 'position' else 'score desc, item_id' }})
 ),
 

@@ -2,14 +2,14 @@
    shuffled they cannot, among lists of one query, segment and length. The other models' clicks count as earlier. #}
 with clicks as (
     select
-        hash(query, shown{% for _ in dimensions %}, dimension_{{ loop.index }}{% endfor %}) as context,
-        {{ rankwh.is_model([model]) }} as is_shuffled,
+        hash(query, shown, segment) as context,
+        is_shuffled,
         position,
         avg(position) over (
             partition by query, item_id order by is_shuffled, dt, request_id rows between unbounded preceding and 1 preceding
         ) as usual
-    from (select dt, request_id, item_id, position from request_items where {{ rankwh.is_noticed(has_clicks) }})
-    inner join requests using (dt, request_id)
+    from noticed
+    inner join sampled using (list_key)
 ),
 
 by_context as (

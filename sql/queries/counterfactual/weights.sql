@@ -1,6 +1,6 @@
 {# The largest weight that a click gets, and how many clicks of equal weight would give as precise a sum. #}
 with weighted as (
-    select {{ 'clicks' if has_clicks else 'items' }} as clicks, coalesce(there.propensity, 0) / here.propensity as weight
+    select clicks, coalesce(there.propensity, 0) / here.propensity as weight
     from move_totals
     inner join propensities as here on here.position = move_totals.position
     left join propensities as there on there.position = move_totals.new_position

@@ -32,3 +32,9 @@ model in ({% for model in models %}{{ rankwh.literal(model) }}{{ ', ' if not loo
 {% macro context_of(dimensions) -%}
 hash(dt, query, {% for _ in dimensions %}dimension_{{ loop.index }}, {% endfor %}item_id)
 {%- endmacro %}
+
+
+{# What an item earned for each of its `looks`, as if it had had `prior` more that earned its query's `mean`. #}
+{% macro smoothed(earned, prior) -%}
+({{ earned }} + {{ prior }} * mean) / (looks + {{ prior }})
+{%- endmacro %}
