@@ -40,13 +40,14 @@ class World:
     """Each query has ten items. The rankers a and b know their appeal roughly, and the candidate knows it well.
 
     Users differ in how often they come and in how much they click. They `look` at a position by chance; or also
-    `trust` the top, and click there whatever it holds; or read down the list and `stop` at their first click, or
-    after `half` of their clicks.
+    `trust` the top, and click there whatever it holds; or also leave after `half` of their clicks; or read down the
+    whole list and `stop` at their first click.
     """
 
     def __init__(self, habit: str = "look") -> None:
         random = np.random.default_rng(SEED)
         self.habit = habit
+        self.looks = np.ones(LENGTH) if habit == "stop" else CURVE
         odds = random.normal(-1.6, 0.9, (QUERIES, LENGTH))
         self.appeal = 0.65 / (1 + np.exp(-odds))
         noise = {"a": 1.3, "b": 1.3, "candidate": 0.4}
@@ -56,8 +57,9 @@ class World:
     def chances(self, appeal: Array) -> Array:
         """Of a click at each position, given the appeal of what is there."""
         if self.habit in STOPS:
-            goes_on = 1 - STOPS[self.habit] * appeal
-            return np.asarray(appeal * np.cumprod(goes_on, axis=-1) / goes_on)
+            seen = self.looks * appeal
+            goes_on = 1 - STOPS[self.habit] * seen
+            return np.asarray(seen * np.cumprod(goes_on, axis=-1) / goes_on)
         return np.asarray(CURVE * (appeal + (self.habit == "trust") * 0.15 * CURVE**2 * (1 - appeal)))
 
     def figures(self, ranker: str) -> Array:
@@ -87,7 +89,7 @@ class World:
             item = np.argsort(-appeal if ranker == "personal" else random.random(appeal.shape))
         appeal = np.take_along_axis(appeal, item, axis=1)
         if self.habit in STOPS:
-            likes = random.random(appeal.shape) < appeal
+            likes = random.random(appeal.shape) < self.looks * appeal
             stops = likes & (random.random(appeal.shape) < STOPS[self.habit])
             return Log(user, query, item, likes & (stops.cumsum(axis=1) == stops))
         return Log(user, query, item, random.random(appeal.shape) < self.chances(appeal))
@@ -110,6 +112,7 @@ CASES = (
     Case("2,000 shuffled; people trust the top", "shuffled", 200, habit="trust"),
     Case("2,000 shuffled; they stop at their first click", "shuffled", 200, habit="stop"),
     Case("2,000 shuffled; they stop after half of their clicks", "shuffled", 200, habit="half"),
+    Case("500 shuffled; people trust the top", "shuffled", 100, lists=500, habit="trust"),
     Case("Harvested; they stop at their first click", "harvested", 50, habit="stop"),
     Case("Harvested; they stop after half of their clicks", "harvested", 50, habit="half"),
     Case("Harvested; people trust the top", "harvested", 50, habit="trust"),

@@ -11,7 +11,7 @@ from rankwh.package.rendering import Package
 from rankwh.statistics.estimator import Array
 
 # A click ends the search if lists hold under this share of the expected pairs of clicks, by this many standard errors.
-_FEW_PAIRS, _ERRORS = 0.8, 4
+_FEW_PAIRS, _ERRORS = 0.9, 4
 
 
 @dataclass(frozen=True)
