@@ -192,9 +192,7 @@ def measure(case: Case) -> dict[str, Any]:
 
 
 def main() -> None:
-    print(
-        "| Case | Trials | True gain | Estimate (spread) | Called better | Covered: clicks, DCG, revenue | Curve covered |"
-    )
+    print("| Case | Trials | True gain | Estimate (spread) | Better | Clicks, DCG, revenue covered | Curve covered |")
     print("|---|---|---|---|---|---|---|")
     for case in CASES:
         found = measure(case)
