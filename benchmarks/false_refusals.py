@@ -23,6 +23,8 @@ from rankwh.warehouse import Warehouse
 FIRST_DAY, LENGTH, HOUR = date(2021, 1, 4), 5, 3600
 ALL_DAY = tuple(1.1 + np.sin((np.arange(24) - 10) * np.pi / 12))
 OFFICE = tuple(1.0 if 9 <= hour < 17 else 0.002 for hour in range(24))
+# Each platform's share of the people, and how much they click beside those of the first.
+PLATFORMS = {0.6: 1, 0.25: 1 / 15, 0.1: 0.5, 0.05: 1 / 15}
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Shop:
     names_requests: bool = True
     weekend: float = 1.0
     robot: int = 0  # requests of one user within two hours, who never clicks
+    has_cuts: bool = False  # two arms, a small third model, and platforms of which the smaller ones click less
+    rebuys: float = 0  # the share of the purchases that are made again minutes later
 
 
 SHOPS = {
@@ -51,6 +55,11 @@ SHOPS = {
     "sittings of 30 requests": Shop(600, visit=30),
     "e-mail, clicked hours later": Shop(400, OFFICE, visit=1, click_seconds=3 * HOUR),
     "a robot as busy as everyone else": Shop(300, robot=300),
+    "arms and platforms, 100 requests a day": Shop(100, has_cuts=True),
+    "arms and platforms, and 1 purchase in 5 made twice": Shop(1_000, has_cuts=True, rebuys=0.2),
+    "arms and platforms, a robot, and events by user": Shop(
+        500, has_cuts=True, robot=200, items=50, names_requests=False
+    ),
 }
 
 
@@ -72,6 +81,9 @@ def simulate(shop: Shop, days: int, seed: int) -> tuple[dict[str, np.ndarray], d
     robot = np.repeat(24 * np.arange(days) + random.uniform(0, 22, days), shop.robot)
     ts = np.append(ts, (robot + random.uniform(0, 2, len(robot))) * HOUR)
     user, keen = np.append(user, np.full(len(robot), 10**9)), np.append(keen, np.zeros(len(robot)))
+    platform = np.searchsorted(np.cumsum(list(PLATFORMS)), user // 2 % 100 / 100, side="right") * shop.has_cuts
+    model = np.where(user % 37 == 0, 2, user % 2)
+    keen = keen * np.array(list(PLATFORMS.values()))[platform]
 
     request, position = np.divmod(np.arange(len(ts) * LENGTH), LENGTH)
     item = (random.integers(shop.items, size=len(ts))[request] + position) % shop.items
@@ -81,7 +93,7 @@ def simulate(shop: Shop, days: int, seed: int) -> tuple[dict[str, np.ndarray], d
         "item_id": item,
         "position": position + 1,
         "at": ts[request],
-    }
+    } | ({"model": model[request], "platform": platform[request]} if shop.has_cuts else {})
     clicked = np.flatnonzero(random.random(len(item)) < shop.clicks * keen[request])
     clicked_at = shown["at"][clicked] + 1 + random.exponential(shop.click_seconds, len(clicked))
     buys = random.random(len(clicked)) < 0.15
@@ -103,6 +115,8 @@ def simulate(shop: Shop, days: int, seed: int) -> tuple[dict[str, np.ndarray], d
             ]
         ),
     }
+    again = np.flatnonzero(~events["is_click"] & (random.random(len(events["at"])) < shop.rebuys))
+    events = {name: np.append(column, column[again] + 300 * (name == "at")) for name, column in events.items()}
     return shown, events
 
 
@@ -114,9 +128,11 @@ def judge(shop: Shop, days: int, seed: int, folder: Path) -> Counter[str]:
         connection.register("shown", shown).register("events", events)
         connection.sql(f'select * exclude ("at"), {ts} from shown').to_parquet(str(folder / "impressions.parquet"))
         kinds = "nullif(request_id, -1) as request_id, if(is_click, 'click', 'purchase') as event_type"
+        kinds += ", if(is_click, null, 5 + item_id % 40) as value"
         connection.sql(f"select user_id, item_id, {kinds}, {ts} from events").to_parquet(str(folder / "events.parquet"))
     (folder / "rankwh.toml").write_text(
-        '[impressions]\npath = "impressions.parquet"\n[events]\npath = "events.parquet"'
+        'dimensions = ["platform"]\n' * shop.has_cuts
+        + '[impressions]\npath = "impressions.parquet"\n[events]\npath = "events.parquet"'
     )
     settings = load_settings(folder / "rankwh.toml")
     span = Span(FIRST_DAY + timedelta(days=7), FIRST_DAY + timedelta(days=6 + days))

@@ -43,7 +43,7 @@ def pinned(engine: Engine, package: Package, path: str, typed: str, damages: lis
 def days_held_open(package: Package, settings: Settings, days: Span) -> Iterator[date]:
     """The days around a damaged file whose figures may change once it is mended.
 
-    Earlier lists earn its events, or compete with its lists. Later ones do so only for events that go by user;
+    Earlier lists earn its events, or compete with its lists. Later ones do so only for events that go by person;
     or they are in the file, if it is of a day in UTC, which ends later than the team's.
     """
     window = max(1, package.macros.whole_days(settings.attribution_hours))

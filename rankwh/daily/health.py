@@ -1,5 +1,7 @@
 """What the runner tells the health checks of sql/models/health, and how it words their verdict."""
 
+import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date, timedelta
 from typing import NamedTuple
@@ -95,13 +97,23 @@ def _tallies(logs: Logs, run: Row, counts: list[Row], published: list[Row]) -> I
 
 def refusals(logs: Logs, health: Rows) -> dict[date, str]:
     """Each refused day, with the whole of the finding that daily_status gives as its cause."""
-    return {
-        row["dt"]: with_first_row(logs.engine, logs.package, logs.settings, row)
-        if row["check"] == "rejected_rows"
-        else row["detail"]
-        for row in health
-        if row["status"] == "refused" and row["detail"].startswith(row["cause"])
-    }
+    causes = [row for row in health if row["status"] == "refused" and row["detail"].startswith(row["cause"])]
+    return {row["dt"]: _in_full(logs, row) for row in causes}
+
+
+def _in_full(logs: Logs, finding: Row) -> str:
+    """A finding, with what only the runner knows: a bad row's line, or the mapping that a new one must start from."""
+    if finding["check"] == "rejected_rows":
+        return with_first_row(logs.engine, logs.package, logs.settings, finding)
+    events, detail = logs.settings.events, str(finding["detail"])
+    if events and (mapping := re.search(r'item_id = "(\w+\()item_id(.*)"$', detail)):
+        present = " ".join(events.columns.get("item_id", "item_id").split())
+        if "'" in present and not events.preset:  # A team's own quoted text may be a salt.
+            present = "YOUR_PRESENT_EXPRESSION"
+        return (
+            f"{detail[: mapping.start()]}item_id = {json.dumps(mapping[1] + present + mapping[2], ensure_ascii=False)}"
+        )
+    return detail
 
 
 def refusal(refused: Mapping[date, str], published: Iterable[date]) -> InputError:

@@ -29,25 +29,41 @@ lpad({{ rankwh.text(rankwh.quotient(of_the_day, 6)) }}, 2, '0') || ':' || {{ ran
 {%- endmacro %}
 
 
+{# The columns of int_rankwh__requests that name its person, the better one first. #}
+{% macro person_ids() %}
+{{ return(['user_id'] + (['device_id'] if 'device_id' in rankwh.request_ids() else [])) }}
+{% endmacro %}
+
+
+{# A request's id of the kind that `matched_by` names. #}
+{% macro id_of(request, matched_by) -%}
+case {{ matched_by }}{% for id in ['request_id'] + rankwh.person_ids() %} when '{{ id }}' then {{ request }}.{{ id }}{% endfor %} end
+{%- endmacro %}
+
+
 {# Whether it is beyond chance that none of so many `hits` falls within a share of the `trials`.
-   The limit, e to the power of -15, is one in three million. #}
-{% macro is_beyond_chance(hits, trials_within, trials) -%}
--({{ hits }}) * ln(1 - {{ rankwh.double(trials_within) }} / ({{ trials }} + 1)) >= 15
+   The chance must be under e to the power of -`limit`, which for 15 is one in three million. #}
+{% macro is_beyond_chance(hits, trials_within, trials, limit=15) -%}
+-({{ hits }}) * ln(1 - {{ rankwh.double(trials_within) }} / ({{ trials }} + 1)) >= {{ limit }}
 {%- endmacro %}
 
 
 {# One row per stretch of a day in which the other hours predict many hits, and almost none came.
 
-   `series` has a row per dt, kind and tick: its `trials`, the `hits` that they earned, and the `arrivals`
+   `series` has a row per tick and value of its `keys`: its `trials`, the `hits` that they earned, and the `arrivals`
    from the log that may have a hole. A tick is silent if it has at most a tenth of what its trials predict of both.
-   Hours with few trials predict little, so a quiet night is no stretch. #}
-{% macro silent_stretches(series) -%}
+   Hours with few trials predict little, so a quiet night is no stretch.
+
+   A ranker that breaks at noon leaves some silent ticks by chance. So the slower side of a stretch must predict
+   many hits too, unless it is so much slower that it is a part of the hole. #}
+{% macro silent_stretches(series, keys) -%}
+{%- set keys = keys | join(', ') -%}
 with totalled as (
     select
         *,
-        sum(trials) over (partition by dt, kind) as all_trials,
-        sum(hits) over (partition by dt, kind) as all_hits,
-        sum(arrivals) over (partition by dt, kind) as all_arrivals
+        {%- for name in ['trials', 'hits', 'arrivals'] %}
+        sum({{ name }}) over (partition by {{ keys }}) as all_{{ name }}{{ ',' if not loop.last }}
+        {%- endfor %}
     from {{ series }}
 ),
 
@@ -57,15 +73,34 @@ rated as (
 ),
 
 numbered as (
-    select *, {{ rankwh.count_if('not is_silent') }} over (partition by dt, kind order by tick) as lively_ticks
+    select
+        *,
+        {{ rankwh.count_if('not is_silent') }} over (partition by {{ keys }} order by tick) as lively_ticks,
+        sum(trials) over (partition by {{ keys }} order by tick) as trials_so_far,
+        sum(hits) over (partition by {{ keys }} order by tick) as hits_so_far
     from rated
+),
+
+runs as (
+    select
+        {{ keys }},
+        min(tick) as first_tick,
+        max(tick) as last_tick,
+        sum(trials) as trials,
+        sum(hits) as hits,
+        min(hits_so_far - hits) / nullif(min(trials_so_far - trials), 0) as rate_before,
+        min(all_hits - hits_so_far) / nullif(min(all_trials - trials_so_far), 0) as rate_after
+    from numbered
+    where is_silent
+    group by {{ keys }}, lively_ticks
+    having {{ rankwh.is_beyond_chance('max(all_hits) - sum(numbered.hits)', 'sum(numbered.trials)', 'max(all_trials)') }}
 )
 
-select dt, kind, min(tick) as first_tick, max(tick) as last_tick, {{ rankwh.whole_sum('trials') }} as trials
-from numbered
-where is_silent
-group by dt, kind, lively_ticks
-having {{ rankwh.is_beyond_chance('max(all_hits) - sum(hits)', 'sum(numbered.trials)', 'max(all_trials)') }}
+select {{ keys }}, first_tick, last_tick, trials, hits
+from runs
+where rate_before is null or rate_after is null
+    or trials * least(rate_before, rate_after) >= 15
+    or 20 * least(rate_before, rate_after) < greatest(rate_before, rate_after)
 {%- endmacro %}
 
 

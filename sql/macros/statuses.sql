@@ -1,16 +1,17 @@
 {# The rows of daily_status. `days` has the columns dt and is_final, and `health` is their daily_health. #}
 {% macro statuses(days, health) -%}
 {%- set check = rankwh.identifier('check') -%}
+{%- set holes = ['event_holes', 'impression_holes', 'stray_clicks'] -%}
 {#- One fault often fails several checks. The first of these names its cause best. -#}
 {%- set causes = ['files', 'rejected_rows', 'missing_events', 'lost_rows', 'shared_user', 'clock', 'ids', 'behaviour',
-    'event_holes', 'impression_holes', 'window'] -%}
+    'currencies', 'twin_purchases', 'missing_values'] + holes + ['window'] -%}
 with findings as (
     select
         dt,
         case
             when status = 'refused' then 1
             when status = 'forced' then 2
-            when {{ check }} in ('event_holes', 'impression_holes') then 3
+            when {{ check }} in ('{{ holes | join("', '") }}') then 3
             else 4
         end as gravity,
         case {{ check }}{% for name in causes %} when '{{ name }}' then {{ loop.index }}{% endfor %} end as precedence,

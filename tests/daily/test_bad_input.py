@@ -36,7 +36,7 @@ MISTAKES = {
     "only a header": ("impressions.csv", HEADER, "have no rows"),
     "only a header of events": ("events.csv", EVENTS, "has no events for 2023-07-15"),
     "events of another month": ("events.csv", EVENTS + CLICK.replace("-07-", "-06-"), "has no events for"),
-    "events without ids": ("events.csv", "ts,item_id,event_type\n", "neither request_id nor user_id"),
+    "events without ids": ("events.csv", "ts,item_id,event_type\n", "no request_id, user_id or device_id"),
     "ids that do not match": ("events.csv", EVENTS + CLICK.replace("graded", "R-graded"), "request_id 'R-graded'"),
     "unknown types only": ("events.csv", EVENTS + CLICK.replace("click", "tap"), 'such as tap = "click"'),
     "a truncated gzip": (

@@ -72,7 +72,7 @@ BROKEN = {
     "purchases lose their values": (
         SHOWN,
         [row | {"value": None} if row["ts"] >= at(11) else row for row in EVENTS],
-        "almost no purchase value",
+        "have no value",
     ),
     "purchases alone are eight hours behind": (
         SHOWN,
@@ -207,8 +207,8 @@ def test_nobody_is_credited_with_a_strangers_purchase(project, placeholder, sett
     impressions = shown("theirs", "a", user_id=placeholder) + shown("mine", "ab", at(8), user_id="u")
     events = [event("purchase", "a", user_id=placeholder, value=9), event("purchase", "b", user_id="u", value=5)]
     project.logs(impressions, events, setting).build()
-    assert project.column("revenue") == {"theirs": 0, "mine": 5}
-    assert project.column("user_id")["theirs"] is None
+    assert project.column("revenue") == {"mine": 5}
+    assert project.quality("impressions") == {"used": 2, "unattributed": 1}
     assert project.quality("events") == {"used": 1, "unattributed": 1}
 
 
@@ -217,6 +217,11 @@ def test_user_0_is_real_if_the_settings_say_so_or_it_is_like_any_other(project):
     assert "0" in project.column("user_id").values()
     renamed = (changed(rows, "user_id", lambda user: str(int(user) % 10)) for rows in (SHOWN, EVENTS))
     assert project.logs(*renamed).run("metrics", "--date", DAY).exit_code == 0
+
+
+def test_user_0_is_no_fault_where_no_event_is_matched_by_user(project):
+    rows = signed_out(in_the_rows([each for each in EVENTS if not is_purchase(each)]), "0")
+    assert figures(project.logs(rows).build())["ctr"] == approx(SHOP.truth["ctr"])
 
 
 def test_a_hole_is_open_while_late_rows_may_fill_it(project):
@@ -261,6 +266,16 @@ def test_a_refused_day_does_not_hold_up_the_others_of_its_range(project):
 def test_a_log_that_was_rotated_away_does_not_replace_its_day(project, impressions, events, words):
     with pytest.raises(rankwh.InputError, match=words):
         project.logs(impressions, events).build()
+    assert figures(project.table("daily_metrics")) == approx(SHOP.truth)
+
+
+@pytest.mark.parametrize("expired", ["the day", "the next day"])
+@pytest.mark.usefixtures("shop")
+def test_a_setting_that_changes_no_rows_excuses_no_loss(project, expired):
+    logs = (outside(rows, *((-99, 13) if expired == "the day" else (24, 48))) for rows in (SHOWN, EVENTS))
+    columns = {"impressions.columns": 'half = "right(user_id, 1)"', "events.columns": 'value = "value * 1"'}
+    with pytest.raises(rankwh.InputError, match="The published day stays as it is"):
+        project.logs(*logs, 'k = 5\ndimensions = ["half"]', **columns).build()
     assert figures(project.table("daily_metrics")) == approx(SHOP.truth)
 
 

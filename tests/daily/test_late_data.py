@@ -33,6 +33,36 @@ def test_a_run_refreshes_the_provisional_days_before_it_and_leaves_final_ones(pr
     assert f"Also refreshed: {YESTERDAY.date()}." in notes
 
 
+def bought_after_midnight(day):
+    """A day's one list, its click, and the order that credits the list of the day before."""
+    return shown(f"r{day}", "a", at(24 * day + 23)), [
+        event("click", "a", f"r{day}", at(24 * day + 23, 5)),
+        event("purchase", "a", f"r{day - 1}", at(24 * day + 1), value=10),
+    ]
+
+
+def three_days(project, without=lambda row: False):
+    logs = zip(*map(bought_after_midnight, range(3)), strict=True)
+    return project.logs(*([row for rows in log for row in rows if not without(row)] for log in logs))
+
+
+def test_a_day_that_arrives_late_rebuilds_the_days_on_either_side(project):
+    three_days(project, lambda row: row["ts"].day == 16).build(DAY, "2023-07-17")
+    assert project.query("select bool_and(is_final) as final from runs") == [{"final": True}]
+    assert "Also refreshed: 2023-07-15, 2023-07-17." in three_days(project).build("2023-07-16").notes
+    assert project.column("revenue") == {"r0": 10, "r1": 10, "r2": 0}
+    # Only the first day's order follows no list.
+    assert project.quality("events") == {"used": 5, "unattributed": 1}
+    assert not any("refreshed" in note for note in project.build("2023-07-16").notes)
+
+
+def test_a_late_row_rebuilds_the_final_day_that_it_credits(project):
+    three_days(project, lambda row: row["ts"] == at(25)).build(DAY, "2023-07-16")
+    assert project.column("revenue") == {"r0": 0, "r1": 10}
+    three_days(project).build("2023-07-17")
+    assert project.column("revenue") == {"r0": 10, "r1": 10, "r2": 0}
+
+
 def test_a_refresh_never_replaces_a_day_with_less_of_it(project):
     early, late, today = shown("early", "a", YESTERDAY), shown("late", "a", YESTERDAY), shown("today", "a", NOW)
     project.logs([row | {"click": 1} for row in early + late]).build(YESTERDAY.date())

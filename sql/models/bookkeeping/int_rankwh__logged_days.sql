@@ -1,5 +1,6 @@
 -- One row per day that has impressions or that dbt has built, as things stand before a run. A day is open
 -- until it is built as final, but a day before the first one built is not, so a team chooses where its history starts.
+-- A final day opens again if it has gained many rows, or if a day whose events credit it has, or is new.
 -- A provisional day that has no rows left has lost them too, if the log has no earlier day either. Otherwise they
 -- were stray rows, since mended.
 {{ rankwh.materialize('table') }}
@@ -7,6 +8,7 @@
 {%- set built = adapter.get_relation(this.database, this.schema, 'rankwh_built_days') if execute %}
 {%- set quality = adapter.get_relation(this.database, this.schema, 'daily_quality') if built %}
 {%- set logs = ['impressions', 'events'] if rankwh.has_input('events') else ['impressions'] %}
+{%- set window = rankwh.whole_days(rankwh.setting('attribution_hours')) if 'events' in logs else 0 %}
 
 with counts as (
     select
@@ -16,14 +18,15 @@ with counts as (
         0 as built_impressions,
         0 as built_events,
         false as is_built,
-        false as is_final
+        false as is_final,
+        false as is_counted
     from {{ ref('stg_rankwh__impressions') }}
     group by day
     {%- if 'events' in logs %}
 
     union all
 
-    select day, 0, count(*), 0, 0, false, false from {{ ref('stg_rankwh__events') }} group by day
+    select day, 0, count(*), 0, 0, false, false, false from {{ ref('stg_rankwh__events') }} group by day
     {%- endif %}
     {%- if built %}
 
@@ -37,7 +40,8 @@ with counts as (
         coalesce(built.impressions, {{ 'counted.row_count, ' if quality }}1),
         coalesce(built.events, 0),
         true,
-        built.is_final
+        built.is_final,
+        coalesce(built.impressions > 0 and built.events >= 0, false)
     from {{ built }} as built
     {%- if quality %}
     left join (select dt, sum(row_count) as row_count from {{ quality }} where input = 'impressions' group by dt) as counted
@@ -53,10 +57,24 @@ days as (
         {{ rankwh.whole_sum(name) }} as {{ name }},
         {%- endfor %}
         {{ rankwh.any_row('is_built') }} as is_built,
-        {{ rankwh.any_row('is_final') }} as is_final
+        {{ rankwh.any_row('is_final') }} as is_final,
+        {{ rankwh.any_row('is_counted') }} as is_counted
     from counts
     where dt is not null
     group by dt
+),
+
+-- Each run starts at the first open day, so a few stragglers must not send it far back.
+compared as (
+    select
+        *,
+        min(case
+            when impressions > 0 and not is_built then dt
+            {%- for name in logs %}
+            when is_counted and {{ rankwh.has_lost_rows('built_' ~ name, name, 'false') }} then dt
+            {%- endfor %}
+        end) over (order by dt desc) as next_late_day
+    from days
 )
 
 select
@@ -66,12 +84,13 @@ select
     {%- if flags.FULL_REFRESH %}
     true as is_open,
     {%- else %}
-    not is_final and dt >= coalesce(min(case when is_built then dt end) over (), dt) as is_open,
+    (not is_final or coalesce(next_late_day <= {{ rankwh.add_days('dt', window) }}, false))
+        and dt >= coalesce(min(case when is_built then dt end) over (), dt) as is_open,
     {%- endif %}
     dt < {{ rankwh.days_from_now(0) }} and not coalesce({{ rankwh.is_forced('dt') }}, false) and (
         {%- for name in logs %}
         {{ 'or ' if not loop.first }}{{ rankwh.has_lost_rows(name, 'built_' ~ name, '(is_final or sum(' ~ name ~ ') over (order by dt) = 0)') }}
         {%- endfor %}
     ) as has_lost_rows
-from days
+from compared
 where impressions > 0 or is_built

@@ -1,5 +1,6 @@
 -- A stretch of a day that has almost no lists, although it has many clicks that match none. Those lists were not logged.
 {{ rankwh.materialize('view') }}
+{%- set id = 'coalesce(request_id, user_id, device_id)' %}
 
 with clicks as (
     select
@@ -20,10 +21,10 @@ series as (
 ),
 
 stretches as (
-    {{ rankwh.silent_stretches('series') | indent(4) }}
+    {{ rankwh.silent_stretches('series', ['dt', 'kind']) | indent(4) }}
 ),
 
--- Clicks that name only a user may come from elsewhere, so they tell only if the day's others nearly all match.
+-- Clicks that name only a person may come from elsewhere, so they tell only if the day's others nearly all match.
 telling as (
     select stretches.*
     from stretches
@@ -33,7 +34,7 @@ telling as (
 ),
 
 missing as (
-    select telling.dt, kind, first_tick, last_tick, count(distinct coalesce(request_id, user_id)) as ids, min(coalesce(request_id, user_id)) as example
+    select telling.dt, kind, first_tick, last_tick, count(distinct {{ id }}) as ids, min({{ id }}) as example
     from {{ ref('int_rankwh__credits') }} as credits
     inner join telling on telling.dt = credits.dt and telling.kind = credits.matched_by
     where credits.event_type = 'click'

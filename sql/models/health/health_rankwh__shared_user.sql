@@ -1,31 +1,28 @@
--- The user id 0 or -1, where it far outnumbers every other. It may be a real user, so the settings must say.
+-- The id 0 or -1, where it far outnumbers every other user or device, and events are matched by it.
+-- It may be a real one, so the settings must say.
 {{ rankwh.materialize('view') }}
-{%- set requests = ref('int_rankwh__requests') %}
-
-with doubtful as (
-    select dt, user_id, count(*) as requests
-    from {{ requests }}
-    where user_id in ('0', '-1') and {{ 'true' if rankwh.setting('anonymous_users') is none else 'false' }}
-    group by dt, user_id
-    having count(*) >= 20
-),
-
-others as (
-    select dt, user_id, count(*) as requests
-    from {{ requests }}
-    where user_id not in ('0', '-1') and dt in (select dt from doubtful)
-    group by dt, user_id
-)
-
+{%- set requests, credits = ref('int_rankwh__requests'), ref('int_rankwh__credits') %}
+{%- for id in rankwh.person_ids() %}
+{%- set who = id | replace('_id', '') %}
+{{ '\nunion all\n' if not loop.first }}
 select
-    doubtful.dt,
-    doubtful.requests as size,
+    dt,
+    made as size,
     {{ rankwh.finding(
-        "the user id '{}' made {} requests, and no other user more than {}, so strangers' events would be credited to each other's lists.",
-        'If it stands for visitors who are not signed in, list it, as in anonymous_users = ["0"]. If it is a real user, set anonymous_users = [].',
-        ['doubtful.user_id', 'doubtful.requests', 'coalesce(max(others.requests), 0)']
+        "the " ~ who ~ " id '{}' made {} requests, and no other " ~ who ~ " more than {}, so strangers' events would be credited to each other's lists.",
+        'If it stands for visitors who are not signed in, list it, as in anonymous_users = ["0"]. If it is a real ' ~ who ~ ', set anonymous_users = [].',
+        ['id', 'made', 'most']
     ) }} as detail
-from doubtful
-left join others on others.dt = doubtful.dt
-group by doubtful.dt, doubtful.user_id, doubtful.requests
-having doubtful.requests >= 4 * coalesce(max(others.requests), 0)
+from (
+    select dt, id, made, max(case when id in ('0', '-1') then 0 else made end) over (partition by dt) as most
+    from (
+        select dt, {{ id }} as id, count(*) as made
+        from {{ requests }}
+        where {{ id }} is not null
+            and {{ 'true' if rankwh.setting('anonymous_users') is none else 'false' }}
+            and dt in (select dt from {{ credits }} where {{ id }} in ('0', '-1'))
+        group by dt, {{ id }}
+    ) as counted
+) as compared
+where id in ('0', '-1') and made >= 20 and made >= 4 * most
+{%- endfor %}

@@ -8,8 +8,7 @@ select
     matched_by,
     {{ rankwh.tick('ts') }} as tick,
     {{ rankwh.tick('shown_at') }} as shown_tick,
-    count(*) as credits,
-    count(value) as with_value
+    count(*) as credits
 from {{ ref('int_rankwh__credits') }}
 where matched_by is not null
 group by dt, event_type, matched_by, {{ rankwh.tick('ts') }}, {{ rankwh.tick('shown_at') }}

@@ -1,9 +1,11 @@
 -- One row per day, type, kind of id and repair that would make many more events match: another spelling of their ids,
--- or a shift of their clock. Many purchases follow no list, so a low match rate proves nothing; such a repair does.
+-- an item's id without the parts that name its variant, or a shift of their clock. Many purchases follow no list, so
+-- a low match rate proves nothing; such a repair does.
 -- It is tried on about 5,000 requests a day, and only on days that have many unmatched events.
 {{ rankwh.materialize('table') }}
 {%- set credits = ref('int_rankwh__credits') %}
 {%- set follows_click = rankwh.is_among(rankwh.signals() | selectattr('follows_click')) %}
+{%- set marks = "length(stem) - length(replace(stem, mark, ''))" %}
 {%- set delay = rankwh.epoch_seconds('missed.ts') ~ ' - ' ~ rankwh.epoch_seconds('shown.ts') %}
 
 with doubtful as (
@@ -18,7 +20,7 @@ strides as (
 ),
 
 sampled as (
-    select requests.request_key, requests.dt, requests.request_id, requests.user_id, requests.ts
+    select requests.request_key, requests.dt, requests.request_id, {% for id in rankwh.person_ids() %}requests.{{ id }}, {% endfor %}requests.ts
     from {{ ref('int_rankwh__requests') }} as requests
     inner join strides on strides.dt = requests.dt
     where mod({{ rankwh.hash_of(['requests.request_id']) }}, strides.stride) = 0
@@ -29,7 +31,7 @@ shown as (
         sampled.dt,
         sampled.ts,
         kinds.matched_by,
-        case when kinds.matched_by = 'request_id' then sampled.request_id else sampled.user_id end as id,
+        {{ rankwh.id_of('sampled', 'kinds.matched_by') }} as id,
         impressions.item_id
     from {{ ref('int_rankwh__accepted_impressions') }} as impressions
     inner join sampled on sampled.request_id = impressions.request_id and sampled.dt = impressions.dt
@@ -37,11 +39,21 @@ shown as (
 ),
 
 missed as (
-    select credits.dt, credits.event_type, credits.matched_by, coalesce(request_id, user_id) as id, item_id, ts
+    select credits.dt, credits.event_type, credits.matched_by, coalesce(request_id, user_id, device_id) as id, item_id, ts
     from {{ credits }} as credits
     inner join doubtful
         on doubtful.dt = credits.dt and doubtful.event_type = credits.event_type and doubtful.matched_by = credits.matched_by
     where credits.item_key is null
+),
+
+-- Each event with its item's id, and with that id less its last parts: shirt-red-m may be a variant of shirt.
+stems as (
+    select *, item_id as stem from missed
+    {%- for parts in [1, 2, 3] %}
+    {%- set stem = rankwh.without('item_id', '([-_:./#| ][^-_:./#| ]*){' ~ parts ~ '}$') %}
+    union all
+    select *, {{ stem }} from missed where id in (select id from shown) and {{ stem }} <> item_id
+    {%- endfor %}
 ),
 
 pairs as (
@@ -49,20 +61,26 @@ pairs as (
         missed.*,
         shown.id as shown_id,
         shown.item_id as shown_item_id,
-        case when missed.id = shown.id and missed.item_id = shown.item_id then 'clock' else 'ids' end as repair,
+        case
+            when missed.stem <> missed.item_id then 'variant'
+            when missed.id = shown.id and missed.item_id = shown.item_id then 'clock'
+            else 'ids'
+        end as repair,
+        substr(missed.item_id, length(missed.stem) + 1, 1) as mark,
         {{ delay }} as delay,
         row_number() over (
             partition by missed.event_type, missed.matched_by, missed.id, missed.item_id, missed.ts
             order by abs({{ delay }})
         ) as nearness
-    from missed
+    from stems as missed
     inner join shown
         on shown.matched_by = missed.matched_by
         and shown.dt = missed.dt
         and {{ rankwh.loosely('shown.id') }}
             = {{ rankwh.loosely('missed.id') }}
         and {{ rankwh.loosely('shown.item_id') }}
-            = {{ rankwh.loosely('missed.item_id') }}
+            = {{ rankwh.loosely('missed.stem') }}
+    where missed.stem = missed.item_id or (missed.stem = shown.item_id and missed.id = shown.id)
 ),
 
 -- A wrong clock moves all clicks by the same half hour. A signal that follows a click may come at any time after
@@ -73,15 +91,18 @@ repairs as (
         event_type,
         matched_by,
         repair,
-        {{ follows_click }} and matched_by = 'user_id' and repair = 'clock' as may_be_habit,
+        {{ follows_click }} and matched_by <> 'request_id' and repair = 'clock' as may_be_habit,
         count(*) as gained,
         avg(delay) as delay,
+        -- The mark after the listed id, and how often that id holds it, if all the variants agree.
+        case when min(mark) = max(mark) then min(mark) end as mark,
+        case when min({{ marks }}) = max({{ marks }}) then min({{ marks }}) end as marks,
         min({{ rankwh.sentence("an event has {} '{}' and item_id '{}' where the impression has '{}' and '{}'",
             ['matched_by', 'id', 'item_id', 'shown_id', 'shown_item_id']) | indent(4) }}) as example
     from pairs
     where nearness = 1
         and case
-            when repair = 'ids' then delay between 0 and {{ rankwh.setting('attribution_hours') * 3600 }}
+            when repair <> 'clock' then delay between 0 and {{ rankwh.setting('attribution_hours') * 3600 }}
             when {{ follows_click }} then delay < 0
             else true
         end
@@ -96,6 +117,7 @@ present as (
 )
 
 -- A repair counts if it matches far more events than match now, or a fair part more and most of the unmatched ones.
+-- A variant of the very item that its buyer was shown is no chance, however many other events match nothing.
 -- People do buy an item and are then shown it, so where that could be the cause it must do both.
 select repairs.*, doubtful.unmatched, doubtful.matched + doubtful.unmatched as events
 from repairs
@@ -106,7 +128,7 @@ left join present
     on present.dt = repairs.dt and present.event_type = repairs.event_type and present.matched_by = repairs.matched_by
 where repairs.gained >= 5
     and case
-        when 2 * repairs.gained * strides.stride >= doubtful.unmatched and not may_be_habit
+        when (2 * repairs.gained * strides.stride >= doubtful.unmatched or repair = 'variant') and not may_be_habit
             then repairs.gained >= 3 * coalesce(present.matched, 0) or (repairs.gained >= 20 and 5 * repairs.gained >= present.matched)
         when 2 * repairs.gained * strides.stride >= doubtful.unmatched or not may_be_habit
             then repairs.gained >= 10 + 3 * coalesce(present.matched, 0)

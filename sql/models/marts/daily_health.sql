@@ -8,8 +8,12 @@
     'clock': 'refused',
     'ids': 'refused',
     'behaviour': 'refused',
+    'currencies': 'refused',
+    'twin_purchases': 'refused',
+    'missing_values': 'refused',
     'event_holes': 'late',
     'impression_holes': 'late',
+    'stray_clicks': 'late',
     'window': 'open'
 } %}
 
