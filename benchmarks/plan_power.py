@@ -1,7 +1,7 @@
 """How often a simulated test of the planned length finds its change: `python benchmarks/plan_power.py`.
 
 Each test is planned anew, from four weeks of its own traffic, and is looked at once, on the planned day. NumPy stands
-in for the SQL that sums by user, and a test checks that the command agrees. docs/plan.md quotes the figures.
+in for the SQL that sums by user, and a test checks that the command agrees. docs/verdicts.md quotes the figures.
 """
 
 import math

@@ -1,6 +1,6 @@
 """compare, plan and correlate."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -9,9 +9,6 @@ from rankwh.cli import options
 from rankwh.cli.output import show, with_short_p_values
 from rankwh.results.rows import Row, Rows, readable
 from rankwh.results.wording import change
-
-if TYPE_CHECKING:
-    from rankwh.decisions.comparison import Verdicts
 
 # How many segments a table shows, without and with --all.
 _SEGMENTS, _SEGMENTS_IN_ALL = 8, 30
@@ -58,49 +55,40 @@ def compare(a: str, others: tuple[str, ...], config: str | None, form: str, is_w
         show(Rows(notes=filter(None, lines)), form)
         print()
     segments = found.segments[: _SEGMENTS_IN_ALL if is_whole else _SEGMENTS]
-    rows = _whole(found, segments) if is_whole else _short(found, segments)
-    notes = found.notes[: -len(others)]
-    if rows:
-        looks = "are for one look" if choices["one_look"] else "hold however often you look"
-        notes.insert(0, f"a is {a}, and b is {'each arm' if others[1:] else others[0]}. The 95% ranges {looks}.")
-    unclear = [row for row in found if row["decides"] and row["result"] == "unclear" and row["ci_low"] is not None]
-    if any(row["ci_low"] * row["ci_high"] > 0 for row in unclear):
-        notes.insert(1, "A range is for its metric alone. A result also allows for testing several, so it is stricter.")
-    if rows and segments != found.segments:
-        notes.append(f"These are {len(segments)} of {len(found.segments):,} segments: clear ones, then the largest.")
+    decisive = {(row["arm"], row["metric"]) for row in found if row["decides"] and row["verdict"] != "invalid"}
+    chosen = [row for row in found if is_whole or (row["arm"], row["metric"]) in decisive]
+    rows = [row for segment in (None, *segments) for row in chosen if row.get("segment") == segment]
+
+    looks = "are for one look" if choices["one_look"] else "hold however often you look"
+    key = [f"a is {a}, and b is {'each arm' if others[1:] else others[0]}. The 95% ranges {looks}."]
+    if any(row["result"] == "unclear" and (row["ci_low"] or 0) * (row["ci_high"] or 0) > 0 for row in rows):
+        key.append("A range is for its row alone. A result also allows for testing several, so it is stricter.")
+    if segments != found.segments:
+        key.append(f"These are {len(segments)} of {len(found.segments):,} segments: clear ones, then the largest.")
     rest = "--format csv gives every row." if is_whole else "--all shows every metric, and --format csv every row."
-    columns = ["arm"] * bool(others[1:]) + [name for name in Rows(rows).columns if name not in ("arm", "verdict")]
-    show(Rows(rows, columns, [*notes, rest]), form)
+    table = Rows(map(_whole if is_whole else _short, rows))
+    columns = ["arm"] * bool(others[1:]) + [name for name in table.columns if name not in ("arm", "verdict")]
+    show(Rows(table, columns, [*(key if rows else []), *found.notes[: -len(others)], rest]), form)
 
 
-def _whole(found: "Verdicts", segments: list[str]) -> list[Row]:
-    def cells(row: Row) -> Row:
-        relative = None if row["relative"] is None else f"{change(row['relative'], 1):>8}"
-        return with_short_p_values(row) | {"relative": relative, "decides": "yes" * row["decides"]}
-
-    return [cells(row) for row in found if row.get("segment") in (None, *segments)]
+def _whole(row: Row) -> Row:
+    relative = None if row["relative"] is None else f"{change(row['relative'], 1):>8}"
+    return with_short_p_values(row) | {"relative": relative, "decides": "yes" * row["decides"]}
 
 
-def _short(found: "Verdicts", segments: list[str]) -> list[Row]:
-    """The rows that the verdicts rest on, and the same metrics in some segments."""
+def _short(row: Row) -> Row:
     from rankwh.decisions.names import plain_name
 
-    def cells(row: Row) -> Row:
-        ends = [change(row[end], row["a"]) for end in ("ci_low", "ci_high") if row[end] is not None]
-        name = plain_name(row["metric"])
-        return {
-            **{column: row[column] for column in ("arm", "segment") if column in row},
-            "metric": f"{name} ({row['metric']})" if name else row["metric"],
-            "a": row["a"],
-            "b": row["b"],
-            "change": None if row["difference"] is None else f"{change(row['difference'], row['a']):>7}",
-            "95% range": " to ".join(ends),
-            "result": row["result"],
-        }
-
-    decisive = {(row["arm"], row["metric"]) for row in found if row["decides"] and row["verdict"] != "invalid"}
-    rows = [row for row in found if (row["arm"], row["metric"]) in decisive]
-    return [cells(row) for segment in (None, *segments) for row in rows if row.get("segment") == segment]
+    name = plain_name(row["metric"])
+    return {
+        **{column: row[column] for column in ("arm", "segment") if column in row},
+        "metric": f"{name} ({row['metric']})" if name else row["metric"],
+        "a": row["a"],
+        "b": row["b"],
+        "change": None if row["difference"] is None else f"{change(row['difference'], row['a']):>7}",
+        "95% range": " to ".join(change(row[end], row["a"]) for end in ("ci_low", "ci_high") if row[end] is not None),
+        "result": row["result"],
+    }
 
 
 @click.command()

@@ -113,7 +113,8 @@ class Experiment:
         return forecast.outlook(deciding, halves, len(pair.days), self.plan.planned_days, detect, margin, tests)
 
     def _cautions(self, pair: Pair, findings: Findings) -> Iterator[str]:
-        if self.shares and (unplanned := [arm for arm in (pair.a, pair.b) if arm not in self.shares]):
+        unplanned = [arm for arm in (pair.a, pair.b) if arm not in self.shares]
+        if self.shares and unplanned and pair.is_random:
             yield (
                 f"shares under [experiment] names {listed(self.shares)} but not {listed(unplanned)}, "
                 "so the split is checked against equal shares."

@@ -10,7 +10,7 @@ from rankwh.decisions.cohort import DAYS_BEFORE, Cohort, sound_days_before
 from rankwh.decisions.comparison import check_shares
 from rankwh.decisions.findings import Finding
 from rankwh.decisions.forecast import bearable_variance, nearest_forecast
-from rankwh.decisions.metrics import choose
+from rankwh.decisions.metrics import REQUESTS, choose
 from rankwh.decisions.verdict import bears_on_verdict, deciding
 from rankwh.decisions.window import Window
 from rankwh.package.days import Day, Span
@@ -50,27 +50,26 @@ def plan(
     metrics = [each for each in metrics if bears_on_verdict(each.name, roles)]
 
     cohort = Cohort(selection, *_days_and_before(selection))
-    window = replace(window, first_days=[day for day in window.first_days if day in cohort.days])
+    retention = Cohort(selection, selection.days).retention(roles.retention, window).get(("", roles.retention))
 
     @cache
-    def measured(days: int, is_retention: bool) -> dict[str, Difference]:
-        if is_retention:
-            found = cohort.retention(roles.retention, replace(window, first_days=window.first_days[:days]))
-        else:
-            found = cohort.measure(metrics, days=cohort.days[:days]) if days else {}
-        return {name: each for (_, name), each in found.items()}
+    def measured(days: int) -> dict[str, Difference]:
+        """After so many days of a test."""
+        found = (
+            {name: each for (_, name), each in cohort.measure(metrics, days=cohort.days[:days]).items()} if days else {}
+        )
+        return found | ({roles.retention: _among(retention, found[REQUESTS].users)} if retention and found else {})
 
-    whole = measured(len(cohort.days), False) | measured(len(window.first_days), True)
+    whole = measured(len(cohort.days))
     if not (names := deciding({name: Finding(name, each, None) for name, each in whole.items()}, roles)):
         advice = "Widen --where." if where else "Choose more days."
         raise InputError(f"{selection.span} has nothing to plan from. {advice}")
     planned, level = None if one_look else settings.planned_days, LEVEL / len(names)
 
     def row(name: str) -> Row:
-        is_retention = name == roles.retention
         found = nearest_forecast(
-            lambda days: measured(days, is_retention).get(name, Difference()),
-            len(window.first_days if is_retention else cohort.days),
+            lambda days: measured(days).get(name, Difference()),
+            len(cohort.days),
             1 / (split * (1 - split)),
             lambda forecast: forecast.days_to_show(detect, planned, level),
         )
@@ -79,9 +78,9 @@ def plan(
         needed = found.days_to_show(detect, planned, level)
         days = needed or settings.planned_days
         # The users of those days are a few more than it takes or, if no length will do, too few.
-        users = max(each.users for each in measured(found.days, is_retention).values()) * found.more_users(days)
+        users = measured(found.days)[REQUESTS].users * found.more_users(days)
         users *= found.variance_after(days) / bearable_variance(detect, planned and days / planned, level)
-        wait = window.length * is_retention
+        wait = window.length * (name == roles.retention)
         return {"metric": name, "detect": detect, "users": math.ceil(users), "days": needed and needed + wait}
 
     rows = [row(name) for name in names]
@@ -103,6 +102,14 @@ def _days_and_before(selection: Selection) -> tuple[list[Date], list[Date]]:
     known = [*earlier, *selection.days]
     cut = max(len(earlier), min(DAYS_BEFORE, len(known) // 2, len(known) - 2))
     return known[cut:], known[:cut]
+
+
+def _among(difference: Difference, users: int) -> Difference:
+    """As it would be with so many users, for a figure to which each adds once."""
+    if not (difference.estimate and users):
+        return Difference()
+    estimate = replace(difference.estimate, variance=difference.estimate.variance * difference.users / users)
+    return replace(difference, estimate=estimate, users=users)
 
 
 def _cautions(cohort: Cohort, rows: list[Row]) -> Iterator[str]:

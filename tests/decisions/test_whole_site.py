@@ -68,11 +68,23 @@ def test_the_table_leads_with_the_verdict_and_keeps_to_the_rows_that_decide(mark
     assert whole.splitlines()[:2] == short.splitlines()[:2] and "\nctr " in whole
 
 
-def test_plan_and_correlate_read_one_surface(marketplace):
+def test_a_plan_is_for_one_surface(marketplace):
     assert rankwh.plan(DAY, surface="similar", config=marketplace.config)[0]["metric"] == "ndcg@3"
-    for command in ("plan", "correlate"):
-        assert "--surface" in marketplace.run(command, "--date", DAY).stderr
-        assert marketplace.run(command, "--date", DAY, "--surface", "search").exit_code == 0
+    assert "--surface" in marketplace.run("plan", "--date", DAY).stderr
+
+
+def test_correlate_measures_one_surface_and_follows_users_to_every_other(project):
+    """Whoever clicks in search on their first day comes back to the feed. In that day's feed, the others click."""
+    rows = [
+        row | {"click": int(is_clicked), "surface": surface}
+        for user in range(80)
+        for surface, hour, is_clicked in [("search", 9, user % 2), ("feed", 10, not user % 2), ("feed", 33, True)]
+        for row in shown(f"{user}-{hour}", "x", at(hour), user_id=user)
+        if hour < 24 or user % 2
+    ]
+    project.logs(rows, settings="[surfaces.search]").build(DAY, "2023-07-16")
+    found = rankwh.correlate(DAY, surface="search", measures="ndcg", retention_days=1, config=project.config)
+    assert [(row["outcome"], row["correlation"]) for row in found] == [("retention", approx(1))]
 
 
 def test_days_without_the_table_of_all_purchases_still_give_a_verdict(marketplace, project):

@@ -9,6 +9,13 @@ with starts as (
     having {{ rankwh.has_closed('min(dt)', window) }}
 ),
 
+{# The chosen requests are measured, and all of a user's visits tell what they did later. -#}
+followed as (
+    select * from recommendation_metrics inner join starts using (user_id) where dt - rankwh_start between 0 and {{ window.baseline - 1 }}
+    union all by name
+    select * from visits inner join starts using (user_id) where dt - rankwh_start between {{ window.baseline }} and {{ window.end }}
+),
+
 requests as (
     select
         user_id,
@@ -21,9 +28,7 @@ requests as (
         revenue,
         dt - rankwh_start < {{ window.baseline }} as is_baseline,
         {{ rankwh.is_return('dt', 'rankwh_start', window) }} as is_return
-    from visits
-    inner join starts using (user_id)
-    where dt - rankwh_start between 0 and {{ window.end }} and (dt - rankwh_start >= {{ window.baseline }} or {{ selection.condition }})
+    from followed
 ),
 
 users as (

@@ -6,7 +6,7 @@ with users as (
 ),
 
 known as (
-    select is_b, {{ rankwh.was_seen_on(days) }} as is_veteran from users
+    select is_b, {{ rankwh.was_seen_on(pair, days) }} as is_veteran from users
 )
 
 select

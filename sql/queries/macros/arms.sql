@@ -27,15 +27,21 @@ coalesce({{ entry }} + 1, 0) * 65536 + {{ stage }}
 {%- endmacro %}
 
 
-{% macro was_seen_on(days) -%}
-user_id in (select user_id from visits where {{ rankwh.is_among_days('dt', days) }} and user_id is not null)
+{# Whether a user could have met the arms on these days, whichever of their requests are chosen. #}
+{% macro was_seen_on(cohort, days) -%}
+user_id in (
+    select user_id
+    from visits
+    where {{ rankwh.is_among_days('dt', days) }} and user_id is not null
+        {{- ' and surface = ' ~ rankwh.literal(cohort.selection.surface) if cohort.selection.surface }}
+)
 {%- endmacro %}
 
 
 {# Whether a request is of these days, and of an ordinary user who could have got either arm. #}
 {% macro is_compared(cohort, days) -%}
 {{ rankwh.is_among_days('dt', days) }} and {{ rankwh.is_ordinary(cohort.users) }}
-{%- if cohort.veteran_days %} and (user_id is null or not {{ rankwh.was_seen_on(cohort.veteran_days) }}){% endif %}
+{%- if cohort.veteran_days %} and (user_id is null or not {{ rankwh.was_seen_on(cohort, cohort.veteran_days) }}){% endif %}
 {%- endmacro %}
 
 
