@@ -12,9 +12,9 @@ from rankwh.cli.output import show
 @options.config
 @options.output_format
 def forget(user_ids: tuple[str, ...], config: str | None, form: str) -> None:
-    """Remove users' ids and queries from the warehouse, for good.
+    """Remove users' ids, devices and queries from the warehouse, for good.
 
-    Their requests stay, without a user, so no daily figure moves. A rebuild does not bring the ids back.
+    Their requests stay, without an id, so no daily figure moves. A rebuild does not bring the ids back.
     """
     show(rankwh.forget(*user_ids, config=options.settings_from(config)), form)
 

@@ -5,16 +5,17 @@ import logging
 import re
 from collections.abc import Iterable
 from datetime import date
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
-from rankwh.engines.duck import DuckDB, literal
+from rankwh.engines.duck import DuckDB
 from rankwh.results.errors import InputError, count_of, listed
 from rankwh.results.rows import Rows
 from rankwh.results.saving import replacing
 from rankwh.settings import Config
 from rankwh.upkeep.changes import PUBLISH_NOTE, existing, rewrite
-from rankwh.warehouse.anonymising import NO_REQUESTS, Anonymiser
+from rankwh.warehouse.anonymising import people_in, texts_sql
 from rankwh.warehouse.deleting import sweep
 from rankwh.warehouse.writer import Writer, open_writer
 
@@ -22,9 +23,9 @@ log = logging.getLogger(__name__)
 
 
 def forget(*user_ids: str | int | Iterable[str | int], config: Config = "rankwh.toml") -> Rows:
-    """Remove these users' ids and queries from every file of the warehouse, and from every later build.
+    """Remove these users' ids, devices and queries from every file of the warehouse, and from every later build.
 
-    Their requests stay, without a user. Returns a row for each day that had some.
+    An id may also be a device's. Their requests stay, without an id. Returns a row for each day that had some.
     """
     ids = {
         str(one)
@@ -37,19 +38,18 @@ def forget(*user_ids: str | int | Iterable[str | int], config: Config = "rankwh.
         )
     settings = existing(config)
     with open_writer(settings) as writer:
-        warehouse, forgotten = writer.warehouse, writer.forgotten
-        stored = warehouse.select("recommendation_metrics", warehouse.runs) if warehouse.runs else NO_REQUESTS
-        with warehouse.connect([], []) as engine:
-            engine.table("asked", f"from unnest([{', '.join(map(literal, ids))}]) as ids (user_id)")
-            engine.table("found", f"select dt, user_id from ({stored}) semi join asked using (user_id)")
-            rows = engine.rows("select dt, count(*) as requests from found group by dt order by dt")
-            absent = [each for (each,) in engine.execute("from asked except select user_id from found order by 1")]
-            unknown = [each for each in absent if not forgotten.holds(each)]
-            forgotten.add(Anonymiser(engine, forgotten).count_words({form for each in ids for form in _forms(each)}))
+        with writer.anonymiser() as anonymiser:
+            engine, query = anonymiser.engine, partial(anonymiser.package.query, people=_stored_people(writer))
+            engine.table("asked", f"from {texts_sql(ids)}")
+            engine.table("found", query("warehouse/asked_people"))
+            rows = engine.rows("select dt, count(*) as requests from found where is_request group by dt order by dt")
+            absent = "from asked except select unnest([user_id, device_id]) from found order by 1"
+            unknown = [each for (each,) in engine.execute(absent) if not writer.forgotten.holds(each)]
+            writer.forgotten.add(anonymiser.count_words({form for each in ids for form in _forms(each)}))
         finish_forgetting(writer)
     if unknown:
         log.warning(
-            "No request has the user id %s. It is kept out of later builds all the same. "
+            "No request has the id %s. It is kept out of later builds all the same. "
             "If your settings hash the ids, give the hash.",
             listed(map(repr, unknown)),
         )
@@ -69,8 +69,10 @@ def finish_forgetting(writer: Writer) -> None:
 
     def anonymise(day: date) -> bool:
         writer.carry_over(day)
-        return writer.anonymise(day)
+        return writer.anonymise([day])
 
+    with writer.anonymiser() as anonymiser:
+        anonymiser.forget_devices(_stored_people(writer))
     rewrite(writer, anonymise)
     _drop_lost_series(Writer(writer.warehouse.settings))
     sweep(writer.root)
@@ -80,6 +82,10 @@ def finish_forgetting(writer: Writer) -> None:
             "Once they are rebuilt or pruned, run `rankwh repair`."
         )
     writer.forgotten.finish()
+
+
+def _stored_people(writer: Writer) -> str:
+    return people_in(lambda table: writer.warehouse.files(table, writer.warehouse.runs))
 
 
 def _drop_lost_series(writer: Writer) -> None:
@@ -114,7 +120,7 @@ def _drop_reported(engine: DuckDB, file: Path) -> None:
     except (ValueError, LookupError, TypeError):
         file.unlink()
         return
-    sql = f"from unnest([{', '.join(map(literal, named))}]::text[]) except select segment from segments"
+    sql = f"from {texts_sql(named)} except select segment from segments"
     if lost := named and {segment for (segment,) in engine.execute(sql)}:
         with replacing(file) as draft:
             draft.write_text(json.dumps([entry for entry in entries if entry[2] not in lost]), encoding="utf-8")

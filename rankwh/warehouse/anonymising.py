@@ -1,34 +1,65 @@
 """Takes the forgotten users out of a day's staged tables, before any reader can see them.
 
-The rules go by the names of columns, so they cover a new table too. Every row stays, and so does every total.
+The rules go by the names of columns, so they cover a new table too. Every total stays, and so does every
+row but a forgotten link.
 """
 
+import json
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from rankwh.engines.duck import DuckDB, identifier, literal
+from rankwh.engines.duck import DuckDB, file_list, identifier, literal
 from rankwh.package.rendering import Package
+from rankwh.warehouse.columns import empty_select, typed_scan
 from rankwh.warehouse.forgotten import BLANK, NEW_ID_PREFIX, Forgotten
 from rankwh.warehouse.tables import compression_of
 
-NO_REQUESTS = "select null::date as dt, '' as request_id, '' as user_id where false"
 _REQUESTS = "recommendation_metrics"
 _SEGMENTS = "daily_segment_metrics"
+_LINKS = "user_devices"
 _NEW_ID = f"'{NEW_ID_PREFIX}' || left(digest_of('request ' || request_id), 24)"
-# Our own messages are full of counts, so a short number in one is taken for a user id only if it is in quotes.
-_IS_NO_FIGURE = r"is_distinctive(phrase) or phrase !~ '\d+' or contains(text, '''' || phrase || '''')"
+
+
+def people_in(files: Callable[[str], Sequence[Path]]) -> str:
+    """SQL for the day, user and device of each row that may have them, given the files of each table."""
+    columns = {"dt": {"type": "DATE"}, "user_id": {"type": "VARCHAR"}, "device_id": {"type": "VARCHAR"}}
+    scans = [
+        f"select *, {literal(table)} as source from {typed_scan(file_list(found), columns)}"
+        for table in (_REQUESTS, "all_purchases", _LINKS)
+        if (found := files(table))
+    ]
+    return "(" + " union all ".join([f"select *, '' as source from ({empty_select(columns)})", *scans]) + ")"
+
+
+def texts_sql(texts: Iterable[str]) -> str:
+    """A relation with the column `text`. One JSON literal takes far less memory than a literal for each."""
+    return f"(select unnest(from_json({literal(json.dumps(list(texts)))}, '[\"varchar\"]')) as text)"
 
 
 class Anonymiser:
     def __init__(self, engine: DuckDB, forgotten: Forgotten) -> None:
-        self.engine, self.package = engine, Package("duckdb")
-        digests, words = list(forgotten.words), list(forgotten.words.values())
-        engine.execute(self._sql("forgetting", salt=forgotten.salt, digests=digests, words=words))
+        self.engine, self.forgotten, self.package = engine, forgotten, Package("duckdb")
+        engine.execute("create table forgotten (digest text, words integer, is_device boolean)")
+        engine.execute(self._sql("forgetting", salt=forgotten.salt))
+        self._load(forgotten.words.items(), is_device=False)
+        self._load(forgotten.devices.items(), is_device=True)
+
+    def _load(self, digests: Iterable[tuple[str, int]], *, is_device: bool) -> None:
+        """Through a file, as there may be millions."""
+        with (file := self.engine.scratch_file(".csv")).open("w", encoding="utf-8") as stream:
+            stream.writelines(f"{digest},{words},{is_device}\n" for digest, words in digests)
+        self.engine.execute(f"copy forgotten from {file_list([file])[1:-1]} (header false, auto_detect false)")
+        file.unlink()
 
     def count_words(self, texts: Iterable[str]) -> list[tuple[str, int]]:
-        listed = ", ".join(map(literal, texts))
-        return self.engine.execute(f"select text, len(words_of(text)) from unnest([{listed}]) as texts (text)")
+        return self.engine.execute(f"select text, len(words_of(text)) from {texts_sql(texts)}")
+
+    def forget_devices(self, people: str) -> None:
+        """Forget the devices that the forgotten users have in `people`, from `people_in`."""
+        found = self.engine.execute(self._sql("forgotten_devices", people=people))
+        self.forgotten.add_devices(found)
+        self._load(((self.forgotten.digest(device), words) for device, words in found), is_device=True)
 
     def anonymise(self, day_folder: Path) -> list[str]:
         """Rewrite the tables that mention a forgotten user, and return their names."""
@@ -36,10 +67,10 @@ class Anonymiser:
         folders = {folder.name: folder for folder in day_folder.iterdir()}
         texts = {table: self._read(folder) for table, folder in folders.items()}
         if _REQUESTS not in folders:  # The day was refused.
-            engine.view(_REQUESTS, NO_REQUESTS)
-        has_query = "query" in texts.get(_REQUESTS, ())
-        engine.table("requests", self._sql("forgotten_requests", new_id=_NEW_ID))
-        dimensions = self._private_dimensions(has_query) if engine.value("select count(*) from requests") else {}
+            engine.view(_REQUESTS, "select '' as request_id, '' as user_id where false")
+        columns = texts.get(_REQUESTS, {"user_id"})
+        engine.table("requests", self._sql("forgotten_requests", new_id=_NEW_ID, columns=columns))
+        dimensions = self._private_dimensions(columns) if engine.value("select count(*) from requests") else {}
 
         changed = []
         for table, folder in folders.items():
@@ -50,56 +81,49 @@ class Anonymiser:
             differs = " or ".join(f"({sql}) is distinct from {identifier(name)}" for name, sql in new.items())
             if new and engine.execute(f"select 1 from {source} where {differs} limit 1"):
                 replaced = ", ".join(f"{sql} as {identifier(name)}" for name, sql in new.items())
-                self._rewrite(folder, f"select {table}.* replace ({replaced}) from {source}")
+                kept = f"not ({differs})" if table == _LINKS else "true"
+                self._rewrite(folder, f"select {table}.* replace ({replaced}) from {source} where {kept}")
                 changed.append(table)
         if dimensions:
             names = [name for (name,) in engine.execute(f"select distinct dimension from {_SEGMENTS}")]
             private = [name for name in names if name.lower() in dimensions]
-            self._rewrite(folders[_SEGMENTS], self._sql("merged_segments", dimensions=private, blank=BLANK))
+            self._rewrite(folders[_SEGMENTS], self._sql("merged_segments", dimensions=private))
             changed.append(_SEGMENTS)
         return changed
 
     def _new_values(self, table: str, texts: set[str]) -> dict[str, str]:
         """The new value, in SQL, of each text column that may identify a user.
 
-        The SQL reads `rankwh_user`, which is null unless the row belongs to a forgotten user's request.
+        The SQL reads the columns of `requests`, which are null unless the row's request has a forgotten id.
         """
-        new = {}
-        if "user_id" in texts:
-            is_forgotten = "digest_of(user_id) in (select digest from forgotten)"
-            test = "rankwh_user is not null" if table == _REQUESTS else f"rankwh_user is not null or {is_forgotten}"
-            new["user_id"] = f"case when {test} then null else user_id end"
-            if "query" in texts:
-                new["query"] = f"case when {test} then null else query end"
-        elif "query" in texts:
-            new["query"] = "case when rankwh_user is null then query end"
+        is_own, has_device = "rankwh_is_own", "rankwh_request is not null"
+        if table != _REQUESTS and "user_id" in texts:
+            is_own += " or is_forgotten_user(user_id)"
+        if table != _REQUESTS and "device_id" in texts:
+            has_device += " or is_forgotten_device(device_id)"
+        tests = {"user_id": is_own, "query": is_own, "device_id": has_device, "session_id": has_device}
+        new = {name: f"case when {test} then null else {name} end" for name, test in tests.items() if name in texts}
         if "request_id" in texts:
             new["request_id"] = "coalesce(rankwh_new_id, request_id)"
         if table == "rejected_rows":  # It has no user_id, and a malformed line may put the id in any column.
             in_id = self._mentions(table, "request_id")
             new["request_id"] = f"coalesce(rankwh_new_id, case when {in_id} then {_NEW_ID} else request_id end)"
-            new["detail"] = _blanked(
-                "detail", f"rankwh_user is not null or {in_id} or {self._mentions(table, 'detail')}"
-            )
+            new["detail"] = _blanked("detail", f"{has_device} or {in_id} or {self._mentions(table, 'detail')}")
             for name in ("item_id", "file"):
                 new[name] = _blanked(name, self._mentions(table, name, "is_distinctive(phrase)"))
         elif "detail" in texts:
-            new["detail"] = _blanked("detail", self._mentions(table, "detail", _IS_NO_FIGURE))
+            self._mentions(table, "detail")
+            mended = "list_reduce(ids, lambda so_far, id: without_id(so_far, id), text)"
+            new["detail"] = f"coalesce((select {mended} from {table}_detail_mentions where text = detail), detail)"
         return new
 
-    def _private_dimensions(self, has_query: bool) -> dict[str, str]:
-        """New values for the dimensions that copy the query or the user id, or that contain a forgotten id."""
+    def _private_dimensions(self, columns: set[str]) -> dict[str, str]:
+        """New values for the dimensions in which some request tells of a forgotten user."""
         new = {}
-        for (name,) in self.engine.execute(f"select distinct dimension from {_SEGMENTS}"):
-            column = identifier(name)
-            copies = [f"bool_and(mentions({column}, user_id))", *([f"bool_and({column} = query)"] * has_query)]
-            is_copy = self.engine.value(f"select {' or '.join(copies)} from {_REQUESTS}")
-            quotes_user = f"is_distinctive(rankwh_user) and contains({column}, rankwh_user)"
-            test = "rankwh_user is not null" if is_copy else quotes_user
-            if self.engine.execute(
-                f"select 1 from {_REQUESTS} join requests on request_id = rankwh_request where {test} limit 1"
-            ):
-                new[name.lower()] = _blanked(column, test)
+        for nth, (name,) in enumerate(self.engine.execute(f"select distinct dimension from {_SEGMENTS}")):
+            self.engine.table(f"private_{nth}", self._sql("private_values", dimension=name, columns=columns))
+            if self.engine.value(f"select count(*) from private_{nth}"):
+                new[name.lower()] = _blanked(identifier(name), f"request_id in (from private_{nth})")
         return new
 
     def _mentions(self, table: str, column: str, condition: str = "true") -> str:
@@ -123,7 +147,7 @@ class Anonymiser:
         self._read(folder)
 
     def _sql(self, name: str, **values: object) -> str:
-        return self.package.query(f"warehouse/{name}", **values)
+        return self.package.query(f"warehouse/{name}", blank=BLANK, **values)
 
 
 def _blanked(column: str, condition: str) -> str:

@@ -1,10 +1,11 @@
-"""forgotten.json: the users who were forgotten, as salted digests, so that no rebuild brings them back."""
+"""forgotten.json: forgotten users and their devices, as salted digests, so that no rebuild brings them back."""
 
 import hashlib
 import json
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from rankwh.results.errors import InputError
 from rankwh.results.saving import replacing
@@ -24,9 +25,10 @@ class Forgotten:
             self.salt: str = content["salt"]
             # For each digest, the number of words in its id, which tells how to look for the id in a text.
             self.words: dict[str, int] = dict(content["words"])
+            self.devices: dict[str, int] = dict(content.get("devices", {}))
             self.is_unfinished: bool = content["is_unfinished"]
         except (FileNotFoundError, NotADirectoryError):
-            self.salt, self.words, self.is_unfinished = secrets.token_hex(16), {}, False
+            self.salt, self.words, self.devices, self.is_unfinished = secrets.token_hex(16), {}, {}, False
         except (ValueError, KeyError, TypeError):
             raise InputError(
                 f"{self._file} is damaged, so a build could bring forgotten users back.\n"
@@ -38,6 +40,14 @@ class Forgotten:
 
     def holds(self, user_id: str | None) -> bool:
         return user_id is not None and self.digest(user_id) in self.words
+
+    def may_have_rewritten(self, rows: Sequence[Mapping[str, Any]]) -> bool:
+        """Whether the request of these impressions may have lost something. A session alone may tie one to a user."""
+        ids = {row.get(name) for row in rows for name in ("user_id", "device_id")} - {None}
+        digests = {self.digest(str(each)) for each in ids}
+        return any(each in self.words or each in self.devices for each in digests) or (
+            not ids and any(row.get("session_id") for row in rows)
+        )
 
     def new_request_id(self, request_id: str) -> str:
         """What a request is published as if its own id mentions a forgotten user."""
@@ -51,11 +61,16 @@ class Forgotten:
         self.words |= {self.digest(user_id): words for user_id, words in words_by_id}
         self._save(is_unfinished=True)
 
+    def add_devices(self, words_by_id: Sequence[tuple[str, int]]) -> None:
+        if words_by_id:
+            self.devices |= {self.digest(device_id): words for device_id, words in words_by_id}
+            self._save(is_unfinished=self.is_unfinished)
+
     def finish(self) -> None:
         self._save(is_unfinished=False)
 
     def _save(self, *, is_unfinished: bool) -> None:
         self.is_unfinished = is_unfinished
         with replacing(self._file) as draft:
-            content = {"is_unfinished": is_unfinished, "salt": self.salt, "words": self.words}
+            content = {"is_unfinished": is_unfinished, "salt": self.salt, "words": self.words, "devices": self.devices}
             draft.write_text(json.dumps(content, indent=1, sort_keys=True), encoding="utf-8")

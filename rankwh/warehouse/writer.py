@@ -16,7 +16,7 @@ from rankwh.package.days import spans_of
 from rankwh.results.errors import InputError, listed
 from rankwh.results.saving import sync
 from rankwh.settings import Settings
-from rankwh.warehouse.anonymising import Anonymiser
+from rankwh.warehouse.anonymising import Anonymiser, people_in
 from rankwh.warehouse.catalog import write_catalog
 from rankwh.warehouse.columns import common_type, types_in
 from rankwh.warehouse.commits import (
@@ -105,30 +105,35 @@ class Writer:
                     except OSError:  # Not every file system has links.
                         shutil.copyfile(file, folder / file.name)
 
-    def anonymise(self, day: date) -> bool:
-        """Take the forgotten users out of a staged day, and tell whether it had any."""
-        if not self.forgotten or day in self._anonymous:
+    def anonymise(self, days: Iterable[date]) -> bool:
+        """Take the forgotten users and their devices out of some staged days, and tell whether those had any."""
+        days = [day for day in days if day not in self._anonymous]
+        if not self.forgotten or not days:
             return False
+        with self.anonymiser() as anonymiser:
+            anonymiser.forget_devices(people_in(lambda table: self.files(table, days)))
+            changed = [day for day in days if anonymiser.anonymise(self._staging / str(day))]
+        self._anonymous.update(days)
+        return bool(changed)
+
+    @contextlib.contextmanager
+    def anonymiser(self) -> Iterator[Anonymiser]:
         with DuckDB(self.scratch / "anonymising", memory_limit=self.warehouse.settings.memory_limit) as engine:
             engine.scratch.mkdir(exist_ok=True)
-            changed = Anonymiser(engine, self.forgotten).anonymise(self._staging / str(day))
-        self._anonymous.add(day)
-        return bool(changed)
+            yield Anonymiser(engine, self.forgotten)
 
     def copy_to_spark(self, days: Sequence[date], schema: Schema) -> None:
         """Before a commit, write these tables of the staged days to Spark's catalog, if the settings name one."""
         if self.warehouse.settings.has_catalog_tables:
             from rankwh.warehouse.spark_catalog import write_catalog_tables
 
-            for day in days:
-                self.anonymise(day)
+            self.anonymise(days)
             staged = {table: {day: files for day in days if (files := self.files(table, [day]))} for table in schema}
             write_catalog_tables(self.warehouse.settings, self.scratch, staged, schema)
 
     def commit(self, days: Iterable[date], schema: Schema) -> None:
         days = list(days)
-        for day in days:
-            self.anonymise(day)
+        self.anonymise(days)
         if schema:
             self._add_columns(schema, days)
         published = {day for day in days if self.folder("runs", day).exists()}

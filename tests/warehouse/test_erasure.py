@@ -84,10 +84,58 @@ def test_a_forgotten_user_is_in_no_file_even_after_a_rebuild_and_no_figure_moves
     assert [Forgotten(shop.warehouse).holds(each) for each in (ANNA, "42", None)] == [True, False, False]
 
 
+def test_forgetting_clears_a_users_devices_sessions_and_addresses(project):
+    def request(request_id, hour, query, page, **ids):
+        return shown(request_id, "ab", at(hour), query=query, page=page, country="Luxembourg", **ids)
+
+    rows = [
+        *request("her-phone/1", 9, "Rare illness", "/s?q=rare+illness", device_id="her-phone", session_id="visit-1"),
+        *request("r2", 33, "é", "/s?q=%C3%A9", user_id="u42", device_id="family-pc", session_id="visit-2"),
+        *request("r3", 34, None, "/item?from=divorce&u=u42", session_id="visit-2"),
+        *request("r4", 35, "é", "/s?q=%C3%A9", user_id="u7", device_id="family-pc", session_id="visit-3"),
+        *request("r5", 10, "hats", "/s?q=hats", device_id="42", session_id="visit-4"),
+        *request("r6", 11, "socks", "/", user_id="42"),
+    ]
+    events = [
+        event("login", None, ts=at(26), user_id="u42", device_id="her-phone"),
+        event("purchase", "a", ts=at(10), device_id="her-phone", value=5),
+        event("click", "b", "r4", at(35, 5)),
+    ]
+    project.logs(rows, events, 'dimensions = ["page", "country"]\nmeasures = ["requests_per_session", "revenue"]')
+    project.build(DAY, NEXT_DAY)
+    before = project.table("daily_metrics")
+    private = ["u42", "her-phone", "family-pc", "visit-1", "visit-2", "illness", "divorce"]
+    assert all(text in stored_text(project) for text in private)
+
+    assert [row["requests"] for row in rankwh.forget("u42", 42, config=project.config)] == [2, 1]
+    for rebuild in (False, True):
+        if rebuild:
+            project.build(DAY, NEXT_DAY)
+        stored = stored_text(project)
+        assert not [text for text in private if text in stored]
+        assert project.table("daily_metrics") == nearly(before)
+        kept = project.query("select user_id, device_id, query, page, country from recommendation_metrics order by ts")
+        assert [tuple(row.values())[:4] for row in kept] == [
+            (None, None, None, "(forgotten)"),
+            (None, "42", "hats", "/s?q=hats"),
+            (None, None, None, "/"),
+            (None, None, None, "(forgotten)"),
+            (None, None, None, "(forgotten)"),
+            ("u7", None, "é", "/s?q=%C3%A9"),
+        ]
+        assert {row["country"] for row in kept} == {"Luxembourg"}
+        assert project.query("select user_id, device_id, value from all_purchases") == [
+            {"user_id": None, "device_id": None, "value": 5}
+        ]
+    assert not project.table("user_devices")
+    assert "an unknown user" in project.run("explain", "--date", NEXT_DAY, "r2").output
+    assert not any(row["differences"] for row in rankwh.verify(DAY, NEXT_DAY, config=project.config))
+
+
 def test_a_short_id_is_not_found_inside_a_longer_one(shop):
     result = shop.run("forget", "42", "nobody")
 
-    assert result.exit_code == 0 and "No request has the user id 'nobody'" in result.stderr
+    assert result.exit_code == 0 and "No request has the id 'nobody'" in result.stderr
     users = shop.column("user_id")
     assert (users["r3"], users["u421-4"], "u42-5" in users, len(users)) == (None, "421", False, 5)
     assert Forgotten(shop.warehouse).new_request_id("u42-5") in users
@@ -97,7 +145,13 @@ def test_a_short_id_is_not_found_inside_a_longer_one(shop):
 def test_any_table_loses_its_mentions_of_a_forgotten_user(shop):
     rankwh.forget(ANNA, 42, 'o"neil', config=shop.config)
     kept = ["42 of 300 requests", "such as '421'", f"x{ANNA}"]
-    details = [f'{{"user": "{ANNA}"}}', "such as '42'", '1,"o""neil",2', *kept]
+    mended = {
+        f'{{"user": "{ANNA}"}}': '{"user": "(forgotten)"}',
+        "42 of 300 don't match, such as '42'": "42 of 300 don't match, such as '(forgotten)'",
+        f"they have 'a' and '{ANNA}/{HER_QUERY}', and '42'.": "they have 'a' and '(forgotten)', and '(forgotten)'.",
+        '1,"o""neil",2': '1,"(forgotten)",2',
+    }
+    details = [*mended, *kept]
     day = date(2023, 7, 15)
     with open_writer(rankwh.load_settings(shop.config)) as writer, DuckDB(writer.scratch) as engine:
         engine.connection.execute("create table notes as select ? as dt, unnest(?) as detail", [day, details])
@@ -106,7 +160,7 @@ def test_any_table_loses_its_mentions_of_a_forgotten_user(shop):
         writer.commit([day], {})
     [file] = Warehouse(rankwh.load_settings(shop.config)).files("notes", [day])
     assert sorted(text for (text,) in duckdb.connect().sql(f"select detail from '{file}'").fetchall()) == sorted(
-        ["(forgotten)"] * 3 + kept
+        [*mended.values(), *kept]
     )
 
 
