@@ -89,7 +89,7 @@ class _Comparison:
         # The rows of a forgotten user's requests were rewritten, so those count only toward the daily tables.
         self.rewritten: set[str] = set()
         if forgotten := self.scope.forgotten:
-            ids = {each.request_id for each in accepted if any(map(forgotten.holds, each.values("user_id")))}
+            ids = {each.request_id for each in accepted if forgotten.may_have_rewritten(each.rows)}
             self.rewritten = ids | set(map(forgotten.new_request_id, ids))
 
     def run(self, takes_credits: bool = False) -> None:

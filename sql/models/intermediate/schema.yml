@@ -20,8 +20,12 @@ models:
     description: One row per distinct event, with the number of its copies.
   - name: int_rankwh__links
     description: One row per user, device and time that a row of the logs names together.
-  - name: int_rankwh__personal_events
-    description: One row per event that names no request, with the ids that it is matched by.
+  - name: int_rankwh__viewers
+    description: One row per request, time, user and device that an impression names.
+  - name: int_rankwh__linked_events
+    description: One row per event that names no request and only one id, with the other id from a link.
+  - name: int_rankwh__event_lanes
+    description: One row per event that names no request, and user or device among whose impressions it looks.
   - name: int_rankwh__touched_items
     description: One row per request and item that an event may credit, or that has an outcome in its own row.
   - name: int_rankwh__credits_by_request
