@@ -124,10 +124,10 @@ class Settings(Section):
 
     def on(self, surface: str | None) -> Self:
         """As they hold on one surface. Its keys replace the top-level ones, and its curve the whole of [bias]."""
-        own = (self.surfaces or {}).get(surface or "")
-        if own is None:
+        if self.surfaces is None or surface is None:
             return self
-        changes: dict[str, Any] = {"k": own.k or self.k, "bias": own.bias or self.bias}
+        own = self.surfaces.get(surface) or Surface()
+        changes: dict[str, Any] = {"k": own.k or self.k, "bias": own.bias or self.bias, "surfaces": {surface: own}}
         for name in ("experiment", "alerts"):
             if section := getattr(own, name):
                 given = {key: getattr(section, key) for key in section.model_fields_set}

@@ -80,6 +80,7 @@ def test_the_reference_verifies_every_surface_and_no_webhook_is_stored(site):
 def test_a_surface_has_its_own_settings_and_takes_the_rest_from_the_top(site):
     similar, search, home = Selection.open(site.config).each_surface()
     assert [each.ndcg for each in (similar, search, home)] == ["ndcg@2", "ndcg@10", "ndcg@10"]
+    assert "ndcg@2" not in [measure.name for each in (search, home) for measure in each.measures]
     assert (similar.settings.bias.exponent, search.settings.bias.exponent) == (1, None)
     assert (search.settings.experiment.split("A", "B"), search.settings.experiment.detect) == (0.75, 0.2)
     assert similar.settings.fingerprint == search.settings.fingerprint == site.table("runs")[0]["rules"]
