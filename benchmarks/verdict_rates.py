@@ -105,8 +105,14 @@ def divide(requests: Requests, days: int, planned: float) -> tuple[Split, Array]
         active = by_day(np.diff((day * users + user) * 2 + is_b, prepend=-1) != 0)
         split = examine("b", planned, dates, new, 0 * new, active)
         key = _stages(split, day) * abs(split.ramp) * users + user
-        drift = np.bincount(user, 1.0 * is_b - is_b[_first(key, rows, int(key.max()) + 1, len(day))[key]])
-        if not split.is_one_way(drift.sum(), drift @ drift):
+
+        def drift_on(chosen: list[date]) -> tuple[float, float]:
+            own = rows[np.isin(day, [(each - FIRST).days for each in chosen])]
+            began = is_b[_first(key[own], own, int(key.max()) + 1, len(day))[key[own]]]
+            drift = np.bincount(user[own], 1.0 * is_b[own] - began)
+            return drift.sum(), drift @ drift
+
+        if not split.is_one_way(dates, drift_on):
             return split, is_b
     return examine("b", planned, dates, new, 0 * new, 0 * new), is_b[first_of]
 

@@ -20,13 +20,17 @@ log = logging.getLogger(__name__)
 
 # How many days before a test tell what each user is like.
 DAYS_BEFORE = 14
+_READ = ("recommendation_metrics", "request_items", "all_purchases")
 # Differences by segment and metric. The whole is the segment "".
 Measured = dict[tuple[str, str], Difference]
 
 
 def sound_days_before(selection: Selection, day: date, most: int | None = None) -> list[date]:
-    earlier = [each for each in selection.warehouse.days if each < day and (not most or day - each <= timedelta(most))]
-    return selection.during(Span(earlier[0], earlier[-1]), SOUND).days if earlier else []
+    """Nobody asked for these days, so one whose files are damaged is passed over."""
+    warehouse = selection.warehouse
+    earlier = [each for each in warehouse.days if each < day and (not most or day - each <= timedelta(most))]
+    sound = selection.during(Span(earlier[0], earlier[-1]), SOUND).days if earlier else []
+    return [each for each in sound if all(warehouse.is_whole(table, each) for table in _READ)]
 
 
 class Cohort:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 
@@ -82,9 +83,14 @@ class Pair(Calendar):
         return replace(split, fault=since(self._dates.index(begun[-1])).fault) if split.fault and begun else split
 
     def _drifts(self, engine: DuckDB) -> bool:
-        changes = self.split.changes if self.split.ramp else []
-        [sums] = engine.execute(self.selection.package.query("decisions/drift", pair=self, changes=changes))
-        return self.split.is_one_way(*sums)
+        def drift_on(days: list[date]) -> tuple[float, float]:
+            changes = self.split.changes if self.split.ramp else []
+            [sums] = engine.execute(
+                self.selection.package.query("decisions/drift", pair=self, days=days, changes=changes)
+            )
+            return sums
+
+        return self.split.is_one_way(self._dates, drift_on)
 
     def _never_together(self) -> str | None:
         if self.shared_days:

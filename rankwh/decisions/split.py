@@ -2,9 +2,9 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 from scipy.special import bdtr, chdtrc, ndtri, xlogy
@@ -31,14 +31,21 @@ class Split:
     fault: str | None  # what nothing explains
     ramp: int = 0  # if the changes look meant: 1 if b's share has grown, and -1 if it has fallen
 
-    def is_one_way(self, drift: float, squares: float) -> bool:
+    def is_one_way(self, days: Sequence[date], drift_on: Callable[[list[date]], tuple[float, float]]) -> bool:
         """Whether users cross between the arms more in one direction than chance or a ramp-up explains.
 
-        A user's drift is their requests in b after they began in a, or minus those in a after they began in b. These
-        are its sum and that of its squares. Where an arm is drawn anew, its mean is 0 at any shares.
+        A user's drift is their requests in b after they began in a, or minus those in a after they began in b. Where
+        an arm is drawn anew, its mean is 0 at any shares. `drift_on` gives its sum, and that of its squares.
         """
-        against = -drift * self.ramp if self.ramp else abs(drift)
-        return bool(against > -ndtri(SPLIT_LEVEL / 2) * math.sqrt(squares))
+
+        def score(chosen: list[date]) -> float:
+            drift, squares = drift_on(chosen) if chosen else (0, 0)
+            return drift / math.sqrt(squares) if squares else 0
+
+        # The shares may have changed in the course of a stage's first day, or of its last, but only one way.
+        edges = {*self.changes, *(day - timedelta(1) for day in self.changes)} if self.ramp else set()
+        bar, inner = -ndtri(SPLIT_LEVEL / 2), [day for day in days if day not in edges]
+        return bool(abs(score(inner)) > bar or (self.ramp and -self.ramp * score(list(days)) > bar))
 
 
 def examine(

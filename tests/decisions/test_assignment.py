@@ -33,8 +33,8 @@ def test_everyone_gets_a_after_signing_in(plant):
 
 @pytest.mark.parametrize(
     ("arrivals", "shares", "first"),
-    [(1, [0.5], DAY), (9, [0.5], DAY), (9, [0.5], "2023-07-20"), (9, [0.1, 0.5], DAY)],
-    ids=["a closed group", "newcomers", "read from the sixth day", "in a ramp-up"],
+    [(1, [0.5], DAY), (9, [0.5], DAY), (9, [0.5], "2023-07-20"), (9, [0.1, 0.5], DAY), (9, [0.5, 0.1], DAY)],
+    ids=["a closed group", "newcomers", "read from the sixth day", "in a ramp-up", "in a rollback"],
 )
 def test_people_who_stay_signed_in_make_no_ramp_up_and_no_winner(plant, arrivals, shares, first):
     random = np.random.default_rng(2)

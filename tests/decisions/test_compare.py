@@ -121,6 +121,14 @@ def test_days_built_under_other_rules_are_refused(copy, command):
     assert "rankwh metrics --date 2023-07-15 --to 2023-07-16" in result.stderr
 
 
+def test_a_damaged_day_before_the_range_holds_up_no_comparison(project):
+    project.logs([row for day in (0, 1) for arm in "ab" for row in clicked(f"{arm}{day}", 1, at(24 * day), model=arm)])
+    project.build(DAY, "2023-07-16")
+    for file in project.warehouse.glob(f"data/recommendation_metrics/dt={DAY}/*/*.parquet"):
+        file.write_bytes(b"")
+    assert rankwh.compare("a", "b", "2023-07-16", config=project.config)[0]["a"] == 1
+
+
 def test_a_dimension_added_since_the_build_asks_for_a_rebuild(copy):
     copy.settings(copy.config.read_text().replace('"shelf"', '"shelf", "city"'))
     with pytest.raises(rankwh.InputError, match="rankwh metrics --date 2023-07-15"):
