@@ -24,7 +24,7 @@ _SAMPLE = 100_000
 
 
 class History:
-    """`engine` has the warehouse's tables and `requests`, which gives each request a person and a bucket.
+    """`engine` has the warehouse's tables and `requests`, which gives each request a person.
 
     The tables of items are not narrowed to the chosen requests, so a query joins them to those.
     """
@@ -54,14 +54,15 @@ class History:
                 f"the requests of {self.span} have no list with behaviour, so there is nothing to take the bias out of."
                 f"\n{'Widen --where.' if selection.where and self.depth is None else remedy}"
             )
-        engine.view("requests", self.sql("requests", buckets=BUCKETS))
+        engine.view("requests", self.sql("requests"))
         self._keep_to_first_page()
         if self.settings.bias.pinned:
             self._pin_as_stated(self.settings.bias.pinned)
 
     def sql(self, query: str, /, **values: Any) -> str:
         facts: dict[str, Any] = {"has_query": self.has_query, "has_clicks": self.has_clicks, "page": self.page}
-        facts |= {"dimensions": self.selection.dimensions, "users": self.selection.users, "has_titles": self.has_titles}
+        facts |= {"has_titles": self.has_titles, "buckets": BUCKETS}
+        facts |= {"dimensions": self.selection.dimensions, "users": self.selection.users}
         return self.package.query(f"counterfactual/{query}", **facts, **values)
 
     def model(self, name: str, place: str = "--model") -> str:
@@ -135,10 +136,11 @@ class History:
             with self.during(days):
                 yield days
 
-    def some_days(self, model: str) -> list[date]:
-        """About one batch of a model's days, spread evenly from the newest."""
-        days = sorted(row["dt"] for row in self._traffic if row["model"] == model)
-        return days[:: -math.ceil(sum(row["lists"] for row in self._traffic if row["dt"] in days) / _BATCH)]
+    def some_days(self, models: list[str]) -> list[date]:
+        """About one batch of these models' days, spread evenly up to the newest. That is enough to tell a layout."""
+        days = sorted({row["dt"] for row in self._traffic if row["model"] in models})
+        step = math.ceil(sum(row["lists"] for row in self._traffic if row["dt"] in days) / _BATCH)
+        return sorted(days[::-step])
 
     @contextmanager
     def during(self, days: list[date], *, with_items: bool = False) -> Iterator[None]:
@@ -175,11 +177,12 @@ class History:
 
     def _keep_to_first_page(self) -> None:
         """A list whose second page was logged for want of a click on the first makes the first look poor."""
-        if self.engine.value("select min(shown) < max(shown) from requests where shown > 0"):
-            self.page = self.engine.value(self.sql("page", errors=_PAGED_ERRORS, share=_PAGED_SHARE))
+        with self.during(self.some_days(self.models)):
+            if self.engine.value("select min(shown) < max(shown) from requests where shown > 0"):
+                self.page = self.engine.value(self.sql("page", errors=_PAGED_ERRORS, share=_PAGED_SHARE))
         if self.page:
             self.depth = self.page
-            self.engine.view("requests", self.sql("requests", buckets=BUCKETS))
+            self.engine.view("requests", self.sql("requests"))
             self.engine.execute(f"delete from daily_positions where position > {self.page}")
             self._view_days()
             self.notes.append(

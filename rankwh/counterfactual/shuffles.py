@@ -48,7 +48,7 @@ def shuffled_curve(history: History, model: str, models: list[str]) -> Curve:
 
 def _pin_steady_slots(history: History, model: str) -> None:
     """A slot whose items come back to it, list after list, is not the ranker's to fill."""
-    days = [day for day in history.some_days(model) if history.selection.warehouse.has("shown_items", day)]
+    days = [day for day in history.some_days([model]) if history.selection.warehouse.has("shown_items", day)]
     if not days:
         return
     with history.during(days, with_items=True), history.engine.joins_as_written():

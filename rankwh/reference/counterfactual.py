@@ -1,4 +1,4 @@
-"""Position bias, replay and debiased grades, impression by impression. The tests hold the SQL to these."""
+"""Position bias, replay, grades and buried items, impression by impression. The tests hold the SQL to these."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -94,3 +94,51 @@ def debiased_grades(
         )
         for pair in looks
     }
+
+
+def shuffling_scale(ranked: Sequence[Impression], shuffled: Sequence[Impression], curve: Sequence[float]) -> float:
+    """The clicks that shuffling was seen to lose, over those that the curve predicts. The lists are all alike."""
+
+    def per_list(impressions: Sequence[Impression], weights: Sequence[float]) -> float:
+        clicks = sum(weights[each.position - 1] for each in impressions if each.clicked)
+        return clicks / len({each.request_id for each in impressions})
+
+    ones = [1.0] * len(curve)
+    predicted = per_list(ranked, [float(np.mean(curve)) / propensity for propensity in curve])
+    return (per_list(ranked, ones) - per_list(shuffled, ones)) / (per_list(ranked, ones) - predicted)
+
+
+def promotion_gain(
+    taught: Sequence[Impression], tried: Sequence[Impression], curve: Sequence[float], errors: float, prior: float
+) -> tuple[float, float]:
+    """The clicks that a query's `tried` lists gain if the items buried in `taught` move up, and the standard error."""
+    places, clicks = defaultdict(list), Counter(each.item_id for each in taught if each.clicked)
+    for each in taught:
+        places[each.item_id].append(each.position)
+    looks = {item: sum(curve[position - 1] for position in places[item]) for item in places}
+    mean = clicks.total() / sum(looks.values())
+    rates = {item: mean * (clicks[item] + prior) / (mean * looks[item] + prior) for item in looks}
+    buried = {
+        item
+        for item in looks
+        for other in looks
+        if np.mean(places[other]) < np.mean(places[item])
+        and (clicks[item] ** 0.5 - errors / 2) / looks[item] ** 0.5
+        > ((clicks[other] + 1) ** 0.5 + errors / 2) / looks[other] ** 0.5
+    }
+
+    lists, gains = defaultdict(list), defaultdict[Hashable, float](float)
+    for each in sorted(tried, key=lambda each: each.position):
+        lists[each.request_id].append(each)
+    for items in lists.values():
+        order: list[Impression] = []
+        for item in items:
+            beaten = [
+                nth
+                for nth, other in enumerate(order)
+                if item.item_id in buried and rates.get(other.item_id, mean) < rates[item.item_id]
+            ]
+            order.insert(min(beaten, default=len(order)), item)
+        for item, slot in zip(order, items, strict=True):
+            gains[item.user_id] += item.clicked * (curve[slot.position - 1] / curve[item.position - 1] - 1)
+    return sum(gains.values()), float(np.linalg.norm(list(gains.values())))

@@ -9,5 +9,5 @@ with items as (
 
 select model, position, sum(impressions) as impressions, sum(clicks) as {{ 'clicks' if has_clicks else 'relevant' }}
 from items
-inner join recommendation_metrics using (dt, request_id)
+inner join (select dt, request_id, model from recommendation_metrics) using (dt, request_id)
 group by model, position

@@ -1,5 +1,4 @@
-{# One row per request that counts. The buckets come from a hash that is the same in every release of DuckDB.
-   If only the first `page` is studied, `shown` is the most that it can hold. #}
+{# One row per request that counts. If only the first `page` is studied, `shown` is the most that it can hold. #}
 select
     dt,
     request_id,
@@ -11,7 +10,6 @@ select
     {%- endfor %}
     {{ 'least(shown, ' ~ page ~ ') as shown' if page else 'shown' }},
     revenue is not null as has_revenue,
-    {{ rankwh.person() }} as person,
-    cast(md5_number_lower(coalesce(user_id, dt || ' ' || request_id)) % {{ buckets }} as integer) as bucket
+    {{ rankwh.person() }} as person
 from recommendation_metrics
 where {{ rankwh.is_ordinary(users) }}

@@ -13,6 +13,8 @@ select
     shown,
     {{ rankwh.step_of('shown') }} as length,
     person,
-    bucket
-from (select * from requests where shown > 0 and {{ rankwh.is_model(models + sources | list) }})
-where person % {{ one_in }} = 0{{ ' or ' ~ rankwh.is_model([shuffled]) if shuffled }}
+    {{ rankwh.bucket_of(buckets) }} as bucket
+from requests
+where shown > 0
+    and {{ rankwh.is_model(models + sources | list) }}
+    and (person % {{ one_in }} = 0{{ ' or ' ~ rankwh.is_model([shuffled]) if shuffled }})

@@ -38,3 +38,9 @@ hash(dt, query, {% for _ in dimensions %}dimension_{{ loop.index }}, {% endfor %
 {% macro smoothed(earned, prior) -%}
 ({{ earned }} + {{ prior }} * mean) / (looks + {{ prior }})
 {%- endmacro %}
+
+
+{# The bucket of a request's user. The hash is the same in every release of DuckDB, but slow, so filter the rows first. #}
+{% macro bucket_of(buckets) -%}
+cast(md5_number_lower(coalesce(user_id, dt || ' ' || request_id)) % {{ buckets }} as integer)
+{%- endmacro %}
