@@ -117,6 +117,21 @@ def test_every_purchase_is_listed_once_on_its_own_day_with_its_buyer(project):
     ]
 
 
+@pytest.mark.parametrize("shared", ["user_id", "device_id"])
+def test_one_id_may_have_thousands_of_partners(project, shared):
+    impressions, events = [], []
+    for n in range(2000):
+        both = {"user_id": f"u{n}", "device_id": f"d{n}", shared: "shared"}
+        impressions += shown(f"r{n}", [f"i{n % 7}"], at(0, 30 * n), device_id=both["device_id"])
+        events += [
+            event("login", None, ts=at(0, 30 * n + 10), **both),
+            event("purchase", f"i{n % 7}", ts=at(0, 30 * n + 20), user_id=both["user_id"], value=n),
+        ]
+    project.logs(impressions, events).build()
+
+    assert project.column("revenue") == {f"r{n}": n for n in range(2000)}
+
+
 def visits(has_id_in_list, has_id_in_click):
     """200 visitors each click the second of three items."""
     impressions, events = [], []
@@ -149,9 +164,10 @@ def test_a_sample_follows_the_links_of_its_people(project, monkeypatch):
         for whole, rows in zip(logs, with_devices(*tangled(seed, requests=12), seed), strict=True):
             own = ("request_id", "user_id", "device_id")
             whole += [row | {name: f"{seed}/{row[name]}" for name in own if row.get(name)} for row in rows]
+    events = [row | {"value": 1} if row["event_type"] == "purchase" else row for row in logs[1]]
     monkeypatch.setattr(verification, "SAMPLE_REQUESTS", 100)
     monkeypatch.setattr(verification, "SAMPLE_REQUESTS_A_DAY", 25)
-    project.logs(*logs, "max_rejected = 1").build(FIRST_DAY, LAST_DAY)
+    project.logs(logs[0], events, "max_rejected = 1").build(FIRST_DAY, LAST_DAY)
 
     runs = project.query("select sum(requests) as built, sum(verified_requests) as verified from runs")[0]
     assert 50 < runs["verified"] < runs["built"] / 2

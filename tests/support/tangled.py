@@ -39,6 +39,9 @@ def tangled(seed, requests=120, with_outcomes=False, with_event_ids=False, with_
             row = chance.choice(rows)
             named = {"request_id": row["request_id"]} if with_request_ids else {}
             events += [each | named for each in _events(chance, row, f"e{len(events)}" if with_event_ids else None)]
+    # A day is refused if more than a few of its purchases lack a value.
+    for each in [each for each in events if each["event_type"] == "purchase" and each["value"] is None][4:]:
+        each["value"] = 45.0
     chance.shuffle(impressions)
     chance.shuffle(events)
     return impressions, events

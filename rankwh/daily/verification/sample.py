@@ -51,7 +51,8 @@ class Sample:
             self._store_logs()
         if reader.logs.settings.items:
             self._store("sample_catalogue")
-        if by_user and self._has_links and any(map(self._is_partial, self._key_rows)):
+        self.has_partial_people = by_user and self._has_links and any(map(self._is_partial, self._key_rows))
+        if self.has_partial_people:
             self.is_whole, self.has_left_some_out = False, True
 
     def _follow_links(self, is_bounded: bool) -> None:
