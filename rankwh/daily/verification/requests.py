@@ -74,6 +74,8 @@ def _check_missed_day(reader: Reader, day: date, requests: int, findings: Findin
             if findings.compared[day]:
                 return
             start, has_left_some_out = buckets.stop, has_left_some_out or sample.has_left_some_out
+            if sample.has_partial_people:  # A larger sample would read ever more people whom it cannot compare.
+                break
         if not has_left_some_out:
             findings.differences.append((day, f"the reference found no request on {day} to compare"))
             return
