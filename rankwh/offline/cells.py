@@ -55,7 +55,7 @@ def without_objects(session: Session, part: Part, offered: Sequence[str], role: 
         return part
     objects = session.package.macros.cell_objects(items, part.kinds[items])
     sample = session.engine.execute(f"select ({objects})[1] from ({part.sql}) limit 100")
-    first = next((json.loads(text) for (text,) in sample if text and text.startswith("{")), {})
+    first: dict[str, object] = next((json.loads(text) for (text,) in sample if text and text.startswith("{")), {})
     if not (keys := object_keys(first, role, session.columns)):
         return part
     columns = {items if ours == "item_id" else key: key for ours, key in keys.items()}

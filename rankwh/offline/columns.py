@@ -10,12 +10,20 @@ from rankwh.results.errors import InputError, listed, suggestion
 _IDS = {"query_id": names_of("query_id"), "item_id": names_of("item_id")}
 NAMES: dict[Role, dict[str, tuple[str, ...]]] = {
     "run": {**_IDS, "position": names_of("position"), "score": names_of("score"), "model": ("model", "run", "system")},
-    "judgments": {**_IDS, "grade": (*names_of("grade"), "score"), "weight": ("weight",), "ts": names_of("ts")},
+    "judgments": {
+        **_IDS,
+        "grade": (*names_of("grade"), "score"),
+        "weight": ("weight",),
+        "ts": names_of("ts"),
+        "rater": ("rater", "rater_id", "assessor", "annotator", "judge"),
+        "query_weight": ("query_weight",),
+    },
     "catalogue": {
         "item_id": names_of("item_id", "id"),
         **{n: names_of(n) for n in ("popularity", "user_id", "category")},
     },
 }
+_OF_LABELS = ("rater", "query_weight")
 # In a table with no item_id, these hold a list of items in each cell.
 LISTS = names_of("items", "prediction", "predictions", "ground_truth", "relevant", "results", "documents")
 # One query's rows should agree in these, or they are several lists.
@@ -92,6 +100,7 @@ def choose_columns(session: Session, offered: Sequence[str], origin: str, role: 
         if _all_are_relevant(session, offered):
             found.pop("grade", None)
         needed = [*_IDS, *(name for name in session.judged_columns if name != "grade" or "grade" in found)]
+        needed += [name for name in _OF_LABELS if name in found]
     elif role == "run":
         needed = [*_IDS, "score" if _is_by_score(found, chosen) else "position", *found.keys() & {"model"}]
     else:
@@ -135,6 +144,11 @@ def refuse_unnamed_grades(session: Session, source: str, offered: Iterable[str],
         raise InputError(
             f"{origin} has no grade column, but {suspects[0]} looks like one.\n"
             f"If it is, say so: {naming('grade', suspects[0])}. If every row is relevant, give --column grade=1."
+        )
+    if first_of(["query_weight"], offered):
+        raise InputError(
+            f"{origin} looks like a pool that is not yet labelled: it has a query_weight, and no grade.\n"
+            "Add a column called grade. If every row is relevant, give --column grade=1."
         )
     if session.grades:
         raise InputError(f"{origin} has no grade column for --grades to map. Name it: {naming('grade', 'NAME')}.")

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from rankwh.engines.duck import literal
+from rankwh.offline.gradings import depth_of
 from rankwh.offline.scorer import Scorer
 from rankwh.package.measures import Measure
 from rankwh.results.errors import InputError, suggestion
 from rankwh.results.rows import Row, Rows, readable
 
-_DEPTH = 10  # if the first measure has no cutoff
 _CANDIDATES = 10_000
 
 
@@ -44,7 +44,7 @@ def explanation(scorer: Scorer, query: str) -> Rows:
     It has every position within the cutoff; below it, those where a run has a relevant item.
     """
     engine = scorer.session.engine
-    if not (ideal := engine.rows(scorer.session.sql("ideal_list", query=query))):
+    if not (ideal := engine.rows(scorer.session.sql("ideal_list", query=query, judged=scorer.labels.best))):
         known = engine.execute(f"select query_id::text from queries order by 1 limit {_CANDIDATES}")
         raise InputError(f"the query '{query}' has no judgments. {suggestion(query, (each for (each,) in known))}")
     shown = engine.rows("from shown")
@@ -75,4 +75,4 @@ def worth_labelling(scorer: Scorer, most: int) -> Rows:
 
 
 def _depth(measures: Sequence[Measure]) -> int:
-    return int(measures[0].arguments.get("k", _DEPTH))
+    return depth_of(measures[0])

@@ -25,7 +25,8 @@ def has_features(fields: list[str]) -> bool:
 
 def judged_rows(file: File, lines: Iterable[Line], rows: FeatureRows) -> Iterator[Record]:
     """What the first line names, every line must. Otherwise queries and items are numbered from 0."""
-    names, queries, nth = None, iter(()), -1
+    names = None
+    queries: Iterator[str] = iter(())
     for nth, (number, line, _) in enumerate(lines):
         grade, query, item = found.groups() if (found := _LINE.match(line)) else (None, None, None)
         if names is None:

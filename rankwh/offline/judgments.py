@@ -4,39 +4,75 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from rankwh.offline.loading import Loaded, Session
+from rankwh.offline.raters import refuse_other_scales
 from rankwh.package.measures import Measure
 from rankwh.results.errors import InputError
+
+RATER = "coalesce(rater, '(none)')"
 
 
 @dataclass(frozen=True)
 class Judgments:
-    """The checked rows, and their counts. The table judged_queries has a row for each of their queries."""
+    """The checked rows, and their counts. The table judged_queries has a row for each query of the latest."""
 
     rows: Loaded
     queries: int
     without_relevant: int
+    has_irrelevant: bool
+    rated: str | None  # with several raters, the table of each one's grades
 
 
-def check_judgments(session: Session, rows: Loaded) -> Judgments:
+def check_judgments(session: Session, rows: Loaded, name: str) -> Judgments:
+    """`name` starts those of its tables. A pair with several raters gets the mean of their grades."""
     engine = session.engine
     if missing := [name for name in session.judged_columns if name not in rows.values]:
         raise InputError(
             f"a measure needs the {missing[0]} of each judgment, which {rows.origin} does not hold. "
             f"Give a table with the columns query_id, item_id, grade and {missing[0]}."
         )
-    engine.table("judged_queries", session.sql("judged_queries", judgments=rows.relation))
+    rated = None
+    if rows.has_rater and (raters := engine.value(f"select count(distinct {RATER}) from {rows.relation}")) > 1:
+        rows = one_row_each(session, rows, rated := f"{name}_rated", by_rater=True)
+        refuse_other_scales(session, rated)
+        columns = [*rows.values, *(["segment"] if rows.has_segment else [])]
+        engine.table(f"{name}_pairs", session.package.macros.over_raters(rated, ["query_id", "item_id"], columns))
+        note = f"Raters in {rows.origin}: {raters:,}. A pair's grade is the mean of its raters' grades."
+        rows = replace(rows, relation=f"{name}_pairs", notes=[*rows.notes, note])
+    count_queries(session, rows)
     crowded = f"{rows.relation} where query_id in (select query_id from judged_queries where is_crowded)"
-    if engine.execute(f"select 1 from {crowded} group by query_id, item_id having count(*) > 1 limit 1"):
-        columns = ", ".join(["query_id", "item_id", *rows.values])
-        segment = ", max(segment) as segment" if rows.has_segment else ""
-        engine.table("distinct_judgments", f"select {columns}{segment} from {rows.relation} group by {columns}")
-        rows = replace(rows, relation="distinct_judgments")
-        _refuse_contradictions(session, rows)
-    [(queries, without_relevant)] = engine.execute("select count(*), count_if(relevant = 0) from judged_queries")
+    if not rated and engine.execute(f"select 1 from {crowded} group by query_id, item_id having count(*) > 1 limit 1"):
+        rows = one_row_each(session, rows, f"{name}_pairs", by_rater=False)
+    [(queries, without_relevant, has_irrelevant)] = engine.execute(
+        "select count(*), count_if(relevant = 0), max(irrelevant) > 0 from judged_queries"
+    )
+    if rated:  # A mean may hide the only grades of 0.
+        has_irrelevant = engine.value(f"select min(grade) <= 0 from {rated}")
     if rows.queries > queries:
         note = f"Queries listed without any judgment (left out): {rows.queries - queries:,}."
         rows = replace(rows, notes=[note, *rows.notes])
-    return Judgments(rows, queries, without_relevant)
+    return Judgments(rows, queries, without_relevant, has_irrelevant, rated)
+
+
+def count_queries(session: Session, rows: Loaded) -> None:
+    session.engine.table("judged_queries", session.sql("judged_queries", judgments=rows.relation))
+
+
+def one_row_each(session: Session, rows: Loaded, table: str, *, by_rater: bool) -> Loaded:
+    """A judgment that is given twice counts once, and two that differ are refused."""
+    key = "query_id, item_id, rater" if by_rater else "query_id, item_id"
+    columns = ["query_id", "item_id", *([f"{RATER} as rater"] if by_rater else []), *rows.values]
+    segment = ", max(segment) as segment" if rows.has_segment else ""
+    session.engine.table(table, f"select {', '.join(columns)}{segment} from {rows.relation} group by all")
+    for column in rows.values:
+        if found := session.row("mixed", relation=table, key=key, value=f"coalesce({column}::text, 'none')"):
+            low, high = (found[end].removesuffix(".0") for end in ("one", "another"))
+            whose = f" from rater '{found['rater']}'" if by_rater else ""
+            remedy = " for each rater" if by_rater else ", or name each one's rater in a column called rater"
+            raise InputError(
+                f"{rows.origin} contradicts itself: item '{found['item_id']}' of query '{found['query_id']}' "
+                f"has the {column} {low}, and also {high}{whose}. Keep one judgment of each item{remedy}."
+            )
+    return replace(rows, relation=table)
 
 
 def check_top_grade(session: Session, judgments: Judgments, measures: Sequence[Measure]) -> None:
@@ -48,15 +84,4 @@ def check_top_grade(session: Session, judgments: Judgments, measures: Sequence[M
             raise InputError(
                 f"{judgments.rows.origin} has the grade {top:g}, but {measure.name} takes {scale:g} for the highest. "
                 f"Name the top of your scale, as in err(max_grade={top:g})."
-            )
-
-
-def _refuse_contradictions(session: Session, rows: Loaded) -> None:
-    for column in rows.values:
-        value = f"coalesce({column}::text, 'none')"
-        if found := session.row("mixed", relation=rows.relation, key="query_id, item_id", value=value):
-            low, high = (found[end].removesuffix(".0") for end in ("one", "another"))
-            raise InputError(
-                f"{rows.origin} contradicts itself: item '{found['item_id']}' of query '{found['query_id']}' "
-                f"has the {column} {low}, and also {high}. Keep one judgment of each item."
             )

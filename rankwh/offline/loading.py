@@ -45,6 +45,8 @@ class Loaded:
     height: int | None = None  # of a matrix, its rows
     queries: int = 0  # as in Raw
     least_position: int | None = None  # of a run that has positions
+    has_rater: bool = False  # whether the relation has that column too
+    has_query_weight: bool = False  # likewise
     is_numbered: bool = False  # whether its lines name no items
 
 

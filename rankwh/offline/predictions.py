@@ -34,7 +34,8 @@ def evaluate_scores(
     is_real = ~np.broadcast_to(np.ma.getmask(y_true) | (grades == PADDING), grades.shape).ravel()
 
     def flat(name: str, values: NDArray[Any], kept: NDArray[np.bool_]) -> Flat:
-        return Flat(name, *(each if kept.all() else each[kept] for each in (queries, items, values.ravel())))
+        cells = slice(None) if kept.all() else kept
+        return Flat(name, queries[cells], items[cells], values.ravel()[cells])
 
     runs = {}
     for name, given in y_score.items() if isinstance(y_score, Mapping) else [("y_score", y_score)]:

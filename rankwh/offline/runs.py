@@ -19,6 +19,7 @@ class Coverage:
     missing: int  # judged queries that the run lacks
     unjudged: int  # queries of the run that have no judgments
     may_repeat: bool  # an item within a list
+    repeats: int  # the rows that do
 
 
 @dataclass(frozen=True)
@@ -27,17 +28,27 @@ class Dropping:
 
     unjudged: bool = False
     self_hits: bool = False
+    repeats: bool = False  # all but an item's best row
 
 
 def score_run(
-    session: Session, run: Loaded, judgments: Judgments, measures: Sequence[Measure], dropping: Dropping
+    session: Session,
+    run: Loaded,
+    judgments: Judgments,
+    measures: Sequence[Measure],
+    dropping: Dropping,
+    lists: str | None = None,
 ) -> Coverage:
-    """Make the table items, which the measures read. It holds until the next run is scored."""
+    """Make the table items, which the measures read. It holds until the next run is scored.
+
+    `lists` names a table to keep the ranked items in, judged or not.
+    """
     _meet(session, run, judgments.rows)
     cutoff = deepest_cutoff(measures)
     whole_list = any(measure.whole_list for measure in measures)
+    ranks_all = whole_list or bool(lists)
     if by_score := run.values[0] == "score":
-        _rank_by_score(session, cutoff, whole_list)
+        _rank_by_score(session, cutoff, ranks_all)
         _refuse_swapped_numbers(session, run, judgments.rows)
     else:
         _rank_by_position(session, run, cutoff)
@@ -50,14 +61,18 @@ def score_run(
             f"{_some(session, 'lists', 'query_id')}, and the judgments {_some(session, 'queries', 'query_id')}.\n"
             "Check that they belong together and spell their ids alike."
         )
-    if dropping.unjudged or dropping.self_hits:
+    if dropping != Dropping():
         # The ranking is a view of the run, so only a cutoff's scores need finding again.
         session.engine.table("kept", session.sql("kept", by_score=by_score, dropping=dropping))
         session.engine.view("run", "select * from kept")
         if by_score:
-            _rank_by_score(session, cutoff, whole_list)
+            _rank_by_score(session, cutoff, ranks_all)
+    if lists:
+        session.engine.table(lists, session.sql("marked", by_score=by_score))
+        session.engine.view("ranked", f"from {lists}")
     may_repeat = _grade_items(session, measures, whole_list, by_score)
-    return Coverage(judgments.queries - judged, queries - judged, may_repeat)
+    repeats = 0 if dropping.repeats else _count_repeats(session, by_score, may_repeat and not whole_list)
+    return Coverage(judgments.queries - judged, queries - judged, may_repeat, repeats)
 
 
 def deepest_cutoff(measures: Sequence[Measure]) -> int | None:
@@ -113,11 +128,11 @@ def _meet(session: Session, run: Loaded, judgments: Loaded) -> None:
     session.engine.view("queries", f"select {query_id}, relevant from judged_queries")
 
 
-def _rank_by_score(session: Session, cutoff: int | None, whole_list: bool) -> None:
+def _rank_by_score(session: Session, cutoff: int | None, ranks_all: bool) -> None:
     cutoff = cutoff if cutoff and cutoff <= _SHALLOW else None
     session.engine.table("lists", session.sql("lists", by_score=True, cutoff=cutoff))
     relevant = "select weighted_avg(coalesce(relevant, 0), length) from lists left join queries using (query_id)"
-    if cutoff or whole_list or (session.engine.value(relevant) or 0) > _FEW_RELEVANT:
+    if cutoff or ranks_all or (session.engine.value(relevant) or 0) > _FEW_RELEVANT:
         session.engine.view("ranked", session.sql("ranked_by_sorting", cutoff=cutoff))
     else:
         session.engine.view("ranked", session.sql("ranked_by_counting"))
@@ -150,6 +165,14 @@ def _grade_items(session: Session, measures: Sequence[Measure], whole_list: bool
             return False
     engine.table("items", session.sql("items", measures=measures, by_score=by_score, may_repeat=True))
     return True
+
+
+def _count_repeats(session: Session, by_score: bool, has_some: bool) -> int:
+    """Counting is slow, so it waits until a relevant item or the run's first rows show a repeat."""
+    has_some = has_some or session.engine.value(
+        session.sql("repeats", by_score=by_score, rows="(from run limit 50000)")
+    )
+    return int(session.engine.value(session.sql("repeats", by_score=by_score, rows="run"))) if has_some else 0
 
 
 def _refuse_swapped_numbers(session: Session, run: Loaded, judgments: Loaded) -> None:

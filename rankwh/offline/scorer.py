@@ -1,4 +1,4 @@
-"""The figures of several runs against one set of judgments."""
+"""The figures of several runs against one set of labels."""
 
 import logging
 import math
@@ -8,54 +8,60 @@ from typing import Any
 
 from rankwh.engines.duck import identifier, literal
 from rankwh.offline.catalogue import describe
-from rankwh.offline.judgments import Judgments
+from rankwh.offline.estimates import Moments
+from rankwh.offline.gradings import by_people, depth_of, rescored
+from rankwh.offline.labels import Labels
 from rankwh.offline.loading import Loaded, Session
 from rankwh.offline.runs import Dropping, list_rows, returns_its_queries, score_run, unmatched_items
 from rankwh.offline.sources import read
 from rankwh.offline.ties import tie_notes
 from rankwh.package.measures import Measure
-from rankwh.results.errors import InputError, count_of
+from rankwh.results.errors import InputError
 from rankwh.results.rows import Row, Rows
-from rankwh.statistics.significance import adjust
 
 log = logging.getLogger(__name__)
 
-TESTS = {"t": "paired t-test", "randomisation": "paired randomisation test"}
-_UNTESTED = ("difference", "ci_low", "ci_high", "p_value", "p_adjusted", "wins", "ties", "losses")
+Key = tuple[str, str, str]  # a run, a segment or "" for all, and a measure
 
 
 @dataclass
 class Scorer:
-    """Scores runs one at a time, so that only one is ever in memory."""
+    """Scores runs one at a time. Of an earlier run it keeps the lists only if the labels leave a result open."""
 
     session: Session
-    judged: Judgments
+    labels: Labels
     measures: Sequence[Measure]
     dropping: Dropping
     keeps_scores: bool  # of each query
     shows: str | None = None  # a condition on the rows of the lists, which keeps them in the table shown
     scores: dict[str, str] = field(default_factory=dict)  # each run's relation
-    values: dict[tuple[str, str, str], float] = field(default_factory=dict)  # by run, segment and measure
+    lists: dict[str, str] = field(default_factory=dict)  # each run's table of ranked items
+    values: dict[Key, float | None] = field(default_factory=dict)
+    levels: dict[Key, Moments] = field(default_factory=dict)  # behind the values that are no plain means
+    unjudged: dict[Key, float] = field(default_factory=dict)  # the share of the items
+    filled: dict[Key, float] = field(default_factory=dict)  # the share, in people's queries, that the model graded
 
     def __post_init__(self) -> None:
         self.per_list = [measure for measure in self.measures if not measure.spans_lists]
         self.of_grades = [measure for measure in self.measures if not measure.needs_catalogue]
         self.of_items = [measure for measure in self.measures if measure.needs_catalogue]
         self.segment = ["segment"] if self.session.by else []
-        judged = self.judged
-        self.notes = [
-            *judged.rows.notes,
-            f"Judged queries: {judged.queries:,}; with nothing relevant (scored 0): {judged.without_relevant:,}.",
-        ]
+        labels, self.judged = self.labels, self.labels.scored
+        self.is_plain = not (labels.model or labels.is_weighted)
+        self.by_people = by_people(self.session, labels) if labels.model else None
+        queries, without = self.judged.queries, self.judged.without_relevant
+        counts = f"Judged queries: {queries:,}; with nothing relevant (scored 0): {without:,}."
+        self.notes = [note for rows in labels.files for note in rows.notes]
+        self.notes += labels.notes if labels.model else [counts, *labels.notes]
         if self.session.by:
             self.session.engine.execute("create table segments (query_id text, segment text)")
-        if judged.rows.has_segment:
-            self._add_segments(judged.rows)
+        for rows in (rows for rows in labels.files if rows.has_segment):
+            self._add_segments(rows)
 
     def add(self, name: str, source: Any) -> None:
-        session, engine = self.session, self.session.engine
+        session, engine, labels = self.session, self.session.engine, self.labels
         run = read(session, source, "the run argument" if name == "run" else f"the run '{name}'", "run")
-        if session.by and not self.judged.rows.has_segment:
+        if session.by and not any(rows.has_segment for rows in labels.files):
             if run.has_segment:
                 self._add_segments(run)
             elif not self.scores:
@@ -64,11 +70,18 @@ class Scorer:
                     "--by takes a column of the judgments or of the first run, given as a table."
                 )
         log.info("Scoring %s", name)
-        coverage = score_run(session, run, self.judged, self.of_grades, self.dropping)
+        if self.of_grades and (labels.may_have_holes or labels.model or labels.people.rated):
+            self.lists[name] = f"lists_{len(self.lists)}"
+        coverage = score_run(session, run, self.judged, self.of_grades, self.dropping, self.lists.get(name))
         from_zero = " Its ranks count from 0." if run.least_position == 0 else ""
         notes = [
             f"queries missing (scored 0): {coverage.missing:,}; unjudged (left out): {coverage.unjudged:,}.{from_zero}"
         ]
+        if coverage.repeats:
+            notes.append(
+                f"rows that repeat an item of their list, and earn nothing: {coverage.repeats:,}. "
+                "For a run of chunks, add --repeats collapse."
+            )
         if not self.dropping.self_hits and returns_its_queries(session, run):
             notes.append(
                 "it returns a query's own id as an item. To leave those out, as BEIR does, add --drop-self-hits."
@@ -76,69 +89,43 @@ class Scorer:
         if self.shows or self.of_items:
             list_rows(session, run)
         if self.shows:
-            shown = session.sql("shown", run=name, condition=self.shows)
+            shown = session.sql("shown", run=name, condition=self.shows, judged=labels.best)
             engine.execute(f"insert into shown {shown}" if self.scores else f"create table shown as {shown}")
         if self.of_items:
             notes += describe(session, run.origin, self.of_items)
         scores = self.scores[name] = f"scores_{len(self.scores)}"
-        if self.keeps_scores or self.of_items:
+        if self.keeps_scores or self.of_items or not self.is_plain:
             of_items = [measure for measure in self.of_items if not measure.spans_lists]
             engine.table(scores, session.sql("scores", of_grades=self.of_grades, of_items=of_items))
         else:  # Only the sums are wanted, and a query without a row adds nothing to them.
             engine.view(scores, session.package.macros.score("items", ["query_id"], self.of_grades))
+        if self.by_people:
+            engine.execute(session.sql("mark_people", lists=self.lists[name]))
+            engine.table(scores, rescored(session, labels, self.by_people, self.lists[name], scores, self.per_list))
 
-        self._add_means(name, is_split=False)
-        means = {measure.name: self.values.get((name, "", measure.name), 0.0) for measure in self.of_grades}
+        self.add_means(name, is_split=False)
+        means = {measure.name: self.values.get((name, "", measure.name)) or 0.0 for measure in self.of_grades}
         if means and not any(means.values()) and (reason := unmatched_items(session)):
             log.warning("%s scores 0, because %s", name, reason)
         if run.values[0] == "score":
-            notes += tie_notes(session, name, self.of_grades, means, self.judged.queries, coverage.may_repeat)
+            notes += tie_notes(session, name, self.of_grades, means, labels, coverage.may_repeat)
         if spanning := [measure for measure in self.measures if measure.spans_lists]:
             sql = session.sql("across_lists", described=self.segmented("described"), measures=spanning)
             for segment, *values in engine.execute(sql):
                 self.values |= {(name, segment, each.name): value for each, value in zip(spanning, values, strict=True)}
         self.notes += [f"{name}: {note}" for note in notes]
 
-    def means(self, test: str, *, is_split: bool) -> Rows:
-        """A row for each run and measure and, if `is_split`, each segment."""
-        sizes = {"": self.judged.queries}
-        for name in self.scores if is_split else []:
-            sizes = self._add_means(name, is_split)
-        rows: dict[tuple[str, str, str], Row] = {
-            (name, segment, measure.name): {
-                "run": name,
-                **({"segment": segment} if is_split else {}),
-                "measure": measure.name,
-                "value": self.values.get((name, segment, measure.name), 0.0),
-                "queries": queries,
-            }
-            for name in self.scores
-            for segment, queries in sizes.items()
-            for measure in self.measures
-        }
-        if len(self.scores) == 1:
-            return Rows(rows.values(), notes=self.notes)
-
-        first = next(iter(self.scores))
-        comparisons = self._comparisons(test, is_split)
-        for (name, segment, measure), row in rows.items():
-            row |= dict.fromkeys(_UNTESTED)
-            if name != first:
-                difference = {"difference": row["value"] - rows[first, segment, measure]["value"]}
-                row |= comparisons.get((name, segment, measure), difference)
-        note = (
-            f"Differences are from {first}, with 95% intervals; p is of a {TESTS[test]}, "
-            f"adjusted by Holm's method over {count_of(len(comparisons), 'comparison')}."
-        )
-        return Rows(rows.values(), notes=[*self.notes, note])
-
     def per_query(self) -> Rows:
         columns = ["run", *self.segment, "query_id", "measure", "value"]
+        columns += ["labelled_by"] if self.labels.model else []
         return Rows((row for name in self.scores for row in self.values_of(name)), columns, self.notes)
 
     def values_of(self, run: str, query: str | None = None) -> list[Row]:
         """A row for each measure of one judged query, or of all."""
-        columns = ", ".join(["query_id", "segment", *(identifier(measure.column) for measure in self.per_list)])
+        labeller = "query_id in (select query_id from people)" if self.labels.model else "null"
+        columns = ", ".join(
+            ["query_id", "segment", labeller, *(identifier(measure.column) for measure in self.per_list)]
+        )
         wanted = "true" if query is None else f"query_id = {literal(query)}"
         sql = f"select {columns} from {self.segmented(self.scores[run])} where {wanted} order by query_id"
         return [
@@ -148,8 +135,9 @@ class Scorer:
                 "query_id": query_id,
                 "measure": measure.name,
                 "value": value,
+                **({} if is_peoples is None else {"labelled_by": "people" if is_peoples else "model"}),
             }
-            for query_id, segment, *values in self.session.engine.execute(sql)
+            for query_id, segment, is_peoples, *values in self.session.engine.execute(sql)
             for measure, value in zip(self.per_list, values, strict=True)
         ]
 
@@ -157,8 +145,8 @@ class Scorer:
         """The relation with each query's segment. Without `--by`, all are in one."""
         if not (is_split and self.session.by):
             return f"(select *, '' as segment from {relation})"
-        rows = f"{relation}.*, coalesce(segment, '(none)') as segment"
-        return f"(select {rows} from {relation} left join segments using (query_id))"
+        rows = "own.*, coalesce(segment, '(none)') as segment"
+        return f"(select {rows} from {relation} as own left join segments using (query_id))"
 
     def _add_segments(self, rows: Loaded) -> None:
         given = f"select query_id::text, segment from {rows.relation} where segment is not null"
@@ -169,10 +157,10 @@ class Scorer:
                 f"as its {self.session.by}. --by takes a column that has one value for each query."
             )
 
-    def _add_means(self, name: str, is_split: bool) -> dict[str, int]:
+    def add_means(self, name: str, is_split: bool) -> dict[str, int]:
         """Add a run's means to the values, and return the segments' sizes."""
         scores, sizes = self.segmented(self.scores[name], is_split), {}
-        sql = self.session.sql("sums", scores=scores, measures=self.per_list, by="segment")
+        sql = self.session.sql("sums", scores=scores, measures=self.per_list, by="segment", is_weighted=False)
         for segment, queries, *sums in self.session.engine.execute(sql):
             if not all(map(math.isfinite, sums)):
                 raise InputError(
@@ -181,19 +169,30 @@ class Scorer:
             sizes[segment] = queries if is_split else self.judged.queries
             for measure, total in zip(self.per_list, sums, strict=True):
                 self.values[name, segment, measure.name] = total / sizes[segment]
+        for moments in [] if self.is_plain else self.moments(self.scores[name], is_split):
+            key = name, moments.segment, moments.measure
+            self.levels[key], self.values[key] = moments, moments.value
+        if name in self.lists:
+            self._add_shares(name, is_split)
         return sizes
 
-    def _comparisons(self, test: str, is_split: bool) -> dict[tuple[str, str, str], Row]:
-        from rankwh.offline.paired import compare
+    def moments(
+        self, scores: str, is_split: bool, baseline: str | None = None, *, keeps_moves: bool = False
+    ) -> list[Moments]:
+        """Of a run's values in each segment, or of their differences from a baseline's."""
+        if not self.per_list:
+            return []
+        session, scores = self.session, self.segmented(scores, is_split)
+        figures = session.sql("figures", scores=scores, baseline=baseline, measures=self.per_list, labels=self.labels)
+        sql = session.sql("moments", figures=figures, keeps_moves=keeps_moves)
+        names = [measure.name for measure in self.per_list]
+        found = (Moments(**row) for row in session.engine.rows(sql))
+        return sorted(found, key=lambda each: (names.index(each.measure), each.segment))
 
-        log.info("Comparing the runs")
-        (_, baseline), *others = self.scores.items()
-        baseline = self.segmented(baseline, is_split)
-        rows = {
-            (name, segment, measure.name): row
-            for name, scores in others
-            for measure in self.per_list
-            for segment, row in compare(self.session, baseline, scores, measure, test).items()
-        }
-        adjust(rows.values())
-        return rows
+    def _add_shares(self, name: str, is_split: bool) -> None:
+        depths = sorted(set(map(depth_of, self.of_grades)))
+        lists = self.segmented(f"(select * replace (query_id::text as query_id) from {self.lists[name]})", is_split)
+        for segment, *shares in self.session.engine.execute(self.session.sql("shares", lists=lists, depths=depths)):
+            for measure in self.of_grades:
+                key = name, segment, measure.name
+                self.unjudged[key], self.filled[key] = shares[depths.index(depth_of(measure))]

@@ -1,24 +1,18 @@
 """`evaluate`: runs and judgments in; means, values per query, or the reasons for a change out."""
 
-import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
-from pathlib import Path
 from typing import Any
 
-from rankwh.engines import DuckDB
-from rankwh.inputs.layout import File
-from rankwh.inputs.scan import naming_damage
 from rankwh.offline.catalogue import load_catalogue
-from rankwh.offline.columns import check_choices
 from rankwh.offline.diagnosis import changed_queries, explanation, rows_to_show, worth_labelling
 from rankwh.offline.gate import check_gate
-from rankwh.offline.grades import parse_grades
-from rankwh.offline.judgments import check_judgments, check_top_grade
-from rankwh.offline.loading import Session
+from rankwh.offline.labels import read_labels
+from rankwh.offline.means import TESTS, means
+from rankwh.offline.opening import open_session
 from rankwh.offline.runs import Dropping
-from rankwh.offline.scorer import TESTS, Scorer
-from rankwh.offline.sources import named_runs, read
+from rankwh.offline.scorer import Scorer
+from rankwh.offline.sources import named_runs
 from rankwh.package.measures import Measure, parse_measures
 from rankwh.package.rendering import Package
 from rankwh.results.errors import InputError, suggestion
@@ -39,6 +33,8 @@ def evaluate(
     margin: float = 0,
     test: str = "t",
     grades: str | Mapping[Any, float] | None = None,
+    model_labels: Any = None,
+    repeats: str = "keep",
     judged_only: bool = False,
     drop_self_hits: bool = False,
     items: Any = None,
@@ -56,7 +52,9 @@ def evaluate(
     `per_query` gives every judged query's values, `changes` that many of the queries that moved most, `explain`
     one query's lists, and `unjudged` that many of the items most worth labelling.
 
-    `fail_if_worse` raises CheckFailed if a run is significantly worse than the first, and by more than `margin`.
+    `fail_if_worse` raises CheckFailed if a run is significantly worse than the first, and by more than `margin`, or
+    if its result depends on unjudged items or on the rater.
+    `model_labels` are a model's judgments, which people's then correct. `repeats="collapse"` is for runs of chunks.
     `grades` maps labels to grades, as in {"E": 1, "I": 0}. `judged_only` and `drop_self_hits` take unjudged
     items, and a query's own id, out of the lists. `items` is the catalogue for coverage, novelty and diversity.
     `columns` names a table's columns, as in {"grade": "clicked"}.
@@ -65,8 +63,9 @@ def evaluate(
     parsed = _parse(package, measures, has_catalogue=items is not None)
     runs = named_runs(run)
     test = test.replace("randomization", "randomisation")
-    columns = {ours: str(theirs) for ours, theirs in (columns or {}).items()}
-    _check_options(test, columns, encoding)
+    _check_options(test, repeats)
+    if model_labels is not None:
+        _check_model_options(parsed, test, judged_only)
     _check_view(parsed, len(runs), per_query=per_query or None, changes=changes, explain=explain, unjudged=unjudged)
     _check_gate(parsed, len(runs), fail_if_worse, margin)
     if items is not None and not any(measure.needs_catalogue for measure in parsed):
@@ -74,18 +73,9 @@ def evaluate(
     if unjudged and judged_only:
         raise InputError("--judged-only takes out the items that --unjudged lists. Give one of them.")
 
-    files: list[File] = []
-    with (
-        tempfile.TemporaryDirectory(prefix="rankwh-") as scratch,
-        DuckDB(Path(scratch)) as engine,
-        naming_damage(engine, files),
-    ):
-        session = Session(
-            engine, package, package.macros.judged_columns(parsed), columns, encoding, parse_grades(grades), by, files
-        )
-        judged = check_judgments(session, read(session, judgments, "the judgments argument", "judgments"))
-        check_top_grade(session, judged, parsed)
-        if fail_if_worse and judged.queries < 2:
+    with open_session(package, parsed, grades, columns, encoding, by) as session:
+        labels = read_labels(session, judgments, model_labels, parsed)
+        if fail_if_worse and labels.scored.queries < 2:
             raise InputError(
                 "one judged query allows no test, so --fail-if-worse could never fail. Judge more queries."
             )
@@ -93,7 +83,8 @@ def evaluate(
             load_catalogue(session, items, parsed)
         keeps_scores = bool(per_query or by or len(runs) > 1 or explain is not None)
         shows = rows_to_show(parsed, explain, unjudged)
-        scorer = Scorer(session, judged, parsed, Dropping(judged_only, drop_self_hits), keeps_scores, shows)
+        dropping = Dropping(judged_only, drop_self_hits, repeats == "collapse")
+        scorer = Scorer(session, labels, parsed, dropping, keeps_scores, shows)
         for name, source in runs.items():
             scorer.add(name, source)
 
@@ -108,12 +99,12 @@ def evaluate(
             details = scorer.per_query()
         if details is not None and not fail_if_worse:
             return details
-        means = scorer.means(test, is_split=bool(by))
-        rows = means if details is None else details
+        table = means(scorer, test, is_split=bool(by))
+        rows = table.rows if details is None else details
         if fail_if_worse:
             # A loss that is spread thinly over the segments shows only in the whole.
-            whole = scorer.means(test, is_split=False) if by else []
-            check_gate([*whole, *means], margin, rows)
+            whole = means(scorer, test, is_split=False).comparisons if by else {}
+            check_gate({**whole, **table.comparisons}, next(iter(runs)), margin, rows)
         return rows
 
 
@@ -133,14 +124,20 @@ def _parse(package: Package, measures: str | Iterable[str], has_catalogue: bool 
     return parsed
 
 
-def _check_options(test: str, columns: Mapping[str, str], encoding: str) -> None:
+def _check_options(test: str, repeats: str) -> None:
     if test not in TESTS:
         raise InputError(f"unknown test '{test}'. {suggestion(test, TESTS)}")
-    check_choices(columns)
-    try:
-        "text".encode(encoding)
-    except LookupError:
-        raise InputError(f"unknown encoding '{encoding}'. Try utf-8, gbk, cp1252 or utf-16.") from None
+    if repeats not in ("keep", "collapse"):
+        raise InputError(f"--repeats is keep or collapse, and not '{repeats}'.")
+
+
+def _check_model_options(measures: Sequence[Measure], test: str, judged_only: bool) -> None:
+    if test != "t":
+        raise InputError("a figure that --model-labels corrects has only the t-test. Leave out --test.")
+    if judged_only:
+        raise InputError("--judged-only takes out the items that --model-labels is there to grade. Give one of them.")
+    if all(measure.needs_catalogue for measure in measures):
+        raise InputError("no measure reads the model's labels. Add one, such as -m ndcg@10.")
 
 
 def _check_view(measures: Sequence[Measure], runs: int, **views: Any) -> None:

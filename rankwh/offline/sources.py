@@ -26,14 +26,14 @@ from rankwh.results.errors import InputError
 log = logging.getLogger(__name__)
 
 
-def named_runs(given: Any) -> dict[str, Any]:
-    """One run, a list of runs or a dict of runs, each under a name of its own."""
+def named_runs(given: Any, noun: str = "run") -> dict[str, Any]:
+    """One run, a list of runs or a dict of runs, each under a name of its own. Judgments may come so too."""
     if isinstance(given, Mapping) and any(map(_is_whole_run, given.values())):
         return {str(name): run for name, run in given.items()}
     runs = list(given) if isinstance(given, list | tuple) and not _is_list_of_lists(given) else [given]
     if not runs:
-        raise InputError("no run was given. Give at least one.")
-    names = [Path(_shown(run)).name if _is_path(run) else "run" for run in runs]
+        raise InputError("no run was given. Give at least one." if noun == "run" else f"no {noun} were given.")
+    names = [Path(_shown(run)).name if _is_path(run) else noun for run in runs]
     counts = Counter(names)
     names = [_shown(run) if _is_path(run) and counts[name] > 1 else name for run, name in zip(runs, names, strict=True)]
     counts = Counter(names)

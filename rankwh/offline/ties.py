@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 
+from rankwh.offline.labels import Labels
 from rankwh.offline.loading import Session
 from rankwh.package.measures import Measure
 from rankwh.results.errors import count_of
@@ -14,10 +15,15 @@ _WIDE = 0.05
 
 
 def tie_notes(
-    session: Session, run: str, measures: Sequence[Measure], means: Mapping[str, float], queries: int, may_repeat: bool
+    session: Session,
+    run: str,
+    measures: Sequence[Measure],
+    means: Mapping[str, float],
+    labels: Labels,
+    may_repeat: bool,
 ) -> list[str]:
     """Score the queries that have ties again, with the better of the tied items first, and then last."""
-    engine = session.engine
+    engine, queries = session.engine, labels.scored.queries
     if not measures or not engine.execute(
         "select 1 from items where last_tied > first_tied and grade is not null limit 1"
     ):
@@ -27,7 +33,7 @@ def tie_notes(
     sums = {
         order: totals
         for order, _, *totals in engine.execute(
-            session.sql("sums", scores="rescored", measures=measures, by="tie_order")
+            session.sql("sums", scores="rescored", measures=measures, by="tie_order", is_weighted=labels.is_weighted)
         )
     }
     ranges = {}

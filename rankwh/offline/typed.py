@@ -18,7 +18,9 @@ from rankwh.results.errors import InputError, count_of, listed
 
 # Every other column is a number. A label is the text of a grade.
 _TYPES: dict[str, FieldType] = {"position": "whole", "ts": "time", "label": "id", "is_first": "flag"}
-_TYPES |= dict.fromkeys(["query_id", "item_id", "model", "request", "user", "segment", "user_id", "category"], "name")
+_TYPES |= dict.fromkeys(
+    ["query_id", "item_id", "model", "request", "user", "segment", "user_id", "category", "rater"], "name"
+)
 _REQUIRED = ("query_id", "item_id", "position", "score", "grade")
 _NUMBERS = ("position", "score", "grade", "weight", "popularity")
 
@@ -57,7 +59,18 @@ def typed(session: Session, raw: Raw, role: Role) -> Loaded:
     is_labelled = "score" not in (column_key(raw.columns.get(name, "")) for name in values)
     least = session.engine.value(f"select min(position) from {relation}") if "position" in names else None
     return Loaded(
-        relation, raw.origin, values, integers, is_labelled, notes, "segment" in names, raw.height, raw.queries, least
+        relation,
+        raw.origin,
+        values,
+        integers,
+        is_labelled,
+        notes,
+        "segment" in names,
+        raw.height,
+        raw.queries,
+        least,
+        "rater" in names,
+        "query_weight" in names,
     )
 
 
@@ -83,7 +96,7 @@ def _fields(session: Session, parts: Sequence[Part]) -> list[Field]:
 def _refuse_bad_rows(session: Session, relation: str, names: Sequence[str], unit: str) -> int:
     """A row with an empty grade is no fault, but no judgment either. Returns how many there are."""
     required = [name for name in names if name in _REQUIRED]
-    numbers = [name for name in names if name in _NUMBERS]
+    numbers = [name for name in names if name in (*_NUMBERS, "query_weight")]
     [found] = session.engine.rows(
         session.sql("first_problem", relation=relation, fields=names, required=required, numbers=numbers)
     )

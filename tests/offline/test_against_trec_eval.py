@@ -60,6 +60,8 @@ def test_equals_nists_scores_of_trec_2019():
     rows = rankwh.evaluate(runs, folder / "qrels.dl19-passage.txt", {measure for _, measure in expected})
 
     assert len(runs) == 4
+    # The runs have many holes below NIST's pool, but alike, so no result is left open.
+    assert not [row for row in rows if "depends" in (row["result"] or "")]
     assert {(row["run"], row["measure"]): row["value"] for row in rows} == approx(expected, abs=FOUR_DECIMALS)
 
 

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 import sqlglot
+from pytest import approx
 
 import rankwh
 from rankwh.offline.scoring import scoring_sql
@@ -20,8 +21,8 @@ def files(save):
 def test_rows_keep_the_order_of_the_measures_and_notes_count_the_queries(files, command):
     done = command(*files, "-m", "MRR", "-m", "P_2", "-m", "rr", "--format", "json")
     assert json.loads(done.stdout) == [
-        {"run": "bm25.txt", "measure": "rr", "value": 0.5 / 3, "queries": 3},
-        {"run": "bm25.txt", "measure": "precision@2", "value": 0.5 / 3, "queries": 3},
+        {"run": "bm25.txt", "measure": "rr", "value": 0.5 / 3, "queries": 3, "unjudged": approx(1 / 3)},
+        {"run": "bm25.txt", "measure": "precision@2", "value": 0.5 / 3, "queries": 3, "unjudged": approx(1 / 3)},
     ]
     assert "with nothing relevant (scored 0): 1." in done.stderr
     assert "bm25.txt: queries missing (scored 0): 1; unjudged (left out): 2." in done.stderr
@@ -35,7 +36,7 @@ def test_per_query_lists_every_judged_query(files, command):
 def test_results_print_and_convert(files):
     rows = rankwh.evaluate(*reversed(files), "rr")
     assert "0.1667" in repr(rows)
-    assert list(rows.to_pandas().columns) == ["run", "measure", "value", "queries"]
+    assert list(rows.to_pandas().columns) == ["run", "measure", "value", "queries", "unjudged"]
 
 
 def test_one_run_loads_no_heavy_library(files):

@@ -2,6 +2,7 @@
 select
     query_id,
     {{ rankwh.count_if('grade > 0') }} as relevant,
+    {{ rankwh.count_if('grade <= 0') }} as irrelevant,
     {{ rankwh.is_crowded('hash(item_id)') }} as is_crowded
 from {{ judgments }}
 group by query_id

@@ -5,5 +5,5 @@ select
     position > min(position) over (partition by listed.query_id, listed.item_id) as is_repeat,
     case when not is_repeat then judged.grade end as grade
 from listed
-left join (select query_id::text as query_id, item_id::text as item_id, grade from judged) as judged using (query_id, item_id)
+left join (select query_id::text as query_id, item_id::text as item_id, grade from {{ judged }}) as judged using (query_id, item_id)
 where {{ condition }}

@@ -3,8 +3,11 @@ select
     {{ by }} as part,
     count(*)
     {%- for measure in measures %},
-    fsum({{ rankwh.identifier(measure.column) }})
+    fsum({{ 'weight * ' if is_weighted }}{{ rankwh.identifier(measure.column) }})
     {%- endfor %}
-from {{ scores }}
+from {{ scores }} as scores
+{%- if is_weighted %}
+join query_weights on query_weights.query_id = scores.query_id::text
+{%- endif %}
 group by part
 order by part

@@ -1,0 +1,43 @@
+"""An engine in a scratch folder, ready to read runs and judgments as the user's options say."""
+
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from rankwh.engines import DuckDB
+from rankwh.inputs.scan import naming_damage
+from rankwh.offline.columns import check_choices
+from rankwh.offline.grades import parse_grades
+from rankwh.offline.loading import Session
+from rankwh.package.measures import Measure
+from rankwh.package.rendering import Package
+from rankwh.results.errors import InputError
+
+
+@contextmanager
+def open_session(
+    package: Package,
+    measures: Sequence[Measure],
+    grades: str | Mapping[Any, float] | None,
+    columns: Mapping[str, str] | None,
+    encoding: str,
+    by: str | None = None,
+) -> Iterator[Session]:
+    columns = check_reading(columns, encoding)
+    judged_columns = package.macros.judged_columns(measures)
+    with tempfile.TemporaryDirectory(prefix="rankwh-") as scratch, DuckDB(Path(scratch)) as engine:
+        session = Session(engine, package, judged_columns, columns, encoding, parse_grades(grades), by)
+        with naming_damage(engine, session.files):
+            yield session
+
+
+def check_reading(columns: Mapping[str, str] | None, encoding: str) -> dict[str, str]:
+    """Returns the columns, with their names as text."""
+    check_choices(columns or {})
+    try:
+        "text".encode(encoding)
+    except LookupError:
+        raise InputError(f"unknown encoding '{encoding}'. Try utf-8, gbk, cp1252 or utf-16.") from None
+    return {ours: str(theirs) for ours, theirs in (columns or {}).items()}
