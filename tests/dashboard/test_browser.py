@@ -15,6 +15,7 @@ from support.traffic import serving
 MARKUP = '<img src="x" onerror="alert(1)"></svg><script>alert(2)</script>'
 SHELVES = [MARKUP, "电子产品", r"$5 to $\frac{9", "long" * 40]
 MODELS = ["旧模型", "<b>new</b>" + "_with_a_long_name" * 3]
+BRAND = "A&B 100%"
 DAYS = 10
 PHONE, DESKTOP = 360, 1280
 TOO_WIDE = "all => all.filter(it => it.scrollWidth > it.clientWidth + 1).map(it => it.outerHTML.slice(0, 200))"
@@ -31,22 +32,27 @@ def requests():
             items = [f"<i>{item}</i>" for item in draw.sample(range(30), 3)]
             for row in shown(f"<u>{day}-{user}", items, at(24 * (day - DAYS + 1) + 9), **columns):
                 clicks = draw.random() < rate
-                yield row | {"click": clicks, "revenue": 12_000 * (clicks and draw.random() < 0.2)}
+                yield row | {"click": clicks, "revenue": 12_000_000 * (clicks and draw.random() < 0.2)}
 
 
 @pytest.fixture(scope="module")
 def odd(tmp_path_factory):
     """Logs whose names are markup, Chinese, maths and very long."""
     project = Project(tmp_path_factory.mktemp("odd names"))
-    sections = {"alerts": "min_requests = 10", "experiment": "retention_days = 2"}
-    project.logs(list(requests()), settings='dimensions = ["货架"]', **sections).build("2023-07-06", DAY)
+    project.write(
+        "items.csv", [{"item_id": f"<i>{n}</i>", "title": f"<b>Lamp</b> {n}", "brand": BRAND} for n in range(30)]
+    )
+    sections = {"alerts": "min_requests = 10", "experiment": "retention_days = 2", "items": 'path = "items.csv"'}
+    project.logs(list(requests()), settings='dimensions = ["货架"]\nattributes = ["brand"]', **sections).build(
+        "2023-07-06", DAY
+    )
     return project
 
 
 @contextmanager
-def visiting(browser, url):
+def visiting(browser, url, width=PHONE):
     """A tab that may fetch nothing but the pages that it goes to, and may run, log and ask nothing."""
-    tab, events = browser.new_page(has_touch=True), []
+    tab, events = browser.new_page(has_touch=True, viewport={"width": width, "height": 800}), []
     tab.set_default_timeout(90_000)
     tab.on(
         "request", lambda each: (each.is_navigation_request() and each.url.startswith(url)) or events.append(each.url)
@@ -61,7 +67,8 @@ def visiting(browser, url):
 
 
 def look_over(tab):
-    for width in (DESKTOP, PHONE):
+    """It ends at the width that it began with, so a test follows its links at the width that it sets."""
+    for width in (DESKTOP + PHONE - tab.viewport_size["width"], tab.viewport_size["width"]):
         tab.set_viewport_size({"width": width, "height": 800})
         assert tab.locator("html, .card, th, td").evaluate_all(TOO_WIDE) == [], (tab.url, width)
     assert tab.locator("img, script, u, bdi :not(wbr), .refusal").count() == 0
@@ -80,7 +87,7 @@ def follow(tab, selector):
 
 
 def tour(tab):
-    for name in ("Compare", "Items", "Retention", "Health", "Overview"):
+    for name in ("Compare", "Items", "Retention", "Health", "Week", "Overview"):
         follow(tab, f".pages a:text('{name}')")
         assert tab.inner_text(".pages [aria-current]") == name
 
@@ -88,6 +95,9 @@ def tour(tab):
 def test_from_the_demos_alert_to_the_query_and_the_list(browser, demo):
     with serving(demo.config) as server, visiting(browser, server.url) as tab:
         assert tab.locator("#worst article", has_text="category electronics").count() == 4
+        assert follow(tab, "#surfaces a:has-text('similar')").startswith("Ranking quality")
+        assert "related" in tab.inner_text("#trends") and "v1" not in tab.inner_text("#trends")
+        tab.go_back()
         assert follow(tab, "#alerts tbody a").startswith("electronics for v1")
         assert follow(tab, "#changes tr.worse a").startswith("wireless headphones for v1")
         request = follow(tab, "#worst h3 a").split()[1]
@@ -96,13 +106,37 @@ def test_from_the_demos_alert_to_the_query_and_the_list(browser, demo):
         assert f"It scores {row['ndcg']:.3f}" in tab.inner_text("#score")
         tour(tab)
 
+        assert tab.locator("main").bounding_box()["y"] < 800 / 3
+        tab.click(".unfold")
         tab.fill("[name=date]", "2023-07-01")
         tab.select_option("[name=model]", "")
         tab.select_option("[name=place]", label="books")
         assert follow(tab, "button") == "books Saturday 1 Jul 2023"
-        assert tab.url == f"{server.url}/?date=2023-07-01&metric=ndcg%4010&dimension=category&segment=books"
+        assert tab.url == f"{server.url}/?date=2023-07-01&surface=search&dimension=category&segment=books"
         follow(tab, "#no-results a")
         assert "1.0000" in tab.locator("figure", has_text="zero_result_rate").locator(".legend").inner_text()
+
+
+@pytest.mark.parametrize("width", [DESKTOP, PHONE])
+def test_from_a_search_to_an_item_its_brand_and_a_download(browser, odd, width):
+    with serving(odd.config) as server, visiting(browser, f"{server.url}/", width) as tab:
+        follow(tab, ".pages a:text('Queries')")
+        tab.fill("[name=search]", "产品")
+        with tab.expect_navigation():
+            tab.keyboard.press("Enter")
+        follow(tab, ".tabs a:has-text('score')")
+        assert tab.url == f"{server.url}/queries?search=%E4%BA%A7%E5%93%81&sort=score"
+        assert follow(tab, "#queries tbody a").startswith("电子产品?&q='1'")
+        assert follow(tab, "#wanted tbody a").startswith("<b>Lamp</b>")
+        assert follow(tab, "#summary a").startswith(BRAND)
+        with tab.expect_download() as started:
+            tab.click("#items .csv")
+        assert started.value.path().read_text().count("<b>Lamp</b>") == 30
+        follow(tab, ".pages a:text('Compare')")
+        assert follow(tab, "#arms tbody a").startswith("Compare in ")
+        assert tab.locator(".differences thead :is(.range, .p):visible").count() == 2
+        follow(tab, ".swap")
+        assert tab.input_value("[name=a]") == MODELS[0]
 
 
 def test_odd_names_stay_text_in_pages_and_in_their_addresses(browser, odd):
@@ -115,23 +149,48 @@ def test_odd_names_stay_text_in_pages_and_in_their_addresses(browser, odd):
         tour(tab)
 
 
-def test_the_report_gives_a_charts_values_on_hover_touch_and_keyboard(browser, odd):
-    def value(day):
-        where = f"dt = '{day}' and model = '{MODELS[0]}'"
-        return odd.query(f"select round(avg(ndcg), 4) as x from recommendation_metrics where {where}")[0]["x"]
+@pytest.fixture(scope="module")
+def report(odd):
+    return rankwh.report(odd.folder / "report.html", config=odd.config).as_uri()
 
-    with visiting(browser, rankwh.report(odd.folder / "report.html", config=odd.config).as_uri()) as tab:
+
+def ndcg(project, day):
+    where = f"dt = '{day}' and model = '{MODELS[0]}'"
+    return f"{project.query(f'select avg(ndcg) as x from recommendation_metrics where {where}')[0]['x']:.4f}"
+
+
+def read_a_chart(tab, project):
+    """With the chart's top edge off the screen, where a tip above it would not be seen."""
+    stops, tip = tab.locator("#trends .stops").first.locator("input"), tab.locator(".tip:visible")
+    assert tip.count() == 0
+    box = stops.first.bounding_box()
+    tab.evaluate(f"scrollBy(0, {box['y'] + 20})")
+    tab.mouse.move(box["x"] + 2, 100)
+    assert ndcg(project, "2023-07-06") in tip.inner_text()
+    assert min(tip.bounding_box()[edge] for edge in "xy") >= 0
+    tab.mouse.move(0, 0)
+    stops.nth(4).tap() if tab.evaluate("navigator.maxTouchPoints") else stops.nth(4).click()
+    assert ndcg(project, "2023-07-10") in tip.inner_text()
+    tab.keyboard.press("ArrowRight")
+    assert ndcg(project, "2023-07-11") in tip.inner_text()
+
+
+def test_the_report_gives_a_charts_values_on_hover_touch_and_keyboard_and_prints_whole(browser, odd, report):
+    with visiting(browser, report) as tab:
         assert tab.locator("a:not([href^='#']), form, details").count() == 0
         assert sorted(tab.locator("#arms tbody th").all_inner_texts()) == sorted(SHELVES)
-        stops, tip = tab.locator("#trends .stops").first.locator("input"), tab.locator(".tip:visible")
-        assert tip.count() == 0
-        stops.nth(0).hover()
-        assert f"{value('2023-07-06'):.4f}" in tip.inner_text()
-        tab.mouse.move(0, 0)
-        stops.nth(4).tap()
-        assert f"{value('2023-07-10'):.4f}" in tip.inner_text()
-        tab.keyboard.press("ArrowRight")
-        assert f"{value('2023-07-11'):.4f}" in tip.inner_text()
+        read_a_chart(tab, odd)
+        tab.emulate_media(media="print")
+        tab.set_viewport_size({"width": 734, "height": 1000})  # A4, less its margins
+        assert tab.locator("th:not(:visible), td:not(:visible)").count() == 0
+        assert tab.locator("html, .card, th, td").evaluate_all(TOO_WIDE) == []
+
+
+def test_firefox_gives_a_charts_values_too(firefox, odd, report):
+    tab = firefox.new_page()
+    tab.set_default_timeout(90_000)
+    tab.goto(report)
+    read_a_chart(tab, odd)
 
 
 def test_a_first_day_with_judgments(browser, project):

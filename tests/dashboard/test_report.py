@@ -1,6 +1,5 @@
 """What the page says, from small logs."""
 
-import html
 import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +16,7 @@ from rankwh.dashboard.page import render
 from rankwh.dashboard.scope import Scope
 from rankwh.dashboard.snapshot import Snapshot
 from rankwh.dashboard.wording import ticks
+from support.pages import text
 from support.project import DAY, Project, at, event, shown
 from support.traffic import ago, built, lists
 
@@ -24,14 +24,6 @@ from support.traffic import ago, built, lists
 def page(project, *days, path="report", **address):
     is_file = path == "report"
     return render(Snapshot(rankwh.load_settings(project.config)), path, Address(*days, **address), is_file=is_file)
-
-
-def text(page, section):
-    """A section's words, without its charts."""
-    body = re.search(rf'(?s)<section id="{section}".*?</section>', page)[0]
-    body = re.sub(r'<a class="csv".*?</a>', "", body)
-    body = re.sub(r"</?(bdi|wbr|a|span|i)\b[^>]*>", "", re.sub(r"(?s)<svg.*?</svg>|<label.*?</label>", " ", body))
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body)).split())
 
 
 @pytest.fixture(scope="module")

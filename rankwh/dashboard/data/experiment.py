@@ -74,7 +74,8 @@ def _set_up(scope: Scope, verdict_only: bool) -> Part:
     part = {"column": column, "names": arms, "choices": list(dict.fromkeys([*arms, *list(days_of)[:_CHOICES]]))}
     if len(arms) < 2:
         kind = "models" if column == "model" else f"values of {column}"
-        return part | {"lacking": f"It takes two {kind}, and {scope.period.span} has {listed(arms) or 'none'}."}
+        why = " The shuffled model is no candidate." * (scope.period.settings.bias.shuffled in days_of)
+        return part | {"lacking": f"It takes two {kind}, and {scope.period.span} has {listed(arms) or 'none'}.{why}"}
     a, *others = arms
     shared = days_of[a] & {day for arm in others for day in days_of[arm]}
     span = Span(min(shared), max(shared)) if shared else scope.period.span
@@ -107,8 +108,7 @@ def _usual(scope: Scope, column: str, days_of: DaysOf) -> list[str]:
     if len(planned) > 1:
         return planned
     if column == "model":
-        arms = [model for model in scope.models if model in days_of]
-        arms = arms[:2] + [arm for arm in arms[2:] if arm != scope.period.settings.bias.shuffled]
+        arms = [model for model in scope.models if model in days_of and model != scope.period.settings.bias.shuffled]
     else:
         arms = planned + baseline_first(
             [arm for arm in days_of if arm not in (*planned, NO_VALUE)][:MOST_MODELS], days_of

@@ -30,6 +30,17 @@ def _subject(scope: Scope) -> dict[str, str | None]:
     return {"attribute": None if by == "item" else by, "value": scope.address.id, "model": scope.address.model}
 
 
+def _measured(scope: Scope, rows: list[Row]) -> list[Row]:
+    """An outcome that the logs do not record has no value, where a sum would say 0."""
+
+    def read() -> list[str]:
+        [counts] = scope.rows("outcomes", "recommendation_metrics", days=scope.selection.days)
+        return [name for name, count in counts.items() if name != "requests" and counts["requests"] and not count]
+
+    unknown = dict.fromkeys(scope.remember(("unmeasured", scope.focus), read))
+    return [row | unknown for row in rows]
+
+
 def trend(scope: Scope) -> Part:
     subject, period = _subject(scope), scope.period
     attribute, value = subject["attribute"], scope.address.id or ""
@@ -39,7 +50,7 @@ def trend(scope: Scope) -> Part:
     if not days:
         return part | {"lacking": f"These days were built without it. Run `rankwh metrics {period.span.options}`."}
     tables = ("recommendation_metrics", "request_items", f"daily_{'attribute' if attribute else 'item'}_exposure")
-    rows = scope.rows("item_days", *tables, days=days, **subject)
+    rows = _measured(scope, scope.rows("item_days", *tables, days=days, **subject))
     if not rows and not part["title"] and not scope.address.model:
         what = f"an item whose {attribute} is" if attribute else "the item"
         raise BadAddress(f"no list of {period.span} showed {what} '{value}'. The Items page can search for one.")
@@ -87,6 +98,7 @@ def places(scope: Scope) -> Part:
     if not whole["impressions"]:
         return {"lacking": f"It was not shown on {scope.focus}."}
     values = {name: value for name, value in sorted(facts) if value is not None}
+    [whole], found = _measured(scope, [whole]), {cut: _measured(scope, rows) for cut, rows in found.items()}
     items = scope.titled(found.get("item_id", []))
     return {
         "whole": whole,
