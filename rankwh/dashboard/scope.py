@@ -112,6 +112,8 @@ class Scope:
                 raise kind(f"no request in {span} has the {column} '{value}'. Check its spelling and its case.")
 
     def require_queries(self) -> None:
+        if self.period.query_column and not self.query_column:
+            raise BadAddress(f"the surface '{self.period.surface}' has no queries. Choose another.")
         if not self.query_column:
             raise BadAddress("the tables have no query. Map that column of the impressions, and rebuild the days.")
 
@@ -121,7 +123,16 @@ class Scope:
 
     @property
     def query_column(self) -> str | None:
-        return self.period.query_column
+        """None too on a surface that has no queries."""
+
+        def find() -> str | None:
+            with self.period.connect("recommendation_metrics") as engine:
+                is_found = engine.execute("select 1 from recommendation_metrics where query is not null limit 1")
+            return self.period.query_column if is_found else None
+
+        if not (self.period.surface and self.period.query_column):
+            return self.period.query_column
+        return self.remember(("query", self.period.span), find)
 
     @property
     def place(self) -> dict[str, str]:

@@ -113,7 +113,7 @@ def test_each_section_that_lacks_data_says_why(shop):
     reasons = {
         "verdicts": "The day cannot be checked yet",
         "trends": "No bands yet",
-        "models": "It takes two models, and 2023-07-14 has v9.",
+        "models": "It takes two models, and 2023-07-14 has only v9.",
         "segments": "List request attributes under dimensions",
         "positions": "Nothing in the first 50 positions was clicked",
         "exposure": "The long tail and novelty need earlier days",

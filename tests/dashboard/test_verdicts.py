@@ -88,6 +88,8 @@ def test_each_surface_has_a_line_and_no_figure_mixes_two(site):
     assert "search old, new 800 ndcg@10 0.5750 57.5%" in said and "widget A, B 400 ndcg@3 0.4000 40.0%" in said
     assert {row["model"] for row in site.table("/")} == {"old", "new"}
     assert {row["model"] for row in site.table("/?surface=widget")} == {"A", "B"}
+    assert {row["segment"] for row in site.table("/?surface=widget&table=changes&by=category")} == {"home", "cart"}
+    assert [row["impressions"] for row in site.table("/items?surface=widget")] == ["400"]
     assert "Shown 400 times" in site.page("/item?id=a&surface=widget", "summary")
     assert "ndcg@3" in site.page(f"/list?request={DAY}-B-cart-0-0", "score")
     mixed = site.get("/compare?a=old&b=B")

@@ -16,7 +16,7 @@ _MOST_TABLES = 3
 
 def changes(scope: Scope) -> Part:
     """A table for one dimension that the page has not fixed, and one for the queries."""
-    fixed = {*scope.selection.values, scope.query_column}
+    fixed = {*scope.selection.values, scope.period.query_column}
     free = [name for name in [*scope.period.dimensions, "model"] if name not in fixed]
     if len(scope.days_of) < 2 and "model" in free:
         free.remove("model")
@@ -78,6 +78,6 @@ def segment_choices(scope: Scope) -> dict[str, list[str]]:
     def read() -> dict[str, list[str]]:
         rows = scope.rows("largest_segments", "daily_segment_metrics", days=[scope.day], most=_CHOICES)
         found = {row["dimension"]: sorted(row["segments"]) for row in rows}
-        return {name: found.get(name, []) for name in scope.period.dimensions if name != scope.query_column}
+        return {name: found.get(name, []) for name in scope.period.dimensions if name != scope.period.query_column}
 
     return scope.remember(("segments", scope.day), read)

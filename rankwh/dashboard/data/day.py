@@ -155,10 +155,11 @@ def _without_alerts(scope: Scope, rows: list[Row]) -> tuple[str, str]:
         return "unclear", f"No alerts, but nothing could be judged on {runs_of(unjudged)}."
     running = {(row["dt"], row["model"]) for row in rows if row["requests"]}
     totals = [row for row in rows if not row["dimension"] and (row["dt"], row["model"]) in running]
+    unusual = [row for row in by_status[Status.UNUSUAL] if row["dt"] == scope.day]
     doubts = {
         "no traffic in {}": {_name(row) for row in by_status[Status.VANISHED] if (row["dt"], row["model"]) in running},
         "no value any more for {}": {row["metric"] for row in by_status[Status.NOT_MEASURED]},
-        "unusual figures for {}": {_name(row) for row in by_status[Status.UNUSUAL] if row["dt"] == scope.day},
+        "unusual figures for {}": {f"{row['metric']} of {_name(row)}" for row in unusual},
         "not all could be judged for {}": {_name(row) for row in totals if row["status"] not in JUDGED},
     }
     for doubt, names in doubts.items():

@@ -12,7 +12,7 @@ from rankwh.decisions.calendar import arm_days
 from rankwh.decisions.correlation import associate, cutoffs
 from rankwh.decisions.window import Window
 from rankwh.package.days import Span
-from rankwh.results.errors import InputError, listed
+from rankwh.results.errors import InputError
 from rankwh.results.rows import Row
 from rankwh.selection.built import not_built
 from rankwh.selection.selection import NO_VALUE
@@ -75,7 +75,9 @@ def _set_up(scope: Scope, verdict_only: bool) -> Part:
     if len(arms) < 2:
         kind = "models" if column == "model" else f"values of {column}"
         why = " The shuffled model is no candidate." * (scope.period.settings.bias.shuffled in days_of)
-        return part | {"lacking": f"It takes two {kind}, and {scope.period.span} has {listed(arms) or 'none'}.{why}"}
+        return part | {
+            "lacking": f"It takes two {kind}, and {scope.period.span} has {f'only {arms[0]}' if arms else 'none'}.{why}"
+        }
     a, *others = arms
     shared = days_of[a] & {day for arm in others for day in days_of[arm]}
     span = Span(min(shared), max(shared)) if shared else scope.period.span
