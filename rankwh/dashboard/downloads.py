@@ -62,8 +62,9 @@ def _arms(scope: Scope) -> Rows:
 def _queries(scope: Scope) -> Rows:
     metric = scope.measure.name
     name = f"{metric}_per_request" if metric == "revenue" else metric
-    rows = (row | {name: row["score"]} for row in queries.queries(scope)["rows"])
-    return _rows(rows, dict.fromkeys(["query", "requests", name, "no_results", "ctr", "revenue"]))
+    rows = (row | {name: row["score"]} for row in _known(queries.queries(scope))["rows"])
+    gains = queries.GAINS if scope.address.sort == "opportunity" else ()
+    return _rows(rows, dict.fromkeys(["query", "requests", name, "no_results", "ctr", "revenue", *gains]))
 
 
 def _worst(scope: Scope) -> Rows:

@@ -22,12 +22,12 @@ TOO_WIDE = "all => all.filter(it => it.scrollWidth > it.clientWidth + 1).map(it 
 
 
 def requests():
-    """Three hundred users a day, with lists of three. On the last day, nobody clicks on the first shelf."""
+    """Three hundred users a day, with lists of three. On the last day, few click on the first shelf."""
     draw = random.Random(1)
     for day in range(DAYS):
         for user in draw.sample(range(900), 300):
             shelf = draw.choice(SHELVES)
-            rate = 0 if (day, shelf) == (DAYS - 1, MARKUP) else 0.6
+            rate = 0.15 if (day, shelf) == (DAYS - 1, MARKUP) else 0.6
             columns = {"user_id": user, "model": MODELS[user % 2], "货架": shelf, "query": f"{shelf}?&q='1'"}
             items = [f"<i>{item}</i>" for item in draw.sample(range(30), 3)]
             for row in shown(f"<u>{day}-{user}", items, at(24 * (day - DAYS + 1) + 9), **columns):
@@ -141,7 +141,7 @@ def test_from_a_search_to_an_item_its_brand_and_a_download(browser, odd, width):
 
 def test_odd_names_stay_text_in_pages_and_in_their_addresses(browser, odd):
     with serving(odd.config) as server, visiting(browser, server.url) as tab:
-        assert f"ndcg@10 fell 100% in {MARKUP}" in tab.inner_text("#alerts h2")
+        assert re.search(rf"ndcg@10 fell \d+% in {re.escape(MARKUP)}", tab.inner_text("#alerts h2"))
         assert follow(tab, "#changes tbody a").startswith(MARKUP)
         assert follow(tab, "#changes .card:last-child tbody a").startswith(f"{MARKUP}?&q='1'")
         follow(tab, "[rel=prev]")

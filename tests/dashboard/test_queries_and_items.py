@@ -1,6 +1,7 @@
 """The pages of queries and of items, and their tables as CSV, on a day that can be counted by hand."""
 
 import html
+import random
 import re
 
 import pytest
@@ -69,6 +70,23 @@ def test_queries_are_sorted_and_paged_and_the_download_has_them_all(site):
     assert (len(first), len(second), len({*first, *second})) == (50, 10, 60)
     assert len(site.table("/queries?page=2")) == 60
     assert site.get("/queries?page=3").status_code == site.get("/queries?page=0").status_code == 400
+
+
+def test_the_query_with_a_buried_item_is_the_first_opportunity(project, site):
+    draw, appeals = random.Random(1), {"busy": [0.6, 0.3, 0.1, 0.1], "buried": [0.1, 0.1, 0.1, 0.8]}
+    rows = [
+        row | {"click": draw.random() < appeals[query][row["position"] - 1] / row["position"]}
+        for nth, query in enumerate(["busy"] * 1000 + ["buried"] * 800 + ["rare"])
+        for row in shown(nth, "abcd", query=query, user_id=nth)
+    ]
+    project.logs(rows, settings='measures = ["ap"]', bias="exponent = 1").build()
+    shop = Site(project)
+    assert queries(shop, "sort=opportunity") == ["buried", "busy", "rare"]
+    assert re.search(r'href="/item\?id=d"><bdi>d</bdi></a> from position 4', shop.page("/queries?sort=opportunity"))
+    # At the top, d gains 0.8 × (1 - 1/4) clicks a request, and the others lose 0.1 × (1 - 1/4).
+    first = shop.table("/queries?sort=opportunity")[0]
+    assert 0 < float(first["ci_low"]) < 800 * 0.7 * 0.75 < float(first["ci_high"])
+    assert "There is no estimate" in site.page("/queries?sort=opportunity&date=2023-07-14", "queries")
 
 
 def test_a_query_that_is_not_spelled_just_so_is_searched_for(site):

@@ -1,5 +1,6 @@
 {# One page of the queries that hold the text of `search`, in any letter case. Each row has the number of such `queries`.
-   By score, those with under `few` requests come last, since one request can give any score. #}
+   By score, those with under `few` requests come last, since one request can give any score.
+   Those that are `ranked` come first, in that order. #}
 {%- set fraction = rankwh.fraction(measure) %}
 with figures as (
     select
@@ -18,7 +19,13 @@ with figures as (
 
 select *, count(*) over () as queries
 from figures
+{%- if ranked %}
+left join (select unnest([{{ rankwh.literals(ranked) }}]) as query, unnest(range({{ ranked | length }})) as rank) using (query)
+{%- endif %}
 order by
+    {%- if ranked %}
+    rank nulls last,
+    {%- endif %}
     {%- if sort == 'score' %}
     score is null, requests < {{ few }}, round(score, 12){{ ' desc' if measure.lower_is_better }},
     {%- endif %}
