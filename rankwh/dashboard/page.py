@@ -12,12 +12,13 @@ import jinja2
 from markupsafe import Markup
 
 from rankwh import __version__
-from rankwh.dashboard import charts, terms, wording
+from rankwh.dashboard import charts, wording
 from rankwh.dashboard.address import PAGES, Address, BadAddress
 from rankwh.dashboard.data import changes, day, experiment, exposure, items, lists, queries, surfaces, trends, week
 from rankwh.dashboard.downloads import table_of
 from rankwh.dashboard.scope import FEW_REQUESTS, Scope
 from rankwh.dashboard.snapshot import Snapshot
+from rankwh.decisions.names import describe
 from rankwh.package.days import Day, parse_day
 from rankwh.package.rendering import Package
 from rankwh.results.errors import InputError
@@ -219,5 +220,5 @@ def templates() -> jinja2.Environment:
     )
     environment.filters |= wording.FILTERS
     environment.globals |= {"plot": charts.plot, "intervals": charts.intervals, "version": __version__}
-    environment.globals |= {"filters": wording.FILTERS, "few_requests": FEW_REQUESTS, "term": terms.term}
+    environment.globals |= {"filters": wording.FILTERS, "few_requests": FEW_REQUESTS, "describe": describe}
     return environment

@@ -1,7 +1,10 @@
+import os
 import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
+
+from support.places import free_port
 
 # Firefox can look up no name, so it reaches nothing but the page that it is given.
 OFFLINE = {
@@ -19,22 +22,24 @@ OFFLINE = {
 
 
 @pytest.fixture(scope="module")
-def driver():
-    with sync_playwright() as playwright:
-        yield playwright
-
-
-@pytest.fixture(scope="module")
-def browser(driver):
+def browser():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("Chromium is not installed; on Debian, run apt install chromium")
-    return driver.chromium.launch(executable_path=chromium)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture
-def firefox(driver):
-    """Firefox as Mozilla ships it, driven over WebDriver BiDi."""
+def firefox(tmp_path):
+    """Playwright drives only its own build of Firefox, so this uses Mozilla's driver."""
     if not (program := shutil.which("firefox-esr") or shutil.which("firefox")):
         pytest.skip("Firefox is not installed; on Debian, run apt install firefox-esr")
-    with driver.firefox.launch(channel="moz-firefox", executable_path=program, firefox_user_prefs=OFFLINE) as running:
-        yield running
+    from marionette_driver.marionette import Marionette
+
+    files = {"workspace": str(tmp_path), "gecko_log": str(tmp_path / "firefox.log")}
+    driver = Marionette("127.0.0.1", free_port(), bin=os.path.realpath(program), headless=True, prefs=OFFLINE, **files)
+    try:
+        driver.start_session()
+        yield driver
+    finally:
+        driver.cleanup()

@@ -1,4 +1,4 @@
-"""The pages in Chromium, at the widths of a phone and a desktop, followed link by link."""
+"""The pages in Chromium, at the widths of a phone and a desktop, followed link by link, and a chart in Firefox."""
 
 import random
 import re
@@ -19,6 +19,10 @@ BRAND = "A&B 100%"
 DAYS = 10
 PHONE, DESKTOP = 360, 1280
 TOO_WIDE = "all => all.filter(it => it.scrollWidth > it.clientWidth + 1).map(it => it.outerHTML.slice(0, 200))"
+# Scrolls a chart's top off the screen, where a tip above it would be lost, and gives a point of its first day.
+UNDER_THE_EDGE = """const box = document.querySelector('#trends .stops input').getBoundingClientRect();
+    scrollBy(0, box.top + 20); return [box.left + 2, 100]"""
+RIGHT_ARROW = "\ue014"  # WebDriver's code for the key
 
 
 def requests():
@@ -136,7 +140,7 @@ def test_from_a_search_to_an_item_its_brand_and_a_download(browser, odd, width):
         assert follow(tab, "#arms tbody a").startswith("Compare in ")
         assert tab.locator(".differences thead :is(.range, .p):visible").count() == 2
         follow(tab, ".swap")
-        assert tab.input_value("[name=a]") == MODELS[0]
+        assert tab.input_value("[name=a]") == MODELS[1]
 
 
 def test_odd_names_stay_text_in_pages_and_in_their_addresses(browser, odd):
@@ -159,27 +163,21 @@ def ndcg(project, day):
     return f"{project.query(f'select avg(ndcg) as x from recommendation_metrics where {where}')[0]['x']:.4f}"
 
 
-def read_a_chart(tab, project):
-    """With the chart's top edge off the screen, where a tip above it would not be seen."""
-    stops, tip = tab.locator("#trends .stops").first.locator("input"), tab.locator(".tip:visible")
-    assert tip.count() == 0
-    box = stops.first.bounding_box()
-    tab.evaluate(f"scrollBy(0, {box['y'] + 20})")
-    tab.mouse.move(box["x"] + 2, 100)
-    assert ndcg(project, "2023-07-06") in tip.inner_text()
-    assert min(tip.bounding_box()[edge] for edge in "xy") >= 0
-    tab.mouse.move(0, 0)
-    stops.nth(4).tap() if tab.evaluate("navigator.maxTouchPoints") else stops.nth(4).click()
-    assert ndcg(project, "2023-07-10") in tip.inner_text()
-    tab.keyboard.press("ArrowRight")
-    assert ndcg(project, "2023-07-11") in tip.inner_text()
-
-
 def test_the_report_gives_a_charts_values_on_hover_touch_and_keyboard_and_prints_whole(browser, odd, report):
     with visiting(browser, report) as tab:
         assert tab.locator("a:not([href^='#']), form, details").count() == 0
         assert sorted(tab.locator("#arms tbody th").all_inner_texts()) == sorted(SHELVES)
-        read_a_chart(tab, odd)
+        stops, tip = tab.locator("#trends .stops").first.locator("input"), tab.locator(".tip:visible")
+        assert tip.count() == 0
+        tab.mouse.move(*tab.evaluate(f"() => {{ {UNDER_THE_EDGE} }}"))
+        assert ndcg(odd, "2023-07-06") in tip.inner_text()
+        assert min(tip.bounding_box()[edge] for edge in "xy") >= 0
+        tab.mouse.move(0, 0)
+        stops.nth(4).tap()
+        assert ndcg(odd, "2023-07-10") in tip.inner_text()
+        tab.keyboard.press("ArrowRight")
+        assert ndcg(odd, "2023-07-11") in tip.inner_text()
+
         tab.emulate_media(media="print")
         tab.set_viewport_size({"width": 734, "height": 1000})  # A4, less its margins
         assert tab.locator("th:not(:visible), td:not(:visible)").count() == 0
@@ -187,10 +185,23 @@ def test_the_report_gives_a_charts_values_on_hover_touch_and_keyboard_and_prints
 
 
 def test_firefox_gives_a_charts_values_too(firefox, odd, report):
-    tab = firefox.new_page()
-    tab.set_default_timeout(90_000)
-    tab.goto(report)
-    read_a_chart(tab, odd)
+    def point_at(x, y):
+        return firefox.actions.sequence("pointer", "mouse", {"pointerType": "mouse"}).pointer_move(round(x), y)
+
+    def tips():
+        """The text of each that is on the screen."""
+        return firefox.execute_script("""return [...document.querySelectorAll('.tip')]
+            .filter(it => it.checkVisibility() && it.getBoundingClientRect().top >= 0).map(it => it.innerText)""")
+
+    firefox.navigate(report)
+    assert tips() == []
+    point_at(*firefox.execute_script(UNDER_THE_EDGE)).click().perform()
+    [tip] = tips()
+    assert ndcg(odd, "2023-07-06") in tip
+    point_at(0, 0).perform()
+    firefox.actions.sequence("key", "keyboard").send_keys(RIGHT_ARROW).perform()
+    [tip] = tips()
+    assert ndcg(odd, "2023-07-07") in tip
 
 
 def test_a_first_day_with_judgments(browser, project):

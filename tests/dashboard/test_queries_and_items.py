@@ -75,7 +75,7 @@ def test_queries_are_sorted_and_paged_and_the_download_has_them_all(site):
 def test_the_query_with_a_buried_item_is_the_first_opportunity(project, site):
     draw, appeals = random.Random(1), {"busy": [0.6, 0.3, 0.1, 0.1], "buried": [0.1, 0.1, 0.1, 0.8]}
     rows = [
-        row | {"click": draw.random() < appeals[query][row["position"] - 1] / row["position"]}
+        row | {"click": draw.random() < appeals.get(query, [0] * 4)[row["position"] - 1] / row["position"]}
         for nth, query in enumerate(["busy"] * 1000 + ["buried"] * 800 + ["rare"])
         for row in shown(nth, "abcd", query=query, user_id=nth)
     ]

@@ -20,6 +20,8 @@ from support.pages import text
 from support.project import DAY, Project, at, event, shown
 from support.traffic import ago, built, lists
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 
 def page(project, *days, path="report", **address):
     is_file = path == "report"

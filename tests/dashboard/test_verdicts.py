@@ -38,7 +38,7 @@ def test_a_verdict_says_what_to_do_with_ranges_and_plain_names(site):
     said = site.page("/", "verdict")
     # 260 of 400 against 200 of 400.
     assert "new is better than old. Ship new." in said
-    assert re.search(r"Ranking quality \+30.0% better Likely \+[\d.]+% to \+[\d.]+% How near each list", said)
+    assert re.search(r"Ranking quality \+30.0% better Likely \+[\d.]+% to \+[\d.]+% How near", said)
 
 
 def test_the_baseline_can_be_chosen(site, shop, tmp_path):

@@ -5,6 +5,7 @@ from datetime import date, timedelta
 
 from rankwh.dashboard.scope import Part, Scope
 from rankwh.dashboard.wording import runs_of
+from rankwh.decisions.names import describe
 from rankwh.package.days import Span
 from rankwh.package.measures import Measure
 from rankwh.results.rows import Row
@@ -15,6 +16,14 @@ from rankwh.statistics.user_sums import UserSums
 
 _WEEK = timedelta(days=7)
 _SHARES = ("ctr", "conversion_rate", "zero_result_rate", "session_success_rate")
+# For the metrics that a verdict has no name for.
+_LABELS = {
+    "requests": "Requests",
+    "conversion_rate": "Conversion rate",
+    "revenue": "Revenue per request",
+    "zero_result_rate": "Empty lists",
+    "session_success_rate": "Successful sessions",
+}
 
 
 def of_the_week(scope: Scope) -> Scope:
@@ -45,7 +54,10 @@ def week(scope: Scope) -> Part:
     rows = [_row(each, _value(now, each), _value(then, each), p_values.get(each.name)) for each in measures]
     requests = [totals["ap"]["requests"] if totals else None for totals in (now, then)]
     traffic = {"metric": "requests", "value": requests[0], "before": requests[1], "p_adjusted": None, "result": None}
-    return {"rows": [traffic, *rows], "before": before, "is_compared": bool(then), "notes": _notes(span, days, earlier)}
+    for row in (rows := [traffic, *rows]):
+        label, meaning = describe(both, row["metric"])
+        row |= {"label": _LABELS.get(label, label), "meaning": meaning}
+    return {"rows": rows, "before": before, "is_compared": bool(then), "notes": _notes(span, days, earlier)}
 
 
 def _totals(selection: Selection, days: list[date]) -> dict[str, Row]:
