@@ -113,6 +113,8 @@ def render(snapshot: Snapshot, page: str, address: Address, *, is_file: bool = F
         parts |= _PARTS[kind]
     else:
         scopes = list(_chapters(scope, page, address))
+        if (where := scope.period.where) and not any(each.days_of for each in scopes):
+            raise InputError(f"no request of {scope.period.span} meets --where. It is: {where}")
         parts |= {"surfaces": surfaces.surfaces if scopes[1:] else lambda scope: []}
         parts |= {"quality": day.quality} if page == "report" else {}
         chapter = templates().get_template(f"chapters/{page}.html")

@@ -58,7 +58,7 @@ class Scope:
             last = parse_day(address.to or address.date or warehouse.days[-1])
             span = Span.parse(address.date or last, last)
             days = days_through(warehouse, span)
-            surface = _surface(snapshot.selection, address, span)
+            surface = _surface(snapshot, address, span)
         address = address.but(surface=surface.surface)
         period, days_of, notes = snapshot.remember(
             ("period", surface.surface, span, address.is_range), lambda: _period(surface, span, address.is_range)
@@ -198,17 +198,20 @@ def blamed_on_the_address() -> Iterator[None]:
         raise BadAddress(str(error)) from None
 
 
-def _surface(site: Selection, address: Address, span: Span) -> Selection:
+def _surface(snapshot: Snapshot, address: Address, span: Span) -> Selection:
     """The surface that the address names, or that of its list, or else the usual one of those with its models."""
-    if address.surface:
-        return site.on(address.surface)
-    if not (first := next(iter(site.each_surface()), site)).surface:
-        return first
-    if address.request:
-        return site.on(find_request(site.during(span, PUBLISHED), address.request)["surface"])
-    models = set(filter(None, [address.model, *(() if address.arms else (address.a, *address.b))]))
-    fitting = [name for name, own in site.served.items() if models <= own]
-    return site.on(None if site.settings.default_surface in fitting or not fitting else fitting[0], models)
+    site, name = snapshot.selection, address.surface
+    if not name and site.settings.surfaces is not None and (served := site.served):
+        # A name that is no model anywhere is a slip, or an arm, and the page knows better what to say of it.
+        models = {address.model, address.a, *address.b} & set().union(*served.values())
+        fitting = [each for each, own in served.items() if models <= own]
+        if address.request:
+            name = find_request(site.during(span, PUBLISHED), address.request)["surface"]
+        elif site.settings.default_surface in fitting or not fitting:
+            name = site.on(None, models).surface
+        else:
+            name = fitting[0]
+    return snapshot.remember(("surface", name), lambda: site.on(name)) if name else site
 
 
 def _period(selection: Selection, focus: Span, is_range: bool) -> tuple[Selection, DaysOf, list[str]]:
@@ -221,8 +224,6 @@ def _period(selection: Selection, focus: Span, is_range: bool) -> tuple[Selectio
     period = selection.asked_for(Span(first, span.last))
     with period.connect("daily_metrics") as engine:
         days_of = {model: set(days) for model, days in engine.execute(period.package.query("dashboard/models"))}
-    if period.where and not days_of and not period.surface:
-        raise InputError(f"no request of {period.span} meets --where. It is: {period.where}")
     plan = period.settings.experiment
     # A plan for the whole site need not be meant for each of its surfaces.
     is_meant = not period.surface or plan.shares.keys() & days_of.keys()
