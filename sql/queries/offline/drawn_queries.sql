@@ -1,4 +1,4 @@
-{# A priority sample (Duffield, Lund and Thorup, 2007): the `most` queries with the highest traffic over a lot.
+{# A priority sample: the `most` queries with the highest traffic over a lot.
    Each stands for its own requests or, if that is more, for the priority of the first query that was not drawn.
    A sum by those weights is then an unbiased estimate of the sum over all the requests. #}
 with traffic as (
