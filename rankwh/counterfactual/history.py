@@ -1,5 +1,6 @@
 """The lists under study: those of the chosen requests on sound days, in the ranker's own slots of their first page."""
 
+import logging
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +15,8 @@ from rankwh.results.errors import InputError, suggestion
 from rankwh.selection.selection import TITLES, Selection
 from rankwh.selection.statuses import SOUND
 from rankwh.settings import Config
+
+log = logging.getLogger(__name__)
 
 # Lists count as paged if the long ones' click rate on top is off by this many standard errors, and by this share.
 _PAGED_ERRORS, _PAGED_SHARE = 4, 0.05
@@ -61,7 +64,7 @@ class History:
 
     def sql(self, query: str, /, **values: Any) -> str:
         facts: dict[str, Any] = {"has_query": self.has_query, "has_clicks": self.has_clicks, "page": self.page}
-        facts |= {"has_titles": self.has_titles, "buckets": BUCKETS}
+        facts |= {"has_titles": self.has_titles, "buckets": BUCKETS, "days": self._days}
         facts |= {"dimensions": self.selection.dimensions, "users": self.selection.users}
         return self.package.query(f"counterfactual/{query}", **facts, **values)
 
@@ -114,8 +117,7 @@ class History:
         one_in = math.ceil(ranked / max(_SAMPLE, 2 * self.lists_of([shuffled]))) or 1
         sql = self.sql("sampled", models=models, sources=sources, shuffled=shuffled, one_in=one_in)
         self.engine.table("sampled", sql, row_key="list_key")
-        with self.engine.joins_as_written():
-            self.fill("noticed", self.sql("noticed"))
+        self.fill("noticed", "noticed")
 
     def has_gaps(self, models: list[str]) -> bool:
         return bool(self.pins or self.engine.value(self.sql("has_gaps", models=models)))
@@ -126,15 +128,17 @@ class History:
         self.engine.execute(f"delete from daily_positions where {self.pins[-1]}")
         self._view_days()
 
-    def fill(self, table: str, sql: str) -> None:
-        """Make a table of what a query gives for each batch of days."""
-        self._fill(table, (sql for _ in self.batches()))
+    def fill(self, table: str, query: str, /, **values: Any) -> None:
+        """Make a table of what a query gives for a few days at a time, so that no join grows with the range."""
 
-    def batches(self) -> Iterator[list[date]]:
-        """Narrow the views to a few days at a time, so that a join's memory does not grow with the range."""
-        for days in self._batches():
-            with self.during(days):
-                yield days
+        def queries() -> Iterator[str]:
+            for days in self._batches():
+                log.info("Reading the lists from %s", days[0])
+                with self.during(days):
+                    yield self.sql(query, **values)
+
+        with self.engine.joins_as_written():
+            self._fill(table, queries())
 
     def some_days(self, models: list[str]) -> list[date]:
         """About one batch of these models' days, spread evenly up to the newest. That is enough to tell a layout."""
@@ -167,7 +171,6 @@ class History:
 
     def _view_days(self) -> None:
         warehouse, days, is_pinned = self.selection.warehouse, self._days, " or ".join(self.pins) or "false"
-        self.engine.view("days", f"select unnest({[str(day) for day in days]})::date as dt")
         self.engine.view("recommendation_metrics", self.selection.rows_of("recommendation_metrics", days))
         for table in ["request_items", *["shown_items"] * self._has_items]:
             warehouse.require(table, days)
@@ -197,8 +200,7 @@ class History:
         self.pins.append(f"coalesce({pinned_sql(self.selection, text)}, false)")
         self.read_items()
         try:
-            with self.engine.joins_as_written():
-                self.fill("daily_positions", self.sql("free_positions"))
+            self.fill("daily_positions", "free_positions")
         except EngineError as error:
             raise InputError(f"pinned under [bias] cannot be computed: {error}\nIt is: {text}") from None
         if not (after := self.engine.value(count)):

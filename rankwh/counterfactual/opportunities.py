@@ -4,7 +4,6 @@ Users are split in two. Each half finds the buried items, and their moves are re
 noise cannot both choose an order and vouch for it.
 """
 
-import logging
 from collections import defaultdict
 
 import numpy as np
@@ -22,12 +21,12 @@ from rankwh.selection.selection import Selection
 from rankwh.settings import Config, load_settings
 from rankwh.statistics.significance import FEWEST_USERS
 
-log = logging.getLogger(__name__)
-
 _FIGURES = ("gain", "ci_low", "ci_high", "revenue_gain", "revenue_low", "revenue_high")
 _SUBJECTS = {"query": ("query",), "item": ("item_id", "title", "query")}
 # One item is clearly better than another if their clicks for each look are this many standard errors of each apart.
-_ERRORS = 1.5
+_ERRORS = 1
+# With fewer clicks in a half an item could show no gain, so it is pooled with the like at its position.
+_FEWEST_CLICKS = 5
 # An item's clicks for each look are drawn toward its query's mean, with the weight of this many clicks.
 _PRIOR = 2
 _MOST_PROMOTED = 3
@@ -114,20 +113,13 @@ def _find_moves(history: History, models: list[str], by: str, curve: Curve) -> N
     engine, has_gaps = history.engine, history.has_gaps(models)
     history.read_items()
     curve.offer(engine)
-    with engine.joins_as_written():
-        for nth, days in enumerate(history.batches()):
-            log.info("Reading the lists from %s", days[0])
-            engine.table("lists", history.sql("halves", models=models), row_key="list_key")
-            engine.table("outcomes", history.sql("outcomes", models=models, items="request_items"))
-            engine.spool(f"earned_{nth}", "select * from outcomes inner join lists using (list_key)")
-            engine.spool(f"tallies_{nth}", history.sql("tallies"))
-        engine.drop("lists")
-        engine.table("rates", history.sql("rates", batches=nth + 1, errors=_ERRORS, prior=_PRIOR))
-        for nth, days in enumerate(history.batches()):
-            log.info("Replaying the lists from %s", days[0])
-            engine.view("earned", f"select * from earned_{nth}")
-            engine.spool(f"moves_{nth}", history.sql("promotions", by=by, has_gaps=has_gaps))
-    engine.view("moves", " union all ".join(f"select * from moves_{each}" for each in range(nth + 1)))
+    history.fill("halves", "halves", models=models)
+    engine.view("lists", "select rowid as list_key, * from halves")
+    history.fill("earned", "earned")
+    engine.table("tracked", history.sql("tracked", fewest=_FEWEST_CLICKS))
+    history.fill("tallies", "tallies")
+    engine.table("rates", history.sql("rates", errors=_ERRORS, prior=_PRIOR))
+    history.fill("moves", "promotions", by=by, has_gaps=has_gaps)
     engine.table("move_totals", history.sql("move_totals", key="subject"))
 
 

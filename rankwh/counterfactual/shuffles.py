@@ -27,8 +27,7 @@ def shuffled_curve(history: History, model: str, models: list[str]) -> Curve:
         raise _unshuffled(model, f"its items are clicked near their usual positions (correlation {correlation:.2f})")
     if has_gaps := history.has_gaps([model]):
         history.read_items()
-        with engine.joins_as_written():
-            history.fill("filled", history.sql("filled"))
+        history.fill("filled", "filled")
     engine.table("cells", history.sql("shuffled_cells", has_gaps=has_gaps))
     pairs = Pairs.of_cells(engine, history.package)
     [(lists, longest)] = engine.execute("select count(*), max(shown) from sampled where is_shuffled")

@@ -109,22 +109,31 @@ def shuffling_scale(ranked: Sequence[Impression], shuffled: Sequence[Impression]
 
 
 def promotion_gain(
-    taught: Sequence[Impression], tried: Sequence[Impression], curve: Sequence[float], errors: float, prior: float
+    taught: Sequence[Impression], tried: Sequence[Impression], curve: Sequence[float]
 ) -> tuple[float, float]:
-    """The clicks that a query's `tried` lists gain if the items buried in `taught` move up, and the standard error."""
-    places, clicks = defaultdict(list), Counter(each.item_id for each in taught if each.clicked)
+    """The clicks that a query's `tried` lists gain if the items buried in `taught` move up, and the standard error.
+
+    Items with under five clicks are pooled by position. Rates are smoothed by two clicks, and an item is buried if
+    it beats a higher one by a standard error of each.
+    """
+    counts = Counter(each.item_id for each in taught if each.clicked)
+
+    def name(each: Impression) -> tuple[bool, Hashable]:
+        return (True, each.item_id) if counts[each.item_id] >= 5 else (False, each.position)
+
+    places, clicks = defaultdict(list), Counter(name(each) for each in taught if each.clicked)
     for each in taught:
-        places[each.item_id].append(each.position)
+        places[name(each)].append(each.position)
     looks = {item: sum(curve[position - 1] for position in places[item]) for item in places}
     mean = clicks.total() / sum(looks.values())
-    rates = {item: mean * (clicks[item] + prior) / (mean * looks[item] + prior) for item in looks}
+    rates = {item: mean * (clicks[item] + 2) / (mean * looks[item] + 2) for item in looks}
     buried = {
         item
         for item in looks
         for other in looks
-        if np.mean(places[other]) < np.mean(places[item])
-        and (clicks[item] ** 0.5 - errors / 2) / looks[item] ** 0.5
-        > ((clicks[other] + 1) ** 0.5 + errors / 2) / looks[other] ** 0.5
+        if item[0]
+        and np.mean(places[other]) < np.mean(places[item])
+        and (clicks[item] ** 0.5 - 0.5) / looks[item] ** 0.5 > ((clicks[other] + 1) ** 0.5 + 0.5) / looks[other] ** 0.5
     }
 
     lists, gains = defaultdict(list), defaultdict[Hashable, float](float)
@@ -136,7 +145,7 @@ def promotion_gain(
             beaten = [
                 nth
                 for nth, other in enumerate(order)
-                if item.item_id in buried and rates.get(other.item_id, mean) < rates[item.item_id]
+                if name(item) in buried and rates.get(name(other), mean) < rates[name(item)]
             ]
             order.insert(min(beaten, default=len(order)), item)
         for item, slot in zip(order, items, strict=True):

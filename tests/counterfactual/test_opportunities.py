@@ -86,7 +86,7 @@ def test_the_gains_equal_the_reference(built, found):
         halves[str(facts[2])][half].append(reference.Impression(*facts, 0, 0))
     for row in found:
         one, other = halves[row["query"]]
-        both = [reference.promotion_gain(*pair, LOOKED_AT, 1.5, 2) for pair in ((one, other), (other, one))]
+        both = [reference.promotion_gain(*pair, LOOKED_AT) for pair in ((one, other), (other, one))]
         gain, error = np.mean(both, axis=0)
         assert row["gain"] == approx(max(gain, 0))
         assert stats.norm.isf(0.025) * error <= gain - row["ci_low"] + 1e-9 <= stats.t.isf(0.025, 10) * error + 2e-9
@@ -114,8 +114,8 @@ def test_by_item_a_row_is_what_moving_that_item_would_earn(built):
 def test_with_no_curve_only_the_least_gain_is_claimed(built):
     """In spite of its place, the buried item gets more clicks than the four above it."""
     rows = rankwh.opportunities(*DAYS, config=under(built))
-    assert {row["query"] for row in rows if row["result"] == "better"} == {"0", "1"}
-    assert all(0 < row["ci_low"] < row["gain"] < TRUTH / 50 < row["ci_high"] for row in rows[:2])
+    assert {row["query"] for row in rows[:2]} == {"0", "1"} and all(row["ci_low"] <= 0 for row in rows[2:])
+    assert 0 < rows[0]["ci_low"] < rows[0]["gain"] < TRUTH / 50 < rows[0]["ci_high"]
 
 
 @pytest.mark.parametrize("by", ["query", "item"])

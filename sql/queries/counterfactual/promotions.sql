@@ -1,19 +1,35 @@
 {# The moves of what was `earned`, when a buried item goes just above the first item of its list whose rate is lower.
    By query, all of a list's buried items move at once. By item, each moves alone, and is the `subject` of its moves. #}
-with lists as materialized (
-    select distinct list_key, dt, request_id, query_key, half, mean
-    from earned
-    inner join (select distinct query_key, half, mean from rates) using (query_key, half)
+with outcomes as materialized (
+    select *, 0 as gain from earned semi join rates using (query_key, half) where {{ rankwh.is_among_days('dt', days) }}
+),
+
+shown as materialized (
+    select list_key, query_key, half, position, hash(item_id) as item_key
+    from shown_items
+    inner join (select * from lists semi join outcomes using (list_key) where {{ rankwh.is_among_days('dt', days) }}) using (dt, request_id)
+),
+
+-- Nothing moves below a list's last buried item.
+depths as (
+    select list_key, max(position) as depth
+    from shown
+    semi join (select * from rates where is_buried) using (query_key, half, item_key)
+    group by list_key
 ),
 
 items as (
-    select list_key, position, shown.item_key, coalesce(rate, shown.mean) as rate, coalesce(is_buried, false) as is_buried
-    from (
-        select list_key, query_key, half, mean, position, hash(item_id) as item_key
-        from shown_items
-        inner join lists using (dt, request_id)
-    ) as shown
-    left join rates using (query_key, half, item_key)
+    select
+        list_key,
+        position,
+        shown.item_key,
+        coalesce(own.rate, pooled.rate, means.mean) as rate,
+        coalesce(own.is_buried, false) as is_buried
+    from (select * from shown inner join depths using (list_key) where position <= depth) as shown
+    inner join (select distinct query_key, half, mean from rates) as means using (query_key, half)
+    left join rates as own using (query_key, half, item_key)
+    left join rates as pooled
+        on pooled.query_key = shown.query_key and pooled.half = shown.half and pooled.item_key = position::ubigint
 ),
 {% if by == 'query' %}
 -- The lowest rate so far never rises down a list, so the items that are not buried keep their order.
@@ -48,7 +64,7 @@ from (
         {%- endif %}
     from placed
 )
-inner join earned using (list_key, position)
+inner join outcomes using (list_key, position)
 {%- else %}
 slots as materialized (
     select *, {{ 'lead(position) over (partition by list_key order by position)' if has_gaps else 'position + 1' }} as below
@@ -73,6 +89,6 @@ select
     gain,
     revenue
 from slots
-inner join earned using (list_key, position)
+inner join outcomes using (list_key, position)
 inner join lifts using (list_key)
 {%- endif %}

@@ -6,12 +6,12 @@ with items as (
         query_key,
         half,
         item_key,
-        any_value(item_id) as item_id,
         sum(impressions)::bigint as impressions,
-        sum(positions) / sum(impressions) as usual,
-        sum(looks) as looks,
+        weighted_avg(position, impressions) as usual,
+        sum(impressions * propensity) as looks,
         sum(clicks)::bigint as clicks
-    from ({% for nth in range(batches) %}{{ ' union all ' if nth }}select * from tallies_{{ nth }}{% endfor %})
+    from tallies
+    inner join propensities using (position)
     group by query_key, half, item_key
 ),
 
@@ -19,9 +19,10 @@ compared as (
     select
         *,
         sum(clicks) over whole / sum(looks) over whole as mean,
-        greatest(sqrt(clicks) - {{ errors / 2 }}, 0) ^ 2 / looks
+        item_id is not null and (sqrt(clicks) - {{ errors / 2 }}) ^ 2 / looks
             > min((sqrt(clicks + 1) + {{ errors / 2 }}) ^ 2 / looks) over higher as is_buried
     from items
+    left join tracked using (query_key, half, item_key)
     window
         whole as (partition by query_key, half order by usual, item_key rows between unbounded preceding and unbounded following),
         higher as (partition by query_key, half order by usual, item_key rows unbounded preceding)

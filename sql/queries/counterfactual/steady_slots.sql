@@ -3,7 +3,7 @@
 with lists as (
     select dt, request_id, shown, person
     from sampled
-    where is_shuffled and dt in (select dt from days)
+    where is_shuffled and {{ rankwh.is_among_days('dt', days) }}
     order by person, dt, request_id
     limit {{ sample }}
 ),

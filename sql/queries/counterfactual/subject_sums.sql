@@ -1,6 +1,6 @@
 {# Two rows for each subject of the `moves`, one for each half: the changes, and their squares summed over the users.
    A gain is a total, and how many users come is chance too, so the squares are about 0 and not about their mean.
-   `worth` is the subject's revenue for each click. #}
+   `worth` is the revenue for each of the clicks that moved, or might have. #}
 with users as (
     {{ rankwh.replay_sums('moves', 'propensities', k, ['clicks', 'revenue'], ['subject', 'half']) | indent(4) }}
 ),

@@ -1,22 +1,26 @@
-{# How often each half was shown each item of a query, and where; and, in rows of their own, how often it clicked it.
-   A hash stands for the item, as it takes less memory. Only an item that was clicked can need its id. #}
+{# How often each half was shown each `tracked` item of a query at each position, and how often it clicked it there.
+   The query's other items are pooled by position, which stands in for their key. #}
+{%- set is_in_batch = rankwh.is_among_days('dt', days) %}
+with items as (
+    select query_key, half, hash(item_id) as item_key, position, 1 as impressions, 0 as clicks
+    from shown_items
+    inner join (select * from lists semi join tracked using (query_key, half) where {{ is_in_batch }}) using (dt, request_id)
+
+    union all
+
+    select query_key, half, hash(item_id), position, 0, clicks
+    from earned
+    semi join tracked using (query_key, half)
+    where {{ is_in_batch }}
+)
+
 select
     query_key,
     half,
-    hash(item_id) as item_key,
-    count(*) as impressions,
-    sum(position)::bigint as positions,
-    sum(propensity) as looks,
-    0::bigint as clicks,
-    null::text as item_id
-from shown_items
-inner join lists using (dt, request_id)
-inner join propensities using (position)
-group by query_key, half, item_key
-
-union all
-
-select query_key, half, hash(item_id), 0, 0, 0, sum(clicks)::bigint, item_id
-from outcomes
-inner join lists using (list_key)
-group by query_key, half, item_id
+    coalesce(tracked.item_key, position::ubigint) as item_key,
+    position,
+    sum(impressions)::integer as impressions,
+    sum(clicks)::integer as clicks
+from items
+left join tracked using (query_key, half, item_key)
+group by all
