@@ -41,6 +41,8 @@ class Sample:
         if by_user and self._has_links:
             self._follow_links(is_bounded=bool(most))
         self._store_logs()
+        if by_user and self._has_links and not most:
+            self._follow_requests()
         self.has_left_some_out = False
         if most:
             self._store("sample_oversized", most=most)
@@ -65,6 +67,16 @@ class Sample:
             if not found or (is_bounded and added > _MOST_LINKED):
                 return
             engine.table("sample_keys", "select * from sample_keys union all select * from sample_partners")
+
+    def _follow_requests(self) -> None:
+        """The rows of one request may tie ids that no link does. To verify everything, those are read too."""
+        engine = self.reader.engine
+        for _ in range(_MOST_STEPS):
+            before = engine.rows("select count(*) as keys from sample_keys")
+            engine.table("sample_keys", self.reader.sql("sample_wider_keys"))
+            if engine.rows("select count(*) as keys from sample_keys") == before:
+                return
+            self._store_logs()
 
     def _store(self, name: str, **values: Any) -> None:
         with self.reader.engine.joins_as_written():
