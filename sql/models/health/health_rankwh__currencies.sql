@@ -3,6 +3,7 @@
 {{ rankwh.materialize('view') }}
 {%- set rated = rankwh.setting('currencies') | map('upper') | list %}
 {%- set since_the_eve = rankwh.is_logged(rankwh.first_day(-1), after=rankwh.setting('attribution_hours')) %}
+{%- set impressions = ref('stg_rankwh__impressions') %}
 {%- set in_rows = rankwh.has_column('impressions', 'currency') and rankwh.has_column('impressions', 'revenue') %}
 
 with purchases as (
@@ -16,7 +17,7 @@ logged as (
     select distinct day, currency from purchases
     {%- if in_rows %}
     union all
-    select distinct day, currency from {{ ref('stg_rankwh__impressions') }}
+    select distinct day, currency from {{ impressions }}
     where {{ rankwh.is_sound('impressions') }} and revenue <> 0 and currency is not null and {{ since_the_eve }}
     {%- endif %}
 ),
