@@ -51,6 +51,27 @@ def test_no_day_is_skipped_or_replaced_by_less_of_it(dbt):
     assert requests() == {11: 20, 12: 20, 13: 20, 15: 20, 16: 20}
 
 
+def test_a_day_that_arrives_late_opens_the_day_that_it_credits(dbt):
+    def purchases():
+        return {
+            row["dt"].day: row["sum"]
+            for row in dbt.rows("select dt, sum(purchases) as sum from recommendation_metrics group by dt")
+        }
+
+    clicks = [event("click", "a", f"{day}-0", at(24 * (day - 15) + 9)) for day in (14, 15, 17)]
+    dbt.warehouse.load("raw_impressions", lists(14, 15, 17, each=1))
+    dbt.warehouse.load("raw_events", clicks)
+    dbt.run("run")
+    assert purchases() == {14: 0, 15: 0, 17: 0}
+
+    dbt.warehouse.load("raw_impressions", lists(14, 15, 16, 17, each=1))
+    dbt.warehouse.load("raw_events", [*clicks, event("purchase", "a", "15-0", at(25))])
+    dbt.run("run")
+    assert purchases() == {14: 0, 15: 1, 16: 0, 17: 0}
+    [row] = dbt.rows("select min(dt) as dt from int_rankwh__logged_days where is_open")
+    assert row["dt"].day == 15
+
+
 def test_a_signal_that_gains_fractions_is_never_rounded(dbt):
     def tips():
         return [row["numerator"] for row in dbt.rows("from daily_metrics where metric = 'tips' order by dt")]
