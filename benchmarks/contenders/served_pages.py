@@ -1,6 +1,6 @@
 """The seconds that each kind of page takes on first load, as JSON. The argument is a settings file.
 
-Pages share their slow parts, so each is asked of a server that has just started. The segment, the query and the list
+Pages share their slow parts, so each is asked of a server that has just started. Those of LINKED
 are the first that the overview links to; logs without such a link have no figure for it.
 """
 
@@ -13,7 +13,8 @@ import time
 from urllib.request import ProxyHandler, build_opener
 
 LINKED = {"segment": r"/\?[^\"]*\bsegment=", "query": r"/\?[^\"]*\bquery=", "list": r"/list\?"}
-FIXED = ("compare", "items", "retention", "health", "report")
+LINKED |= {"queries": "/queries", "item": r"/item\?"}
+FIXED = ("compare", "items", "retention", "health", "week", "report")
 
 
 def first_load(address):

@@ -7,6 +7,7 @@ from rankwh.results.errors import InputError, suggestion
 from rankwh.results.rows import Row
 
 _ROWS, _POSITIONS = 20, 50
+_TABLES = ("recommendation_metrics", "request_items")
 _CHARTS = {
     "impressions": ("Impressions", "How often it was shown."),
     "click_rate": ("Click rate", "Clicks per impression."),
@@ -49,7 +50,7 @@ def trend(scope: Scope) -> Part:
     part = {"by": kind(scope), "title": None if attribute else period.titles([value]).get(value)}
     if not days:
         return part | {"lacking": f"These days were built without it. Run `rankwh metrics {period.span.options}`."}
-    tables = ("recommendation_metrics", "request_items", f"daily_{'attribute' if attribute else 'item'}_exposure")
+    tables = (*_TABLES, f"daily_{'attribute' if attribute else 'item'}_exposure")
     rows = _measured(scope, scope.rows("item_days", *tables, days=days, **subject))
     if not rows and not part["title"] and not scope.address.model:
         what = f"an item whose {attribute} is" if attribute else "the item"
@@ -79,33 +80,29 @@ def places(scope: Scope) -> Part:
     attribute, query = subject["attribute"], selection.package.query
     known = [name for name in selection.settings.attributes if name in selection.warehouse.columns("shown_items")]
     cuts = ["position", *["query"] * bool(scope.query_column), *["item_id"] * bool(attribute)]
+
+    def most(cut: str | None) -> int:
+        return scope.most(_POSITIONS if cut == "position" else _ROWS)
+
     try:
         if attribute:
             selection.require_attribute(attribute)
-        # The requests' own join does the narrowing, so the tables of items need none.
-        with scope.period.connect(
-            "recommendation_metrics", "shown_items", "request_items", days=selection.days
-        ) as engine:
+        # The query keeps to the page's model by itself, which spares the tables of items a join each.
+        with scope.period.connect(*_TABLES, "shown_items", days=selection.days) as engine:
             engine.table("impressions", query("dashboard/item_impressions", cuts=cuts, known=known, **subject))
-            most = {"position": scope.most(_POSITIONS)}
-            found = {
-                c: engine.rows(query("dashboard/item_places", cut=c, most=most.get(c, scope.most(_ROWS)))) for c in cuts
-            }
-            [whole] = engine.rows(query("dashboard/item_places", cut=None, most=1))
+            found = {cut: engine.rows(query("dashboard/item_places", cut=cut, most=most(cut))) for cut in [None, *cuts]}
             facts = engine.execute(query("dashboard/item_attributes", known=known)) if known and not attribute else []
     except InputError as error:
         return {"lacking": str(error)}
-    if not whole["impressions"]:
+    by = {cut: _measured(scope, rows) for cut, rows in found.items()}
+    if not by[None][0]["impressions"]:
         return {"lacking": f"It was not shown on {scope.focus}."}
-    values = {name: value for name, value in sorted(facts) if value is not None}
-    [whole], found = _measured(scope, [whole]), {cut: _measured(scope, rows) for cut, rows in found.items()}
-    items = scope.titled(found.get("item_id", []))
     return {
-        "whole": whole,
-        "attributes": values,
-        "positions": found["position"],
-        "queries": found.get("query"),
-        "items": items,
+        "whole": by[None][0],
+        "attributes": {name: value for name, value in sorted(facts) if value is not None},
+        "positions": by["position"],
+        "queries": by.get("query"),
+        "items": scope.titled(by.get("item_id", [])),
     }
 
 

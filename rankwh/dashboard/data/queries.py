@@ -13,7 +13,7 @@ from rankwh.results.rows import Row, Rows
 from rankwh.selection.statuses import SOUND
 
 SORTS = ("traffic", "score", "opportunity")
-GAINS = ("gain", "ci_low", "ci_high", "revenue_gain", "result", "promote")
+GAINS = ("gain", "ci_low", "ci_high", "revenue_gain", "revenue_low", "revenue_high", "result", "promote")
 _ROWS = 50
 # One day seldom shows a gain, so as many are read as a page has the time for.
 _GAIN_DAYS, _GAIN_REQUESTS = 28, 500_000
@@ -35,7 +35,7 @@ def queries(scope: Scope) -> Part:
         except InputError as error:
             return {"lacking": f"There is no estimate: {error}", "sort": sort, "sorts": SORTS}
     skipped, search = (int(page) - 1) * size, (address.search or "").strip()
-    rows = _figures(scope, sort, search, [row["query"] for row in gains], size, skipped)
+    rows = _figures(scope, sort, search, [row["query"] for row in gains if row["promoted"]], size, skipped)
     if skipped and not rows:
         raise BadAddress(f"the queries end before page {page}.")
     count = rows[0]["queries"] if rows else 0

@@ -56,7 +56,7 @@ def week(scope: Scope) -> Part:
     traffic = {"metric": "requests", "value": requests[0], "before": requests[1], "p_adjusted": None, "result": None}
     for row in (rows := [traffic, *rows]):
         label, meaning = describe(both, row["metric"])
-        row |= {"label": _LABELS.get(label, label), "meaning": meaning}
+        row |= {"label": _LABELS.get(label, label), "meaning": "" if label == "revenue" else meaning}
     return {"rows": rows, "before": before, "is_compared": bool(then), "notes": _notes(span, days, earlier)}
 
 
