@@ -24,6 +24,7 @@ _TABLE_ROWS = 20
 )
 @click.option("-m", "--metric", metavar="NAME", help="A daily metric.  [default: NDCG at k; of items, clicks]")
 @click.option("--model", metavar="NAME", help="Only this model's requests.")
+@options.surface
 @options.where
 @click.option("--top", metavar="N", type=int, help="How many segments to show.  [default: 20; in CSV or JSON, 10,000]")
 @click.option("--against", metavar="DAY", help="The earlier day to compare with.  [default: the week before]")
@@ -39,7 +40,7 @@ def drilldown(config: str | None, form: str, top: int | None, **choices: Any) ->
         return
     # Crossed names have a column each, and an item's mean is one of its three rates.
     of_items = "clicks_per_impression" in rows.columns
-    repeated = ["segment"] * (rows.columns[1] not in ("requests", "impressions")) + ["mean"] * of_items
+    repeated = ["segment"] * (rows.columns[1] not in ("title", "requests", "impressions")) + ["mean"] * of_items
     columns = [_short(name) for name in rows.columns if name not in repeated]
     title = "Clicks, purchases and revenue are per impression." if of_items else None
     show(Rows(map(_for_people, rows), columns, rows.notes), title=title)
@@ -56,6 +57,7 @@ def _for_people(row: Row) -> Row:
 @click.command()
 @options.date
 @options.to
+@options.surface
 @options.where
 @click.option("--top", metavar="N", default=_TABLE_ROWS, show_default=True, help="How many requests to show.")
 @options.config

@@ -41,8 +41,14 @@ class Requests:
     def facts(self, engine: DuckDB, days: Sequence[date], earlier: Sequence[date], same_age: SameAge | None) -> str:
         before = same_age.requests(engine, self.measure) if same_age else "recommendation_metrics"
         periods = [("recommendation_metrics", days), (before, earlier)]
-        return self.selection.package.query(
-            "drilldown/request_facts", by=self.by, measure=self.measure, selection=self.selection, periods=periods
+        selection = self.selection
+        return selection.package.query(
+            "drilldown/request_facts",
+            by=self.by,
+            measure=self.measure,
+            selection=selection,
+            unit=selection.unit,
+            periods=periods,
         )
 
 
@@ -96,6 +102,8 @@ class Items:
             first=days[0],
             users=self.selection.users_of([*earlier, *days]),
             condition=self.selection.condition,
+            surface=self.selection.surface,
+            unit=self.selection.unit,
         )
 
 
@@ -106,6 +114,8 @@ def cut_for(selection: Selection, by: Sequence[str], metric: str | None, where: 
     for text in by:
         if text.lower() == "query" and "query" not in known:
             raise InputError("the tables have no query. Map that column of the impressions, and rebuild the days.")
+        if text.lower() == "surface" and selection.surface:
+            raise InputError("no figure mixes two surfaces. Choose one with --surface, and another name for --by.")
         if text.lower() not in known:
             raise InputError(
                 f"the tables have no dimension or attribute '{text}'. {suggestion(text, known)}\n"

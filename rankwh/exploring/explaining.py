@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 from rankwh.engines.duck import literal
 from rankwh.package.days import Day, Span
@@ -10,10 +11,11 @@ from rankwh.package.measures import Measure
 from rankwh.package.signals import Signal, in_words, signals_of
 from rankwh.results.errors import InputError, listed
 from rankwh.results.rows import Row, Rows
-from rankwh.selection.selection import VISITS, Selection
+from rankwh.selection.selection import Selection
 from rankwh.settings import Config, Settings
 
 _ARITHMETIC = ("gain", "discount", "discounted_gain", "ideal_position", "ideal_gain")
+_KEY = itemgetter("dt", "request_id", "position")
 
 
 @dataclass(frozen=True)
@@ -26,26 +28,43 @@ class Explained:
 def explain(date: Day, request_id: str, *, config: Config = "rankwh.toml") -> Rows:
     """One list, position by position: its signals, attributes, grade, gain and ideal position."""
     selection = Selection.open(config).asked_for(Span.parse(date))
-    settings, request = selection.settings, find_request(selection, request_id)
-    [found] = explained(selection, [request])
-    who, score = request["user_id"] or "an unknown user", f"{found.dcg:.4f} / {found.ideal_dcg:.4f}"
+    request = find_request(selection, request_id)
+    selection = selection.on(request.get("surface"))
+    settings, [found] = selection.settings, explained(selection, [request])
+    score = f"{found.dcg:.4f} / {found.ideal_dcg:.4f}"
+    who = f"{request['user_id'] or 'an unknown user'}{_aside(' (device {})', request.get('device_id'))}"
+    when = f"{request['ts']:%Y-%m-%d %H:%M:%S} UTC"
     notes = [
-        f"Model {request['model']} showed this to {who} at {request['ts']:%Y-%m-%d %H:%M:%S} UTC.",
+        f"Model {request['model']} showed this{_aside(' on {}', selection.surface)} to {who} at {when}.",
         f"{selection.ndcg} = {score} = {request['ndcg']:.4f}" if found.ideal_dcg else "Nothing in it is relevant.",
         ", ".join(f"{measure.name} {value:.4f}" for measure, value in values_of(selection, request)),
     ]
     if settings.grades.formula and not settings.judgments:
         notes.insert(1, f"The grades follow the formula: {' '.join(settings.grades.formula.split())}")
-    columns = ["position", "item_id", "signals", *["attributes"] * bool(settings.attributes), "grade", *_ARITHMETIC]
+    notes += [f"Matched at position {item['position']}: {item['matched']}." for item in found.items if item["matched"]]
+    title = ["title"] * ("title" in selection.warehouse.columns("daily_item_exposure"))
+    columns = [
+        "position",
+        "item_id",
+        *title,
+        "signals",
+        *["attributes"] * bool(settings.attributes),
+        "grade",
+        *_ARITHMETIC,
+    ]
     notes += selection.notes
     return Rows(({name: item[name] for name in columns} for item in found.items), columns, notes)
+
+
+def _aside(form: str, value: str | None) -> str:
+    return form.format(value) if value else ""
 
 
 def find_request(selection: Selection, request_id: str) -> Row:
     """A request's row of recommendation_metrics. If there is none, the error says what became of it."""
     named = f"request_id = {literal(request_id)}"
-    with selection.connect(VISITS) as engine:
-        for request in engine.rows(f"select * from visits where {named} order by dt desc limit 1"):
+    with selection.warehouse.connect(["recommendation_metrics"], selection.days) as engine:
+        for request in engine.rows(f"select * from recommendation_metrics where {named} order by dt desc limit 1"):
             return request
     with selection.warehouse.connect(["recommendation_metrics", "rejected_rows"], selection.span.widened(1, 1)) as near:
         if reason := near.value(f"select min(reason) from rejected_rows where {named} and input = 'impressions'"):
@@ -70,6 +89,9 @@ def explained(selection: Selection, requests: Sequence[Row]) -> list[Explained]:
     sql = selection.package.query("drilldown/list_items", request_ids=ids, attributes=attributes)
     with selection.connect("shown_items", "request_items", days={request["dt"] for request in requests}) as engine:
         rows = engine.rows(sql)
+    titles, matched = selection.titles(row["item_id"] for row in rows), _matched(selection, requests)
+    for row in rows:
+        row |= {"title": titles.get(row["item_id"]), "matched": matched.get(_KEY(row), "")}
 
     def one(request: Row) -> Explained:
         own = (row for row in rows if (row["dt"], row["request_id"]) == (request["dt"], request["request_id"]))
@@ -83,12 +105,21 @@ def explained(selection: Selection, requests: Sequence[Row]) -> list[Explained]:
     return [one(request) for request in requests]
 
 
+def _matched(selection: Selection, requests: Sequence[Row]) -> dict[object, str]:
+    """How the events of each position found it, as in "click, cart by request id; purchase by user id"."""
+    if "matched_by" not in selection.warehouse.columns("credited_events"):
+        return {}
+    sql = selection.package.query("drilldown/matched", request_ids=[request["request_id"] for request in requests])
+    with selection.warehouse.connect(["credited_events"], {request["dt"] for request in requests}) as engine:
+        return {_KEY(row): row["matched"] for row in engine.rows(sql)}
+
+
 def _described(row: Row, signals: list[Signal], settings: Settings) -> Row:
     place = ["repeat"] if row["rankwh_is_repeat"] else ["not shown"] if row["position"] is None else []
     known = {name: value for name in settings.attributes if (value := row.get(name)) is not None}
     facts = (f"{name} {value:g}" if isinstance(value, float) else f"{name} {value}" for name, value in known.items())
     return {
-        **{name: row[name] for name in ("position", "item_id", "bounced")},
+        **{name: row[name] for name in ("position", "item_id", "title", "matched", "bounced")},
         "signals": ", ".join([*place, *in_words(row, signals)]),
         "attributes": ", ".join(facts),
         "grade": row["grade"] if settings.judgments else row["grade"] or 0.0,

@@ -13,13 +13,14 @@ from rankwh.results.rows import Row, Rows, readable
 from rankwh.selection.built import not_built
 from rankwh.selection.same_age import SameAge
 from rankwh.selection.selection import Selection
-from rankwh.selection.statuses import SOUND
+from rankwh.selection.statuses import PUBLISHED, SOUND
 from rankwh.settings import Config
 from rankwh.statistics.significance import FEWEST_USERS, LEVEL, adjust
 from rankwh.statistics.user_sums import UserSums
 
 _MOST_ROWS = 10_000
 _NAMED = 5
+_NOUNS = {"item_id": "item", "model": "model", "query": "query"}
 
 
 @dataclass(frozen=True)
@@ -41,16 +42,24 @@ class Breakdown:
         return None if now is None or before is None else float(now - before)
 
     @property
+    def noun(self) -> str:
+        """What each row is."""
+        return _NOUNS.get(" ".join(self.cut.by).lower(), "segment")
+
+    def count(self, number: int, word: str = "") -> str:
+        return count_of(number, f"{word} {self.noun}".strip()).replace("querys", "queries")
+
+    @property
     def finding(self) -> str:
         """Which segments changed beyond chance. A large share alone proves nothing."""
         if not self.tested:
-            return "No segment has enough users in both periods to tell a change from chance."
+            return f"No {self.noun} has enough users in both periods to tell a change from chance."
         ways = [
             f"{word} in {listed(names, _NAMED)}"
             for word, has_fallen in (("fell", True), ("rose", False))
-            if (names := [readable(row["segment"]) for row in self.clear if (row["difference"] < 0) == has_fallen])
+            if (names := [_titled(row) for row in self.clear if (row["difference"] < 0) == has_fallen])
         ]
-        tested = f"Of {count_of(self.tested, 'segment')} with enough users to test"
+        tested = f"Of {self.count(self.tested)} with enough users to test"
         if not ways:
             return f"{tested}, none changed beyond chance, whatever its share."
         return f"{tested}, the mean {', and '.join(ways)} beyond chance."
@@ -63,6 +72,7 @@ def drilldown(
     by: str | Sequence[str] | None = None,
     metric: str | None = None,
     model: str | None = None,
+    surface: str | None = None,
     where: str | None = None,
     top: int | None = None,
     against: Day | None = None,
@@ -72,6 +82,7 @@ def drilldown(
     """A metric (default: NDCG at k) by segment, worst first, with each segment's part in the change.
 
     `by` is a dimension (default: the first), "model", "query", "item" or an attribute; several are crossed.
+    `surface` is needed where there are several, unless `model` serves only one.
     `where` is a condition in SQL on the rows. The `top` rows are returned, by default up to 10,000.
     The change is from the days `against` to `against_to`. By default those are the week before, or
     as many weeks as cover the period's length.
@@ -82,7 +93,7 @@ def drilldown(
     selection = Selection.open(config)
     if against:
         selection.asked_for(earlier)
-    selection = selection.asked_for(span)
+    selection = selection.asked_for(span).on(surface, [model])
     if model is not None:
         _require_model(selection, model)
         selection = selection.having({"model": model})
@@ -93,7 +104,8 @@ def drilldown(
         counts = ", ".join(f"{readable(row['query'])} ({row['no_results']:,})" for row in empty)
         more = f" and {rest:,} more" if (rest := empty[0]["queries"] - len(empty)) else ""
         notes.append(f"Queries with no results, and how often: {counts}{more}.")
-    return Rows(found.rows, ["segment", *_key_columns(found.cut), *_figures(found.cut)], notes)
+    title = ["title"] * any("title" in row for row in found.rows)
+    return Rows(found.rows, ["segment", *_key_columns(found.cut), *title, *_figures(found.cut)], notes)
 
 
 def break_down(cut: Requests | Items, top: int, earlier: Span | None = None) -> Breakdown:
@@ -121,8 +133,15 @@ def break_down(cut: Requests | Items, top: int, earlier: Span | None = None) -> 
         harm = 1 if cut.lower_is_better else -1
         worst = engine.rows(query("drilldown/worst_segments", keys=keys, harm=harm, top=top, of_items=cut.of_items))
     p_values = {tuple(test["keys"]): test["p_adjusted"] for test in tests}
-    rows = [_described(cut, row, p_values.get(tuple(row["keys"]))) for row in worst]
     clear = [test | {"segment": _label(test["keys"])} for test in tests if test["p_adjusted"] < LEVEL]
+    if "item_id" in cut.by:
+        nth, named = cut.by.index("item_id"), [*worst, *clear]
+        titles = selection.during(Span(min([*before, *days]), days[-1]), PUBLISHED).titles(
+            row["keys"][nth] for row in named
+        )
+        for row in named if titles else ():
+            row["title"] = titles.get(row["keys"][nth])
+    rows = [_described(cut, row, p_values.get(tuple(row["keys"]))) for row in worst]
     return Breakdown(cut, days, list(before), rows, whole, clear, len(tests), cautions + users.notes() * bool(tests))
 
 
@@ -178,7 +197,7 @@ def _figures(cut: Requests | Items) -> list[str]:
 
 def _key_columns(cut: Requests | Items) -> list[str]:
     """When names are crossed, each gets a column. If a figure has that name already, it starts with by_."""
-    taken = ["segment", *_figures(cut)]
+    taken = ["segment", "title", *_figures(cut)]
     return [f"by_{name}" if name in taken else name for name in cut.by] if cut.by[1:] else []
 
 
@@ -190,12 +209,19 @@ def _described(cut: Requests | Items, row: Row, p_adjusted: float | None) -> Row
     row = row | {cut.volume: row["volume"], f"{cut.volume}_before": row["volume_before"], "p_adjusted": p_adjusted}
     row |= {"no_results": row.get("no_results") or 0} | dict.fromkeys(cut.unmeasured)
     keys = dict(zip(_key_columns(cut), row["keys"], strict=False))
-    return {"segment": _label(row["keys"])} | keys | {name: row[name] for name in _figures(cut)}
+    return (
+        {"segment": _label(row["keys"])} | keys | {name: row[name] for name in ("title", *_figures(cut)) if name in row}
+    )
+
+
+def _titled(row: Row) -> str:
+    return readable(f"{row['segment']} ({row['title']})" if row.get("title") else row["segment"])
 
 
 def _summary(found: Breakdown, earlier: Span) -> Iterator[str]:
     selection, whole, rest = found.cut.selection, found.whole, found.whole["segments"] - len(found.rows)
     subject = found.cut.name + "".join(f" of {value}" for value in selection.values.values())
+    subject += f" on {readable(selection.surface)}" if selection.surface else ""
     subject += f" by {' and '.join(found.cut.by)}" + (f", where {selection.where}" if selection.where else "")
     headline = f"{subject}: {readable(whole['total']) or 'no value'} on {listed(spans_of(found.days))}"
     if found.change is None:
@@ -209,4 +235,4 @@ def _summary(found: Breakdown, earlier: Span) -> Iterator[str]:
         part = ""
         if found.change is not None:
             part = f", whose changes add up to {found.change - math.fsum(row['change'] for row in found.rows):+.4f}"
-        yield f"Not shown: {count_of(rest, 'more segment')}{part}. Raise --top to see them."
+        yield f"Not shown: {found.count(rest, 'more')}{part}. Raise --top to see them."

@@ -8,21 +8,30 @@ from rankwh.settings import Config
 
 
 def lists(
-    date: Day, to: Day | None = None, *, where: str | None = None, top: int = 20, config: Config = "rankwh.toml"
+    date: Day,
+    to: Day | None = None,
+    *,
+    surface: str | None = None,
+    where: str | None = None,
+    top: int = 20,
+    config: Config = "rankwh.toml",
 ) -> Rows:
     """The `top` requests with the lowest NDCG at k, among those for which the SQL condition `where` holds."""
-    span, selection = Span.parse(date, to), Selection.open(config)
+    span, selection, top = Span.parse(date, to), Selection.open(config), check_top(top)
     selection = selection.meeting(where, selection.columns).asked_for(span)
-    found = worst_lists(selection, check_top(top))
+    selection = selection.on(surface)
+    found = [row | {"surface": selection.surface} for row in worst_lists(selection, top)]
     if not found:
-        notes = [f"No scored request on {span}{'' if where is None else ' meets the condition'}."]
+        place = f" of {selection.surface}" if selection.surface else ""
+        notes = [f"No scored request{place} on {span}{'' if where is None else ' meets the condition'}."]
     else:
         notes = [f"`rankwh explain --date {found[0]['dt']} REQUEST_ID` shows a list item by item."]
     if not selection.settings.judgments and any(row["relevant"] == 0 for row in found):
         notes.append('A list in which nothing was relevant scores 0. --where "relevant > 0" leaves those out.')
     query = selection.query_column or "query"
     dimensions = [name for name in selection.dimensions if name != query]
-    columns = ["request_id", "model", query, *dimensions, "ndcg", "shown", "relevant", *["dt"] * (len(span) > 1)]
+    served = [*["surface"] * (selection.settings.surfaces is not None), "model"]
+    columns = ["request_id", *served, query, *dimensions, "ndcg", "shown", "relevant", *["dt"] * (len(span) > 1)]
     return Rows(({name: row.get(name) for name in columns} for row in found), columns, [*notes, *selection.notes])
 
 

@@ -68,7 +68,7 @@ class SameAge:
         But if many rows lie in the future, as in a simulated log, the day does reach that far.
         """
         with self.selection.warehouse.connect(_TABLES, [self.day]) as engine:
-            self._cut(engine, [self.day], list(self.seen))
+            self._cut(engine, [self.day], list(self.seen), surface=None)
             rows = engine.rows(self.selection.package.query("selection/ahead", share=_MATERIAL_SHARE))
         return {row["kind"]: row["latest"] for row in rows}
 
@@ -101,7 +101,7 @@ class SameAge:
             return False
         before = max(self.earlier)
         with self.selection.warehouse.connect(["recommendation_metrics"], [before]) as engine:
-            self._cut(engine, [before], [IMPRESSION])
+            self._cut(engine, [before], [IMPRESSION], surface=None)
             by_then = engine.value("select count(*) from requests_by_then")
         return bool(by_then < (1 - _MATERIAL_SHARE) * self.earlier[before]["requests"])
 
@@ -110,26 +110,26 @@ class SameAge:
         settings = self.selection.settings
         if measure.logs_only or not self._moves_with_events(measure):
             return True
-        return not (settings.judgments or measure.whole_list or (settings.items and "ts" in measure.reads))
+        return not (measure.is_judged or measure.whole_list or (settings.items and "ts" in measure.reads))
 
     def _moves_with_events(self, measure: Measure) -> bool:
         if self.seen.keys() == {IMPRESSION}:
             return False
-        return measure.logs_only or not self.selection.settings.judgments or bool(measure.reads)
+        return not measure.is_judged or bool(measure.reads)
 
     def figures(self, measures: Sequence[Measure], least: int) -> Figures:
         """The earlier days, with only the requests and events that they had by then."""
         moving = [measure for measure in measures if self._moves_with_events(measure) and self.can_compare(measure)]
         fixed = [measure for measure in measures if measure not in moving]
         rows: list[Row] = []
+        selection = self.selection
         for days in batches(self.earlier, _BATCH_REQUESTS):
-            with self.selection.connect(*self.tables, days=days) as engine:
-                self._cut(engine, days, list(self.seen))
-                if fixed:
-                    rows += summed(self.selection, engine, "requests_by_then", fixed, least)
-                if moving:
-                    self._rescore(engine)
-                    rows += summed(self.selection, engine, "as_it_stood", moving, least)
+            # A session may hold requests that are not chosen, so the choice comes last.
+            with selection.blamed(), selection.warehouse.connect(self.tables, days) as engine:
+                self._cut(engine, days, list(self.seen), surface=selection.surface)
+                for alike in filter(None, (fixed, moving)):
+                    chosen = f"(select * from {self._as_it_stood(engine, alike)} where {selection.condition})"
+                    rows += summed(selection, engine, chosen, alike, least)
         return by_day(rows)
 
     @property
@@ -139,16 +139,26 @@ class SameAge:
 
     def requests(self, engine: DuckDB, measure: Measure) -> str:
         """Make a view of the earlier days' requests as they stood, and return its name."""
-        self._cut(engine, list(self.earlier), list(self.seen))
-        if not self._moves_with_events(measure):
-            return "requests_by_then"
-        self._rescore(engine)
-        return "as_it_stood"
+        self._cut(engine, list(self.earlier), list(self.seen), surface=self.selection.surface)
+        return self._as_it_stood(engine, [measure])
 
-    def _cut(self, engine: DuckDB, days: Sequence[date], kinds: Sequence[str]) -> None:
+    def _as_it_stood(self, engine: DuckDB, measures: Sequence[Measure]) -> str:
+        """The view that has these measures. Each step is taken only if one of them needs it."""
+        selection, view = self.selection, "requests_by_then"
+        if any(self._moves_with_events(each) and self.can_compare(each) for each in measures):
+            self._rescore(engine)
+            view = "as_it_stood"
+        of_sessions = [each for each in selection.measures if "sessions" in each.reads]
+        if of_sessions and any(each in of_sessions or each.family == "team" for each in measures):
+            columns = [name.lower() for name in selection.columns]
+            sql = selection.package.query("selection/sessions", requests=view, columns=columns, measures=of_sessions)
+            engine.view(view := "in_sessions", sql)
+        return view
+
+    def _cut(self, engine: DuckDB, days: Sequence[date], kinds: Sequence[str], *, surface: str | None) -> None:
         cutoffs = [(day, kind, self._moved(self.seen[kind], day)) for day in days for kind in kinds]
         engine.table("cutoffs", self.selection.package.query("selection/cutoffs", cutoffs=cutoffs))
-        engine.view("requests_by_then", self.selection.package.query("selection/requests_by_then"))
+        engine.view("requests_by_then", self.selection.package.query("selection/requests_by_then", surface=surface))
 
     def _moved(self, instant: datetime, day: date) -> datetime:
         """The same time on the clock, counted from another day; both in UTC."""

@@ -33,7 +33,7 @@ def test_the_demo_incident_is_blamed_on_the_quality_of_electronics(demo):
 def test_mean_and_median_are_those_of_the_plain_query(demo):
     plain = demo.query(
         "select category as segment, count(*) as requests, avg(ndcg) as mean, percentile(ndcg, 0.5) as median "
-        f"from recommendation_metrics where dt = '{DAY}' group by category order by category"
+        f"from recommendation_metrics where dt = '{DAY}' and surface = 'search' group by category order by category"
     )
     rows = sorted(rankwh.drilldown(DAY, config=demo.config), key=lambda row: row["segment"])
     assert [{column: row[column] for column in plain.columns} for row in rows] == nearly(plain)
@@ -42,7 +42,7 @@ def test_mean_and_median_are_those_of_the_plain_query(demo):
 @pytest.mark.parametrize(("metric", "by"), [("ndcg@10", "category"), ("bounce_rate", "CATEGORY"), ("revenue", "model")])
 def test_the_parts_add_up_to_the_change_of_the_total(demo, metric, by):
     def total(first, last):
-        where = f"metric = '{metric}' and dt between '{first}' and '{last}'"
+        where = f"surface = 'search' and metric = '{metric}' and dt between '{first}' and '{last}'"
         return demo.query(f"select sum(numerator) / sum(denominator) as x from daily_metrics where {where}")[0]["x"]
 
     rows = rankwh.drilldown(ago(1), LAST, metric=metric, by=by, config=demo.config)
@@ -144,7 +144,7 @@ def test_only_a_change_across_users_is_beyond_chance(search):
     assert found["sofa"]["mean"] == 21 / 160
     assert found["sofa"]["p_adjusted"] > 0.05 and found["desk"]["p_adjusted"] > 0.05
     assert (found["rug"]["p_adjusted"], found["rug"]["no_results"], found["lamp"]["no_results"]) == (None, 3, 0)
-    assert "Of 3 segments with enough users to test, the mean fell in lamp beyond chance." in rows.notes
+    assert "Of 3 queries with enough users to test, the mean fell in lamp beyond chance." in rows.notes
     assert any(note.startswith("Far beyond the rest: 1 user with 120 requests") for note in rows.notes)
     assert "Queries with no results, and how often: rug (3)." in rows.notes
 

@@ -1,7 +1,12 @@
 {# The impressions of items in the two periods, and what happened to them, as rows of one relation.
    Impressions are kept only as daily counts, so their rows have no request. Those of the users who count in no
    test are looked up in their lists, so that the test can take them off the counts. #}
-with facts as (
+{%- set on_surface = 'surface = ' ~ rankwh.literal(surface) if surface else 'true' %}
+with requests as not materialized (
+    select dt, request_id, model, {{ unit }} as user_id from recommendation_metrics where {{ on_surface }}
+),
+
+facts as (
     select
         dt,
         model,
@@ -14,9 +19,10 @@ with facts as (
         0 as revenue
     {%- if column == 'item_id' %}
     from daily_item_exposure
+    where {{ on_surface }}
     {%- else %}
     from daily_attribute_exposure
-    where attribute = {{ rankwh.literal(column) }}
+    where {{ on_surface }} and attribute = {{ rankwh.literal(column) }}
     {%- endif %}
 
     union all
@@ -32,7 +38,7 @@ with facts as (
         cast(items.purchased as integer),
         coalesce(items.revenue, 0)
     from request_items as items
-    inner join recommendation_metrics as requests using (dt, request_id)
+    inner join requests using (dt, request_id)
     where items.position is not null and (items.clicked or items.purchased or items.revenue <> 0)
     {%- if users.busiest %}
 
@@ -40,8 +46,7 @@ with facts as (
 
     select dt, model, {{ rankwh.text('shown_items.' ~ rankwh.identifier(column)) }}, null, user_id, 0, 0, 0, 0
     from shown_items
-    inner join (select dt, request_id, model, user_id from recommendation_metrics where not {{ rankwh.is_ordinary(users) }})
-        using (dt, request_id)
+    inner join (select * from requests where not {{ rankwh.is_ordinary(users) }}) using (dt, request_id)
     {%- endif %}
 )
 

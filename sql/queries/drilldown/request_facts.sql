@@ -10,12 +10,13 @@ select
     {%- endfor %}
     dt,
     request_id,
-    user_id,
-    ({{ (rankwh.identifier(measure.column) ~ ' is not null') if rankwh.has_input('judgments') and not measure.logs_only else 'true' }})::integer as volume,
+    {{ unit }} as user_id,
+    ({{ (rankwh.identifier(measure.column) ~ ' is not null') if measure.is_judged else 'true' }})::integer as volume,
     coalesce({{ rankwh.double(fraction.numerator) }}, 0) as numerator,
     coalesce({{ rankwh.double(fraction.denominator) }}, 0) as denominator,
     {{ rankwh.identifier(measure.column) }} as value,
     shown = 0 as is_empty
 from {{ relation }}
 where {{ rankwh.is_among_days('dt', days) }} and {{ selection.condition }}
+    {{- ' and surface = ' ~ rankwh.literal(selection.surface) if selection.surface }}
 {%- endfor %}

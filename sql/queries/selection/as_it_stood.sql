@@ -21,10 +21,14 @@ credits as (
 described as (
     select
         behaviour.*
+        {%- for name in rankwh.facts_in_formula().values() %},
+        unsettled.{{ rankwh.identifier(name) }}
+        {%- endfor %}
         {%- for name, type in attributes.items() %},
         cast(request_items.{{ rankwh.identifier(name) }} as {{ type }}) as {{ rankwh.identifier(name) }}
         {%- endfor %}
     from ({{ rankwh.behaviour('credits', ['dt', 'request_id', 'position']) | indent(8) }}) as behaviour
+    inner join unsettled using (dt, request_id)
     {%- if attributes %}
     left join request_items using (dt, request_id, position)
     {%- endif %}
