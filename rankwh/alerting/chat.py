@@ -11,7 +11,7 @@ from rankwh.settings.monitoring import WebhookFormat
 # What follows "https://" in each service's addresses. Some are known by their path, as they also run on private hosts.
 _ADDRESSES: dict[WebhookFormat, str] = {
     "slack": r"hooks\.slack\.com/services/",
-    "teams": r"[^/]+(/webhookb2/|\.api\.powerplatform\.com[:/])",
+    "teams": r"[^/]+(/webhookb2/|\.(powerplatform\.(com|microsoft\.us)|logic\.azure\.(com|us))[:/])",
     "google-chat": r"[^/]+/v1/spaces/[^/]+/messages",
     # With /slack at its end, a Discord address takes the plain post.
     "discord": r"[^/]+/api(/v\d+)?/webhooks/\d+/[\w-]+/?(\?|$)",
@@ -33,31 +33,33 @@ def format_of(address: str) -> WebhookFormat:
 
 def payload(form: WebhookFormat, lines: Sequence[str], firing: Sequence[Row]) -> dict[str, Any]:
     """`lines` are a title and a paragraph for each incident."""
-    text = _fitted("\n".join(lines))
+    text = "\n".join(lines)
     match form:
         case "json":
             # Mattermost and Rocket.Chat read this as Markdown, and Slack reads <…> as a link or a mention.
-            return {"text": html.escape(_inert(text).replace("](", "] ("), quote=False), "alerts": firing}
+            return {"text": _fitted(html.escape(_inert(text).replace("](", "] ("), quote=False)), "alerts": firing}
         case "slack":
-            return {"text": html.escape(_inert(text), quote=False), "mrkdwn": False}
+            return {"text": _fitted(html.escape(_inert(text), quote=False)), "mrkdwn": False}
         case "teams":
             # A TextRun, unlike a TextBlock, is never read as Markdown.
-            runs = [{"type": "TextRun", "text": _without_tags(line)} for line in text.splitlines()]
+            runs = [{"type": "TextRun", "text": line} for line in _fitted(_without_tags(text)).splitlines()]
             body = [{"type": "RichTextBlock", "inlines": [run]} for run in runs]
             card = {"type": "AdaptiveCard", "version": "1.2", "body": body}
             attachment = {"contentType": "application/vnd.microsoft.card.adaptive", "content": card}
             return {"type": "message", "attachments": [attachment]}
         case "google-chat":
-            return {"text": _fenced(_without_tags(text))}
+            return {"text": _fenced(_fitted(_without_tags(text)))}
         case "discord":
-            return {"content": _fenced(text), "allowed_mentions": {"parse": []}, "flags": _DISCORD_SUPPRESS_EMBEDS}
+            content = _fenced(_fitted(text))
+            return {"content": content, "allowed_mentions": {"parse": []}, "flags": _DISCORD_SUPPRESS_EMBEDS}
         case "dingtalk" | "wecom":
-            return {"msgtype": "text", "text": {"content": _without_tags(text)}}
+            return {"msgtype": "text", "text": {"content": _fitted(_without_tags(text))}}
         case "feishu":
-            return {"msg_type": "text", "content": {"text": _without_tags(text).replace("](", "] (")}}
+            return {"msg_type": "text", "content": {"text": _fitted(_without_tags(text).replace("](", "] ("))}}
 
 
 def _fitted(text: str) -> str:
+    """Escapes make a text longer, so this comes after them."""
     if len(text.encode()) <= _MOST_BYTES:
         return text
     return text.encode()[: _MOST_BYTES - len(_MORE.encode())].decode(errors="ignore") + _MORE
