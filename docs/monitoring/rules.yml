@@ -10,7 +10,8 @@ groups:
           severity: critical
         annotations:
           summary: >-
-            {{ $labels.metric }} of {{ $labels.model }} has dropped
+            {{ if $labels.surface }}{{ $labels.surface }}: {{ end }}{{ $labels.metric }}
+            {{- if $labels.model }} of {{ $labels.model }}{{ end }} has dropped
             {{- if $labels.dimension }} in {{ $labels.dimension }} {{ $labels.segment }}{{ end }}.
 
       - alert: RankingMetricRose
@@ -21,7 +22,8 @@ groups:
           severity: warning
         annotations:
           summary: >-
-            {{ $labels.metric }} of {{ $labels.model }} has risen
+            {{ if $labels.surface }}{{ $labels.surface }}: {{ end }}{{ $labels.metric }}
+            {{- if $labels.model }} of {{ $labels.model }}{{ end }} has risen
             {{- if $labels.dimension }} in {{ $labels.dimension }} {{ $labels.segment }}{{ end }}.
 
       - alert: RankingQualityDrifting
@@ -31,16 +33,9 @@ groups:
           severity: warning
         annotations:
           summary: >-
-            {{ $labels.metric }} of {{ $labels.model }} is slowly getting worse
+            {{ if $labels.surface }}{{ $labels.surface }}: {{ end }}{{ $labels.metric }}
+            {{- if $labels.model }} of {{ $labels.model }}{{ end }} is slowly getting worse
             {{- if $labels.dimension }} in {{ $labels.dimension }} {{ $labels.segment }}{{ end }}.
-
-      - alert: RankingModelVanished
-        expr: count without (metric, kind) (recommendation_alert{kind="vanished", dimension=""})
-        for: 1h
-        labels:
-          severity: warning
-        annotations:
-          summary: "{{ $labels.model }} had traffic in the past week, and has none now."
 
       - alert: RankingLogsDamaged
         # It lasts for a week, or until the day is mended.

@@ -58,21 +58,17 @@ tests:
           - exp_labels: {severity: warning, model: v2, metric: ap, kind: drift}
             exp_annotations: {summary: ap of v2 is slowly getting worse.}
 
-  - name: A vanished model fires once, whatever its metrics and segments
+  - name: Lost traffic names its surface, and no model
     interval: 1m
     input_series:
-      - series: recommendation_alert{model="v2", metric="ap", kind="vanished"}
-        values: 1x70
-      - series: recommendation_alert{model="v2", metric="ndcg@10", kind="vanished"}
-        values: 1x70
-      - series: recommendation_alert{model="v1", dimension="category", segment="books", metric="ap", kind="vanished"}
-        values: 1x70
+      - series: recommendation_alert{surface="search", metric="requests", kind="drop"}
+        values: 1x20
     alert_rule_test:
-      - eval_time: 65m
-        alertname: RankingModelVanished
+      - eval_time: 16m
+        alertname: RankingQualityDropped
         exp_alerts:
-          - exp_labels: {severity: warning, model: v2}
-            exp_annotations: {summary: "v2 had traffic in the past week, and has none now."}
+          - exp_labels: {severity: critical, surface: search, metric: requests, kind: drop}
+            exp_annotations: {summary: "search: requests has dropped."}
 
   - name: Data is stale after 36 hours
     interval: 5m

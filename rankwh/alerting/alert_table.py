@@ -3,7 +3,7 @@
 import json
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from datetime import date
 
 from rankwh.engines.duck import DuckDB, file_list
@@ -25,15 +25,16 @@ def read(warehouse: Warehouse, days: Iterable[date]) -> list[Row]:
         return engine.rows(f"select * from {TABLE}")
 
 
-def save(warehouse: Warehouse, rule: str, checked: Iterable[Row]) -> None:
-    """Replace the rule's rows on the days whose results have changed. A failure to write is only a warning."""
+def save(warehouse: Warehouse, rule: str, checked: Collection[Row]) -> None:
+    """Replace the rule's rows of each day and surface that was checked. A failure to write is only a warning."""
+    replaced = {(row["dt"], rule, row.get("surface")) for row in checked}
     days: dict[date, list[Row]] = defaultdict(list)
     for row in checked:
         days[row["dt"]].append(row | {"rule": rule})
     saved: dict[date, list[Row]] = defaultdict(list)
     for row in read(warehouse, days):
         saved[row["dt"]].append(row)
-        if row["rule"] != rule:
+        if (row["dt"], row["rule"], row.get("surface")) not in replaced:
             days[row["dt"]].append(row)
 
     if changed := {day: rows for day, rows in days.items() if not _are_same(rows, saved[day])}:
@@ -47,7 +48,7 @@ def _are_same(new: list[Row], old: list[Row]) -> bool:
     """The last digits of a sum of doubles depend on the order of the threads."""
 
     def rounded(rows: list[Row]) -> set[tuple[object, ...]]:
-        cells = ((row[column] for column in ALERTS_COLUMNS) for row in rows)
+        cells = ((row.get(column) for column in ALERTS_COLUMNS) for row in rows)
         return {tuple(f"{cell:.8g}" if isinstance(cell, float) else cell for cell in row) for row in cells}
 
     return rounded(new) == rounded(old)
@@ -60,6 +61,8 @@ def _write(checked: Warehouse, days: Mapping[date, list[Row]]) -> None:
         file = engine.scratch_file(".json")
         file.write_text(json.dumps([row for rows in days.values() for row in rows], default=str), encoding="utf-8")
         types = {name: type_.upper() for name, (type_, _) in ALERTS_COLUMNS.items()}
+        if checked.settings.surfaces is None:
+            del types["surface"]
         sql = f"select * from read_json({file_list([file])}, columns = {types}, hive_partitioning = false)"
         engine.write_days(sql, {day: writer.new_folder(TABLE, day) for day in days})
         for day in days:

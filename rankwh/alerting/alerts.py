@@ -1,14 +1,15 @@
 """`rankwh alerts`."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from datetime import date, timedelta
 
 from rankwh.alerting import alert_table
 from rankwh.alerting.baseline import WEEK
-from rankwh.alerting.checks import ALERT_COLUMNS, check_days, least_requests
+from rankwh.alerting.checks import ALERT_COLUMNS, check_days, least_requests, watched_surfaces
 from rankwh.alerting.history import days_before
-from rankwh.alerting.incidents import incidents
+from rankwh.alerting.incidents import incidents, short
 from rankwh.alerting.reported import Reported
 from rankwh.alerting.status import JUDGED, Status
 from rankwh.alerting.webhook import Webhook
@@ -20,45 +21,88 @@ from rankwh.selection.series import Series, by_day
 from rankwh.settings import Config, load_settings
 from rankwh.warehouse.rules import days_through
 
+_NO_REQUESTS = "Nothing could be judged: there are no requests."
+
 
 def alerts(
-    date: Day | None = None, to: Day | None = None, *, rule: str = "calibrated", config: Config = "rankwh.toml"
+    date: Day | None = None,
+    to: Day | None = None,
+    *,
+    rule: str = "calibrated",
+    surface: str | None = None,
+    config: Config = "rankwh.toml",
 ) -> Rows:
     """The series that fire from `date` (default: yesterday) to `to`. The notes tell each incident.
 
-    The few days before are checked again if they were rebuilt, and what fires on them and has not been reported
-    comes first. Every result is saved in daily_alerts, and what fires is posted to the webhook, if there is one.
+    Each surface is checked under its own settings, unless `surface` names one. The few days before are checked again
+    if they were rebuilt, and what fires on them and has not been reported comes first. Every result is saved in
+    daily_alerts, and what fires is posted to the webhook, if there is one.
     """
     settings = load_settings(config)
-    webhook = Webhook.of(settings)
     span = Span.parse(date or settings.today() - timedelta(days=1), to)
     selection = Selection.open(settings).asked_for(span)
     days_through(selection.warehouse, span)
-    warehouse, checked = selection.warehouse, check_days(selection, span, rule)
-    reported = Reported(warehouse, rule)
-    rechecked = _rechecked(selection, span, rule, reported)
-    told = {day: reported.on(day) for day in by_day(rechecked)}
-    # If the user named a day, an earlier one counts only if it has been checked before.
-    followed = [row for row in rechecked if date is None or told[row["dt"]] is not None]
-    news = [row for row in _firing(followed) if Series.of(row) not in (told[row["dt"]] or ())]
-    firing = [*news, *_firing(checked)]
-    stories = [str(incident) for incident in incidents(selection, firing)]
+    surfaces = watched_surfaces(selection, span, surface)
+    webhooks = [Webhook.of(settings, each.surface) for each in surfaces]
+    rounds = [_Round(each, span, rule, is_asked=date is not None) for each in surfaces]
 
-    title = f"rankwh: {count_of(len(stories), 'incident')}{' (simulated data)' if settings.simulated else ''}"
-    is_told = webhook.post([title, *stories], firing) if webhook and firing else True
-    reported.add({row["dt"]: set() for row in [*followed, *checked]} | _series_by_day(firing if is_told else []))
-    alert_table.save(warehouse, rule, [*rechecked, *checked])
+    posts: dict[Webhook | None, list[_Round]] = defaultdict(list)
+    for webhook, each in zip(webhooks, rounds, strict=True):
+        posts[webhook].append(each)
+    for webhook, shared in posts.items():
+        stories = [story for each in shared for story in each.stories]
+        title = f"rankwh: {count_of(len(stories), 'incident')}{' (simulated data)' if settings.simulated else ''}"
+        is_told = webhook.post([title, *stories], _rows(shared)) if webhook and stories else True
+        for each in shared:
+            each.record(is_told=is_told)
+    alert_table.save(selection.warehouse, rule, [row for each in rounds for row in (*each.rechecked, *each.checked)])
 
-    notes = [*stories, *_summary(checked, least_requests(settings, rule))]
-    if news:
-        notes.append(f"Not yet reported from earlier days: {listed(spans_of(_series_by_day(news)))}.")
-    if unasked := {row["dt"] for row in _firing(rechecked)} - {row["dt"] for row in followed}:
-        notes.append(f"Earlier days fire too: see `rankwh alerts {Span(min(unasked), max(unasked)).options}`.")
-    return Rows(firing, ALERT_COLUMNS, [*notes, *checked.notes])
+    notes = [story for each in rounds for story in each.stories]
+    notes += [note for each in rounds for note in each.notes] or [_NO_REQUESTS]
+    notes += dict.fromkeys(note for each in rounds for note in each.checked.notes)
+    first, *others = ALERT_COLUMNS
+    return Rows(_rows(rounds), [first, *["surface"] * (settings.surfaces is not None), *others], notes)
+
+
+class _Round:
+    """One surface, checked on the days of a span and on those before it that need it."""
+
+    def __init__(self, selection: Selection, span: Span, rule: str, *, is_asked: bool) -> None:
+        self.selection, self.rule, self.reported = selection, rule, Reported(selection, rule)
+        self.checked = check_days(selection, span, rule)
+        self.rechecked = _rechecked(selection, span, rule, self.reported)
+        told = {day: self.reported.on(day) for day in by_day(self.rechecked)}
+        # If the user named a day, an earlier one counts only if it has been checked before.
+        self.followed = [row for row in self.rechecked if not is_asked or told[row["dt"]] is not None]
+        self.news = [row for row in _firing(self.followed) if Series.of(row) not in (told[row["dt"]] or ())]
+        self.firing = [*self.news, *_firing(self.checked)]
+        self.stories = self._labelled(incidents(selection, self.firing))
+
+    def record(self, *, is_told: bool) -> None:
+        days: dict[date, set[Series]] = {row["dt"]: set() for row in [*self.followed, *self.checked]}
+        self.reported.add(days | _series_by_day(self.firing if is_told else []))
+
+    @property
+    def notes(self) -> list[str]:
+        notes = _summary(self.checked, least_requests(self.selection.settings, self.rule))
+        if self.news:
+            notes.append(f"Not yet reported from earlier days: {listed(spans_of(_series_by_day(self.news)))}.")
+        if unasked := {row["dt"] for row in _firing(self.rechecked)} - {row["dt"] for row in self.followed}:
+            notes.append(f"Earlier days fire too: see `rankwh alerts {Span(min(unasked), max(unasked)).options}`.")
+        return self._labelled(notes)
+
+    def _labelled(self, lines: Iterable[object]) -> list[str]:
+        surface = self.selection.surface
+        return [f"{short(surface)}: {line}" if surface else str(line) for line in lines]
+
+
+def _rows(rounds: Iterable[_Round]) -> list[Row]:
+    firing = (row for each in rounds for row in each.firing)
+    return [{name: row[name] for name in ("dt", "surface", *ALERT_COLUMNS) if name in row} for row in firing]
 
 
 def _firing(checked: list[Row]) -> list[Row]:
-    return [{column: row[column] for column in ALERT_COLUMNS} for row in checked if row["status"] == Status.FIRING]
+    return [row for row in checked if row["status"] == Status.FIRING]
 
 
 def _series_by_day(rows: list[Row]) -> dict[date, set[Series]]:
@@ -71,7 +115,8 @@ def _rechecked(selection: Selection, span: Span, rule: str, reported: Reported) 
     warehouse, settings = selection.warehouse, selection.settings
     unsettled = math.ceil(settings.settling_time / timedelta(days=1)) + 1
     before = [day for day in days_before(span.first, max(unsettled, WEEK)) if day in warehouse.runs]
-    saved = [row for row in alert_table.read(warehouse, before) if row["rule"] == rule]
+    saved = alert_table.read(warehouse, before)
+    saved = [row for row in saved if (row["rule"], row.get("surface")) == (rule, selection.surface)]
     refreshed = {day for day in before if (span.first - day).days <= unsettled} - {row["dt"] for row in saved}
     untold = {
         day
@@ -89,7 +134,6 @@ def _summary(checked: Rows, least: int) -> list[str]:
         notes.append(f"Nothing could be judged on {listed(spans_of(blind))}, so a fault there would go unseen.")
     reasons = {
         Status.UNUSUAL: "Unusual, but not far or long enough to fire",
-        Status.MOVED: "Traffic moved between models, and none was lost",
         Status.HOLIDAY: "Declared a holiday",
         Status.LITTLE_HISTORY: f"Too little history (under {WEEK} comparable days)",
         Status.FEW_REQUESTS: f"Too few requests (under {least:,}, or no value)" if least else "No value",
@@ -102,7 +146,7 @@ def _summary(checked: Rows, least: int) -> list[str]:
             notes.append(f"{reason}: {listed(_names(rows, status))}.")
     if counts[Status.FEW_REQUESTS] and all(row["requests"] < least for row in checked):
         notes.append("To judge such small days, lower min_requests under [alerts].")
-    return notes or ["Nothing could be judged: there are no requests."]
+    return notes or [_NO_REQUESTS]
 
 
 def _names(rows: list[Row], status: Status) -> list[object]:
@@ -113,6 +157,6 @@ def _names(rows: list[Row], status: Status) -> list[object]:
     if status == Status.NOT_FINAL:
         return list(dict.fromkeys(each.metric for each in series))
     if status in (Status.UNUSUAL, Status.NOT_MEASURED):
-        return list(dict.fromkeys(f"{each.metric} of {each.place}" for each in series))
+        return list(dict.fromkeys(each.name for each in series))
     models = {each.model for each in series if not each.dimension}
-    return list(dict.fromkeys(each.model if each.model in models else each.place for each in series))
+    return list(dict.fromkeys((each.model or each.metric) if each.model in models else each.place for each in series))

@@ -9,8 +9,9 @@ from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 Floats: TypeAlias = NDArray[np.float64]
 Flags: TypeAlias = NDArray[np.bool_]
@@ -30,13 +31,15 @@ _OUTLIER_CHANCE = 1e-4
 # One that it would produce this rarely may be the start of a change, so it stays out until an ordinary day follows.
 _DOUBT_CHANCE = 1e-3
 _HIGHEST_CORRELATION = 0.9
+# The median step from one day to the next, in deviations of normal noise.
+_MEDIAN_STEP = 0.954
 
 
 class Fit:
     """Least squares on the `kept` days: a mean for each weekday and a straight trend or, from a short history,
-    one mean. It predicts every day, and gives NaN with under a week of days, or for a weekday that it never saw."""
+    one mean. It predicts every day, and gives NaN with under `fewest` days, or for a weekday that it never saw."""
 
-    def __init__(self, values: Floats, kept: Flags) -> None:
+    def __init__(self, values: Floats, kept: Flags, fewest: int = WEEK) -> None:
         self.kept, self.days = kept, kept.sum(axis=1, keepdims=True)
         time = np.arange(values.shape[1], dtype=float)
         weekdays = np.eye(WEEK)[np.arange(values.shape[1]) % WEEK]
@@ -49,7 +52,7 @@ class Fit:
             return np.where(has_weekdays, terms @ weekdays @ weekdays.T, terms.sum(axis=1, keepdims=True))
 
         peers = sums(kept.astype(float))
-        peers[(peers == 0) | (self.days < WEEK)] = np.nan
+        peers[(peers == 0) | (self.days < fewest)] = np.nan
         self.level = sums(known) / peers
         offset = np.where(has_weekdays, time - sums(kept * time) / peers, 0)
         extent = np.maximum(self._total(offset**2), ROUNDING)
@@ -76,17 +79,28 @@ class Usual:
     baseline: Flags  # those of the last eight weeks that the checked day is compared with
 
 
-def usual_days(values: Floats, floor: Floats, collapses: Flags) -> Usual:
+def usual_days(values: Floats, noise: Floats, risk: Floats) -> Usual:
     """Go through the history in order, and set aside each day that was far from what the days before it predicted.
 
-    A lasting drop thus stays out of its own baseline. `floor` is the least departure that counts on each day.
+    A lasting drop thus stays out of its own baseline. `noise` is the squared error that sampling gives each value.
     """
     today = values.shape[1] - 1
     known = ~np.isnan(values)
     known[:, today] = False
+    limits = -stdtrit(np.arange(HISTORY_DAYS), np.array([[_OUTLIER_CHANCE], [_DOUBT_CHANCE]]) / 2)
+    floor = sampling_margin(noise, risk)
+
+    def departs(days: slice, expected: Floats, spread: Floats, freedom: Counts) -> Flags:
+        """Whether each of these days is far out, and whether it is in doubt."""
+        margins = np.maximum(limits[:, freedom] * spread, floor[:, days]) + ROUNDING
+        has_collapsed = values[:, days] < collapse_level(expected, spread, noise[:, days], np.sqrt(risk))
+        return np.asarray((np.abs(values[:, days] - expected) > margins) | has_collapsed)
+
+    # The first days have none before them, so an outage is also looked for among the days around it.
+    middle, spread, steps = _surroundings(np.where(known, values, np.nan))
+    known &= ~departs(slice(None), middle, spread, steps)[0] | _is_weekly(values - middle)
     usual, remembered = known.copy(), known.copy()
     in_doubt = np.zeros_like(known)
-    limits = -stdtrit(np.arange(BASELINE_DAYS), np.array([[_OUTLIER_CHANCE], [_DOUBT_CHANCE]]) / 2)
     # Nothing is predicted from under a week of days.
     first_judged = WEEK + known.any(axis=0).argmax()
     # Older days are judged a week at a time, which takes a third of the work.
@@ -98,9 +112,7 @@ def usual_days(values: Floats, floor: Floats, collapses: Flags) -> Usual:
         kept = (usual & remembered & ~in_doubt)[:, window]
         kept[:, new] = False
         fit = Fit(values[:, window], kept)
-        margins = np.maximum(limits[:, fit.freedom] * fit.spread[:, new], floor[:, start:end])
-        is_far, is_doubtful = np.abs(fit.residuals[:, new]) > margins + ROUNDING
-        is_far |= collapses & (values[:, start:end] < collapse_level(values[:, window], kept))
+        is_far, is_doubtful = departs(slice(start, end), fit.expected[:, new], fit.spread[:, new], fit.freedom)
         usual[:, start:end] &= ~is_far
         if start >= today - SETTLING_DAYS:
             in_doubt[:, start:end] = is_doubtful
@@ -116,7 +128,41 @@ def usual_days(values: Floats, floor: Floats, collapses: Flags) -> Usual:
     return Usual(usual, usual & remembered & ~in_doubt & (np.arange(today + 1) >= today - BASELINE_DAYS))
 
 
-def collapse_level(values: Floats, kept: Flags) -> Floats:
-    """A quarter of the lowest kept day, if there is a week of them and all are above 0."""
-    lowest = np.where(kept, values, np.inf).min(axis=1, keepdims=True)
-    return np.where((lowest > 0) & (kept.sum(axis=1, keepdims=True) >= WEEK), lowest / 4, -np.inf)
+def _surroundings(values: Floats) -> tuple[Floats, Floats, Counts]:
+    """The median of the week around each day; the deviation of the noise, from the steps between days; and the number
+    of those steps. Neither an outage nor a lasting change moves these."""
+    padded = np.pad(values, [(0, 0), (WEEK // 2, WEEK // 2)], constant_values=np.nan)
+    steps = np.abs(np.diff(values))
+    count = (~np.isnan(steps)).sum(axis=1, keepdims=True)
+    return median(sliding_window_view(padded, WEEK, axis=1))[..., 0], median(steps) / _MEDIAN_STEP, count
+
+
+def _is_weekly(departures: Floats) -> Flags:
+    """Whether the day a week before or after departs the same way, and at least half as far."""
+    padded = np.pad(departures, [(0, 0), (WEEK, WEEK)], constant_values=np.nan)
+    products = np.fmax(padded[:, : -2 * WEEK] * departures, padded[:, 2 * WEEK :] * departures)
+    return np.asarray(products > departures**2 / 2)
+
+
+def median(values: Floats) -> Floats:
+    """Of the known values along the last axis. NumPy's nanmedian is slow, and warns if there is none."""
+    count = (~np.isnan(values)).sum(axis=-1, keepdims=True)
+    middles = np.take_along_axis(np.sort(values), np.concatenate([(count - 1) // 2, count // 2], axis=-1), axis=-1)
+    return np.asarray(middles.mean(axis=-1, keepdims=True))
+
+
+def sampling_margin(noise: Floats, risk: Floats) -> Floats:
+    """How far a value strays, with the chance `risk`, through a normal error whose square is `noise`."""
+    return np.asarray(-ndtri(risk / 2) * np.sqrt(noise))
+
+
+def collapse_level(expected: Floats, spread: Floats, noise: Floats, chance: Floats) -> Floats:
+    """The value under which half of the level is lost, and more than `chance` explains.
+
+    Revenue is so noisy that 0 may lie within five deviations of it, so the error is not taken to be normal. A count of
+    mean m falls to x with a chance of at most exp(-(√m - √x)²), and a value is taken for a count of the same
+    relative error.
+    """
+    error = np.maximum(spread, np.sqrt(noise)) / np.maximum(expected, ROUNDING)
+    root = 1 - error * np.sqrt(-np.log(chance))
+    return np.where((root > 0) & (expected > ROUNDING), expected * np.minimum(root**2, 0.5), -np.inf)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import stdtrit
 
 from rankwh.alerting import onset
 from rankwh.alerting.baseline import (
@@ -16,6 +16,8 @@ from rankwh.alerting.baseline import (
     Flags,
     Floats,
     collapse_level,
+    median,
+    sampling_margin,
     usual_days,
 )
 
@@ -39,7 +41,6 @@ class Watched:
     requests: Floats
     variance: Floats  # of one request's value
     harm: Floats  # -1 where a drop does harm, and 1 where a rise does
-    is_total: Flags
     least_drift: Floats  # as a share of the level
 
 
@@ -54,6 +55,7 @@ class Findings:
     fires: Flags
     is_drift: Flags
     began: Counts  # days before the checked one
+    support: Floats  # for each start of a sudden change, as onset.py lays it out
 
 
 def three_sigma(values: Floats) -> Findings:
@@ -61,7 +63,8 @@ def three_sigma(values: Floats) -> Findings:
     week = values[:, -WEEK - 1 : -1]
     mean, margin = week.mean(axis=1), 3 * week.std(axis=1)
     fires = np.abs(values[:, -1] - mean) > margin + ROUNDING
-    return Findings(mean, mean - margin, mean + margin, fires, fires, np.zeros_like(fires), np.zeros(len(mean), int))
+    began, support = np.zeros(len(mean), int), np.zeros((len(mean), 1))
+    return Findings(mean, mean - margin, mean + margin, fires, fires, np.zeros_like(fires), began, support)
 
 
 def risks(is_total: Flags, false_alarms: float) -> Floats:
@@ -75,12 +78,14 @@ def calibrated(watched: Watched, risk: Floats) -> Findings:
     values = watched.values
     # The squared error that sampling alone gives each day's value.
     noise = watched.variance / np.maximum(watched.requests, 1)
-    sampling = -ndtri(risk / 2) * np.sqrt(noise)
-    usual = usual_days(values, sampling, watched.is_total)
-    fit = Fit(values, usual.baseline)
+    sampling = sampling_margin(noise, risk)
+    usual = usual_days(values, noise, risk)
+    # A week of history is enough, even if an outage has taken two days of it.
+    has_history = (~np.isnan(values[:, :-1])).sum(axis=1, keepdims=True) >= WEEK
+    fit = Fit(values, usual.baseline & has_history, fewest=WEEK - 2)
     # A day with fewer requests than the baseline's is noisier than they were.
     usual_noise = np.where(fit.kept, noise, 0).sum(axis=1, keepdims=True) / np.maximum(fit.days, 1)
-    thinness = -ndtri(risk / 2) * np.sqrt(np.maximum(noise - usual_noise, 0))
+    thinness = sampling_margin(np.maximum(noise - usual_noise, 0), risk)
 
     student = -stdtrit(fit.freedom, risk / 2)
 
@@ -99,20 +104,19 @@ def calibrated(watched: Watched, risk: Floats) -> Findings:
     usual_margin = margin(student)
     lower, upper = fit.expected - usual_margin, fit.expected + usual_margin
     for days in (1, 2):
-        level = np.where(watched.is_total, _collapse(values, fit, noise, risk ** (1 / days)), -np.inf)
+        level = collapse_level(fit.expected, fit.spread, noise, risk ** (1 / days))
         has_collapsed = (values < level)[:, -1] if days == 1 else _on_last_two(values < level, values)
         lower = np.where(has_collapsed[:, None], np.maximum(lower, level), lower)
         is_sudden |= has_collapsed
 
-    began = onset.of_run(fit.residuals[:, -SETTLING_DAYS - 1 :])
-    is_unusual = ((values < lower) | (values > upper))[:, -1]
-    sudden = Findings(
-        fit.expected[:, -1], lower[:, -1], upper[:, -1], is_unusual, is_sudden, np.zeros_like(is_sudden), began
-    )
+    support = onset.of_step(fit.residuals, fit.residuals[:, -1:], np.maximum(fit.spread, np.sqrt(noise))[:, -1:])
+    began, is_unusual = support.argmax(axis=1), ((values < lower) | (values > upper))[:, -1]
+    expected, is_drift = fit.expected[:, -1], np.zeros_like(is_sudden)
+    found = Findings(expected, lower[:, -1], upper[:, -1], is_unusual, is_sudden, is_drift, began, support)
     slow = _slow(watched, usual.days, risk * _DRIFT_SHARE, sampling)
     # A slide that has left the usual range is still told as a slide, but a drop in the last two days is told as one.
-    is_slow = slow.fires & ~np.isnan(sudden.expected) & (~is_sudden | (slow.is_drift & (began >= 2)))
-    return Findings(**{name: np.where(is_slow, vars(slow)[name], each) for name, each in vars(sudden).items()})
+    is_slow = slow.fires & ~np.isnan(expected) & (~is_sudden | (slow.is_drift & (began >= 2)))
+    return Findings(**{name: np.where(is_slow, vars(slow)[name].T, each.T).T for name, each in vars(found).items()})
 
 
 def _limit(chance: Floats, scale: tuple[float, float], fit: Fit) -> Floats:
@@ -123,17 +127,6 @@ def _on_last_two(flags: Flags, values: Floats) -> Flags:
     """Whether a flag is set on the checked day, and on the latest day before it that has a value."""
     before = np.where(np.isnan(values), 0, np.arange(values.shape[1]))[:, :-1].max(axis=1)
     return np.asarray(flags[:, -1] & flags[np.arange(len(flags)), before])
-
-
-def _collapse(values: Floats, fit: Fit, noise: Floats, chance: Floats) -> Floats:
-    """The level under which next to nothing is left. Revenue is so noisy that 0 may lie within five deviations of it.
-
-    A count of mean m falls to x with a chance of at most exp(-(√m - √x)²), and a sum of amounts is taken for a
-    count of the same relative error.
-    """
-    error = np.maximum(fit.spread, np.sqrt(noise)) / np.maximum(fit.expected, ROUNDING)
-    root = 1 - error * np.sqrt(-np.log(chance))
-    return np.where(root > 0, np.minimum(fit.expected * root**2, collapse_level(values, fit.kept)), -np.inf)
 
 
 def _slow(watched: Watched, usual: Flags, risk: Floats, sampling: Floats) -> Findings:
@@ -158,4 +151,5 @@ def _slow(watched: Watched, usual: Flags, risk: Floats, sampling: Floats) -> Fin
     lasting = np.where(usual | (age <= SETTLING_DAYS), np.minimum(harm, 2 * harm[:, -1:]), np.nan)
     began[fires], is_drift[fires] = onset.of_shape(-lasting[fires])
     fires &= is_drift | (began <= SETTLING_DAYS)
-    return Findings(level[:, 0], (level - margin)[:, 0], (level + margin)[:, 0], fires, fires, is_drift, began)
+    support = onset.of_step(harm, median(harm[:, -WEEK:]), noise.scatter)
+    return Findings(level[:, 0], (level - margin)[:, 0], (level + margin)[:, 0], fires, fires, is_drift, began, support)

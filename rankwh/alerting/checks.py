@@ -9,16 +9,18 @@ from typing import Any
 
 import numpy as np
 
+from rankwh.alerting import onset
 from rankwh.alerting.baseline import MONTH, WEEK, Flags, Floats
 from rankwh.alerting.bounds import Findings, Watched, calibrated, risks, three_sigma
 from rankwh.alerting.history import Compared, History, days_before
-from rankwh.alerting.status import Status, excuse_moved_traffic, has_fallen, join_in
-from rankwh.alerting.watchlist import REQUESTS, Watchlist
+from rankwh.alerting.status import Status, has_fallen, join_in
+from rankwh.alerting.watchlist import TRAFFIC, Watchlist
 from rankwh.package.days import Span
 from rankwh.results.errors import InputError, listed, suggestion
 from rankwh.results.rows import Row, Rows
 from rankwh.selection.selection import Selection
 from rankwh.selection.series import Series
+from rankwh.selection.statuses import PUBLISHED
 from rankwh.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -31,13 +33,20 @@ COLUMNS = (*ALERT_COLUMNS, "requests", "status")
 def check_days(selection: Selection, span: Span, rule: str = "calibrated") -> Rows:
     """One row per day and series. Days that are missing, or were built under other rules, have none.
 
-    A day's rows are the same in whichever span it is checked.
+    A day's rows are the same in whichever span it is checked. If the site has surfaces, select one of them.
     """
     if rule not in RULES:
         raise InputError(f"unknown rule '{rule}'. {suggestion(rule, RULES)}")
     checker = _Checker(selection, span, rule)
-    rows = [row for day in checker.history.days for row in checker.check(day)]
-    return Rows(rows, COLUMNS, checker.notes)
+    surface = {} if selection.surface is None else {"surface": selection.surface}
+    rows = [row | surface for day in checker.history.days for row in checker.check(day)]
+    return Rows(rows, [*COLUMNS, *surface], checker.notes)
+
+
+def watched_surfaces(selection: Selection, span: Span, surface: str | None = None) -> list[Selection]:
+    """The one that is named, or else each that had requests lately, since it may have lost them all."""
+    lately = selection.during(span.widened(before=MONTH), PUBLISHED)
+    return lately.each_surface() if surface is None else [lately.on(surface)]
 
 
 def least_requests(settings: Settings, rule: str) -> int:
@@ -67,7 +76,7 @@ class _Checker:
         vanished = self._vanished(compared)
         rows = {series: _row(day, series, figures) for series, figures in compared.today.items()}
         for series in vanished:
-            rows[series] = _row(day, series, {"value": 0.0 if series.metric == REQUESTS else None, "requests": 0})
+            rows[series] = _row(day, series, {"value": None, "requests": 0})
 
         for series, row in list(rows.items()):
             if not self._is_measurable(series, row, compared) and not self.watchlist.is_chosen:
@@ -79,17 +88,17 @@ class _Checker:
         for row in rows.values():
             row["status"] = row["status"].value
 
-        order = self.watchlist.names
-        return [
-            rows[s] for s in sorted(rows, key=lambda s: (s.model, s.dimension or "", s.segment, order.index(s.metric)))
-        ]
+        return [rows[series] for series in sorted(rows, key=self._order)]
+
+    def _order(self, series: Series) -> tuple[object, ...]:
+        return series.model or "", series.dimension or "", series.segment, self.watchlist.names.index(series.metric)
 
     def _vanished(self, compared: Compared) -> set[Series]:
         """The series that had traffic in the week before, and have none on this day. Small segments do not count.
 
         Nor does a metric or a dimension that the day was built without, unless the day has no request at all.
         """
-        kinds = Counter((series.dimension, series.metric) for series in compared.today)
+        kinds = Counter((series.dimension, series.metric) for series in compared.today if series != TRAFFIC)
         # Where only the largest segments are read, one that is absent may merely be smaller than it was.
         crowded = {name for (name, _), count in kinds.items() if name and count >= self.settings.max_segments}
         self._crowded |= crowded
@@ -104,13 +113,15 @@ class _Checker:
 
     def _is_measurable(self, series: Series, row: Row, compared: Compared) -> bool:
         recent = (compared.published.get(each, {}).get(series) for each in days_before(compared.day, MONTH))
-        return row["value"] is not None or any(each and each["value"] is not None for each in recent)
+        if series == TRAFFIC:
+            return any(each and each["requests"] for each in (row, *recent))
+        return any(each and each["value"] is not None for each in (row, *recent))
 
     def _obstacle(self, series: Series, row: Row, compared: Compared) -> Status | None:
         """Why a series is not judged, as far as that can be told without its history."""
         if compared.day in self.history.holidays:
             return Status.HOLIDAY
-        if series.metric == REQUESTS:
+        if series == TRAFFIC:
             return None
         if not row["requests"]:
             return Status.VANISHED
@@ -124,7 +135,7 @@ class _Checker:
         found = self._findings(list(rows), compared)
         for nth, (series, row) in enumerate(rows.items()):
             expected = float(found.expected[nth])
-            is_small = series.metric == REQUESTS and max(row["requests"], expected) < self.least
+            is_small = series == TRAFFIC and max(row["requests"], expected) < self.least
             if math.isnan(expected) or is_small:
                 row["status"] = Status.FEW_REQUESTS if is_small else Status.LITTLE_HISTORY
                 continue
@@ -135,20 +146,21 @@ class _Checker:
             row["kind"] = "drift" if found.is_drift[nth] else "drop" if has_fallen(row) else "rise"
             row["since"] = compared.day - timedelta(days=int(found.began[nth]))
 
-        excuse_moved_traffic([row for series, row in rows.items() if series.metric == REQUESTS])
-        join_in(list(rows.values()))
+        checked = list(rows.values())
+        join_in(checked)
+        sudden = [nth for nth, row in enumerate(checked) if row["status"] == Status.FIRING and row["kind"] != "drift"]
+        for nth, began in zip(sudden, onset.shared(found.support[sudden]), strict=True):
+            checked[nth]["since"] = compared.day - timedelta(days=int(began))
         is_final = self.history.runs[compared.day]["is_final"]
-        for row in rows.values():
+        for row in checked:
             if row["status"] != Status.FIRING:
                 row["kind"] = row["since"] = None
-                if not row["requests"]:
-                    row["status"] = Status.VANISHED
-                elif row["value"] is None:
+                if row["value"] is None:
                     row["status"] = Status.NOT_MEASURED if is_final else Status.NOT_FINAL
 
     def _findings(self, series: Sequence[Series], compared: Compared) -> Findings:
         values, requests = compared.arrays(series)
-        counts = _column([each.metric == REQUESTS for each in series])
+        counts = _column([each == TRAFFIC for each in series])
         if not self.is_calibrated:
             values[:, -1] = np.nan_to_num(values[:, -1])
             return three_sigma(values)
@@ -156,8 +168,7 @@ class _Checker:
         values = np.where(counts | (requests >= self.least), values, np.nan)
         # What was measured until some day, and has had no value since, is judged as if it had fallen to 0.
         is_lost = np.isnan(values) & (np.cumsum(~np.isnan(values[:, ::-1]), axis=1)[:, ::-1] == 0)
-        has_day = np.array([bool(compared.published.get(day)) for day in days_before(compared.day, len(values.T) - 1)])
-        values[is_lost & np.where(counts, np.append(has_day, True), requests >= self.least)] = 0
+        values[is_lost & (requests >= self.least)] = 0
 
         # Requests arrive by chance, so the variance of their count is about its mean.
         sizes = np.nansum(values, axis=1, keepdims=True) / (~np.isnan(values)).sum(axis=1, keepdims=True)
@@ -166,10 +177,9 @@ class _Checker:
             requests=np.where(counts, 1, requests),
             variance=np.where(counts, sizes, _column([self.history.variance(compared.day, each) for each in series])),
             harm=_column([self.watchlist.harm(each) for each in series]),
-            is_total=_column([each.dimension is None for each in series]),
             least_drift=_column([self.watchlist.least_drift(each) for each in series]),
         )
-        return calibrated(watched, self._risks(values, watched.is_total))
+        return calibrated(watched, self._risks(values, _column([each.dimension is None for each in series])))
 
     def _risks(self, values: Floats, is_total: Flags) -> Floats:
         """Share the chance of a false alarm among the series that have enough history to be judged."""

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 import numpy as np
 
 from rankwh.alerting.baseline import HISTORY_DAYS, MONTH, WEEK, Floats
-from rankwh.alerting.watchlist import REQUESTS, Watchlist
+from rankwh.alerting.watchlist import TRAFFIC, Watchlist
 from rankwh.package.days import Span
 from rankwh.results.rows import Row
 from rankwh.selection.built import not_built
@@ -42,6 +42,8 @@ class Compared:
             then, now = (np.where(both, np.abs(each), 0).sum(axis=1, keepdims=True) for each in (aged, values))
             values *= np.divide(then, now, out=np.where(both.any(axis=1, keepdims=True), 1, np.nan), where=now > 0)
             values[:, -MONTH - 1 :], requests[:, -MONTH - 1 :] = aged[:, -MONTH - 1 :], aged_requests[:, -MONTH - 1 :]
+        # The days before the first request, as before a surface was launched, say nothing of its traffic.
+        values[:, :-1][requests.cumsum(axis=1)[:, :-1] == 0] = np.nan
         return values, requests
 
     def _table(self, series: Sequence[Series], figures: Figures) -> tuple[Floats, Floats]:
@@ -95,18 +97,19 @@ class History:
         return {day: self._watched(figures.get(day, {})) for day in days}
 
     def _watched(self, rows: dict[Series, Row]) -> dict[Series, Row]:
-        """The rows of the watched series, with each model's requests as one more."""
-        counts = {
-            Series(series.model, None, None, REQUESTS): {"value": float(row["requests"]), "requests": row["requests"]}
-            for series, row in rows.items()
-            if not series.dimension
-        }
+        """The rows of the watched series, with the day's traffic as one more."""
+        requests = sum({series.model: row["requests"] for series, row in rows.items() if not series.dimension}.values())
+        counts = {TRAFFIC: {"value": float(requests), "requests": requests}}
         return {series: row for series, row in (rows | counts).items() if series in self.watchlist}
 
     def _lacking(self) -> dict[str, list[date]]:
         """The measures and dimensions that days were built without. A day with no request lacks none."""
-        built = {day: {name for s in self.published[day] for name in (s.metric, s.dimension)} for day in self.days}
-        wanted = [*self.watchlist.names, *(self.selection.settings.dimensions if self.watchlist.in_segments else [])]
+        built = {
+            day: {name for each in self.published[day] if each != TRAFFIC for name in (each.metric, each.dimension)}
+            for day in self.days
+        }
+        wanted = [each.name for each in self.watchlist.measures]
+        wanted += self.selection.settings.dimensions if self.watchlist.in_segments else []
         gaps = {name: [day for day, names in built.items() if names and name not in names] for name in wanted}
         return {name: days for name, days in gaps.items() if days}
 
@@ -137,7 +140,7 @@ class History:
         if self.runs[day]["built_at"] >= self.selection.settings.start_of(day + timedelta(days=1)):
             # The day was over when it was built, so a log that ends early has lost traffic.
             for each, rows in alike.items():
-                rows |= {series: row for series, row in final[each].items() if series.metric == REQUESTS}
+                rows |= {series: row for series, row in final[each].items() if series == TRAFFIC}
         waiting = {measure.name for measure in self.watchlist.measures if not same_age.can_compare(measure)}
         return Compared(day, self.published[day], final, alike, waiting)
 

@@ -1,5 +1,6 @@
 """One cause makes many series fire. This groups them into incidents, and tells each in a few sentences."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -8,6 +9,7 @@ from rankwh.alerting.baseline import MONTH, WEEK
 from rankwh.alerting.history import days_before, fit_for_baselines
 from rankwh.alerting.status import has_fallen
 from rankwh.alerting.watchlist import REQUESTS
+from rankwh.package.days import Span
 from rankwh.results.errors import listed
 from rankwh.results.rows import Row, readable
 from rankwh.selection.selection import Selection
@@ -16,7 +18,9 @@ from rankwh.selection.series import Series
 # A change that begins late in a day may show in some series only on the next.
 _SAME_START = timedelta(days=1)
 _GONE = 0.75
-_LONGEST_NAME = 80
+# Segments that hold this much of a model's requests are as good as all of it.
+_EVERYWHERE = 0.9
+_LONGEST_NAME = 100
 
 
 @dataclass(frozen=True)
@@ -27,21 +31,23 @@ class Incident:
 
     @property
     def since(self) -> date:
-        since: date = self.rows[0]["since"]
+        """The start of the segment that it names, if that fires itself."""
+        named = (row for row in self.rows if (row["dimension"], row["segment"]) == self.likeliest)
+        since: date = next(named, self.rows[0])["since"]
         return since
 
     @property
     def headline(self) -> str:
         lead = self.rows[0]
-        subject = f"{lead['metric']} of {_short(Series.of(lead).place)}"
+        subject = short(Series.of(lead).name)
         if lead["value"] is None:
             return f"{subject} has had no value since {self.since}."
         size = f" {departure(lead):.0%}" if lead["expected"] else ""
         if lead["kind"] == "drift":
             return f"{subject} has drifted {'down' if has_fallen(lead) else 'up'}{size} since about {self.since}."
         moved, side = ("fell", "down") if has_fallen(lead) else ("rose", "up")
-        if self.since == lead["dt"]:
-            return f"{subject} {moved}{size} on {self.since}."
+        if self.since >= lead["dt"]:
+            return f"{subject} {moved}{size} on {lead['dt']}."
         return f"{subject} {moved} on {self.since}, and was still {side}{size} on {lead['dt']}."
 
     @property
@@ -50,17 +56,26 @@ class Incident:
         now, usual = (_figure(lead, column) for column in ("value", "expected"))
         day = f" on {lead['dt']}" if lead["kind"] == "drift" else ""
         sentences = [f"It was {now}{day}, where {usual} is usual."] if now else []
-        if self.likeliest:
-            part = f", with {min(self.share, 1):.0%} of the change" if self.share else ""
-            sentences.append(f"The likeliest segment is {_short(' '.join(self.likeliest))}{part}.")
-        if others:
-            metrics, models = (dict.fromkeys(_short(row[name]) for row in self.rows) for name in ("metric", "model"))
-            segments = dict.fromkeys(_short(row["segment"]) for row in self.rows if row["dimension"])
-            where = f"; segments: {listed(segments)}" if segments else ""
-            sentences.append(
-                f"{len(self.rows):,} series fired (metrics: {listed(metrics)}; models: {listed(models)}{where})."
-            )
+        if self.likeliest and self.share:
+            segment = short(" ".join(self.likeliest))
+            sentences.append(f"The likeliest segment is {segment}, with {self.share:.0%} of the change.")
+        also = {
+            "": [row["metric"] for row in others if row["metric"] != lead["metric"]],
+            "for model ": [row["model"] for row in others if row["model"] not in (None, lead["model"])],
+            "in ": [" ".join(place) for place in self._segments() if place != self.likeliest],
+        }
+        if parts := [word + listed(map(short, dict.fromkeys(names))) for word, names in also.items() if names]:
+            sentences.append(f"Also firing: {'; '.join(parts)}.")
         return sentences
+
+    def _segments(self) -> list[tuple[str, str]]:
+        """Those that fire, but none of a dimension that fires everywhere."""
+        sizes = {(row["model"], row["dimension"], row["segment"]): row["requests"] for row in self.rows}
+        sums = Counter[tuple[str, str | None]]()
+        for (model, dimension, _), requests in sizes.items():
+            sums[model, dimension] += requests
+        everywhere = {name for (model, name), size in sums.items() if size >= _EVERYWHERE * sums[model, None] > 0}
+        return [(dimension, segment) for _, dimension, segment in sizes if dimension and dimension not in everywhere]
 
     def __str__(self) -> str:
         return " ".join([self.headline, *self.details])
@@ -87,7 +102,7 @@ def incidents(selection: Selection, firing: Iterable[Row]) -> list[Incident]:
         if not belongs:
             groups.append([])
         groups[-1].append(row)
-    found = [_incident(selection, group) for group in [*sudden, *slow]]
+    found = [_incident(selection, group, rows) for group in [*sudden, *slow]]
     return sorted(found, key=lambda each: (each.rows[0]["dt"], each.since), reverse=True)
 
 
@@ -101,7 +116,7 @@ def _latest(firing: Iterable[Row]) -> Iterator[Row]:
         covered[series] = min(row["since"], covered.get(series, date.max))
 
 
-def _incident(selection: Selection, group: list[Row]) -> Incident:
+def _incident(selection: Selection, group: list[Row], firing: list[Row]) -> Incident:
     def priority(row: Row) -> tuple[bool, bool, int, float]:
         """Totals come first, then series that are all but gone, then traffic, whose loss may explain the others."""
         is_gone = has_fallen(row) and departure(row) > _GONE
@@ -113,33 +128,42 @@ def _incident(selection: Selection, group: list[Row]) -> Incident:
     lead = rows[0]
     if lead["dimension"]:
         return Incident(rows, (lead["dimension"], lead["segment"]), None)
-    if found := _likeliest(selection, lead):
-        return Incident(rows, (found["dimension"], found["segment"]), found["share"])
+    # A segment that has an incident of its own at the same time is told there, with its own start.
+    meanwhile = [row for row in firing if row["since"] <= lead["dt"] and row["dt"] >= lead["since"]]
+    taken = _places(meanwhile) - _places(rows)
+    for found in _likeliest(selection, lead):
+        if (place := (found["dimension"], found["segment"])) not in taken:
+            return Incident(rows, place, found["share"])
     return Incident(rows, None, None)
 
 
-def _likeliest(selection: Selection, total: Row) -> Row | None:
-    counts = total["metric"] == REQUESTS
-    before = fit_for_baselines(selection, days_before(total["since"], MONTH))
+def _places(rows: list[Row]) -> set[tuple[str, str]]:
+    return {(row["dimension"], row["segment"]) for row in rows}
+
+
+def _likeliest(selection: Selection, total: Row) -> list[Row]:
+    """From the days of the change, and the week of days before it."""
+    since, day = total["since"], total["dt"]
+    before = sorted(fit_for_baselines(selection, days_before(since, MONTH)))[-WEEK:]
     sql = selection.package.query(
         "alerting/likeliest",
-        day=total["dt"],
+        # If a drift began with the history, there is no day before it, so its first day serves.
+        since=since if before else since + timedelta(days=1),
         model=total["model"],
-        metric="ap" if counts else total["metric"],
-        counts=counts,
+        metric=total["metric"] if total["model"] else "ap",
         sign=-1 if has_fallen(total) else 1,
         dimensions=selection.dimensions,
     )
-    # If a drift began with the history, there is no day before it, so its first day serves.
-    with selection.connect("daily_segment_metrics", days={*(before or [total["since"]]), total["dt"]}) as engine:
-        return next(iter(engine.rows(sql)), None)
+    days = {*before, *fit_for_baselines(selection, Span(since, day)), day}
+    with selection.connect("daily_segment_metrics", days=days) as engine:
+        return engine.rows(sql)
 
 
 def _figure(row: Row, column: str) -> str:
     return readable(round(row[column]) if row["metric"] == REQUESTS else row[column])
 
 
-def _short(name: str) -> str:
+def short(name: str) -> str:
     """A name from the logs, on one line and of a length that a chat message can hold."""
     text = readable(name)
     return text if len(text) <= _LONGEST_NAME else f"{text[:_LONGEST_NAME]}…"

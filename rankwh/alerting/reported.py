@@ -1,20 +1,23 @@
 """What has been reported of each day. A rebuild empties the day's rows of daily_alerts, so this is kept apart."""
 
+import hashlib
 import json
 import logging
 from collections.abc import Mapping
 from datetime import date
 
 from rankwh.results.saving import replacing
+from rankwh.selection.selection import Selection
 from rankwh.selection.series import Series
-from rankwh.warehouse import Warehouse
 
 log = logging.getLogger(__name__)
 
 
 class Reported:
-    def __init__(self, warehouse: Warehouse, rule: str) -> None:
-        self.folder = warehouse.root / "reported" / rule
+    def __init__(self, selection: Selection, rule: str) -> None:
+        # A surface's name comes from the logs, so it is not fit for a path.
+        suffix = f"-{hashlib.sha256(selection.surface.encode()).hexdigest()[:16]}" if selection.surface else ""
+        self.folder = selection.warehouse.root / "reported" / f"{rule}{suffix}"
 
     def on(self, day: date) -> set[Series] | None:
         """None if the day has never been checked."""

@@ -4,14 +4,16 @@ from rankwh.selection.selection import Selection
 from rankwh.selection.series import Series
 
 REQUESTS = "requests"
+# Traffic is watched in total, so moving it between models raises no alert.
+TRAFFIC = Series(None, None, None, REQUESTS)
 # A drift smaller than this share of its level is no news. Traffic has seasons, so it gets more room.
 LEAST_DRIFT, _LEAST_TRAFFIC_DRIFT = 0.02, 0.2
-_BUSINESS = ("ctr", "conversion_rate", "revenue", "zero_result_rate")
+_BUSINESS = ("ctr", "conversion_rate", "revenue", "zero_result_rate", "session_success_rate", "reformulation_rate")
 
 
 class Watchlist:
-    """Ranking quality in every segment, and traffic and the business metrics in each model's total.
-    Metrics that the settings name take the place of both lists. Requests are only ever counted in totals."""
+    """Ranking quality in every segment, the business metrics in each model's total, and the traffic of all models.
+    Metrics that the settings name take their place, and are watched in every segment."""
 
     def __init__(self, selection: Selection, *, is_calibrated: bool) -> None:
         chosen = selection.settings.alerts.metrics
@@ -35,4 +37,4 @@ class Watchlist:
         return 1 if series.metric in self._lower_is_better else -1
 
     def least_drift(self, series: Series) -> float:
-        return _LEAST_TRAFFIC_DRIFT if series.metric == REQUESTS else LEAST_DRIFT
+        return _LEAST_TRAFFIC_DRIFT if series == TRAFFIC else LEAST_DRIFT

@@ -41,16 +41,18 @@ class Webhook:
     form: WebhookFormat
 
     @classmethod
-    def of(cls, settings: Settings) -> "Webhook | None":
-        """From the environment, or else from the settings."""
+    def of(cls, settings: Settings, surface: str | None = None) -> "Webhook | None":
+        """A surface's own, or else the one in the environment, or else the one in the settings."""
+        alerts = settings.on(surface).alerts
+        variable = os.environ.get(VARIABLE) if alerts.webhook == settings.alerts.webhook else None
         try:
-            secret = Alerts.is_address(os.environ[VARIABLE]) if os.environ.get(VARIABLE) else settings.alerts.webhook
+            secret = Alerts.is_address(variable) if variable else alerts.webhook
         except ValueError as error:
             raise InputError(f"{VARIABLE}: {error}.") from None
         if not secret:
             return None
         address = secret.get_secret_value()
-        return cls(address, settings.alerts.webhook_format or chat.format_of(address))
+        return cls(address, alerts.webhook_format or chat.format_of(address))
 
     def post(self, lines: Sequence[str], firing: Sequence[Row]) -> bool:
         """Whether it arrived. A failure is a warning: the alerts are still printed, and still set the exit code."""

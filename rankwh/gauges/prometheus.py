@@ -13,16 +13,17 @@ from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
 from rankwh.alerting.baseline import MONTH, WEEK
-from rankwh.alerting.checks import check_days
+from rankwh.alerting.checks import check_days, watched_surfaces
 from rankwh.alerting.status import Status
 from rankwh.package.days import Span
+from rankwh.package.measures import Measure
 from rankwh.results.rows import Row
 from rankwh.results.saving import save
 from rankwh.selection.built import not_built
 from rankwh.selection.same_age import IMPRESSION, reach
 from rankwh.selection.selection import Selection
 from rankwh.selection.series import Series
-from rankwh.selection.statuses import STATUSES
+from rankwh.selection.statuses import PUBLISHED, STATUSES
 from rankwh.settings import Config, load_settings
 from rankwh.warehouse import Warehouse
 from rankwh.warehouse.rules import current_runs, seen_until
@@ -33,6 +34,9 @@ _LONGEST_LABEL = 200
 _MOST_ALERTS = 200
 # Prometheus gives these labels a meaning of its own.
 _RESERVED_LABELS = ("job", "instance", "le", "quantile")
+_TAKEN = re.compile(
+    r"(model|team)_.*|.*_timestamp_seconds|(day|week)_status|(update|refresh)_failed|day_final|simulated|alert|checks|map"
+)
 
 
 def prometheus(out: str | PathLike[str] | None = None, *, config: Config = "rankwh.toml") -> str:
@@ -43,7 +47,11 @@ def prometheus(out: str | PathLike[str] | None = None, *, config: Config = "rank
         span = Span(warehouse.days[-1], warehouse.days[-1])
         selection = Selection(warehouse).asked_for(span)
         [run] = selection.runs.values()
-        gauges += [*_figures(selection, run), *_freshness(warehouse, run), *_alerts(check_days(selection, span))]
+        gauges += _freshness(warehouse, run)
+        dimensions = _dimensions(selection, run["dt"])
+        for each in watched_surfaces(selection, span):
+            own = [*_figures(each.during(span, PUBLISHED), dimensions), *_alerts(check_days(each, span))]
+            gauges += (_labelled(family, each.surface) for family in own)
     text = exposition(gauges)
     if out is not None:
         save(Path(out), text)
@@ -62,7 +70,18 @@ def gauge(
 
 
 def exposition(gauges: Iterable[GaugeMetricFamily]) -> str:
-    return generate_latest(_Collected(gauges)).decode()
+    """A name may be declared only once, so gauges of one name are put together."""
+    families: dict[str, GaugeMetricFamily] = {}
+    for each in gauges:
+        families.setdefault(each.name, GaugeMetricFamily(each.name, each.documentation)).samples += each.samples
+    return generate_latest(_Collected(families.values())).decode()
+
+
+def _labelled(family: GaugeMetricFamily, surface: str | None) -> GaugeMetricFamily:
+    if surface:
+        for sample in family.samples:
+            sample.labels["surface"] = surface
+    return family
 
 
 @dataclass(frozen=True)
@@ -73,9 +92,8 @@ class _Collected:
         return self.gauges
 
 
-def _figures(selection: Selection, run: Row) -> Iterator[GaugeMetricFamily]:
-    settings, dimensions = selection.settings.prometheus, _dimensions(selection, run["dt"])
-    measures = selection.measures
+def _figures(selection: Selection, dimensions: list[str]) -> Iterator[GaugeMetricFamily]:
+    settings, measures = selection.settings.prometheus, selection.measures
     sql = selection.package.query(
         "gauges",
         dimensions=dimensions,
@@ -90,11 +108,21 @@ def _figures(selection: Selection, run: Row) -> Iterator[GaugeMetricFamily]:
     totals = {(row["model"],): row for row in rows if row["segment"] is None}
 
     labels = ["model", *_label_names(dimensions)]
-    names = {selection.ndcg: "ndcg", "ap": "map"}
-    columns = [(m.name, names.get(m.name, m.column), f"{m.name} on the latest day. {m.text}") for m in measures]
-    for column, name, text in [*columns, ("requests", "requests", "Requests on the latest day.")]:
+    named = {
+        selection.ndcg: ("ndcg", "NDCG at k on the latest day."),
+        "ap": ("map", "Mean average precision on the latest day."),
+        "requests": ("requests", "Requests on the latest day."),
+    }
+    for each in measures:
+        named.setdefault(each.name, (_name_of(each), f"{each.name} on the latest day. {each.text}"))
+    for column, (name, text) in named.items():
         yield gauge(name, text, {key: row[column] for key, row in segments.items()}, labels)
         yield gauge(f"model_{name}", text, {key: row[column] for key, row in totals.items()}, ["model"])
+
+
+def _name_of(measure: Measure) -> str:
+    """A team's metric whose name another gauge has, or could have, gets a prefix."""
+    return f"team_{measure.column}" if measure.family == "team" and _TAKEN.fullmatch(measure.column) else measure.column
 
 
 def _dimensions(selection: Selection, day: date) -> list[str]:
@@ -160,12 +188,6 @@ def _alerts(checked: Sequence[Row]) -> Iterator[GaugeMetricFamily]:
     alerts: dict[tuple[str, ...], float] = {}
     # Totals and large segments come first, so that they are never the ones to be cut.
     for row in sorted(checked, key=lambda row: (row["dimension"] is not None, -row["requests"])):
-        if (kind := _kind(row)) and len(alerts) < _MOST_ALERTS:
-            alerts[*((part or "")[:_LONGEST_LABEL] for part in Series.of(row)), kind] = 1
-    yield gauge(
-        "alert", "1 for a series that has dropped, risen, drifted or vanished.", alerts, [*Series._fields, "kind"]
-    )
-
-
-def _kind(row: Row) -> str | None:
-    return "vanished" if row["status"] == Status.VANISHED else row["kind"]
+        if row["status"] == Status.FIRING and len(alerts) < _MOST_ALERTS:
+            alerts[*((part or "")[:_LONGEST_LABEL] for part in Series.of(row)), row["kind"]] = 1
+    yield gauge("alert", "1 for a series that has dropped, risen or drifted.", alerts, [*Series._fields, "kind"])

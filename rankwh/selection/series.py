@@ -12,7 +12,7 @@ from rankwh.selection.selection import Selection
 
 
 class Series(NamedTuple):
-    model: str
+    model: str | None  # None for all models together
     dimension: str | None  # None, like the segment, for a model's total
     segment: str | None
     metric: str
@@ -23,7 +23,11 @@ class Series(NamedTuple):
 
     @property
     def place(self) -> str:
-        return self.model + (f" in {self.dimension} {self.segment}" if self.dimension else "")
+        return (self.model or "all models") + (f" in {self.dimension} {self.segment}" if self.dimension else "")
+
+    @property
+    def name(self) -> str:
+        return f"{self.metric} of {self.place}" if self.model else self.metric
 
 
 # Each row has at least `value`, `denominator` and `requests`.

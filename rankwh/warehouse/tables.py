@@ -34,6 +34,7 @@ RUNS_COLUMNS = {
 ALERTS_COLUMNS = {
     "dt": ("date", "The day that was checked."),
     "rule": ("text", "calibrated or three-sigma."),
+    "surface": ("text", "The place where the lists were shown."),
     "model": ("text", "The model that ranked the lists; null for requests, which are counted over all models."),
     "dimension": ("text", "The request attribute that splits the traffic; null for a model's total."),
     "segment": ("text", "Its value; null for a model's total."),

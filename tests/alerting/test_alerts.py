@@ -27,7 +27,7 @@ def template(tmp_path_factory):
     rows += lists(LAST, 49, model="flat")
     for back, hits in enumerate(HITS, 1):
         rows += lists(ago(back), hits, category=ODD) + lists(ago(back), 50, model="flat")
-        rows += lists(ago(back), 5, 10, model="gone") + lists(ago(back), 18, 20, model="small")
+        rows += lists(ago(back), 50, model="gone") + lists(ago(back), 18, 20, model="small")
     return built(Project(tmp_path_factory.mktemp("alerts")), rows)
 
 
@@ -69,8 +69,8 @@ def test_each_series_gets_its_status(template):
 
 
 def test_the_false_alarms_are_shared_among_the_series_that_are_judged(template):
-    # v1 and flat have two metrics in a segment and in total, and four models have a history of requests.
-    risk = 0.02 * 4 / (2 * 2 + 4 * (2 * 2 + 4))
+    # v1 and flat have two metrics in a segment and in total, and the traffic is one more total.
+    risk = 0.02 * 4 / (2 * 2 + 4 * (2 * 2 + 1))
     values = [hits / 100 for hits in HITS]
     margin = stats.t.isf(risk / 2, 7) * statistics.stdev(values) * (1 + 1 / 8) ** 0.5
     lower = totals(checks(template), "lower")
@@ -103,7 +103,7 @@ def test_json_has_the_firing_series_and_the_notes_the_rest(shop):
         "since",
     ]
     assert [(row["segment"], row["metric"]) for row in rows] == [(s, m) for s in (None, ODD) for m in ("ndcg@10", "ap")]
-    for note in ("4 of 10 checks fired", "days): new.", "no value): small.", "none now): gone."):
+    for note in ("4 of 9 checks fired", "days): new.", "no value): small.", "none now): gone."):
         assert note in result.stderr
 
 

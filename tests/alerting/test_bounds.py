@@ -9,6 +9,7 @@ import pytest
 from pytest import approx
 from scipy import stats
 
+from rankwh.alerting import onset
 from rankwh.alerting.baseline import HISTORY_DAYS
 from rankwh.alerting.bounds import Watched, calibrated, three_sigma
 from support.places import ROOT
@@ -22,9 +23,9 @@ def padded(values):
     return np.array([[np.nan] * (HISTORY_DAYS + 1 - len(values)) + list(values)])
 
 
-def judge(values, requests=100, variance=0, harm=-1, is_total=False):
+def judge(values, requests=100, variance=0, harm=-1):
     """The last value is the checked day's, which has `requests`; the others have 100."""
-    facts = (np.array([[each]]) for each in (variance, harm, is_total, 0.02))
+    facts = (np.array([[each]]) for each in (variance, harm, 0.02))
     found = calibrated(Watched(padded(values), padded([100] * HISTORY_DAYS + [requests]), *facts), np.array([[RISK]]))
     return SimpleNamespace(**{name: each[0] for name, each in vars(found).items()})
 
@@ -94,6 +95,37 @@ def test_an_outage_that_is_over_does_not_blunt_the_rule(back):
     assert judge(NOISE * (back != AGE) - 8 * (AGE <= 1)).fires
 
 
+@pytest.mark.parametrize("left", [0, 0.7])
+@pytest.mark.parametrize(("days", "outage"), [(8, [2]), (14, [0]), (14, [9]), (30, [3, 4]), (56, [5]), (56, [11])])
+def test_an_outage_among_the_first_days_does_not_widen_the_range(days, outage, left):
+    """The noise has a deviation of 1. Were it kept, the smallest of these outages would double that."""
+    history, is_out = NOISE[:days], np.isin(np.arange(days), outage)
+    with_gap = judge([*np.where(is_out, np.nan, history), 50])
+    found = judge([*np.where(is_out, left * history, history), 50])
+    assert (found.lower, found.upper) == approx((with_gap.lower, with_gap.upper), abs=1)
+
+
+@pytest.mark.parametrize("low", [[5], [5, 6]], ids=["one day a week", "weekends"])
+def test_a_day_that_is_low_every_week_is_no_outage(low):
+    weekly = NOISE[:36] - 20 * np.isin(np.arange(36) % 7, low)
+    assert not any(judge(weekly[:days]).fires for days in range(8, 37))
+    assert judge(weekly[:34]).expected == approx(30, abs=2)
+
+
+def test_after_two_falls_of_one_size_the_start_is_that_of_one_of_them():
+    residuals = np.random.default_rng(1).normal(size=(200, len(AGE))) - 8 * (AGE <= 6) - 8 * (AGE <= 1)
+    starts = onset.of_step(residuals, residuals[:, -1:], np.ones((200, 1))).argmax(axis=1)
+    assert np.isin(starts, [1, 6]).mean() >= 0.95
+
+
+def test_changes_share_a_start_unless_their_days_speak_against_it():
+    """In deviations: the second series may have begun on either day, and the third was fine until yesterday."""
+    residuals = np.array([[0, 12, 12, 12, 12], [0, 1.5, 1.5, 4, 4], [0, 0, 0, 9, 9]], float)
+    support = onset.of_step(residuals, residuals[:, -1:], np.ones((3, 1)))
+    assert list(support.argmax(axis=1)) == [3, 1, 1]
+    assert list(onset.shared(support)) == [3, 3, 1]
+
+
 def test_a_moderate_drop_does_not_widen_the_range_of_its_second_day():
     """These days predict 50, with a standard error of 1.07. So 45 is unusual, but not far enough out to be dropped."""
     history = [49, 51] * 7
@@ -131,19 +163,24 @@ def test_only_a_drift_that_does_harm_and_is_large_enough_fires():
     assert not judge(1_000 + NOISE - slope).fires
 
 
-def test_a_fall_to_nothing_fires_in_a_total_so_noisy_that_nothing_is_five_deviations_away():
-    revenue = [*(NOISE[:28] - 45.5), 0]
-    found = judge(revenue, is_total=True)
+def test_a_fall_to_nothing_fires_in_a_series_so_noisy_that_nothing_is_five_deviations_away():
+    found = judge([*(NOISE[:28] - 45.5), 0])
     assert found.fires and found.lower > 0
-    assert not judge(revenue).fires
 
 
-def test_a_day_without_a_sale_is_no_news_in_a_shop_that_makes_three():
-    assert not judge([0.03] * 28 + [0], variance=0.03, is_total=True).fires
+def test_the_loss_of_half_fires_at_once_and_a_smaller_one_of_as_many_deviations_waits():
+    """Both days are 8 deviations out: 8 of 14 is over half, and 8 of 18 is not."""
+    found = [judge([*(NOISE[:-1] - 50 + level), level - 8]) for level in (14, 18)]
+    assert [(each.is_unusual, each.fires) for each in found] == [(True, True), (True, False)]
+
+
+@pytest.mark.parametrize("left", [0, 0.3])
+def test_a_day_without_a_sale_is_no_news_in_a_shop_that_makes_three(left):
+    assert not judge([0.03] * 28 + [0.03 * left], variance=0.03).fires
 
 
 def test_values_may_be_negative():
-    assert [judge(NOISE - 50 - drop * (AGE <= 1), is_total=True).fires for drop in (0, 8)] == [False, True]
+    assert [judge(NOISE - 50 - drop * (AGE <= 1)).fires for drop in (0, 8)] == [False, True]
 
 
 @pytest.fixture(scope="module")
@@ -158,8 +195,13 @@ def test_the_simulated_rates_meet_their_targets(simulation):
     assert drifts >= 0.90
 
 
+def test_days_stay_quiet_while_tests_start_and_end(simulation):
+    case = simulation.Case("", sampled=0.5, has_tests=True)
+    assert simulation.fires(case, *simulation.simulate(case, 300, seed=1)).any(axis=1).mean() <= 0.02
+
+
 def test_the_simulation_gives_three_sigma_its_known_rate(simulation):
     case = simulation.Case("Normal", tail=None, rule="three-sigma")
     # (today - mean) / (population deviation × √(8/6)) has Student's distribution with 6 degrees of freedom.
     exact = 2 * stats.t.sf(3 / (8 / 6) ** 0.5, 6)
-    assert simulation.fires(case, simulation.simulate(case, 500, seed=1)).mean() == approx(exact, abs=0.004)
+    assert simulation.fires(case, *simulation.simulate(case, 500, seed=1)).mean() == approx(exact, abs=0.004)

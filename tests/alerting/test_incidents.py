@@ -4,7 +4,6 @@ import json
 import re
 import shutil
 
-import duckdb
 import numpy as np
 import pytest
 from pytest import approx
@@ -14,41 +13,10 @@ from rankwh.dashboard.address import Address
 from rankwh.dashboard.page import render
 from rankwh.dashboard.snapshot import Snapshot
 from support.project import DAY, Project
+from support.simulated_days import day_of, publish
 from support.traffic import LAST, ago
 
 pytestmark = pytest.mark.usefixtures("no_catalog")
-
-CATEGORIES = ("books", "home", "toys")
-SETTINGS = 'measures = ["ctr", "conversion_rate", "revenue"]\ndimensions = ["category"]\n'
-
-
-def day_of(back, requests=1_500, quality=0.53, buying=0.03, model="v1", hours=24, broken=None):
-    """Lists of one item, so NDCG is the share that is clicked. `broken` gives some categories another quality."""
-    random = np.random.default_rng([back, *model.encode()])
-    count = round(requests * random.normal(1, 0.04) * (1.15 if ago(back).weekday() >= 5 else 1))
-    category = random.choice(CATEGORIES, count)
-    clicks = random.random(count) < np.array([(broken or {}).get(each, quality) for each in category])
-    buys = clicks & (random.random(count) < buying / 0.53)
-    return {
-        "request_id": np.array([f"{back}-{model}-{nth}" for nth in range(count)]),
-        "ts": np.datetime64(ago(back), "us") + (random.random(count) * hours * 3600).astype("timedelta64[s]"),
-        "model": np.full(count, model),
-        "category": category,
-        "click": clicks,
-        "purchase": buys,
-        "revenue": buys * np.round(random.lognormal(3, 0.8, count), 2),
-    }
-
-
-def publish(project, days, alerts=""):
-    traffic = {name: np.concatenate([day[name] for day in days]) for name in days[0]}
-    with duckdb.connect() as engine:
-        engine.register("traffic", traffic)
-        rows = "select * replace (model::text as model, category::text as category), 'a' as item_id, 1 as position"
-        engine.sql(f"{rows} from traffic").write_parquet(str(project.folder / "log.parquet"))
-    project.settings(f'{SETTINGS}[impressions]\npath = "log.parquet"\n[alerts]\n{alerts}')
-    project.build(traffic["ts"].min().item().date(), traffic["ts"].max().item().date())
-    return project
 
 
 @pytest.fixture(scope="module")
@@ -123,7 +91,7 @@ def test_the_loss_of_93_percent_of_the_traffic_fires(shop, hours):
     rows, notes = check(shop(day_of(0, requests=105, hours=hours)))
     assert fired(rows) == {(None, "requests", "drop", DAY)}
     assert rows[0]["expected"] == approx(1_500 * 1.15, rel=0.08)
-    assert re.search(rf"requests of v1 fell 9[234]% on {DAY}", notes)
+    assert re.search(rf"requests fell 9[234]% on {DAY}", notes)
 
 
 def test_lost_traffic_is_traced_to_its_segment(shop):
@@ -135,24 +103,11 @@ def test_lost_traffic_is_traced_to_its_segment(shop):
     assert "The likeliest segment is category toys" in notes
 
 
-def test_a_ramp_up_moves_traffic_and_loses_none(shop):
-    rows, notes = check(shop(day_of(0, requests=150), day_of(0, requests=1_350, model="v2")))
-    assert rows == []
-    assert "Traffic moved between models, and none was lost: v1." in notes
-
-
-def test_a_small_model_that_is_retired_has_vanished_but_does_not_fire(project):
-    days = [
-        day_of(back, model=model, requests=size) for back in range(1, 9) for model, size in [("v1", 1_500), ("v2", 120)]
-    ]
-    rows, notes = check(publish(project, [*days, day_of(0, requests=1_400)]))
-    assert rows == []
-    assert "and none now): v2." in notes
-
-
 def test_a_model_that_disappears_with_its_traffic_fires(shop):
     rows, _ = check(shop(day_of(0, requests=50, model="v2")))
-    assert [(row["model"], row["metric"], row["value"]) for row in rows] == [("v1", "requests", 0)]
+    assert [(row["model"], row["metric"], row["value"]) for row in rows] == [
+        (None, "requests", approx(50 * 1.15, rel=0.15))
+    ]
 
 
 def test_a_broken_segment_is_one_incident_that_names_it(shop):

@@ -105,6 +105,40 @@ def test_an_earlier_day_equals_a_build_from_the_logs_that_it_had_by_then(tmp_pat
     assert {key: (row["value"], row["requests"]) for key, row in age.figures(measures, 0)[before].items()} == expected
 
 
+def test_so_does_a_surface_with_its_own_cutoff_a_formula_that_reads_it_and_sessions(tmp_path):
+    """Sessions that had begun by then went on later in the day."""
+    settings = f"""{PROVISIONAL}dimensions = ["segment"]
+        measures = ["session_success_rate", "reformulation_rate", "requests_per_session"]
+        grades.formula = "default_grade + (clicked and surface = 'y' and segment = 'p')::int * 3"
+        surfaces.y.k = 2"""
+
+    def build(name, impressions, events, last):
+        rows = [row | {"surface": row["model"], "session_id": row["request_id"][-1]} for row in impressions]
+        Project(tmp_path / name).logs(rows, events, settings).build(before, last)
+        return Selection.open(tmp_path / name / "rankwh.toml").on("y")
+
+    before = RECENT - timedelta(days=3)
+    shown_before, events_before = random_day(before, ())
+    impressions, events = until(*random_day(RECENT, ()), dict.fromkeys(("impression", *TYPES), when(RECENT, 14)))
+    latest = {row["event_type"]: row["ts"] for row in sorted(events, key=lambda row: row["ts"])}
+    latest["impression"] = max(row["ts"] for row in impressions)
+    limits = {kind: ts - (RECENT - before) for kind, ts in latest.items()}
+    whole = build("whole", shown_before + impressions, events_before + events, RECENT)
+    then = build("then", *until(shown_before, events_before, limits), before)
+
+    with then.connect("daily_metrics", "daily_segment_metrics") as engine:
+        rows = engine.rows("from daily_metrics union all by name from daily_segment_metrics")
+    expected = {
+        Series.of(row): approx(row["value"]) for row in rows if row["metric"] in {m.name for m in then.measures}
+    }
+    assert {"ndcg@2", "requests_per_session"} <= {series.metric for series in expected}
+    age = SameAge(whole, whole.runs[RECENT], {before: whole.runs[before]})
+    assert {key: row["value"] for key, row in age.figures(whole.measures, 0)[before].items()} == expected
+    for metric in ("session_success_rate", "requests_per_session"):
+        [row] = rankwh.drilldown(RECENT, by="model", metric=metric, surface="y", config=whole.settings.file)
+        assert row["mean_before"] == expected[Series("y", None, None, metric)]
+
+
 def shop_with_slow_purchases(project, clicked_today="a", settings="", later=()):
     """Each request's top item is clicked at once, and its second bought five hours later; but not yet today."""
     impressions, events = [], []
@@ -221,7 +255,7 @@ def test_clicks_may_lag_by_hours_and_no_more(project, last_click, silent_days, s
     hourly_shop(project, last_click, silent_days)
     rows = check_days(opened(project), Span(RECENT, RECENT))
     assert [(row["status"], row["value"]) for row in quality(rows)] == [(status, approx(value))] * 2
-    assert rows[0]["expected"] == approx(expected)
+    assert quality(rows)[0]["expected"] == approx(expected)
     assert ("lost, not late" in " ".join(rows.notes)) == (status == "firing")
     assert (rankwh.drilldown(RECENT, config=project.config)[0]["change"] < -0.1) == (status == "firing")
 

@@ -70,8 +70,9 @@ def pauses(monkeypatch):
 
 @pytest.fixture(scope="module")
 def template(tmp_path_factory):
-    """Steady days, but for a collapse on the one before the last."""
+    """Steady days, but for a collapse of one of two segments on the one before the last."""
     rows = [row for back in range(10) for row in lists(ago(back), 5 if back == 1 else 50, category=MARKUP)]
+    rows += [row for back in range(10) for row in lists(ago(back), 50)]
     return built(Project(tmp_path_factory.mktemp("webhook")), rows)
 
 
@@ -82,7 +83,7 @@ def test_the_plain_post_has_the_incident_and_its_rows_and_no_file_gets_the_addre
     result = shop.run("alerts", "--date", ago(1), "--format", "json")
     (post,) = hook.posts
     assert post["alerts"] == json.loads(result.stdout)
-    assert post["text"].startswith(f"rankwh: 1 incident\nndcg@10 of v1 fell 90% on {ago(1)}.")
+    assert post["text"].startswith(f"rankwh: 1 incident\nndcg@10 of v1 fell 45% on {ago(1)}.")
     assert "&lt;!here&gt;" in post["text"] and not re.search(r"<|@everyone|\]\(", post["text"])
     settings = rankwh.load_settings(shop.config)
     assert SECRET not in str([shop.table("runs"), shop.table("daily_alerts"), settings, Webhook.of(settings)])
@@ -98,10 +99,19 @@ def test_alerts_that_did_not_arrive_go_out_with_the_next_run_and_then_no_more(sh
     assert hook.posts == [hook.posts[0]] * 2
 
 
+def test_a_surface_with_an_address_of_its_own_keeps_it_whatever_the_environment_says(project, hook, monkeypatch):
+    monkeypatch.setenv("RANKWH_WEBHOOK", hook.url)
+    project.logs(
+        [], settings=f'[surfaces.feed]\nalerts.webhook = "{hook.root}/feed"\n[surfaces.search]\nalerts.min_requests = 5'
+    )
+    settings = rankwh.load_settings(project.config)
+    assert [Webhook.of(settings, each).address for each in ("feed", "search")] == [f"{hook.root}/feed", hook.url]
+
+
 def test_the_settings_may_name_the_format(shop, hook):
     shop.settings(f'{shop.config.read_text()}\n[alerts]\nwebhook = "{hook.url}"\nwebhook_format = "discord"')
     shop.run("alerts", "--date", ago(1))
-    assert "ndcg@10 of v1 fell 90%" in hook.posts[0]["content"]
+    assert "ndcg@10 of v1 fell 45%" in hook.posts[0]["content"]
 
 
 def test_a_webhook_that_is_down_or_misspelled_stays_secret(shop, monkeypatch):
@@ -123,6 +133,9 @@ def test_a_webhook_that_is_down_or_misspelled_stays_secret(shop, monkeypatch):
         ("https://hooks.slack.com/services/T0/B0/x", "slack"),
         ("https://hooks.slack.com/triggers/T0/1/x", "json"),
         ("https://default0.1a.environment.api.powerplatform.com:443/powerautomate/automations/direct/x", "teams"),
+        ("https://prod-1.westus.logic.azure.com:443/workflows/x/triggers/manual/paths/invoke", "teams"),
+        ("https://prod-1.usgovtexas.logic.azure.us/workflows/x", "teams"),
+        ("https://default0.1a.environment.api.gov.powerplatform.microsoft.us/powerautomate/x", "teams"),
         ("https://discord.com/api/webhooks/1/x?thread_id=2", "discord"),
         ("https://discord.com/api/webhooks/1/x/slack", "json"),
         ("https://example.com/hooks?from=hooks.slack.com/services/", "json"),
@@ -161,7 +174,7 @@ def post(hook, form, lines=("title", "story")):
 )
 def test_each_service_gets_its_own_payload_in_which_names_stay_text(hook, form, success, text_of, forbidden):
     hook.answers = [success]
-    assert post(hook, form, ["rankwh", f"ndcg@10 fell in {MARKUP} " + "手机" * 2_000])
+    assert post(hook, form, ["rankwh", f"ndcg@10 fell in {MARKUP} " + "<手机> @a](" * 2_000])
     text = text_of(*hook.posts)
     assert "ndcg@10 fell in" in text and "everyone" in text
     assert not re.search(forbidden, text)

@@ -43,7 +43,7 @@ def test_gauges_equal_the_latest_days_tables(demo, text, name, metric):
 def test_the_incident_shows_as_a_drop(text):
     alerts = samples(text, "alert", "model", "segment", "metric", "kind")
     assert alerts["v1", "electronics", "ndcg@10", "drop"] == 1
-    assert samples(text, "checks", "status")["firing",] == len(alerts)
+    assert samples(text, "checks", "surface", "status")["search", "firing"] == len(alerts)
 
 
 def test_promtool_accepts_the_gauges_and_passes_the_rules_tests(text, tool):
@@ -80,6 +80,15 @@ def test_without_dimensions_the_model_is_the_only_label(project):
     project.run("prometheus", "--out", file)
     assert 'recommendation_ndcg{model="v1"} 0.25\n' in file.read_text()
     assert samples(file.read_text(), "bounce_rate") == {}
+
+
+def test_a_metric_of_the_team_never_takes_the_name_of_another_gauge(project, tool):
+    names = ["checks", "model_ndcg", "team_checks", "update_failed"]
+    own = {f"metrics.{name}": f'numerator = "clicks * {nth}"' for nth, name in enumerate(names, 1)}
+    text = rankwh.prometheus(config=built(project, lists(LAST, 1, 4), "", **own).config)
+    assert [samples(text, f"team_{name}", "model")["v1",] for name in names] == [1 / 4, 2 / 4, 3 / 4, 4 / 4]
+    assert samples(text, "model_ndcg", "model") == {("v1",): 1 / 4}
+    lint(tool, text)
 
 
 def test_out_follows_a_link_and_a_mistake_names_the_file_asked_for(project):

@@ -1,61 +1,59 @@
-{# The segment that accounts best for a change in one model's total, on `day` against the other days in view.
-   `share` is its part of the change and `weight` its part of the traffic. There is no row unless a segment holds
-   half of the change and clearly more than its weight. #}
+{# The segments that account for a change in a total, the likeliest first. The days in view from `since` on are
+   compared with those before. A segment must hold half of the change, and clearly more than its part of the traffic.
+   Without a `model`, the change is in the number of requests. #}
 with days as (
     select
         dimension,
         segment,
-        dt = date '{{ day }}' as is_now,
         dt,
-        {{ 'requests' if counts else 'numerator' }} as amount,
-        {{ 'requests' if counts else 'denominator' }} as size
+        dt >= date '{{ since }}' as is_now,
+        {{ 'numerator' if model else 'requests' }} as amount,
+        {{ 'denominator' if model else 'requests' }} as size
     from daily_segment_metrics
-    where model = {{ rankwh.literal(model) }}
-        and metric = {{ rankwh.literal(metric) }}
+    where metric = {{ rankwh.literal(metric) }}
         and dimension in (null{% for name in dimensions %}, {{ rankwh.literal(name) }}{% endfor %})
-),
-
-earlier_days as (
-    select dimension, count(distinct dt) as day_count from days where not is_now group by dimension
+        {%- if model %}
+        and model = {{ rankwh.literal(model) }}
+        {%- endif %}
 ),
 
 sums as (
     select
         dimension,
         segment,
-        coalesce(sum(amount) filter (where is_now), 0) as amount_now,
-        coalesce(sum(size) filter (where is_now), 0) as size_now,
-        coalesce(sum(amount) filter (where not is_now), 0) / day_count as amount_before,
-        coalesce(sum(size) filter (where not is_now), 0) / day_count as size_before
+        grouping(segment) = 1 as is_whole,
+        {%- for suffix, period in [('now', 'is_now'), ('before', 'not is_now')] %}
+        count(distinct dt) filter (where {{ period }}) as days_{{ suffix }},
+        coalesce(sum(amount) filter (where {{ period }}), 0) as amount_{{ suffix }},
+        coalesce(sum(size) filter (where {{ period }}), 0) as size_{{ suffix }},
+        {%- endfor %}
     from days
-    inner join earlier_days using (dimension)
-    group by dimension, segment, day_count
+    group by grouping sets ((dimension, segment), (dimension))
 ),
 
 changes as (
     select
-        dimension,
-        segment,
-        size_before,
-        {%- if counts %}
-        amount_now - amount_before as change
+        part.dimension,
+        part.segment,
+        part.days_before = whole.days_before as was_there,
+        {%- if model %}
+        {{ sign }} * (part.amount_now - part.size_now * part.amount_before / nullif(part.size_before, 0)) as change,
+        {{ sign }} * (whole.amount_now - whole.size_now * whole.amount_before / nullif(whole.size_before, 0)) as whole_change,
+        greatest(part.size_before / nullif(whole.size_before, 0), part.size_now / nullif(whole.size_now, 0)) as weight
         {%- else %}
-        amount_now - size_now * amount_before / nullif(size_before, 0) as change
+        {{ sign }} * (part.amount_now / nullif(whole.days_now, 0) - part.amount_before / nullif(whole.days_before, 0)) as change,
+        {#- Requests that only moved to another segment must not swell the share of the one that they left. #}
+        sum(greatest(change, 0)) over (partition by part.dimension) as whole_change,
+        part.size_before / nullif(whole.size_before, 0) as weight
         {%- endif %}
-    from sums
-),
-
-totals as (
-    select dimension, sum(change) as whole_change, sum(size_before) as whole_size from changes group by dimension
+    from sums as part
+    inner join sums as whole on whole.dimension = part.dimension and whole.is_whole
+    where not part.is_whole
 )
 
-select
-    dimension,
-    segment,
-    change / nullif(whole_change, 0) as share,
-    size_before / nullif(whole_size, 0) as weight
+select dimension, segment, least(change / whole_change, 1) as share
 from changes
-inner join totals using (dimension)
-where whole_change * {{ sign }} > 0 and share >= 0.5 and weight < 1 and share >= weight + least(0.2, (1 - weight) / 2)
+where was_there and change > 0 and whole_change > 0
+    and share >= 0.5 and weight < 0.9 and share >= weight + least(0.2, (1 - weight) / 2)
 order by share - weight desc, dimension, segment
-limit 1
+limit 10
