@@ -66,11 +66,11 @@ def init(*logs: str | PathLike[str], config: str | PathLike[str] = "rankwh.toml"
         target.write_text("\n".join(draft.top + draft.sections) + "\n", encoding="utf-8")
         day = found["impressions"].guess.day
         days = str(day or "YYYY-MM-DD")
-        credited: list[str] = []
+        remarks: list[str] = []
         if day and not draft.open_points:
             samples = {name: log.sample for name, log in found.items()}
             is_whole = all(len(log.files) == 1 and log.sample.fits_trial for log in found.values())
-            result, how, credited = trial(target, samples, day, is_whole, Path(scratch))
+            result, how, remarks = trial(target, samples, day, is_whole, Path(scratch))
             draft.note("", "trial", result, how)
             span = days_around(target, samples["impressions"], day)
             if len(found["impressions"].files) == 1 and span.first < span.last:
@@ -79,7 +79,7 @@ def init(*logs: str | PathLike[str], config: str | PathLike[str] = "rankwh.toml"
     option = "" if target == Path("rankwh.toml") else f" --config {shlex.quote(str(target))}"
     first = f"Settle the {draft.open_points} marked NOT" if draft.open_points else "Check the guesses"
     command = f"rankwh metrics{option} --date {days}"
-    return Rows(draft.report, notes=[*credited, f"Wrote {target}. {first}, then run:", command])
+    return Rows(draft.report, notes=[*remarks, f"Wrote {target}. {first}, then run:", command])
 
 
 def _drafted(found: dict[str, _Log], left_out: list[Entry], folder: Path, encoding: str) -> _Draft:

@@ -28,8 +28,9 @@ class _Picks:
 
 def guess(sample: Sample) -> list[Guess]:
     """One input, or the two that share a stream."""
+    lists = None if sample.find("position") else sample.find("items")
     if not (types := sample.find("event_type")):
-        both = by_lists(sample) if sample.find("items") and not sample.find("position") else []
+        both = by_lists(sample) if lists else []
         return both if len(both) > 1 else [guess_as(sample, input_of(sample))]
     values = sample.values(types)
     for value in (value for name in _SHOWN.split() for value in values if column_key(value) == column_key(name)):
@@ -41,7 +42,10 @@ def guess(sample: Sample) -> list[Guess]:
             for guessed, condition in zip(both, conditions, strict=True):
                 guessed.options["where"] = (condition, _HOW)
             return (by_lists(sample) if "item_id" in both[1].missing else []) or both
-    return [guess_as(sample, input_of(sample))]
+    name = input_of(sample)
+    # Rows of a type that never has a list are no lists that showed nothing.
+    is_mixed = name == "impressions" and lists and set(values) - set(_types_with(sample, lists))
+    return (by_lists(sample) if is_mixed else []) or [guess_as(sample, name)]
 
 
 def by_lists(sample: Sample) -> list[Guess]:
@@ -49,9 +53,9 @@ def by_lists(sample: Sample) -> list[Guess]:
     if not (picks := _picks(sample)):
         return []
     types, lists, item = sample.find("event_type"), sample.columns[picks.lists], sample.columns[picks.column]
-    conditions = f"{lists} is not null", f"{lists} is null and {item} is not null"
+    conditions = f"{lists} is not null or {item} is null", f"{lists} is null and {item} is not null"
     if types:
-        listing = sample.where(conditions[0]).values(types)
+        listing = _types_with(sample, lists)
         listing = [each for each in listing if not re.search(_LIKE_A_BASKET, each.lower())]
         listing = [each for each in listing if not signal_of(each)] or (listing if picks.in_row else [])
         if not listing:
@@ -67,19 +71,22 @@ def by_lists(sample: Sample) -> list[Guess]:
         ids["device_id"] = sample.find("session_id")
     own_ids = ids and ids | {"request_id": "filename || ':' || line"}
     both = [guess_as(rows.knowing(**own_ids), "impressions")]
-    if picks.in_row and rows.find("items") and rows.values(item):
+    if picks.in_row and picks.column in rows.columns:
         # Beside a list, item_id is each of its items, so the file's own column needs another spelling.
         own = "itemId" if item == "item_id" else item
         both[0].columns.setdefault("click", f"cast(item_id as text) = cast({own} as text)")
         both[0].unmapped.pop(picks.column, None)
     others = sample.where(conditions[1])
-    if picks.later and (not both[0].has_outcomes or not types or any(map(signal_of, others.values(types)))):
+    has_events = picks.later and picks.column in others.columns
+    if has_events and (not both[0].has_outcomes or not types or any(map(signal_of, others.values(types)))):
         both.append(guess_as(others.knowing(item_id=item, items=None, event_type=types or "'click'", **ids), "events"))
-        # The row of a click must not pass for a list that showed nothing.
-        conditions = conditions if types else (f"{lists} is not null or {item} is null", conditions[1])
     for guessed, condition in zip(both, conditions, strict=False):
         guessed.options["where"] = (condition, _HOW)
     return both
+
+
+def _types_with(sample: Sample, column: str) -> list[str]:
+    return sample.values(f"case when {column} is not null then {sample.find('event_type')} end")
 
 
 def _picks(sample: Sample) -> _Picks | None:

@@ -43,7 +43,7 @@ def trial(
         message = str(error)
         for name, file in saved.items():
             message = message.replace(file, f"the sample of [{name}]")
-        return message, "NOT BUILT", []
+        return "see below", "NOT BUILT", [message]
     # No figure mixes surfaces.
     surface = settings.default_surface
     scores = [row for row in rows if row["metric"] == f"ndcg@{settings.k}" and row["value"] is not None]

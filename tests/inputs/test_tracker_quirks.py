@@ -1,5 +1,6 @@
 """Simulated exports with the quirks that real ones have."""
 
+import re
 from statistics import mean
 
 import pytest
@@ -85,6 +86,19 @@ def test_ga4_credits_the_list_that_a_click_names_and_joins_pages_without_positio
     assert found == {"named": [(3, 1), (3, 0)], "pages": [(4, approx(1 / 3)), (2, 0)]}
 
 
+def test_ga4_orders_that_name_a_variant_are_refused_with_a_mapping_that_works(project, no_catalog):
+    def visit(n):
+        bought = ITEMS[n % 5] + "-red-m" * (n % 5 < 3)
+        order = google(f"v{n}", 60 * n + 9, "purchase", [bought], UNSET, line={"price": 10})
+        return [google(f"v{n}", 60 * n, "view_item_list", ITEMS[:5], start=1), *[order] * (n % 2)]
+
+    with pytest.raises(InputError, match="name a variant") as refused:
+        exported(project, "ga4", [row for n in range(100) for row in visit(n)]).build()
+    [mapping] = re.findall("item_id = .*", str(refused.value))
+    project.settings(f"{project.config.read_text()}[events.columns]\n{mapping}").stage()
+    assert project.query("select avg(purchases) as rate from recommendation_metrics")[0]["rate"] == 0.5
+
+
 def test_ga4_counts_what_it_cannot_score(project):
     rows = [ga4(0, "page_view", []), ga4(1, "click", [])]
     for n, who in enumerate([*"abcde", None, None]):
@@ -111,7 +125,7 @@ def test_segments_pages_are_one_request(project):
 
 def test_segments_names_may_be_spelled_in_any_way_and_a_server_may_send_the_order(project):
     names = {
-        "lower": ("product list viewed", "product clicked", "order completed", "product_id"),
+        "lower": ("product list viewed", "product\u00a0clicked", "order completed", "product_id"),
         "snake": ("product_list_viewed", "product_clicked", "order_completed", "productId"),
         "older": ("Viewed Product Category", "Clicked Product", "Completed Order", "id"),
     }

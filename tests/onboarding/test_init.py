@@ -182,8 +182,8 @@ def test_a_file_of_orders_is_not_taken_for_more_impressions(project, untried):
 def test_a_draft_that_cannot_be_built_says_so(project):
     project.write("shown.csv", shown("r", "ab"))
     project.write("acted.csv", [event("click", "other", "elsewhere")])
-    row, _ = tried("shown.csv", "acted.csv")
-    assert row["how"] == "NOT BUILT" and "matched an impression" in row["value"]
+    report = rankwh.init("shown.csv", "acted.csv")
+    assert report[-1]["how"] == "NOT BUILT" and "matched an impression" in report.notes[0]
     assert not project.warehouse.exists()
 
 
@@ -255,8 +255,9 @@ def test_a_path_that_would_also_read_another_input_is_marked(project):
     assert row["value"] == "{date}/*.csv" and f"also matches {DAY}/events.csv" in row["how"]
 
 
-def test_a_log_without_rows_casts_no_doubt_on_its_times(project):
-    project.write("log.csv", "request_id,item_id,position,ts,click\n")
+@pytest.mark.parametrize("header", ["request_id,item_id,position,ts,click", "request_id,items,ts,action"])
+def test_a_log_without_rows_casts_no_doubt_on_its_times(project, header):
+    project.write("log.csv", f"{header}\n")
     assert "timestamp_format" not in [row["setting"] for row in rankwh.init("log.csv")]
 
 
@@ -273,10 +274,11 @@ def test_the_next_command_builds_every_day_of_one_export(project, untried, monke
     assert rankwh.init("log.csv").notes[-1] == "rankwh metrics --date 2023-07-14 --to 2023-07-17"
 
 
-def test_a_stream_may_have_a_list_and_its_clicked_item_in_some_rows(project, untried):
+@pytest.mark.parametrize("lists", ["offers", "impressions"])
+def test_a_stream_may_have_a_list_and_its_clicked_item_in_some_rows(project, untried, lists):
     def step(seconds, action, reference, impressions=None):
         row = {"user_id": "u", "session_id": "s", "timestamp": at(9, seconds), "action_type": action}
-        return row | {"reference": reference, "offers": impressions, "prices": impressions and "50|60|70"}
+        return row | {"reference": reference, lists: impressions, "prices": impressions and "50|60|70"}
 
     rows = [step(0, "search for city", "Bern"), step(1, "clickout", "12", "11|12|13"), step(2, "see image", "12")]
     project.write("log.csv", [*rows, step(3, "clickout", "13", "11|12|13")])
