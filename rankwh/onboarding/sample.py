@@ -68,7 +68,8 @@ class Sample:
 
     def cells(self) -> dict[str, list[str | None]]:
         """Each column's values as text, in the order of the rows."""
-        rows = self.engine.execute(f"select columns(*)::text from (select {self._selected} from ({self._part.sql}))")
+        texts = ", ".join(f"{identifier(name)}::text" for name in self._part.kinds)
+        rows = self.engine.execute(f"select {texts or 1} from ({self._part.sql})")
         return {name: [row[nth] for row in rows] for nth, name in enumerate(self._part.kinds)}
 
     @property

@@ -82,7 +82,9 @@ def test_the_query_with_a_buried_item_is_the_first_opportunity(project, site):
     project.logs(rows, settings='measures = ["ap"]', bias="exponent = 1").build()
     shop = Site(project)
     assert queries(shop, "sort=opportunity") == ["buried", "busy", "rare"]
-    assert re.search(r'href="/item\?id=d"><bdi>d</bdi></a> from position&nbsp;4', shop.page("/queries?sort=opportunity"))
+    assert re.search(
+        r'href="/item\?id=d"><bdi>d</bdi></a> from position&nbsp;4', shop.page("/queries?sort=opportunity")
+    )
     # At the top, d gains 0.8 × (1 - 1/4) clicks a request, and the others lose 0.1 × (1 - 1/4).
     first = shop.table("/queries?sort=opportunity")[0]
     assert 0 < float(first["ci_low"]) < 800 * 0.7 * 0.75 < float(first["ci_high"])

@@ -95,7 +95,10 @@ def test_any_bytes_in_eval(tmp_path_factory, role, content):
 @given(mangled(LOGS))
 def test_any_bytes_in_init(tmp_path_factory, content):
     (file := tmp_path_factory.mktemp("bytes") / "given").write_bytes(content)
-    with rows_or_a_message("given", "none of the files"), patch("rankwh.onboarding.draft.trial", return_value=("", "")):
+    with (
+        rows_or_a_message("given", "none of the files"),
+        patch("rankwh.onboarding.draft.trial", return_value=("", "", [])),
+    ):
         rankwh.init(file, config=file.with_name("rankwh.toml"))
         assert rankwh.load_settings(file.with_name("rankwh.toml")).impressions.path == "given"
 
