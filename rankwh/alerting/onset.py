@@ -20,7 +20,7 @@ def of_step(residuals: Floats, size: Floats, spread: Floats) -> Floats:
     before = np.nan_to_num(np.take_along_axis(shares, known, axis=1)).clip(0)[:, -2::-1]
     jumps = np.fmin.accumulate(shares[:, :0:-1], axis=1) - before
     support = (sums[:, :-1] + jumps)[:, : SETTLING_DAYS + 1]
-    return np.nan_to_num(support * (size / np.maximum(spread, ROUNDING)) ** 2)
+    return np.asarray(np.nan_to_num(support * (size / np.maximum(spread, ROUNDING)) ** 2))
 
 
 def shared(support: Floats) -> Counts:

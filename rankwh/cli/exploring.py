@@ -40,7 +40,8 @@ def drilldown(config: str | None, form: str, top: int | None, **choices: Any) ->
         return
     # Crossed names have a column each, and an item's mean is one of its three rates.
     of_items = "clicks_per_impression" in rows.columns
-    repeated = ["segment"] * (rows.columns[1] not in ("title", "requests", "impressions")) + ["mean"] * of_items
+    is_crossed = rows.columns.index("impressions" if of_items else "requests") > 2
+    repeated = ["segment"] * is_crossed + ["mean"] * of_items
     columns = [_short(name) for name in rows.columns if name not in repeated]
     title = "Clicks, purchases and revenue are per impression." if of_items else None
     show(Rows(map(_for_people, rows), columns, rows.notes), title=title)

@@ -29,7 +29,7 @@ def explain(date: Day, request_id: str, *, config: Config = "rankwh.toml") -> Ro
     """One list, position by position: its signals, attributes, grade, gain and ideal position."""
     selection = Selection.open(config).asked_for(Span.parse(date))
     request = find_request(selection, request_id)
-    selection = selection.on(request.get("surface"))
+    selection = selection if selection.settings.surfaces is None else selection.on(request["surface"])
     settings, [found] = selection.settings, explained(selection, [request])
     score = f"{found.dcg:.4f} / {found.ideal_dcg:.4f}"
     who = f"{request['user_id'] or 'an unknown user'}{_aside(' (device {})', request.get('device_id'))}"
@@ -91,7 +91,7 @@ def explained(selection: Selection, requests: Sequence[Row]) -> list[Explained]:
         rows = engine.rows(sql)
     titles, matched = selection.titles(row["item_id"] for row in rows), _matched(selection, requests)
     for row in rows:
-        row |= {"title": titles.get(row["item_id"]), "matched": matched.get(_KEY(row), "")}
+        row |= {"rankwh_title": titles.get(row["item_id"]), "rankwh_matched": matched.get(_KEY(row), "")}
 
     def one(request: Row) -> Explained:
         own = (row for row in rows if (row["dt"], row["request_id"]) == (request["dt"], request["request_id"]))
@@ -119,9 +119,9 @@ def _described(row: Row, signals: list[Signal], settings: Settings) -> Row:
     known = {name: value for name in settings.attributes if (value := row.get(name)) is not None}
     facts = (f"{name} {value:g}" if isinstance(value, float) else f"{name} {value}" for name, value in known.items())
     return {
-        **{name: row[name] for name in ("position", "item_id", "title", "matched", "bounced")},
+        **{name: row[name] for name in ("position", "item_id", "bounced")},
         "signals": ", ".join([*place, *in_words(row, signals)]),
         "attributes": ", ".join(facts),
         "grade": row["grade"] if settings.judgments else row["grade"] or 0.0,
-        **{name: row[f"rankwh_{name}"] for name in _ARITHMETIC},
+        **{name: row[f"rankwh_{name}"] for name in ("title", "matched", *_ARITHMETIC)},
     }

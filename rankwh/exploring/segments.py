@@ -104,7 +104,7 @@ def drilldown(
         counts = ", ".join(f"{readable(row['query'])} ({row['no_results']:,})" for row in empty)
         more = f" and {rest:,} more" if (rest := empty[0]["queries"] - len(empty)) else ""
         notes.append(f"Queries with no results, and how often: {counts}{more}.")
-    title = ["title"] * any("title" in row for row in found.rows)
+    title = ["title"] * ("item_id" in found.cut.by and any("title" in row for row in found.rows))
     return Rows(found.rows, ["segment", *_key_columns(found.cut), *title, *_figures(found.cut)], notes)
 
 
@@ -197,7 +197,7 @@ def _figures(cut: Requests | Items) -> list[str]:
 
 def _key_columns(cut: Requests | Items) -> list[str]:
     """When names are crossed, each gets a column. If a figure has that name already, it starts with by_."""
-    taken = ["segment", "title", *_figures(cut)]
+    taken = ["segment", *_figures(cut)]
     return [f"by_{name}" if name in taken else name for name in cut.by] if cut.by[1:] else []
 
 

@@ -20,7 +20,8 @@ def lists(
     span, selection, top = Span.parse(date, to), Selection.open(config), check_top(top)
     selection = selection.meeting(where, selection.columns).asked_for(span)
     selection = selection.on(surface)
-    found = [row | {"surface": selection.surface} for row in worst_lists(selection, top)]
+    served = {} if selection.surface is None else {"surface": selection.surface}
+    found = [row | served for row in worst_lists(selection, top)]
     if not found:
         place = f" of {selection.surface}" if selection.surface else ""
         notes = [f"No scored request{place} on {span}{'' if where is None else ' meets the condition'}."]
@@ -30,8 +31,17 @@ def lists(
         notes.append('A list in which nothing was relevant scores 0. --where "relevant > 0" leaves those out.')
     query = selection.query_column or "query"
     dimensions = [name for name in selection.dimensions if name != query]
-    served = [*["surface"] * (selection.settings.surfaces is not None), "model"]
-    columns = ["request_id", *served, query, *dimensions, "ndcg", "shown", "relevant", *["dt"] * (len(span) > 1)]
+    columns = [
+        "request_id",
+        *served,
+        "model",
+        query,
+        *dimensions,
+        "ndcg",
+        "shown",
+        "relevant",
+        *["dt"] * (len(span) > 1),
+    ]
     return Rows(({name: row.get(name) for name in columns} for row in found), columns, [*notes, *selection.notes])
 
 

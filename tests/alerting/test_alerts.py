@@ -130,6 +130,17 @@ def test_days_under_other_rules_are_neither_checked_nor_in_a_baseline(shop):
     assert f"Rebuild with `rankwh metrics --date {ago(8)} --to {ago(3)}`" in rows.notes[0]
 
 
+def test_days_built_before_there_were_surfaces_are_in_no_baseline_and_are_no_days_without_traffic(shop):
+    shop.settings(shop.config.read_text() + 'columns = { surface = "category" }\n[surfaces]').build(ago(1), LAST)
+    rows = rankwh.alerts(DAY, surface="books", config=shop.config)
+    assert rows == []
+    assert shop.query(f"select status from daily_alerts where dt = '{DAY}' and model is null") == [
+        {"status": "too little history"}
+    ]
+    assert f"Rebuild with `rankwh metrics --date {ago(8)} --to {ago(2)}`" in rows.notes[-1]
+    assert rankwh.drilldown(DAY, by="model", surface="books", config=shop.config).notes[0].endswith(f" on {ago(1)}.")
+
+
 def test_the_settings_choose_metrics_volume_and_the_start_of_history(shop):
     add(shop, '[alerts]\nmetrics = ["MAP"]\nmin_requests = 20')
     assert {row["metric"] for row in checks(shop)} == {"ap"}

@@ -68,3 +68,11 @@ def test_explain_names_the_surface_the_device_the_titles_and_how_events_were_mat
     assert rows.notes[0] == f"Model A showed this on widget to ann (device phone) at {DAY} 10:00:00 UTC."
     assert rows.notes[1] == "ndcg@2 = 0.0000 / 3.0000 = 0.0000"
     assert rows.notes[-1] == "Matched at position 3: click by request id; purchase by user id."
+
+
+def test_without_surfaces_a_dimension_may_be_called_surface_and_an_attribute_title(project, no_catalog):
+    rows = shown("r", "a", surface="home", title="Lamp", click=1)
+    project.logs(rows, settings='dimensions = ["surface"]\nattributes = ["title"]').build()
+    assert rankwh.lists(DAY, config=project.config)[0]["surface"] == "home"
+    assert rankwh.explain(DAY, "r", config=project.config)[0]["attributes"] == "title Lamp"
+    assert rankwh.drilldown(DAY, by="surface", config=project.config)[0]["segment"] == "home"
