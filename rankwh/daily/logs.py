@@ -244,6 +244,12 @@ def _require_columns(settings: Settings, name: str, source: Source) -> None:
             f"{source.files[0]} has no request_id, user_id or device_id, so its events cannot be credited.\n"
             'Name one of them under [events.columns], as request_id = "your_column".'
         )
+    hides = settings.inputs[name].hides
+    if "device_id" in columns and hides("user_id") and not hides("device_id"):
+        raise InputError(
+            f"[{name}.columns] keeps user_id out of the warehouse, but device_id would be stored as it is.\n"
+            'Map device_id to a hash there too, or leave it out with device_id = "null".'
+        )
     has_outcomes = any(each.is_outcome and each.name in columns for each in fields_of(name, settings))
     if name == "impressions" and not (settings.events or settings.judgments or has_outcomes):
         raise InputError(no_outcome(source.files[0]))

@@ -1,5 +1,6 @@
 """[impressions], [events], [items] and [judgments]."""
 
+import re
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -42,6 +43,10 @@ class Input(Section):
     def own_sql(self) -> list[str]:
         """All the SQL that the user wrote here. It may hold a token or a salt."""
         return [text for text in (self.sql, self.where, *self.columns.values()) if text]
+
+    def hides(self, field: str) -> bool:
+        """Whether a field is mapped to a hash or to null, which keeps its values out of the warehouse."""
+        return bool(re.search(r"(?i)^\s*null\s*$|\b(md5|sha\d*|hash)\w*\s*\(", self.columns.get(field, "")))
 
     @field_validator("timestamp_format")
     @classmethod
