@@ -93,7 +93,7 @@ class Ledger:
     rejected: list[Row] = field(default_factory=list)  # each with the `dt` and `input` that it is counted under
     counts: Counter[tuple[date, str, str]] = field(default_factory=Counter)  # by day, input and outcome
     links: Links = field(default_factory=lambda: Links([]))
-    purchases: list[Row] = field(default_factory=list)
+    events: list[Row] = field(default_factory=list)  # the distinct signals
 
     def reject(self, day: date, name: str, row: Row) -> None:
         self.rejected.append(row | {"dt": day, "input": name})
@@ -132,8 +132,8 @@ def attribute(
     ledger.links = Links([*rows, *sound])
     distinct = list(_distinct(signals, ledger))
     _credit(distinct, rules, ledger)
-    ledger.purchases = list(_purchases([event for event, _ in distinct], rules, ledger))
-    ledger.requests = [request for request in ledger.requests if not request.is_unscored]
+    ledger.events = [event for event, _ in distinct]
+    ledger.requests = [each for each in ledger.requests if not each.is_unscored]
     return ledger
 
 
@@ -210,7 +210,7 @@ def _credit(events: Sequence[tuple[Row, int]], rules: Rules, ledger: Ledger) -> 
     window = rules.window
     by_request: dict[tuple[str, str], list[Impression]] = defaultdict(list)
     touched = {event["item_id"] for event, _ in events}
-    impressions = (each for each in _impressions(ledger.requests, rules) if rules.outcomes or each.item_id in touched)
+    impressions = (each for each in impressions_of(ledger.requests, rules) if rules.outcomes or each.item_id in touched)
     in_order = sorted(impressions, key=lambda each: (each.ts, each.request.request_id, each.user_id or ""))
     for shown in in_order:
         _credit_own_outcomes(shown, rules)
@@ -237,42 +237,14 @@ def _credit(events: Sequence[tuple[Row, int]], rules: Rules, ledger: Ledger) -> 
         ledger.counts[day, "events", "repeated"] += repeats
 
 
-def _purchases(events: Iterable[Row], rules: Rules, ledger: Ledger) -> Iterator[Row]:
-    """The rows of all_purchases, each with the request that it names."""
-    by_id, window = defaultdict(list), rules.window
-    for request in ledger.requests:
-        by_id[request.request_id].append(request)
-
-    def published(row: Row) -> Row:
-        kept = {name: row[name] for name in ("request_id", "ts", "item_id", "value")}
-        return {"dt": row["day"], **kept, **ledger.links.completed(row)}
-
-    for event in events:
-        if event["event_type"] == "purchase":
-            named = [each for each in by_id[event["request_id"]] if -HOUR <= event["ts"] - each.ts <= window]
-            user, device = (_only(set().union(*(each.values(name) for each in named))) for name in IDS)
-            is_theirs = not (user and event["user_id"]) or user == event["user_id"]
-            ids = {
-                "user_id": event["user_id"] or user,
-                "device_id": event["device_id"] or (device if is_theirs else None),
-            }
-            yield published(event | ids)
-    for shown in _impressions(ledger.requests, rules) if rules.outcomes else []:
-        request, outcomes = shown.request, _own_outcomes(shown, rules)
-        if not request.is_rejected and (outcomes.get("purchase") or outcomes.get("revenue")):
-            ids = {name: min(request.values(name), default=None) for name in IDS}
-            facts = {"day": request.day, "ts": shown.ts, "item_id": shown.item_id, "value": outcomes.get("revenue")}
-            yield published({"request_id": request.request_id, **facts, **ids})
-
-
-def _only(values: Collection[str]) -> str | None:
+def only(values: Collection[str]) -> str | None:
     return min(values) if len(values) == 1 else None
 
 
-def _impressions(requests: list[Request], rules: Rules) -> Iterator[Impression]:
+def impressions_of(requests: list[Request], rules: Rules) -> Iterator[Impression]:
     for request in requests:
         rows: dict[tuple[str | None, str], list[Row]] = defaultdict(list)
-        only_user = _only(request.values("user_id"))
+        only_user = only(request.values("user_id"))
         for row in request.rows:
             if row["item_id"] is not None:
                 rows[only_user or (row["user_id"] if rules.tells_users_apart else None), row["item_id"]].append(row)
@@ -280,7 +252,7 @@ def _impressions(requests: list[Request], rules: Rules) -> Iterator[Impression]:
             yield Impression(request, user_id, item_id, same, same[0]["ts"])
 
 
-def _own_outcomes(shown: Impression, rules: Rules) -> Row:
+def own_outcomes(shown: Impression, rules: Rules) -> Row:
     """The outcomes in an impression's own rows. Several rows repeat one outcome, so the greatest counts."""
     return {
         name: max(values)
@@ -290,7 +262,7 @@ def _own_outcomes(shown: Impression, rules: Rules) -> Row:
 
 
 def _credit_own_outcomes(shown: Impression, rules: Rules) -> None:
-    outcomes = _own_outcomes(shown, rules)
+    outcomes = own_outcomes(shown, rules)
     if outcomes.get("click"):
         shown.clicked_at = shown.ts
     for name, value in outcomes.items():

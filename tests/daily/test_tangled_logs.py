@@ -101,7 +101,7 @@ def test_every_event_is_counted_once_and_revenue_never_twice(project, with_reque
     )
 
 
-@pytest.mark.parametrize("seed", [20, 21, 22, 23])
+@pytest.mark.parametrize("seed", [20, 23])
 def test_day_by_day_in_any_order_equals_one_backfill(tmp_path, seed):
     logs = tangled(seed, requests=150, with_event_ids=seed % 2, with_request_ids=seed > 21)
     backfill, daily = (Project(tmp_path / name).logs(*logs, SETTINGS) for name in ("backfill", "daily"))

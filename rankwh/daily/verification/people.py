@@ -7,6 +7,7 @@ from datetime import date
 from rankwh.daily.verification.findings import Between, Findings
 from rankwh.daily.verification.sample import Sample
 from rankwh.reference.people import IDS
+from rankwh.reference.purchases import all_purchases
 from rankwh.results.rows import Row
 
 _PURCHASE = ("ts", "item_id", "value")
@@ -31,13 +32,14 @@ def check_people(sample: Sample, days: Collection[date], findings: Findings) -> 
                 described = ", ".join(f"{n} {v}" for n, v in zip(columns, values, strict=True) if v is not None)
                 findings.note(day, f"a row of {table}", [f"only {side} has {described}"])
 
+    bought = list(all_purchases(ledger, reader.rules))
     purchases = reader.rows("sample_purchases", is_whole=sample.is_whole)
-    compare("all_purchases", _PURCHASE, purchases, ledger.purchases)
+    compare("all_purchases", _PURCHASE, purchases, bought)
     if not sample.is_whole:
         _check_total(sample, days, findings)
     if reader.scope.forgotten:
         return
-    compare("all_purchases", (*_PURCHASE, *IDS), purchases, filter(sample.knows_buyer, ledger.purchases))
+    compare("all_purchases", (*_PURCHASE, *IDS), purchases, filter(sample.knows_buyer, bought))
     if reader.package.macros.linking_logs():
         pairs = (dict(zip(("dt", *IDS), pair, strict=True)) for pair in ledger.links.pairs)
         compare("user_devices", IDS, reader.rows("sample_user_devices", is_whole=sample.is_whole), pairs)
