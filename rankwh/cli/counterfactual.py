@@ -7,7 +7,8 @@ import click
 import rankwh
 from rankwh.cli import options
 from rankwh.cli.output import show
-from rankwh.results.rows import Rows
+from rankwh.results.rows import Row, Rows
+from rankwh.results.wording import number
 
 # In a table, the notes give these once for each candidate.
 _IN_NOTES = ("requests", "unlogged", "scale", "largest_weight", "effective_clicks")
@@ -86,8 +87,27 @@ def opportunities(config: str | None, form: str, **choices: Any) -> None:
     """Find the queries whose better order would earn most, and the items to move up."""
     rows = rankwh.opportunities(**choices, config=options.settings_from(config))
     if form in ("table", "markdown"):
-        rows = _filled(Rows([row for row in rows if row["promote"]], rows.columns, rows.notes))
+        rows = _to_do(rows)
     show(rows, form, title="Clicks and revenue a day that a better order would add, with 95% intervals")
+
+
+def _to_do(rows: Rows) -> Rows:
+    """The rows with something to promote, with each interval in one column. Large gains need no decimals."""
+    kept = [row for row in rows if row["promote"]]
+    is_large = all(row["gain"] >= 5 for row in kept)
+
+    def rounded(value: float) -> float:
+        return round(value) if is_large else value
+
+    def brief(row: Row) -> Row:
+        cells = {name: row[name] for name in rows.columns[: rows.columns.index("gain")]}
+        for gain, ends, interval in (("gain", "ci", "interval"), ("revenue_gain", "revenue", "revenue_interval")):
+            if row[gain] is not None:
+                low, high = (number(rounded(row[f"{ends}_{end}"]), 2) for end in ("low", "high"))
+                cells |= {gain: rounded(row[gain]), interval: f"{low} to {high}"}
+        return cells | {"result": row["result"], "promote": row["promote"]}
+
+    return _filled(Rows(map(brief, kept), notes=rows.notes))
 
 
 def _filled(rows: Rows, without: tuple[str, ...] = ()) -> Rows:

@@ -19,7 +19,7 @@ class ClickModel:
     @classmethod
     def of(cls, history: History, models: list[str]) -> Self:
         """For these models' lists. How it was found is added to the history's notes."""
-        source, plausible = history.settings.bias, None
+        shuffled, plausible = history.settings.bias.shuffled, None
         if curve := find_curve(history, models):
             curve = covering(history, curve, models)
         else:
@@ -31,9 +31,9 @@ class ClickModel:
                 f"almost nothing to as much as the click rate, or a power of -{plausible.exponent}, does. "
                 "`rankwh bias` says how to get a curve."
             )
-        if not (source.shuffled or source.harvest):
+        if not (is_measured := bool(len(curve.jackknife))):
             history.sample(models)
-        check = check_clicks(history.engine, history.package, curve if source.shuffled else None)
+        check = check_clicks(history.engine, history.package, curve if is_measured and shuffled else None)
         history.notes.append(check.note)
         for spent in ("sampled", "noticed", "matched"):
             history.engine.drop(spent)

@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 
 from rankwh.counterfactual.history import History, open_history, select
-from rankwh.counterfactual.position_bias import NO_CURVE, covering, find_curve
+from rankwh.counterfactual.position_bias import covering, find_curve, no_curve
 from rankwh.package.days import Day
 from rankwh.results.errors import InputError, count_of
 from rankwh.results.rows import Rows
@@ -54,7 +54,7 @@ def judgments(
             )
         models = [history.model(model)] if model else history.models
         if not (curve := find_curve(history, models)) and not lists:
-            raise InputError(NO_CURVE)
+            raise no_curve(history)
         curve = curve and covering(history, curve, models)
         history.read_lists()
         if curve:

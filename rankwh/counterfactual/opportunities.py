@@ -125,7 +125,7 @@ def _find_moves(history: History, models: list[str], by: str, curve: Curve) -> N
 
 def _value_moves(history: History, curves: list[Curve], check: Check) -> None:
     """Make `gains`, with the figures of each subject that has moves. The first curve gives the estimates."""
-    cases = defaultdict(list)
+    cases: dict[str, list[Bounds]] = defaultdict(list)
     for curve in curves:
         for metric, by_scale in _gains_under(history, curve, check).items():
             cases[metric] += by_scale
@@ -184,6 +184,8 @@ def _explained(history: History, clicks: ClickModel, by: str, found: int, rows: 
     notes = [] if history.has_clicks else ["The logs have no clicks, so a gain is in items with a grade."]
     if clicks.plausible and any(row["promote"] for row in rows):
         notes.append("A gain is the least of those curves, so it ranks the rows; only a curve can tell its size.")
+    if losing := sum(bool(row["promote"]) and (row["revenue_high"] or 0) < 0 for row in rows):
+        notes.append(f"In {losing:,} of these rows the new order loses revenue: the items draw clicks, but sell less.")
     if not found:
         return [*notes, f"No {by} has a clear gain. More days may show one."]
     subjects = count_of(found, "item") if by == "item" else f"{found:,} {'query' if found == 1 else 'queries'}"

@@ -9,8 +9,7 @@ from rankwh.results.errors import InputError
 from rankwh.results.rows import Rows
 from rankwh.settings import Config
 
-NO_CURVE = (
-    "the settings give no curve of position bias, and click rate by position is not one: the best items are on top.\n"
+_REMEDY = (
     f"{SHUFFLE}\nIf two fixed rankers served the same queries, write harvest = true there instead. "
     "If you know the curve, write curve = [1, 0.6, …] or exponent = 0.5."
 )
@@ -30,7 +29,7 @@ def bias(
     """
     with open_history(select(date, to, where, surface, None, config)) as history:
         if not (curve := find_curve(history)):
-            raise InputError(NO_CURVE)
+            raise no_curve(history)
     rows = [
         {"position": position, "propensity": value, "ci_low": value / margin, "ci_high": value * margin}
         for position, (value, margin) in enumerate(
@@ -43,6 +42,9 @@ def bias(
 def find_curve(history: History, models: list[str] | None = None) -> Curve | None:
     """The curve that the settings ask for, if they do, for these models' lists. Its source is added to the notes."""
     source = history.settings.bias
+    if _shuffles_elsewhere(history):
+        history.notes.append(f"The model {source.shuffled} shuffles other surfaces, so this one has no curve.")
+        return None
     if (source.shuffled or source.harvest) and history.top > 1:
         raise InputError(
             f"no list of {history.span} fills position 1, and a measured curve is relative to it. The first position "
@@ -55,6 +57,24 @@ def find_curve(history: History, models: list[str] | None = None) -> Curve | Non
         return None
     history.notes.append("The curve is the one that the settings state, and is taken as exact.")
     return Curve.stated(source.curve) if source.curve else Curve.power(source.exponent or 0, history.depth)
+
+
+def no_curve(history: History) -> InputError:
+    """For a command that cannot do without one."""
+    where = f" for the surface '{history.selection.surface}'" if history.selection.surface else ""
+    return InputError(
+        f"the settings give no curve of position bias{where}, and click rate by position is not one: the best items "
+        f"are on top.\n{_REMEDY}"
+    )
+
+
+def _shuffles_elsewhere(history: History) -> bool:
+    """A surface takes [bias] from the top level, whose shuffled model may serve only other surfaces."""
+    selection, shuffled = history.selection, history.settings.bias.shuffled
+    if selection.surface is None or shuffled is None:
+        return False
+    surfaces = [name for name, models in selection.served.items() if shuffled in models]
+    return bool(surfaces) and selection.surface not in surfaces
 
 
 def _measured(history: History, models: list[str]) -> Curve:

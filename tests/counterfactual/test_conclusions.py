@@ -200,5 +200,8 @@ def test_each_surface_has_a_curve_of_its_own(project):
         [clicks, *_] = rankwh.replay(None, day, score="position", model=f"on {surface}", config=config)
         assert (clicks["requests"], clicks["replayed"]) == (30, weight)
         assert rankwh.opportunities(day, surface=surface, config=config)[0]["gain"] == 30 * (weight - 1)
+    project.settings(project.config.read_text().replace("bias = { curve = [2, 1] }", '[bias]\nshuffled = "on search"'))
+    with pytest.raises(rankwh.InputError, match="no curve of position bias for the surface 'cart'"):
+        rankwh.bias(day, surface="cart", config=config)
     result = project.run("opportunities", "--date", day)
     assert result.exit_code == 2 and "--surface" in result.stderr

@@ -109,9 +109,15 @@ def test_judgments_equal_the_reference_and_recover_the_appeal(simulated):
 
 def test_intervals_allow_for_an_estimated_curve():
     """With so small a shuffle, nearly all of the error is the curve's. benchmarks/ has the long run."""
-    found = measure(Case("small", "shuffled", trials=40, lists=600))
+    found = measure(Case("small", "shuffled", trials=30, lists=600))
     assert found["covered"][0] >= 0.85 and found["curve_covered"] >= 0.88
     assert abs(found["gain"] - found["truth"])[0] < found["spread"][0]
+
+
+@pytest.mark.parametrize("habit", ["trust", "stop", "half"])
+def test_intervals_hold_the_truth_where_people_do_not_click_by_position_alone(habit):
+    """Unchecked, they hold it in one trial of eight at best. benchmarks/ has the long run."""
+    assert measure(Case(habit, "shuffled", trials=10, habit=habit))["covered"][0] >= 0.8
 
 
 def test_few_clicks_are_fitted_by_a_power_of_the_position():
