@@ -1,6 +1,6 @@
 -- One row per cut that is silent all day, and kind of event: its people, and how many of them had one, on that day and
 -- on the two before. Those days are not being built, so all three are matched simply: an event counts for each list of
--- its day that showed its item under its id. About 20,000 lists a day are read, and none unless a cut is silent.
+-- its day that showed its item under its id. Up to 10,000 lists a day are read, and none unless a cut is silent.
 {{ rankwh.materialize('view') }}
 {%- set person = 'coalesce(user_id, device_id, request_id)' %}
 {%- set three_days = rankwh.is_logged(rankwh.first_day(-2)) %}
@@ -13,7 +13,7 @@ days as (
     select distinct
         dt, cut, surface, model, dimension, segment,
         case days_ago{% for ago in range(3) %} when {{ ago }} then {{ rankwh.add_days('dt', -ago) }}{% endfor %} end as day,
-        1 + {{ rankwh.quotient('trials', 20000) }} as stride
+        1 + {{ rankwh.quotient('trials', 10000) }} as stride
     from silences
     cross join {{ rankwh.numbers('days_ago', range(3)) }} as earlier
 ),
@@ -45,10 +45,22 @@ shown as (
         and mod({{ rankwh.hash_of([person]) }}, days.stride) = 0
 ),
 
+-- An event goes by the first of the three ids that it has.
+events as (
+    select
+        day,
+        item_id,
+        event_type,
+        coalesce(request_id, user_id, device_id) as id,
+        case when request_id is not null then 1 when user_id is not null then 2 else 3 end as nth
+    from {{ ref('stg_rankwh__events') }}
+    where {{ rankwh.is_usable_event() }} and {{ three_days }}
+),
+
 named as (
     select distinct dt, cut, day, person, item_id, nth, case nth when 1 then request_id when 2 then user_id else device_id end as id
     from shown
-    cross join {{ rankwh.numbers('nth', [1, 2, 3]) }} as ids
+    cross join {{ rankwh.numbers('nth', [1, 2, 3] if rankwh.matches_by_person() else [1]) }} as ids
 ),
 
 marks as (
@@ -59,12 +71,8 @@ marks as (
     {%- endfor %}
     union all
     select named.dt, named.cut, named.day, named.person, events.event_type
-    from (select * from {{ ref('stg_rankwh__events') }} where {{ rankwh.is_usable_event() }} and {{ three_days }}) as events
-    inner join named
-        on named.day = events.day
-        and named.item_id = events.item_id
-        and named.id = coalesce(events.request_id, events.user_id, events.device_id)
-        and named.nth = case when events.request_id is not null then 1 when events.user_id is not null then 2 else 3 end
+    from events
+    inner join named on named.day = events.day and named.item_id = events.item_id and named.id = events.id and named.nth = events.nth
 ),
 
 visitors as (
