@@ -1,10 +1,11 @@
 """Logs that lose or garble a part of a day are refused, and sound logs that only look so are published.
 
-One simulated shop holds many cases, so that one build judges them all. Each has three days, and is judged on the last.
+One simulated shop holds many cases, so that one run judges them all. Each has three days, and is judged on the last.
 Its two models are the same ranker. A case is SQL over `lists`, `shown` and `events`, where $day is the day that is
 judged and $days are all three. `luck` is a number from 0 to 1 that is drawn for each row.
 """
 
+from contextlib import closing
 from datetime import date, timedelta
 
 import duckdb
@@ -14,8 +15,8 @@ from pytest import approx
 
 import rankwh
 from rankwh.daily.accounting import credited_note
-from rankwh.daily.verification import requests
-from support.project import DAY, Project, at, event, shown
+from support.project import DAY, at, event, shown
+from support.staging import StagedProject
 
 pytestmark = pytest.mark.usefixtures("no_catalog")
 
@@ -106,8 +107,8 @@ CASES = {
     "clicks on lists that are not logged": ("", again(0, more=", md5(request_id) as request_id"), None),
     "a ranker breaks in a segment": ("update lists set appeal = appeal / 10 where $day and platform = 'ios'", "", None),
     "a ranker breaks, and its few clicks bring no purchase": (
-        "update lists set appeal = appeal / 10 where $day and model = 'B'",
-        lose("model = 'B' and value > 0"),
+        "update lists set appeal = appeal / 10 where $day and platform = 'ios'",
+        lose("platform = 'ios' and value > 0"),
         None,
     ),
     "a ranker breaks at noon": ("update lists set appeal = appeal / 10 where $day and hour >= 12", "", None),
@@ -166,12 +167,9 @@ def judged(folder, cases, settings, shown_ids, event_ids):
         }.items():
             db.sql(f"select {columns}, item_id, ts from {name}").to_parquet(str(folder / f"{name}.parquet"))
     inputs = '[impressions]\npath = "shown.parquet"\n[events]\npath = "events.parquet"'
-    project = Project(folder).settings(f'measures = ["ap"]\ndimensions = ["platform"]\n{settings}\n{inputs}')
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(requests, "SAMPLE_REQUESTS_A_DAY", 5)
-        patch.setattr(requests, "SAMPLE_REQUESTS", 5)
-        project.run("metrics", "--date", FIRST_DAY, "--to", FIRST_DAY + timedelta(days=days - 2))
-    return dict(zip(cases, project.table("daily_status")[2::3], strict=True))
+    project = StagedProject(folder).settings(f'dimensions = ["platform"]\n{settings}\n{inputs}')
+    with closing(project.stage(FIRST_DAY, FIRST_DAY + timedelta(days=days - 2))):
+        return dict(zip(cases, project.table("daily_status")[2::3], strict=True))
 
 
 @pytest.fixture(scope="module")

@@ -1,9 +1,9 @@
 -- Most purchases come again within the hour, equal in all but their time, and no event_id tells the two apart.
 {{ rankwh.materialize('view') }}
-{%- set same = 'request_id, user_id, device_id, item_id, value' %}
+{%- set same = 'request_id, user_id, device_id, item_id' %}
 
 with purchases as (
-    select distinct day, event_id, {{ same }}, ts
+    select distinct day, event_id, {{ same }}, {{ rankwh.spell('decimal', ['value']) }} as amount, ts
     from {{ ref('stg_rankwh__events') }}
     where {{ rankwh.is_sound('events') }} and event_type = 'purchase' and {{ rankwh.is_logged() }}
 ),
@@ -12,7 +12,7 @@ paired as (
     select
         day,
         coalesce(user_id, device_id, request_id) as person,
-        ts < lag(ts) over (partition by day, {{ same }} order by ts) + {{ rankwh.hours(1) }} as is_twin
+        ts < lag(ts) over (partition by day, {{ same }}, amount order by ts) + {{ rankwh.hours(1) }} as is_twin
     from purchases
     where event_id is null
 ),
