@@ -6,6 +6,7 @@ import pytest
 from pytest import approx
 
 import rankwh
+from rankwh.warehouse.stored_settings import reads_alike
 from support.project import Project, event, shown
 
 pytestmark = pytest.mark.usefixtures("no_catalog")
@@ -89,3 +90,14 @@ def test_an_attribute_that_was_text_is_a_number_once_a_formula_compares_it(feed)
     feed.settings(formula + feed.config.read_text()).build(FIRST, LAST)
     [row] = rankwh.drilldown(LAST, metric="dcg@10", config=feed.config)
     assert row["change"] == approx(0)
+
+
+def test_a_released_warehouse_tells_a_new_filter_from_a_new_mapping(project):
+    """The digest is that of this section under release 0.2.0."""
+    section = '[impressions]\npath = "shown.csv"\n'
+    stored = {"timezone": "UTC", "digests": {"impressions": {"section": "32de"}}}
+    for more, is_alike in [('where = "position < 5"', False), ('[impressions.columns]\nmodel = "arm"', True)]:
+        assert (
+            reads_alike(stored, rankwh.load_settings(project.settings(section + more).config), "impressions")
+            == is_alike
+        )
