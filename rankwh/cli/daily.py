@@ -61,7 +61,8 @@ def _by_surface(rows: Rows, settings: "Settings") -> dict[str | None, Rows]:
     tables: dict[str | None, Rows] = {}
     for name in surfaces:
         hidden = every_ndcg - {f"ndcg@{settings.on(name).k}"} - (usual if name == surfaces[0] else set())
-        own = (row for row in rows if row["surface"] == name and row["metric"] not in hidden)
+        own = [row for row in rows if row["surface"] == name and row["metric"] not in hidden]
+        own.sort(key=lambda row: row["metric"] not in every_ndcg)
         tables[name] = Rows(own, notes=rows.notes if name == surfaces[-1] else [])
     return tables
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 
+from rankwh.inputs.mapping import NO_ITEM
 from rankwh.results.errors import count_of, listed
 from rankwh.results.rows import Row, Rows
 
@@ -39,9 +40,12 @@ def quality_notes(counts: list[Row], credited: list[Row]) -> list[str]:
             "Lists that name no user or device can earn no credit, and are counted but not scored: "
             f"{count_of(unscored, 'impression')}."
         )
-    if others := other_types(counts):
-        named = listed(f"{name} ({count:,})" for name, count in others.items())
+    others = other_types(counts)
+    if named := listed(f"{name} ({count:,})" for name, count in others.items() if not name.endswith(NO_ITEM)):
         notes.append(f"Event types that earn nothing: {named}. Map them under [events.types], or add [signals].")
+    if itemless := {name.removesuffix(NO_ITEM): count for name, count in others.items() if name.endswith(NO_ITEM)}:
+        named = listed((f"{name} ({count:,})" for name, count in itemless.items()), most=3)
+        notes.append(f"Events that name no item, and so earn nothing: {named}.")
     return notes
 
 

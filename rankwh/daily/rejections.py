@@ -16,7 +16,7 @@ from rankwh.settings import Settings
 _MEND = "Mend the log, or raise max_rejected to leave such rows out."
 _REMEDIES = {
     WRONG_ENCODING: 'Save the file as UTF-8, or name its encoding, such as encoding = "gbk" or "cp1252".',
-    "no_ts": "Log the time of every row, even where your tracker lets you leave it out, as Algolia does.",
+    "no_ts": "Log the time of every row, even if your tracker makes it optional. Remove other lines, such as totals.",
     "unreadable_ts": 'Write times as ISO 8601, or set timestamp_format, such as "%d/%m/%Y %H:%M".',
     "unreadable_published_at": 'Write times as ISO 8601, or set timestamp_format, such as "%d/%m/%Y".',
     "early_ts": "Mend the clock or the export that wrote these times, or raise max_rejected to leave such rows out.",

@@ -15,6 +15,7 @@ from pytest import approx
 
 import rankwh
 from rankwh.daily.accounting import credited_note
+from rankwh.inputs.mapping import NO_ITEM
 from support.project import DAY, at, event, shown
 from support.staging import StagedProject
 
@@ -230,6 +231,8 @@ def test_orders_that_name_a_variant_are_refused_with_the_mapping_that_mends_them
 
 
 def test_the_summary_gives_the_credited_share_of_each_type(project):
-    events = [event("click", "a", "r"), event("view", "a", "r")] + [event("cart", item, "r") for item in "abcd"]
+    events = [event("click", "a", "r"), event("view", "a", "r"), event(f"page_view{NO_ITEM}", None, "r")]
+    events += [event("cart", item, "r") for item in "abcd"]
     built = project.logs(shown("r", "a"), events).build()
     assert credited_note(built) == "Credited to a list: 25% of 4 cart events, 100% of 1 click event."
+    assert "Events that name no item, and so earn nothing: page_view (1)." in built.notes
