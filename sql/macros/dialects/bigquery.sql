@@ -19,7 +19,7 @@
     without="regexp_replace($1, $2, '')",
     md5='to_hex(md5($1))',
     sha256='to_hex(sha256($1))',
-    hash='farm_fingerprint(to_json_string(struct($1)))',
+    hash='farm_fingerprint(to_json_string(($1)))',
 
     seconds='interval $1 second',
     epoch_seconds="(datetime_diff(cast($1 as datetime), datetime '1970-01-01', microsecond) / 1000000)",
