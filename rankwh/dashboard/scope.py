@@ -184,10 +184,10 @@ class Scope:
         with self.period.connect(*tables, days=days) as engine:
             return engine.rows(self.period.package.query(f"dashboard/{query}", **values))
 
-    def titled(self, rows: list[Row], column: str = "item_id") -> list[Row]:
+    def titled(self, rows: list[Row]) -> list[Row]:
         """Each row with the `title` of its item, or None."""
-        titles = self.period.during(self.focus, PUBLISHED).titles(row[column] for row in rows)
-        return [row | {"title": titles.get(row[column])} for row in rows]
+        titles = self.period.during(self.focus, PUBLISHED).titles(row["item_id"] for row in rows)
+        return [row | {"title": titles.get(row["item_id"])} for row in rows]
 
 
 @contextmanager

@@ -117,7 +117,7 @@ def test_from_the_demos_alert_to_the_query_and_the_list(browser, demo):
         tab.select_option("[name=place]", label="books")
         assert follow(tab, "button") == "books Saturday 1 Jul 2023"
         assert tab.url == f"{server.url}/?date=2023-07-01&surface=search&dimension=category&segment=books"
-        follow(tab, "#no-results a")
+        follow(tab, "#no-results tbody a")
         assert "1.0000" in tab.locator("figure", has_text="zero_result_rate").locator(".legend").inner_text()
 
 

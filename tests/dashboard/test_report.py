@@ -230,11 +230,11 @@ def test_mistakes_get_a_remedy(shop, options, message):
     assert message in result.stderr
 
 
-def test_a_model_that_is_gone_is_named_but_is_no_fault(project):
+def test_a_model_that_is_gone_is_no_fault(project):
     rows = [row for back in range(9) for row in lists(ago(back), 50)] + lists(ago(1), 50, model="v2")
-    said = text(page(built(project, rows)), "verdicts")
-    assert "No alerts: the day is within its usual range." in said
-    assert "No traffic, unlike the week before: v2." in said
+    whole = page(built(project, rows))
+    assert "No alerts: the day is within its usual range." in text(whole, "verdicts")
+    assert "all models 100 v1 100 v2 0" in text(whole, "trends")
 
 
 def test_one_list_shows_its_arithmetic(shop):
@@ -261,13 +261,12 @@ def test_a_list_with_gaps_keeps_its_length_and_its_gaps(project):
     assert slots("whole") == ["filled"] * 4
 
 
-def test_a_model_that_collapses_is_never_green_and_its_lists_lead(project):
+def test_a_model_that_collapses_is_never_green(project):
     rows = [row for back in range(1, 10) for model in ("v1", "v2") for row in lists(ago(back), 150, 300, model)]
     whole = page(built(project, rows + lists(DAY, 150, 300) + lists(DAY, 1, 12, "v2")))
     assert re.search(r'id="alerts" class="card verdict worse"', whole)
-    assert "Requests v1 300 (usually 300); v2 12 (usually 300)." in text(whole, "verdicts")
+    assert "Requests 312 in all (usually 600)." in text(whole, "verdicts")
     assert "v2 0.0833, from only 12 requests" in text(whole, "trends")
-    assert "where the alert points (v2)" in text(whole, "worst")
     assert "Too little to compare: a sample of 12 impressions." in text(whole, "exposure")
 
 

@@ -207,8 +207,10 @@ def test_a_real_prometheus_scrapes_the_command_and_answers_the_grafana_dashboard
             dashboard = json.loads((DOCS / "grafana.json").read_text())
             queries = [target["expr"] for panel in dashboard["panels"] for target in panel["targets"]]
             assert queries
-            assert [query for query in queries if not answer(query.replace("$model", "v2"))] == []
+            assert [
+                query for query in queries if not answer(query.replace("$model", "v2").replace("$surface", "search"))
+            ] == []
             gauge, label = re.findall(r"\w+", dashboard["templating"]["list"][1]["query"])[1:]
-            assert ask(f"label/{label}/values", **{"match[]": gauge}) == ["random", "v1", "v2"]
+            assert ask(f"label/{label}/values", **{"match[]": gauge}) == ["random", "related", "v1", "v2"]
         server.send_signal(signal.SIGINT)
         assert server.wait(30) == 130

@@ -62,7 +62,6 @@ def _table(scope: Scope, by: str, metric: str | None, top: int) -> Part:
         result = "unclear" if not (is_clear and difference) else "worse" if harm * difference > 0 else "better"
         rows.append(row | {"difference": difference, "result": result, "volume": row[found.cut.volume]})
     earlier = Span(found.earlier[0], found.earlier[-1]) if found.change is not None else None
-    rows = scope.titled(rows, "segment") if by == "item" else rows
     return {"by": by, "found": found, "rows": rows, "earlier": earlier, "is_doubtful": is_doubtful}
 
 

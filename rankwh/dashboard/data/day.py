@@ -73,7 +73,7 @@ def _alerts(scope: Scope) -> Part:
         "models": list(dict.fromkeys(row["model"] for row in judged if row["model"])),
         "dimensions": list(dict.fromkeys(row["dimension"] for row in judged if row["dimension"])),
         "unchecked": _unchecked(last),
-        "traffic": [row for row in last if row["metric"] == REQUESTS],
+        "traffic": next((row for row in last if row["metric"] == REQUESTS), None),
         "vanished": sorted({_name(row) for row in last if row["status"] == Status.VANISHED}),
         "alerted": sorted(alerted if len(scope.span) > 1 else alerted - {scope.day}, reverse=True),
         "health": health(scope),

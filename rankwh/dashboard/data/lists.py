@@ -61,7 +61,7 @@ def one_list(scope: Scope) -> Part:
 
 def _drawn(scope: Scope, requests: list[Row]) -> list[Row]:
     def laid_out(request: Row, found: Explained) -> Row:
-        items = [item | {"title": titles[item["item_id"]]} for item in found.items]
+        items = found.items
         shown = {item["position"]: item for item in items if item["position"]}
         wanted = (item for item in items if item["ideal_position"])
         last = max(shown, default=0)
@@ -76,9 +76,7 @@ def _drawn(scope: Scope, requests: list[Row]) -> list[Row]:
             "ideal_dcg": found.ideal_dcg,
         }
 
-    lists = explained(scope.period, requests)
-    titles = {row["item_id"]: row["title"] for row in scope.titled([item for each in lists for item in each.items])}
-    return list(map(laid_out, requests, lists))
+    return list(map(laid_out, requests, explained(scope.period.during(scope.focus, PUBLISHED), requests)))
 
 
 def wanted_items(scope: Scope) -> list[Row]:
