@@ -10,7 +10,7 @@ import numpy as np
 
 from rankwh.decisions.cohort import DAYS_BEFORE
 from rankwh.decisions.findings import BETTER, Finding, correct
-from rankwh.decisions.forecast import nearest_forecast
+from rankwh.decisions.forecast import nearest_forecast, scale_of
 from rankwh.statistics.estimator import Array, Cells, Difference
 from rankwh.statistics.significance import LEVEL
 
@@ -55,7 +55,9 @@ def planned_days(day: Array, user: Array, clicks: Array, known: int, change: flo
     def after(days: int) -> Difference:
         return clicks_per_user(day, user, clicks, range(before, before + days), before, has_arms=False)
 
-    forecast = nearest_forecast(after, known - before, 4, lambda each: each.days_to_show(change, PLANNED_DAYS, LEVEL))
+    forecast = nearest_forecast(
+        after, known - before, scale_of(0.5, change), lambda each: each.days_to_show(change, PLANNED_DAYS, LEVEL)
+    )
     return forecast.days_to_show(change, PLANNED_DAYS, LEVEL) if forecast else None
 
 

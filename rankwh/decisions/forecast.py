@@ -20,6 +20,11 @@ def bearable_variance(change: float, progress: float | None, level: float) -> fl
     return (change / (boundary(progress, level) + _POWER)) ** 2
 
 
+def scale_of(split: float, change: float) -> float:
+    """The variance of a difference, over that of all users' figure. An arm that gains also varies that much more."""
+    return 1 / (1 - split) + (1 + change) ** 2 / split
+
+
 @dataclass(frozen=True)
 class Forecast:
     """How the relative variance of a difference falls as a test goes on, from what it is after so many `days`.

@@ -9,7 +9,7 @@ from functools import cache
 from rankwh.decisions.cohort import DAYS_BEFORE, Cohort, sound_days_before
 from rankwh.decisions.comparison import check_shares
 from rankwh.decisions.findings import Finding
-from rankwh.decisions.forecast import bearable_variance, nearest_forecast
+from rankwh.decisions.forecast import bearable_variance, nearest_forecast, scale_of
 from rankwh.decisions.metrics import REQUESTS, choose
 from rankwh.decisions.verdict import bears_on_verdict, deciding
 from rankwh.decisions.window import Window
@@ -70,7 +70,7 @@ def plan(
         found = nearest_forecast(
             lambda days: measured(days).get(name, Difference()),
             len(cohort.days),
-            1 / (split * (1 - split)),
+            scale_of(split, detect),
             lambda forecast: forecast.days_to_show(detect, planned, level),
         )
         if not found:

@@ -66,7 +66,9 @@ def test_a_plan_for_users_who_come_once_is_tea_tastings(plant):
     metric = tea_tasting.Mean("y", use_t=False, ratio=1 / 4, rel_effect_size=0.05)
     [theirs] = metric.solve_power(pyarrow.table({"y": revenue[7000:]}), "n_obs")
     assert (row["metric"], row["detect"]) == ("revenue_per_user", 0.05)
-    assert (row["users"], row["days"]) == (approx(theirs.n_obs, rel=0.01), np.ceil(theirs.n_obs / 1000))
+    # It takes both arms to vary alike. For us the smaller one, which makes 80% of the variance, spreads 5% more.
+    users = theirs.n_obs * (0.2 + 0.8 * 1.05**2)
+    assert (row["users"], row["days"]) == (approx(users, rel=0.01), np.ceil(users / 1000))
 
 
 def test_a_plan_has_a_row_for_each_metric_that_would_decide(plant):
