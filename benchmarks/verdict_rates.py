@@ -110,7 +110,7 @@ def divide(requests: Requests, days: int, planned: float) -> tuple[Split, Array]
             own = rows[np.isin(day, [(each - FIRST).days for each in chosen])]
             began = is_b[_first(key[own], own, int(key.max()) + 1, len(day))[key[own]]]
             drift = np.bincount(user[own], 1.0 * is_b[own] - began)
-            return drift.sum(), drift @ drift
+            return float(drift.sum()), float(drift @ drift)
 
         if not split.is_one_way(dates, drift_on):
             return split, is_b
