@@ -159,7 +159,8 @@ def _without_alerts(scope: Scope, rows: list[Row]) -> tuple[str, str]:
     doubts = {
         "no traffic in {}": {_name(row) for row in by_status[Status.VANISHED] if (row["dt"], row["model"]) in running},
         "no value any more for {}": {row["metric"] for row in by_status[Status.NOT_MEASURED]},
-        "unusual figures for {}": {f"{row['metric']} of {_name(row)}" for row in unusual},
+        "unusual figures for {}": {f"{row['metric']} of {_name(row)}" for row in unusual if row["model"]},
+        "unusual traffic": {row["metric"] for row in unusual if not row["model"]},
         "not all could be judged for {}": {_name(row) for row in totals if row["status"] not in JUDGED},
     }
     for doubt, names in doubts.items():
