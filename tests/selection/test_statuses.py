@@ -130,7 +130,7 @@ def test_every_page_begins_with_the_days_in_doubt_and_the_gauges_count_them(worl
 
 def test_a_page_keeps_the_id_that_a_health_check_quotes_to_itself(project):
     rows = [row for n in range(300) for row in shown(n, "ab", user_id="0" if n % 2 else f"u{n}")]
-    project.logs(rows, [event("click", "a", user_id=row["user_id"]) for row in rows[::4]])
+    project.logs(rows, [event("click", "a", user_id=row["user_id"]) for row in rows[::3]])
     assert "the user id '0' made" in " ".join(rankwh.metrics(DAY, force=True, config=project.config).notes)
     page = html.unescape(rankwh.report(project.folder / "report.html", config=project.config).read_text())
     assert "the user id '…' made" in page and "'0'" not in page
