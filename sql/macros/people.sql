@@ -46,21 +46,24 @@ numbered as (
     from timeline
 ),
 
-linked as (
-    select * from numbered where {{ other }} is not null
+-- Each of these partitions has one link. Joins would do, but an engine that inlines CTEs would read all three times.
+{%- set since_link = 'over (partition by ' ~ id ~ ', nth)' %}
+{%- set until_link = 'over (partition by ' ~ id ~ ', case when ' ~ other ~ ' is null then nth + 1 else nth end)' %}
+between_links as (
+    select
+        {{ id }},
+        ts,
+        {{ other }},
+        max({{ other }}) {{ since_link }} as last_id,
+        max(day) {{ since_link }} as last_linked_on,
+        max({{ other }}) {{ until_link }} as next_id,
+        max(case when {{ other }} is not null then ts end) {{ until_link }} as next_linked_at
+    from numbered
 )
 
-select
-    numbered.{{ id }},
-    numbered.ts,
-    earlier.{{ other }} as last_id,
-    earlier.day as last_linked_on,
-    later.{{ other }} as next_id,
-    later.ts as next_linked_at
-from numbered
-left join linked as earlier on earlier.{{ id }} = numbered.{{ id }} and earlier.nth = numbered.nth
-left join linked as later on later.{{ id }} = numbered.{{ id }} and later.nth = numbered.nth + 1
-where numbered.{{ other }} is null
+select {{ id }}, ts, last_id, last_linked_on, next_id, next_linked_at
+from between_links
+where {{ other }} is null
 {%- endmacro %}
 
 

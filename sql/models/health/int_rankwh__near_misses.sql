@@ -49,11 +49,20 @@ missed as (
 -- Each event with its item's id, and with that id less its last parts: shirt-red-m may be a variant of shirt.
 stems as (
     select *, item_id as stem from missed
-    {%- for parts in [1, 2, 3] %}
-    {%- set stem = rankwh.without('item_id', '([-_:./#| ][^-_:./#| ]*){' ~ parts ~ '}$') %}
     union all
-    select *, {{ stem }} from missed where id in (select id from shown) and {{ stem }} <> item_id
-    {%- endfor %}
+    select * from (
+        select
+            missed.*,
+            case parts
+                {%- for parts in [1, 2, 3] %}
+                when {{ parts }} then {{ rankwh.without('item_id', '([-_:./#| ][^-_:./#| ]*){' ~ parts ~ '}$') }}
+                {%- endfor %}
+            end as stem
+        from missed
+        cross join {{ rankwh.numbers('parts', [1, 2, 3]) }} as lengths
+        where id in (select id from shown)
+    ) as shortened
+    where stem <> item_id
 ),
 
 pairs as (
