@@ -32,7 +32,7 @@
 
 
 {% macro is_in_cut(request, cut) -%}
-{%- for name in rankwh.cuts() -%}
+{%- for name in rankwh.served_by() -%}
 ({{ cut }}.{{ name }} is null or {{ cut }}.{{ name }} = {{ request }}.{{ name }}) and {% endfor -%}
 ({{ cut }}.segment is null or {{ cut }}.segment = coalesce({{ rankwh.segment_of(request, cut ~ '.dimension') }}, '(none)'))
 {%- endmacro %}

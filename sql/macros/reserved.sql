@@ -16,7 +16,7 @@
 {% macro check_names() %}
 {% set signals = rankwh.signals() | selectattr('is_built_in') | selectattr('item_column') | list %}
 {% set of_inputs = ['dt', 'request_id', 'item_id', 'position', 'ts', 'items', 'user_id', 'device_id', 'borrowed_ts']
-    + rankwh.cuts() + (['session_id'] if rankwh.has_sessions() else [])
+    + rankwh.served_by() + (['session_id'] if rankwh.has_sessions() else [])
     + rankwh.outcomes() | selectattr('is_built_in') | map(attribute='name') | list + rankwh.reader_columns() %}
 {% set of_requests = ['shown', 'timed_clicks', 'bounces', 'relevant', 'seconds', 'ndcg']
     + (rankwh.session_counts() if rankwh.has_sessions() else [])
@@ -45,7 +45,7 @@
 {% for name in names if name | lower in taken or (name | lower).startswith('rankwh_') %}
     {{ exceptions.raise_compiler_error(
         "rankwh: '" ~ name ~ "' cannot be " ~ kind ~ ': rankwh already has a column or a measure of that name. '
-        ~ ('Every table is already split by ' ~ name | lower ~ ', so take it off the list.' if name | lower in rankwh.cuts() else 'Choose another, such as my_' ~ name ~ '.')
-        ~ ('' if kind == 'a metric' or name | lower in rankwh.cuts() else ' Map it to your column: my_' ~ name ~ ' = "' ~ name ~ '".')) }}
+        ~ ('Every table is already split by ' ~ name | lower ~ ', so take it off the list.' if name | lower in rankwh.served_by() else 'Choose another, such as my_' ~ name ~ '.')
+        ~ ('' if kind == 'a metric' or name | lower in rankwh.served_by() else ' Map it to your column: my_' ~ name ~ ' = "' ~ name ~ '".')) }}
 {% endfor %}
 {% endmacro %}

@@ -7,7 +7,7 @@
 
 
 {# The columns that say what served a request. #}
-{% macro cuts() %}
+{% macro served_by() %}
 {{ return((['surface'] if rankwh.has_surfaces() else []) + ['model']) }}
 {% endmacro %}
 

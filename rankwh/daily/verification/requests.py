@@ -176,7 +176,7 @@ class _Comparison:
 
     def _daily(self, table: str, key: Sequence[str], ours: Iterable[Row], reference: Iterable[Row]) -> None:
         """A sample that is not whole still sets the least that each count can be."""
-        key = [*self.sample.reader.package.macros.cuts(), *key]
+        key = [*self.sample.reader.package.macros.served_by(), *key]
         if not self.sample.is_whole:
             counts = ("impressions", "clicks", "relevant")
             reference = [

@@ -23,7 +23,7 @@ cuts as (
 
     select
         requests.dt,
-        {{ rankwh.cut_in_words(rankwh.cuts()) }},
+        {{ rankwh.cut_in_words(rankwh.served_by()) }},
         count(*),
         {{ rankwh.count_if('lacks_value') }}
     from {{ ref('int_rankwh__requests') }} as requests

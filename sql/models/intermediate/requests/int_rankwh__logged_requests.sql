@@ -63,7 +63,7 @@ requests as (
                 when count(distinct block) = count(block) then sum({{ rankwh.bit_count('bits') }})
                 else {{ rankwh.bit_count(rankwh.all_bits('bits')) }}
             end < sum(item_rows)
-            {%- for name in ['user_id'] + rankwh.cuts() %}
+            {%- for name in ['user_id'] + rankwh.served_by() %}
             or min({{ name }}) <> max({{ name }}) or count({{ name }}) not in (0, count(*)){{ ',' if loop.last }}
             {%- endfor %}
             false
