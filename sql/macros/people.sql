@@ -102,6 +102,19 @@ left join (
 {%- endmacro %}
 
 
+{# The touched `items` that name somebody. Of two impressions of an item, the later has the higher `nth`. #}
+{% macro numbered_impressions(items) -%}
+select
+    *,
+    row_number() over (
+        partition by item_id
+        order by ts, {{ rankwh.bytewise('request_id') }}, {{ rankwh.bytewise('user_id') }} nulls first
+    ) as nth
+from {{ items }}
+where user_id is not null{{ ' or device_id is not null' if rankwh.matches_devices() }}
+{%- endmacro %}
+
+
 {# For each of the `events` and its lane, the latest of the `impressions` in its attribution window; and again, with
    `is_in_list`, among those in the list that it names. They meet on a timeline, as a join is quadratic for a heavy user.
    A click looks for its list a day back at most: it steers later events, whose build reads only so much further. #}

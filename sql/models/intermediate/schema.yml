@@ -30,6 +30,10 @@ models:
     description: One row per request and item that an event may credit, or that has an outcome in its own row.
   - name: int_rankwh__credits_by_request
     description: One row per event that names a request, and the item that it credits.
+  - name: int_rankwh__lane_impressions
+    description: One row per touched item and lane in which an event may find it.
+  - name: int_rankwh__latest_impressions
+    description: For each event that names no request, the latest impression of its item in each of its lanes.
   - name: int_rankwh__credits_by_user
     description: One row per event that names no request, and the item that it credits.
   - name: int_rankwh__credits

@@ -3,69 +3,16 @@
 {{ rankwh.materialize('table') }}
 {%- set lanes, items = ref('int_rankwh__event_lanes'), ref('int_rankwh__touched_items') %}
 {%- set by_request = ref('int_rankwh__credits_by_request') %}
-{%- set has_devices, has_lists = rankwh.matches_devices(), rankwh.matches_lists() %}
-{%- set no_list = rankwh.text('null') %}
+{%- set seen, latest = ref('int_rankwh__lane_impressions'), ref('int_rankwh__latest_impressions') %}
 {%- if rankwh.matches_by_person() %}
 
--- Of two impressions of an item, the later has the higher `nth`.
 with shown as (
-    select
-        *,
-        row_number() over (
-            partition by item_id
-            order by ts, {{ rankwh.bytewise('request_id') }}, {{ rankwh.bytewise('user_id') }} nulls first
-        ) as nth
-    from {{ items }}
-    where user_id is not null{{ ' or device_id is not null' if has_devices }}
-),
-{%- if has_devices and rankwh.linking_logs() %}
-
-sign_ins as (
-    {{ rankwh.nearest_links('shown', 'device_id', ref('int_rankwh__links')) | indent(4) }}
-),
-
-signed_out as (
-    select shown.*, last_id, last_linked_on, next_id, next_linked_at - {{ rankwh.hours(1) }} as linked_at
-    from shown
-    inner join sign_ins on sign_ins.device_id = shown.device_id and sign_ins.ts = shown.ts
-    where shown.user_id is null
-),
-{%- endif %}
-
--- An impression is in each of its lanes `since` it was shown, or since the link that puts it there.
-{%- set impression = 'item_id, ' ~ ('list_name' if has_lists else no_list ~ ' as list_name') ~ ', nth, ts as shown_at' %}
-seen as (
-    select {{ rankwh.lane("'user'", 'user_id') }} as lane, {{ impression }}, ts as since from shown where user_id is not null
-    {%- if has_devices %}
-    {%- for kind, condition in [("'device'", 'true'), ("'signed_out'", 'user_id is null')] %}
-    union all
-    select {{ rankwh.lane(kind, 'device_id') }}, {{ impression }}, ts from shown
-    where {{ condition }} and {{ rankwh.lane(kind, 'device_id') }} in (select lane from {{ lanes }} where kind = {{ kind }})
-    {%- endfor %}
-    {%- if rankwh.linking_logs() %}
-    union all
-    select {{ rankwh.lane("'user'", 'last_id') }}, {{ impression }}, ts from signed_out where last_linked_on >= dt
-    union all
-    select {{ rankwh.lane("'user'", 'next_id') }}, {{ impression }}, greatest(ts, linked_at) from signed_out where next_id is not null
-    {%- endif %}
-    {%- endif %}
-),
-
-done as (
-    select lane, item_id, list_name, event_key, event_type, ts
-    from {{ lanes }}
-    {%- if has_devices %}
-    where lane in (select lane from seen)
-    {%- endif %}
-),
-
-latest as (
-    {{ rankwh.latest_impressions('seen', 'done') | indent(4) }}
+    {{ rankwh.numbered_impressions(items) | indent(4) }}
 ),
 
 clicks as (
     select item_id, coalesce(max(case when is_in_list then nth end), max(nth)) as nth, ts
-    from latest
+    from {{ latest }}
     where event_type = 'click'
     group by event_key, item_id, ts
     {%- if rankwh.has_events_by('request_id') %}
@@ -86,12 +33,14 @@ clicks as (
 ),
 
 followers as (
-    select * from done where {{ rankwh.is_among(rankwh.signals() | selectattr('follows_click')) }}
+    select lane, item_id, list_name, event_key, event_type, ts
+    from {{ lanes }}
+    where {{ rankwh.is_among(rankwh.signals() | selectattr('follows_click')) }}
 ),
 
 clicked as (
     select lane, seen.item_id, list_name, seen.nth, shown_at, greatest(since, clicks.ts) as since
-    from seen
+    from {{ seen }} as seen
     inner join clicks on clicks.item_id = seen.item_id and clicks.nth = seen.nth
     where lane in (select lane from followers)
 ),
@@ -101,7 +50,7 @@ latest_clicked as (
 ),
 
 choices as (
-    select event_key, is_in_list, nth, false as was_clicked from latest
+    select event_key, is_in_list, nth, false as was_clicked from {{ latest }}
     union all
     select event_key, is_in_list, nth, true from latest_clicked
 ),
@@ -110,7 +59,7 @@ chosen as (
     select
         event_key,
         coalesce(
-            {%- if has_lists %}
+            {%- if rankwh.matches_lists() %}
             max(case when is_in_list and was_clicked then nth end),
             max(case when is_in_list then nth end),
             {%- endif %}
