@@ -108,7 +108,7 @@ CASES = (
     Case("The true curve, stated", "known", 200),
     Case("Harvested from two fixed rankers", "harvested", 200),
     Case("2,000 shuffled lists", "shuffled", 200),
-    Case("300 shuffled lists", "shuffled", 200, lists=300),
+    Case("300 shuffled lists", "shuffled", 100, lists=300),
     Case("2,000 shuffled; people trust the top", "shuffled", 200, habit="trust"),
     Case("2,000 shuffled; they stop at their first click", "shuffled", 200, habit="stop"),
     Case("2,000 shuffled; they stop after half of their clicks", "shuffled", 200, habit="half"),

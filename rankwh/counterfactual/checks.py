@@ -10,6 +10,8 @@ from rankwh.engines import DuckDB
 from rankwh.package.rendering import Package
 from rankwh.statistics.estimator import Array
 
+# A scale whose interval reaches further than this rests on a handful of lists, and would add nothing but noise.
+_VAGUEST = 3
 # A click ends the search if lists hold under this share of the expected pairs of clicks, by this many standard errors.
 _FEW_PAIRS, _ERRORS = 0.9, 4
 
@@ -59,11 +61,11 @@ def _against_shuffle(engine: DuckDB, package: Package, curve: Curve) -> Check | 
     if len(buckets) < BUCKETS or not (len(predicted) and predicted.all()):
         return None
     seen = losses.sum() - np.bincount(1 + buckets, losses)
-    # Unless the check could tell a true prediction from one that is wholly false, it would add nothing but noise.
-    if reach_of(jackknife_variance((seen - predicted)[1:])) > abs(predicted[0]):
-        return None
     scales = seen / predicted
     found, reach = float(scales[0]), float(reach_of(jackknife_variance(scales[1:])))
+    # A ranker that is no better than the shuffle leaves no loss to compare.
+    if reach_of(jackknife_variance(predicted[1:])) > abs(predicted[0]) or reach > _VAGUEST:
+        return None
     scale = min(max(found, 0.0), 1.0)
     note = (
         f"The model of clicks {'held' if abs(found - 1) <= reach else 'did not hold'} on the shuffled lists. It "

@@ -134,11 +134,12 @@ class History:
         def queries() -> Iterator[str]:
             for days in self._batches():
                 log.info("Reading the lists from %s", days[0])
-                with self.during(days):
-                    yield self.sql(query, **values)
+                self._read(days)
+                yield self.sql(query, **values)
 
         with self.engine.joins_as_written():
             self._fill(table, queries())
+        self._read(self.selection.days)
 
     def some_days(self, models: list[str]) -> list[date]:
         """About one batch of these models' days, spread evenly up to the newest. That is enough to tell a layout."""
@@ -149,14 +150,17 @@ class History:
     @contextmanager
     def during(self, days: list[date], *, with_items: bool = False) -> Iterator[None]:
         """Narrow the views to these days. After an error the engine is given up, so they stay as they are."""
-        usual = self._days, self._has_items
-        is_narrower = days != self._days
-        self._days, self._has_items = days, self._has_items or with_items
-        if is_narrower or with_items:
-            self._view_days()
+        had_items = self._has_items
+        self._read(days)
+        if with_items:
+            self.read_items()
         yield
-        self._days, self._has_items = usual
-        if is_narrower:
+        self._has_items = had_items
+        self._read(self.selection.days)
+
+    def _read(self, days: list[date]) -> None:
+        if days != self._days:
+            self._days = days
             self._view_days()
 
     def _batches(self) -> Iterator[list[date]]:
