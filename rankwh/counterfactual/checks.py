@@ -12,6 +12,9 @@ from rankwh.statistics.estimator import Array
 
 # A scale whose interval reaches further than this rests on a handful of lists, and would add nothing but noise.
 _VAGUEST = 3
+# A ranker that gains under this share of its clicks over the shuffle is a poor test of the model, so that scale is used
+# only if it can tell 0 from 1.
+_SMALL_LOSS = 0.1
 # A click ends the search if lists hold under this share of the expected pairs of clicks, by this many standard errors.
 _FEW_PAIRS, _ERRORS = 0.9, 4
 
@@ -55,7 +58,8 @@ def check_clicks(engine: DuckDB, package: Package, shuffled: Curve | None) -> Ch
 def _against_shuffle(engine: DuckDB, package: Package, curve: Curve) -> Check | None:
     """The shuffled model is a candidate that really ran, so its loss can be both predicted and seen."""
     engine.table("matched", package.query("counterfactual/matched"))
-    buckets, losses, weights = arrays(engine, "select bucket, sum(loss), sum(weight) from matched group by bucket")
+    sums = "select bucket, sum(loss), sum(weight), sum(weight * clicks) from matched group by bucket"
+    buckets, losses, weights, clicks = arrays(engine, sums)
     offer_curves(engine, np.vstack([curve.propensities, curve.jackknife]))
     _, predicted = arrays(engine, package.query("counterfactual/predicted_loss"))
     if len(buckets) < BUCKETS or not (len(predicted) and predicted.all()):
@@ -63,8 +67,7 @@ def _against_shuffle(engine: DuckDB, package: Package, curve: Curve) -> Check | 
     seen = losses.sum() - np.bincount(1 + buckets, losses)
     scales = seen / predicted
     found, reach = float(scales[0]), float(reach_of(jackknife_variance(scales[1:])))
-    # A ranker that is no better than the shuffle leaves no loss to compare.
-    if reach_of(jackknife_variance(predicted[1:])) > abs(predicted[0]) or reach > _VAGUEST:
+    if reach > (_VAGUEST if abs(predicted[0]) > _SMALL_LOSS * clicks.sum() else 1):
         return None
     scale = min(max(found, 0.0), 1.0)
     note = (

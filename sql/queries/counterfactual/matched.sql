@@ -23,7 +23,7 @@ strata as (
     select stratum, avg(shuffled) as share, avg(clicks) as mean from lists group by stratum having count(*) >= 10
 )
 
-select list_key, bucket, length, share * (1 - shuffled) as weight, (share - shuffled) * (clicks - mean) as loss
+select list_key, bucket, length, clicks, share * (1 - shuffled) as weight, (share - shuffled) * (clicks - mean) as loss
 from lists
 inner join strata using (stratum)
 where share > 0 and share < 1
