@@ -11,13 +11,15 @@ from support.manual import example
 
 
 class Reordered(Shop):
-    """The demo shop, with each list put in the order of a score before its user sees it."""
+    """The demo shop, with each search's list put in the order of a score before its user sees it."""
 
     def __init__(self, score):
         super().__init__(5_000)
         self.score = score
 
     def _react(self, random, shown, suits):
+        if shown["position"].max() < LIST_LENGTH:
+            return super()._react(random, shown, suits)
         scores = self.score(self.rating[shown["item"]], shown["position"]).reshape(-1, LIST_LENGTH)
         return super()._react(random, shown | {"position": (-scores).argsort().argsort().ravel() + 1}, suits)
 
