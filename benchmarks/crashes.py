@@ -56,7 +56,7 @@ def commit(settings, prepared):
     with open_writer(settings) as writer:
         for table in prepared.manifest.tables:
             for day in DAYS:
-                shutil.copytree(prepared.commits[day].folder(prepared.root, table), writer.new_folder(table, day))
+                shutil.copytree(prepared.files(table, [day])[0].parent, writer.new_folder(table, day))
         writer.commit(DAYS, {} if writer.warehouse.runs else prepared.manifest.tables)
 
 

@@ -6,7 +6,7 @@ import logging
 from collections.abc import Mapping
 from datetime import date
 
-from rankwh.results.saving import replacing
+from rankwh.results.errors import InputError
 from rankwh.selection.selection import Selection
 from rankwh.selection.series import Series
 
@@ -17,24 +17,23 @@ class Reported:
     def __init__(self, selection: Selection, rule: str) -> None:
         # A surface's name comes from the logs, so it is not fit for a path.
         suffix = f"-{hashlib.sha256(selection.surface.encode()).hexdigest()[:16]}" if selection.surface else ""
-        self.folder = selection.warehouse.root / "reported" / f"{rule}{suffix}"
+        self.root, self.folder = selection.warehouse.root, f"reported/{rule}{suffix}"
 
     def on(self, day: date) -> set[Series] | None:
         """None if the day has never been checked."""
-        file = self.folder / f"{day}.json"
+        stored = self.root.read(f"{self.folder}/{day}.json")
         try:
-            return {Series(*each) for each in json.loads(file.read_bytes())} if file.exists() else None
+            return None if stored is None else {Series(*each) for each in json.loads(stored)}
         except (ValueError, TypeError):
             # If the file is damaged, we take it that nothing was reported: an alert is better repeated than missed.
             return set()
 
     def add(self, days: Mapping[date, set[Series]]) -> None:
         try:
-            self.folder.mkdir(parents=True, exist_ok=True)
             for day, firing in days.items():
                 before = self.on(day)
                 if before is None or firing - before:
-                    with replacing(self.folder / f"{day}.json") as draft:
-                        draft.write_text(json.dumps(list(firing | (before or set()))), encoding="utf-8")
-        except OSError:
-            log.warning("Cannot write in %s, so alerts of earlier days may be repeated or missed.", self.folder)
+                    self.root.write(f"{self.folder}/{day}.json", json.dumps(list(firing | (before or set()))).encode())
+        except (OSError, InputError):
+            where = f"{self.root}/{self.folder}"
+            log.warning("Cannot write in %s, so alerts of earlier days may be repeated or missed.", where)

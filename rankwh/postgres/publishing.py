@@ -20,7 +20,7 @@ from rankwh.warehouse.forgotten import UNFINISHED, Forgotten
 from rankwh.warehouse.mending import is_recovered
 from rankwh.warehouse.pruned import pruned_builds
 from rankwh.warehouse.rules import other_rules
-from rankwh.warehouse.store import Warehouse
+from rankwh.warehouse.store import Warehouse, place_of
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ def publish(
                     replace = False
         except EngineError as error:
             raise InputError(
-                f"cannot copy from {settings.warehouse_path}: {error}\n"
+                f"cannot copy from {place_of(settings)}: {error}\n"
                 "Run again; if a file is damaged, rebuild its day first. Every day in PostgreSQL is whole."
             ) from error
 

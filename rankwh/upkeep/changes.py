@@ -17,8 +17,8 @@ PUBLISH_NOTE = "If you publish to PostgreSQL, the next `rankwh publish` carries 
 def existing(config: Config) -> Settings:
     """A mistyped place must not look like a warehouse that had nothing to remove."""
     settings = load_settings(config)
-    if not Warehouse(settings).manifest.tables:
-        raise InputError(f"{settings.warehouse_path} has no days yet. Check `warehouse` in the settings.")
+    if not (warehouse := Warehouse(settings)).manifest.tables:
+        raise InputError(f"{warehouse.root} has no days yet. Check `warehouse` in the settings.")
     return settings
 
 

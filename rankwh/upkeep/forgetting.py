@@ -6,17 +6,16 @@ import re
 from collections.abc import Iterable
 from datetime import date
 from functools import partial
-from pathlib import Path
 from urllib.parse import quote
 
 from rankwh.engines.duck import DuckDB
 from rankwh.results.errors import InputError, count_of, listed
 from rankwh.results.rows import Rows
-from rankwh.results.saving import replacing
 from rankwh.settings import Config
 from rankwh.upkeep.changes import PUBLISH_NOTE, existing, rewrite
 from rankwh.warehouse.anonymising import people_in, texts_sql
 from rankwh.warehouse.deleting import sweep
+from rankwh.warehouse.place import Place
 from rankwh.warehouse.writer import Writer, open_writer
 
 log = logging.getLogger(__name__)
@@ -69,13 +68,15 @@ def finish_forgetting(writer: Writer) -> None:
 
     def anonymise(day: date) -> bool:
         writer.carry_over(day)
+        writer.stage_carried(day, writer.warehouse.listing(day))
         return writer.anonymise([day])
 
     with writer.anonymiser() as anonymiser:
         anonymiser.forget_devices(_stored_people(writer))
     rewrite(writer, anonymise)
-    _drop_lost_series(Writer(writer.warehouse.settings))
+    _drop_lost_series(Writer(writer.warehouse.settings, writer.root))
     sweep(writer.root)
+    writer.root.delete_versions()
     if writer.warehouse.damaged:
         raise InputError(
             f"{writer.warehouse.damage_report()}\nThose days were passed over, and all others are done. "
@@ -91,7 +92,8 @@ def _stored_people(writer: Writer) -> str:
 def _drop_lost_series(writer: Writer) -> None:
     """Alerts name segments, on later days too. Those that no day has any longer were a forgotten user's."""
     warehouse = writer.warehouse
-    if "daily_alerts" not in warehouse.manifest.tables and not (writer.root / "reported").exists():
+    reported = writer.root.find("reported/*/*.json")
+    if "daily_alerts" not in warehouse.manifest.tables and not reported:
         return
     with warehouse.connect(["daily_segment_metrics"], warehouse.runs) as engine:
         engine.table("segments", "select distinct dimension, segment from daily_segment_metrics")
@@ -108,19 +110,18 @@ def _drop_lost_series(writer: Writer) -> None:
             return True
 
         rewrite(writer, drop)
-        for file in writer.root.glob("reported/*/*.json"):
-            _drop_reported(engine, file)
+        for key in reported:
+            _drop_reported(engine, writer.root, key)
 
 
-def _drop_reported(engine: DuckDB, file: Path) -> None:
+def _drop_reported(engine: DuckDB, root: Place, key: str) -> None:
     """Each entry begins with a model, a dimension and a segment."""
     try:
-        entries = json.loads(file.read_bytes())
+        entries = json.loads(root.read(key) or b"")
         named = {entry[2] for entry in entries} - {None}
     except (ValueError, LookupError, TypeError):
-        file.unlink()
+        root.delete([key])
         return
     sql = f"from {texts_sql(named)} except select segment from segments"
     if lost := named and {segment for (segment,) in engine.execute(sql)}:
-        with replacing(file) as draft:
-            draft.write_text(json.dumps([entry for entry in entries if entry[2] not in lost]), encoding="utf-8")
+        root.write(key, json.dumps([entry for entry in entries if entry[2] not in lost]).encode())

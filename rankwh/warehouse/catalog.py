@@ -1,4 +1,7 @@
-"""rankwh.duckdb, the file that BI tools open. It holds views and one macro, and no data."""
+"""rankwh.duckdb, the file that BI tools open. It holds views and one macro, and no data.
+
+A bucket has none, because the views read the files by their paths on a disk.
+"""
 
 import glob
 import hashlib
@@ -11,8 +14,8 @@ from rankwh.engines.duck import DuckDB, identifier, literal
 from rankwh.package.rendering import SQL_FOLDER, Package
 from rankwh.results.saving import replacing
 from rankwh.warehouse.columns import empty_select, names_of, typed_scan
-from rankwh.warehouse.commits import are_whole
 from rankwh.warehouse.manifest import Columns, Manifest
+from rankwh.warehouse.place import Folder, Place
 from rankwh.warehouse.tables import table_text
 
 NAME = "rankwh.duckdb"
@@ -24,11 +27,14 @@ _CHECKSUM = "rankwh.duckdb.checksum"
 _T_OR_REMEDY = "[t: the warehouse was moved or has lost a folder. Run `rankwh repair` on it, then reconnect]"
 
 
-def write_catalog(root: Path, manifest: Manifest) -> None:
+def write_catalog(root: Place, manifest: Manifest) -> None:
     """Replace the catalog, then the manifest and the checksum. A client that has the old file open keeps working."""
-    _write_views(root, manifest)
+    if not isinstance(root, Folder):
+        manifest.write(root)
+        return
+    _write_views(root.local, manifest)
     manifest.write(root)
-    (root / _CHECKSUM).write_bytes(_checksum(root, manifest))
+    (root.local / _CHECKSUM).write_bytes(_checksum(root.local, manifest))
 
 
 def _write_views(root: Path, manifest: Manifest) -> None:
@@ -56,8 +62,11 @@ def _write_views(root: Path, manifest: Manifest) -> None:
         (root / f"{NAME}.wal").unlink(missing_ok=True)
 
 
-def is_sound(root: Path, manifest: Manifest) -> bool:
+def is_sound(place: Place, manifest: Manifest) -> bool:
     """Whether the catalog is undamaged, and was written in this place, for these tables, with today's views."""
+    if not isinstance(place, Folder):
+        return True
+    root = place.local
     try:
         is_unchanged = (root / _CHECKSUM).read_bytes() == _checksum(root, manifest)
     except OSError:
@@ -78,7 +87,7 @@ def _empty_file(root: Path, table: str) -> Path:
 
 def _has_empty_file(root: Path, table: str) -> bool:
     file = _empty_file(root, table)
-    return file.exists() and are_whole(file.parent, {file.name: file.stat().st_size})
+    return Folder(file.parent).size_if_whole(file.name) is not None
 
 
 def _view(package: Package, root: Path, table: str, columns: Columns) -> str:

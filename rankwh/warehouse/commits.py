@@ -2,17 +2,16 @@
 
 DAY_RUN_VISIBLE.ok           commits all tables of a day, and lists their files, as "TABLE/NAME SIZE"
 DAY_RUN_VISIBLE.refused.ok   does the same for a day that was never published, whose one table is daily_status
+DAY_RUN.void                 cancels any marker of that run, whose files were deleted before it had one
 VISIBLE_DAY.sweep            hides the days before DAY, and fails the queries that began before files were deleted
 """
 
-import os
 import re
 import time
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
 
-from rankwh.results.saving import sync
+from rankwh.warehouse.place import STAGING, Place
 from rankwh.warehouse.tables import STATUS
 
 # A marker takes effect this long after its time is chosen, so it exists by then for every reader.
@@ -37,57 +36,67 @@ class Commit:
     visible_ms: int
     is_published: bool = True
 
-    def marker(self, root: Path) -> Path:
-        return root / "commits" / f"{self.day}_{self.run}_{self.visible_ms}{'' if self.is_published else '.refused'}.ok"
+    @property
+    def marker(self) -> str:
+        return f"commits/{self.day}_{self.run}_{self.visible_ms}{'' if self.is_published else '.refused'}.ok"
 
-    def folder(self, root: Path, table: str) -> Path:
-        return run_folder(root, table, self.day, self.run)
+    def folder(self, table: str) -> str:
+        return run_folder(table, self.day, self.run)
 
-    def marker_text(self, root: Path) -> str:
-        try:
-            return self.marker(root).read_text(encoding="utf-8", errors="replace")
-        except FileNotFoundError:
-            return ""
+    def files(self, table: str, listing: Listing) -> list[str]:
+        return [f"{self.folder(table)}/{name}" for name in sorted(listing.get(table, {}))]
 
-    def listing(self, root: Path) -> Listing:
+    def marker_text(self, root: Place) -> str:
+        return (root.read(self.marker) or b"").decode(errors="replace")
+
+    def listing(self, root: Place) -> Listing:
         """The files that the run must have. If its marker is empty or damaged, the files on disk stand in."""
         text = self.marker_text(root)
         # `runs` is listed after the other tables, so a marker that was cut short lacks it.
         if not re.fullmatch(r"(\w+/\S+ \d+\n)+", text) or (self.is_published and "\nruns/" not in text):
             lost = {table: {"data.parquet": _UNKNOWN} for table in (_NEVER_ABSENT if self.is_published else [STATUS])}
-            return lost | list_files(root, self.day, self.run)
+            return lost | list_files(root, self.folder("*"))
         listing: Listing = {}
         for table, name, size in re.findall(r"(\w+)/(\S+) (\d+)", text):
             listing.setdefault(table, {})[name] = int(size)
         return listing
 
-    def damaged_tables(self, root: Path) -> list[str]:
-        return [table for table, sizes in self.listing(root).items() if not are_whole(self.folder(root, table), sizes)]
+    def damaged_tables(self, root: Place) -> list[str]:
+        return [table for table, sizes in self.listing(root).items() if not root.are_whole(self.folder(table), sizes)]
 
 
-def run_folder(root: Path, table: str, day: date, run: int) -> Path:
-    return root / "data" / table / f"dt={day}" / f"run={run}"
+def run_folder(table: str, day: date | str, run: int | str) -> str:
+    return f"data/{table}/dt={day}/run={run}"
 
 
-def read_commits(root: Path) -> list[Commit]:
+def void_marker(day: date | str, run: int | str) -> str:
+    return f"commits/{day}_{run}.void"
+
+
+def read_commits(root: Place) -> list[Commit]:
     """Every commit, replaced ones too, by day and run."""
-    names = [file.name for file in (root / "commits").glob("*")]
+    names = root.names("commits")
     markers = filter(None, (re.fullmatch(r"([\d-]{10})_(\d+)_(\d+)(\.refused)?\.ok", name) for name in names))
-    first = _first_day(names)
+    first, void = _first_day(names), {f"commits/{name}" for name in names if name.endswith(".void")}
     commits = (
-        Commit(date.fromisoformat(marker[1]), int(marker[2]), int(marker[3]), not marker[4]) for marker in markers
+        Commit(date.fromisoformat(marker[1]), int(marker[2]), int(marker[3]), not marker[4])
+        for marker in markers
+        if void_marker(marker[1], marker[2]) not in void
     )
     return sorted(commit for commit in commits if commit.day >= first)
 
 
-def current_commits(root: Path) -> dict[date, Commit]:
+def current_commits(root: Place) -> dict[date, Commit]:
     return {commit.day: commit for commit in read_commits(root)}
 
 
-def list_files(root: Path, day: date, run: int) -> Listing:
+def list_files(root: Place, folders: str) -> Listing:
+    """The files in the folders that match a glob, whose one `*` stands for the table."""
     listing: Listing = {}
-    for file in (root / "data").glob(f"*/dt={day}/run={run}/*.parquet"):
-        listing.setdefault(file.parents[2].name, {})[file.name] = _size_if_whole(file) or _UNKNOWN
+    table = folders.split("/").index("*")
+    for key in root.find(f"{folders}/*.parquet"):
+        parts = key.split("/")
+        listing.setdefault(parts[table], {})[parts[-1]] = root.size_if_whole(key) or _UNKNOWN
     return listing
 
 
@@ -96,24 +105,19 @@ def as_text(listing: Listing) -> str:
     return "".join(sorted(lines, key=lambda line: (line.startswith("runs"), line)))
 
 
-def are_whole(folder: Path, sizes: dict[str, int]) -> bool:
-    return all(_size_if_whole(folder / name) == size for name, size in sizes.items())
-
-
-def announce_sweep(root: Path, before: date = date.min) -> None:
+def announce_sweep(root: Place, before: date = date.min) -> None:
     """Call this before deleting files that a running query may need. It also hides the days before `before`."""
-    (folder := root / "commits").mkdir(exist_ok=True)
-    earlier = list(folder.glob("*.sweep"))
-    (latest := folder / f"{now_ms() + MARKER_DELAY_MS}_{before}.sweep").touch()
-    sync(folder)
+    earlier = root.find("commits/*.sweep")
+    (draft := root.local / STAGING / "sweep").parent.mkdir(parents=True, exist_ok=True)
+    draft.touch()
+    root.rename(draft, latest := f"commits/{now_ms() + MARKER_DELAY_MS}_{before}.sweep")
+    root.settle("commits")
     time.sleep(MARKER_DELAY_MS / 1000)
-    for file in earlier:
-        if file != latest:
-            file.unlink()
+    root.delete({*earlier} - {latest})
 
 
-def is_hiding_days(root: Path) -> bool:
-    return _first_day([file.name for file in (root / "commits").glob("*.sweep")]) > date.min
+def is_hiding_days(root: Place) -> bool:
+    return _first_day(root.names("commits")) > date.min
 
 
 def now_ms() -> int:
@@ -123,15 +127,3 @@ def now_ms() -> int:
 def _first_day(names: list[str]) -> date:
     sweeps = filter(None, (re.fullmatch(r"\d+_([\d-]{10})\.sweep", name) for name in names))
     return max((date.fromisoformat(sweep[1]) for sweep in sweeps), default=date.min)
-
-
-def _size_if_whole(file: Path) -> int | None:
-    """The file's size, or None if it is missing or lacks the four bytes that end every Parquet file."""
-    try:
-        with file.open("rb") as stream:
-            before_end = stream.seek(-4, os.SEEK_END)
-            return before_end + 4 if before_end and stream.read() == b"PAR1" else None
-    except PermissionError:
-        raise
-    except OSError:
-        return None

@@ -4,11 +4,10 @@ import hashlib
 import json
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from rankwh.results.errors import InputError
-from rankwh.results.saving import replacing
+from rankwh.warehouse.place import Place
 
 NAME = "forgotten.json"
 # BLANK replaces a text that was removed. A request whose id contained its user's gets a new id with the prefix.
@@ -18,20 +17,19 @@ UNFINISHED = "`rankwh forget` did not finish, so some days may still have its us
 
 
 class Forgotten:
-    def __init__(self, root: Path) -> None:
-        self._file = root / NAME
+    def __init__(self, root: Place) -> None:
+        self._root = root
+        stored, new = root.read(NAME), {"salt": secrets.token_hex(16), "words": {}, "is_unfinished": False}
         try:
-            content = json.loads(self._file.read_bytes())
+            content: Any = new if stored is None else json.loads(stored)
             self.salt: str = content["salt"]
             # For each digest, the number of words in its id, which tells how to look for the id in a text.
             self.words: dict[str, int] = dict(content["words"])
             self.devices: dict[str, int] = dict(content.get("devices", {}))
             self.is_unfinished: bool = content["is_unfinished"]
-        except (FileNotFoundError, NotADirectoryError):
-            self.salt, self.words, self.devices, self.is_unfinished = secrets.token_hex(16), {}, {}, False
         except (ValueError, KeyError, TypeError):
             raise InputError(
-                f"{self._file} is damaged, so a build could bring forgotten users back.\n"
+                f"{root}/{NAME} is damaged, so a build could bring forgotten users back.\n"
                 "Restore it from a backup, or delete it and run `rankwh forget` again with all of their ids."
             ) from None
 
@@ -71,6 +69,5 @@ class Forgotten:
 
     def _save(self, *, is_unfinished: bool) -> None:
         self.is_unfinished = is_unfinished
-        with replacing(self._file) as draft:
-            content = {"is_unfinished": is_unfinished, "salt": self.salt, "words": self.words, "devices": self.devices}
-            draft.write_text(json.dumps(content, indent=1, sort_keys=True), encoding="utf-8")
+        content = {"is_unfinished": is_unfinished, "salt": self.salt, "words": self.words, "devices": self.devices}
+        self._root.write(NAME, json.dumps(content, indent=1, sort_keys=True).encode())

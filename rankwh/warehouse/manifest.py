@@ -2,10 +2,9 @@
 
 import json
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from rankwh.results.errors import InputError
-from rankwh.results.saving import replacing
+from rankwh.warehouse.place import Place
 
 FORMAT = 2
 NAME = "warehouse.json"
@@ -23,19 +22,18 @@ class Manifest:
     format: int = FORMAT
 
     @classmethod
-    def read(cls, root: Path) -> "Manifest | None":
+    def read(cls, root: Place) -> "Manifest | None":
+        if (stored := root.read(NAME)) is None:
+            return None
         try:
-            content = json.loads((root / NAME).read_text(encoding="utf-8"))
+            content = json.loads(stored)
             if content["format"] > FORMAT:
                 raise InputError(
                     f"{root} has format {content['format']}, and this rankwh reads up to {FORMAT}. Upgrade rankwh."
                 )
             return cls(**content)
-        except (FileNotFoundError, NotADirectoryError):
-            return None
         except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError):
-            raise InputError(f"{root / NAME} is damaged. Restore it from a backup.") from None
+            raise InputError(f"{root}/{NAME} is damaged. Restore it from a backup.") from None
 
-    def write(self, root: Path) -> None:
-        with replacing(root / NAME) as draft:
-            draft.write_text(json.dumps(vars(self), indent=1, ensure_ascii=False), encoding="utf-8")
+    def write(self, root: Place) -> None:
+        root.write(NAME, json.dumps(vars(self), indent=1, ensure_ascii=False).encode())

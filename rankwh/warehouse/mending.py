@@ -1,7 +1,7 @@
 """What a warehouse can mend without the logs: its catalog, its `runs` and the lists in its markers."""
 
 import logging
-import shutil
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,10 +9,10 @@ from rankwh.engines import EngineError
 from rankwh.engines.duck import DuckDB, parquet
 from rankwh.package.rendering import Package
 from rankwh.results.rows import Row
-from rankwh.results.saving import replacing
 from rankwh.warehouse import catalog
-from rankwh.warehouse.commits import Commit, Listing, are_whole, as_text, current_commits
+from rankwh.warehouse.commits import Commit, Listing, as_text, current_commits
 from rankwh.warehouse.manifest import Manifest
+from rankwh.warehouse.place import Place
 
 log = logging.getLogger(__name__)
 
@@ -32,61 +32,59 @@ def is_recovered(run: Row) -> bool:
     return run["version"] is None
 
 
-def needs_mending(root: Path, manifest: Manifest) -> bool:
+def needs_mending(root: Place, manifest: Manifest) -> bool:
     return not catalog.is_sound(root, manifest) or any(
         as_text(listing := commit.listing(root)) != commit.marker_text(root)
-        or not are_whole(commit.folder(root, "runs"), listing.get("runs", {}))
+        or not root.are_whole(commit.folder("runs"), listing.get("runs", {}))
         for commit in current_commits(root).values()
     )
 
 
-def mend(root: Path) -> None:
+def mend(root: Place) -> None:
     """Restore damaged `runs` files, markers and the catalog. The caller must hold the writer's lock."""
     if not (manifest := Manifest.read(root)):
         return
     for commit in current_commits(root).values():
         listing = commit.listing(root)
-        if "runs" in listing and not _has_sound_runs(root, commit, listing["runs"]):
+        if "runs" in listing and not _has_sound_runs(root, commit, listing):
             listing |= _restore_runs(root, commit, listing)
         if as_text(listing) != commit.marker_text(root):
-            with replacing(commit.marker(root), drafts=root) as draft:
-                draft.write_text(as_text(listing), encoding="utf-8")
+            root.write(commit.marker, as_text(listing).encode())
     if not catalog.is_sound(root, manifest):
         catalog.write_catalog(root, replace(manifest, root=str(root)))
 
 
-def _has_sound_runs(root: Path, commit: Commit, sizes: dict[str, int]) -> bool:
+def _has_sound_runs(root: Place, commit: Commit, listing: Listing) -> bool:
     """Whether the `runs` files can be read. One that differs from its copy is read in full to find out."""
-    folder, copies = commit.folder(root, "runs"), commit.folder(root, RUNS_COPY)
-    if not are_whole(folder, sizes):
+    folder, copies = commit.folder("runs"), commit.folder(RUNS_COPY)
+    if not root.are_whole(folder, listing["runs"]):
         return False
-    if all(copy.read_bytes() == (folder / copy.name).read_bytes() for copy in copies.glob("*.parquet")):
+    if all(root.read(f"{copies}/{name}") == root.read(f"{folder}/{name}") for name in listing.get(RUNS_COPY, {})):
         return True
     try:
-        with DuckDB(root) as engine:
-            return bool(engine.execute(f"select * from {parquet(folder / name for name in sizes)}"))
+        with DuckDB(root.local) as engine:
+            return bool(engine.execute(f"select * from {parquet(root.fetch(commit.files('runs', listing)))}"))
     except EngineError:
         return False
 
 
-def _restore_runs(root: Path, commit: Commit, listing: Listing) -> Listing:
-    folder, copies = commit.folder(root, "runs"), commit.folder(root, RUNS_COPY)
-    folder.mkdir(parents=True, exist_ok=True)
-    if RUNS_COPY in listing and are_whole(copies, listing[RUNS_COPY]):
-        for name in listing[RUNS_COPY]:
-            with replacing(folder / name, drafts=root) as draft:
-                shutil.copyfile(copies / name, draft)
+def _restore_runs(root: Place, commit: Commit, listing: Listing) -> Listing:
+    def is_whole(table: str) -> bool:
+        return table in listing and root.are_whole(commit.folder(table), listing[table])
+
+    if is_whole(RUNS_COPY):
+        for copy in root.fetch(commit.files(RUNS_COPY, listing)):
+            root.write(f"{commit.folder('runs')}/{copy.name}", copy.read_bytes())
         log.warning("The record of the builds of %s was damaged, and was restored from its copy.", commit.day)
         return {}
-    if not all(table in listing and are_whole(commit.folder(root, table), listing[table]) for table in _RECOVERED_FROM):
+    if not all(map(is_whole, _RECOVERED_FROM)):
         return {}
-    with replacing(file := folder / "data.parquet", drafts=root) as draft, DuckDB(draft.parent) as engine:
+    with tempfile.TemporaryDirectory(prefix="rankwh-") as scratch, DuckDB(Path(scratch)) as engine:
         for table in _RECOVERED_FROM:
-            engine.read_parquet(table, [commit.folder(root, table) / name for name in listing[table]])
-        sql = Package("duckdb").query("warehouse/recovered_run", commit=commit)
-        engine.copy(sql, draft)
+            engine.read_parquet(table, root.fetch(commit.files(table, listing)))
+        engine.copy(Package("duckdb").query("warehouse/recovered_run", commit=commit), file := Path(scratch, "runs"))
+        content = file.read_bytes()
+    for table in ("runs", RUNS_COPY):
+        root.write(f"{commit.folder(table)}/data.parquet", content)
     log.warning("The record of the builds of %s was damaged, and was drawn up again from its tables.", commit.day)
-    copies.mkdir(parents=True, exist_ok=True)
-    with replacing(copies / file.name, drafts=root) as draft:
-        shutil.copyfile(file, draft)
-    return {table: {file.name: file.stat().st_size} for table in ("runs", RUNS_COPY)}
+    return {table: {"data.parquet": len(content)} for table in ("runs", RUNS_COPY)}

@@ -6,10 +6,9 @@
 import json
 from collections.abc import Iterable
 from datetime import date, datetime
-from pathlib import Path
 
 from rankwh.results.errors import InputError
-from rankwh.results.saving import replacing
+from rankwh.warehouse.place import Place
 
 NAME = "pruned.json"
 
@@ -17,16 +16,15 @@ NAME = "pruned.json"
 Build = tuple[date, datetime | None]
 
 
-def pruned_builds(root: Path) -> set[Build]:
-    try:
-        builds = json.loads((root / NAME).read_bytes())
-        return {(date.fromisoformat(day), built_at and datetime.fromisoformat(built_at)) for day, built_at in builds}
-    except FileNotFoundError:
+def pruned_builds(root: Place) -> set[Build]:
+    if (stored := root.read(NAME)) is None:
         return set()
+    try:
+        builds = json.loads(stored)
+        return {(date.fromisoformat(day), built_at and datetime.fromisoformat(built_at)) for day, built_at in builds}
     except (ValueError, TypeError):
-        raise InputError(f"{root / NAME} is damaged. Delete it; the next publish may then need --replace.") from None
+        raise InputError(f"{root}/{NAME} is damaged. Delete it; the next publish may then need --replace.") from None
 
 
-def record_pruned(root: Path, builds: Iterable[Build]) -> None:
-    with replacing(root / NAME) as draft:
-        draft.write_text(json.dumps(sorted({*pruned_builds(root), *builds}, key=str), default=str), encoding="utf-8")
+def record_pruned(root: Place, builds: Iterable[Build]) -> None:
+    root.write(NAME, json.dumps(sorted({*pruned_builds(root), *builds}, key=str), default=str).encode())

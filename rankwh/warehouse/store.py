@@ -11,23 +11,38 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import Literal
+from urllib.parse import unquote
 
 from rankwh.engines import EngineError
 from rankwh.engines.duck import DuckDB, file_list
+from rankwh.inputs.stores import is_address
 from rankwh.package.days import Span, spans_of
 from rankwh.results.errors import InputError, listed
 from rankwh.results.rows import Row
 from rankwh.settings import Settings
 from rankwh.warehouse.catalog import PERCENTILE
 from rankwh.warehouse.columns import empty_select, typed_scan
-from rankwh.warehouse.commits import Listing, are_whole, current_commits
+from rankwh.warehouse.commits import Listing, current_commits, read_commits
 from rankwh.warehouse.manifest import Columns, Manifest
 from rankwh.warehouse.mending import mend, needs_mending
 from rankwh.warehouse.migration import changed_tables, migrated_manifest, migrated_rows
+from rankwh.warehouse.place import Busy, Folder, Place
 from rankwh.warehouse.tables import STATUS
 
-LOCK = "writer.lock"
 _IDLE_ENGINES = 4
+
+
+def place_of(settings: Settings) -> Place:
+    address = settings.warehouse
+    if "://" not in address:
+        return Folder(settings.warehouse_path)
+    if address.startswith("file://"):
+        return Folder((settings.folder / unquote(address.removeprefix("file://"))).resolve())
+    if not is_address(address):
+        raise InputError("`warehouse` is neither a folder nor one address. Write it as s3://bucket/prefix.")
+    from rankwh.warehouse.bucket import Bucket
+
+    return Bucket(address)
 
 
 def rebuild(days: Collection[date]) -> str:
@@ -45,12 +60,13 @@ class DayStatus:
 class Warehouse:
     """The days as they stood when it was opened. `commits` has all that were tried, and `runs` the published ones."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, root: Place | None = None) -> None:
         self.settings = settings
-        self.root = settings.warehouse_path
+        self.root = root or place_of(settings)
         # A writer saves the manifest before its commits. Reading them in the other order ensures that the
         # manifest describes every commit that we see.
-        self.commits = current_commits(self.root)
+        self._markers = read_commits(self.root)
+        self.commits = {commit.day: commit for commit in self._markers}
         self.runs = {day: commit.run for day, commit in self.commits.items() if commit.is_published}
         self.stored_manifest = Manifest.read(self.root) or Manifest(str(self.root), settings.simulated)
         self.manifest = migrated_manifest(self.stored_manifest)
@@ -66,12 +82,11 @@ class Warehouse:
         warehouse = cls(settings)
         if not warehouse.manifest.tables or not (warehouse.runs or may_be_empty):
             raise warehouse._no_days()
+        warehouse.root.drop_copies((str(commit.day), commit.run) for commit in warehouse._markers)
         if needs_mending(warehouse.root, warehouse.stored_manifest):
-            from filelock import FileLock
-
             # Failing here is harmless. A writer that holds the lock mends the warehouse itself, and a read-only
             # copy can be read without its catalog.
-            with contextlib.suppress(OSError), FileLock(warehouse.root / LOCK, timeout=0):
+            with contextlib.suppress(OSError, InputError, Busy), warehouse.root.locked(0):
                 mend(warehouse.root)
                 return cls(settings)
         return warehouse
@@ -119,21 +134,21 @@ class Warehouse:
     def listing(self, day: date) -> Listing:
         if day not in self._listings:
             listing = self.commits[day].listing(self.root)
-            if not self.commits[day].marker(self.root).exists():
+            if self.root.read(self.commits[day].marker) is None:
                 self._require_unchanged([day])
             self._listings[day] = listing
         return self._listings[day]
 
     def is_whole(self, table: str, day: date) -> bool:
-        return are_whole(self.commits[day].folder(self.root, table), self.listing(day).get(table, {}))
+        return self.root.are_whole(self.commits[day].folder(table), self.listing(day).get(table, {}))
 
     def files(self, table: str, days: Iterable[date]) -> list[Path]:
         """A table's files on some days. One that is missing or cut short is an error, never a day without rows."""
         days = [day for day in days if day in self.commits]
+        files = self.root.fetch(key for day in days for key in self.commits[day].files(table, self.listing(day)))
         if damaged := [day for day in days if not self.is_whole(table, day)]:
             raise self._damage(table, damaged)
-        folders = {day: self.commits[day].folder(self.root, table) for day in days}
-        return [folders[day] / name for day in days for name in sorted(self.listing(day).get(table, {}))]
+        return files
 
     def columns(self, table: str) -> Columns:
         """A column keeps the letter case of its first build, and is read in the case that the settings now have."""

@@ -10,6 +10,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from rankwh.inputs.stores import shown_address
 from rankwh.settings import Events, Impressions, Input, Settings
 
 Stored = dict[str, Any]
@@ -24,7 +25,7 @@ def to_store(settings: Settings) -> Stored:
     """The settings without their secrets. [spark] and [alerts] are left out, as they may hold credentials."""
     secret: dict[str, Any] = {"alerts": True, "spark": True, "surfaces": {"__all__": {"alerts"}}}
     plain = settings.model_dump(mode="json", exclude=secret, exclude_none=True)
-    stored = without_sql(plain | {"rules": settings.rules})
+    stored = without_sql(plain | {"rules": settings.rules, "warehouse": shown_address(settings.warehouse)})
     for name, section in settings.inputs.items():
         stored["digests"][name]["sql"] = _digest(" ".join((section.sql or "").split()))
     return stored

@@ -4,12 +4,10 @@ import contextlib
 import logging
 import shutil
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from rankwh.engines.duck import DuckDB
 from rankwh.package.days import spans_of
@@ -22,7 +20,7 @@ from rankwh.warehouse.columns import common_type, types_in
 from rankwh.warehouse.commits import (
     MARKER_DELAY_MS,
     Commit,
-    are_whole,
+    Listing,
     as_text,
     current_commits,
     list_files,
@@ -30,12 +28,13 @@ from rankwh.warehouse.commits import (
     read_commits,
     run_folder,
 )
-from rankwh.warehouse.deleting import STAGING, delete_leftovers, delete_replaced, sweep
+from rankwh.warehouse.deleting import delete_leftovers, delete_replaced, sweep
 from rankwh.warehouse.forgotten import UNFINISHED, Forgotten
 from rankwh.warehouse.manifest import FORMAT, Columns, Manifest, Schema
 from rankwh.warehouse.mending import RUNS_COPY, mend
 from rankwh.warehouse.migration import changed_tables, migrated_manifest
-from rankwh.warehouse.store import LOCK, Warehouse, rebuild
+from rankwh.warehouse.place import STAGING, Busy, Folder, Place
+from rankwh.warehouse.store import Warehouse, place_of, rebuild
 
 log = logging.getLogger(__name__)
 
@@ -45,8 +44,8 @@ LOCK_WAIT_SECONDS = 3600
 class SoundPart(Warehouse):
     """The warehouse as a writer reads it. A damaged day counts as not built, so it blocks no build or rebuild."""
 
-    def __init__(self, settings: Settings) -> None:
-        super().__init__(settings)
+    def __init__(self, settings: Settings, root: Place) -> None:
+        super().__init__(settings, root)
         self.damaged = {
             day: tables
             for day in self.commits
@@ -67,15 +66,16 @@ class SoundPart(Warehouse):
 class Writer:
     """Tables are written under `folder`, out of every reader's sight, until `commit`."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.warehouse = SoundPart(settings)
-        self.root = self.warehouse.root
+    def __init__(self, settings: Settings, root: Place) -> None:
+        self.warehouse = SoundPart(settings, root)
+        self.root = root
         self.run = max([now_ms(), *(commit.run + 1 for commit in self.warehouse.commits.values())])
-        self._staging = self.root / STAGING / str(self.run)
+        self._staging = root.local / STAGING / str(self.run)
         self.scratch = self._staging / "scratch"
         self.scratch.mkdir(parents=True)
         self.forgotten = Forgotten(self.root)
         self._anonymous: set[date] = set()
+        self._carried: set[date] = set()
 
     def folder(self, table: str, day: date) -> Path:
         return self._staging / str(day) / table
@@ -87,23 +87,29 @@ class Writer:
         return folder
 
     def discard(self, day: date) -> None:
+        self._carried.discard(day)
         shutil.rmtree(self._staging / str(day), ignore_errors=True)
 
     def files(self, table: str, days: Iterable[date]) -> list[Path]:
         return [file for day in days for file in sorted(self.folder(table, day).glob("*.parquet"))]
 
     def carry_over(self, day: date) -> None:
-        """Complete a published day's new run with the tables that were not written again."""
+        """Have `commit` complete a published day's new run with the tables that are not written again."""
         if day in self.warehouse.damaged:
             raise InputError(self.warehouse.damage_report())
-        for table in self.warehouse.listing(day).keys() - {RUNS_COPY}:
-            if not (folder := self.folder(table, day)).exists():
-                folder.mkdir(parents=True)
-                for file in self.warehouse.files(table, [day]):
-                    try:
-                        (folder / file.name).hardlink_to(file)
-                    except OSError:  # Not every file system has links.
-                        shutil.copyfile(file, folder / file.name)
+        self._carried.add(day)
+        (self._staging / str(day)).mkdir(exist_ok=True)
+
+    def stage_carried(self, day: date, tables: Container[str]) -> None:
+        """Put these tables, if they are carried over, with the staged ones. From a bucket, that fetches them."""
+        for table, keys in self._kept(day).items():
+            if table in tables:
+                self.root.link(keys, self.folder(table, day))
+
+    def _kept(self, day: date) -> dict[str, list[str]]:
+        listing = self.warehouse.listing(day) if day in self._carried else {}
+        tables = [table for table in listing if table != RUNS_COPY and not self.folder(table, day).exists()]
+        return {table: self.warehouse.commits[day].files(table, listing) for table in tables}
 
     def anonymise(self, days: Iterable[date]) -> bool:
         """Take the forgotten users and their devices out of some staged days, and tell whether those had any."""
@@ -127,6 +133,8 @@ class Writer:
         if self.warehouse.settings.has_catalog_tables:
             from rankwh.warehouse.spark_catalog import write_catalog_tables
 
+            for day in days:
+                self.stage_carried(day, schema)
             self.anonymise(days)
             staged = {table: {day: files for day in days if (files := self.files(table, [day]))} for table in schema}
             write_catalog_tables(self.warehouse.settings, self.scratch, staged, schema)
@@ -136,22 +144,28 @@ class Writer:
         self.anonymise(days)
         if schema:
             self._add_columns(schema, days)
-        published = {day for day in days if self.folder("runs", day).exists()}
-        for day in days:
-            if day in published:
-                shutil.copytree(self.folder("runs", day), self.new_folder(RUNS_COPY, day))
-            for staged in list((self._staging / str(day)).iterdir()):
-                _move(staged, run_folder(self.root, staged.name, day, self.run))
-            (draft := self._staging / f"{day}.marker").write_text(as_text(list_files(self.root, day, self.run)))
-            sync(draft)
-        (self.root / "commits").mkdir(exist_ok=True)
-        for day in days:
-            (self._staging / f"{day}.marker").rename(
-                Commit(day, self.run, now_ms() + MARKER_DELAY_MS, day in published).marker(self.root)
-            )
+        listings = {day: self._store(day) for day in days}
+        for day, listing in listings.items():
+            commit = Commit(day, self.run, now_ms() + MARKER_DELAY_MS, "runs" in listing)
+            self.root.rename(self._staging / f"{day}.marker", commit.marker)
             self.warehouse.damaged.pop(day, None)
-        sync(self.root / "commits")
+        self.root.settle("commits")
         time.sleep(MARKER_DELAY_MS / 1000)
+
+    def _store(self, day: date) -> Listing:
+        """Put a day's files in place, and draft its marker."""
+        self.stage_carried(day, ["runs"])
+        if self.folder("runs", day).exists():
+            shutil.copytree(self.folder("runs", day), self.new_folder(RUNS_COPY, day))
+        kept = self._kept(day)
+        listing = list_files(Folder(self._staging), f"{day}/*") | {
+            name: self.warehouse.listing(day)[name] for name in kept
+        }
+        self.root.store(self._staging / str(day), {table: run_folder(table, day, self.run) for table in listing}, kept)
+        self._carried.discard(day)
+        (draft := self._staging / f"{day}.marker").write_text(as_text(listing))
+        sync(draft)
+        return listing
 
     def _add_columns(self, schema: Schema, days: list[date]) -> None:
         """Add the new columns to the manifest and the catalog. None is ever removed, and days without one read null."""
@@ -177,40 +191,40 @@ class Writer:
         return columns
 
     def _stored_files(self, table: str) -> list[Path]:
-        runs = {
-            each.folder(self.root, table): each.listing(self.root).get(table, {}) for each in read_commits(self.root)
-        }
-        return [folder / name for folder, sizes in runs.items() if are_whole(folder, sizes) for name in sizes]
+        listings = {commit: commit.listing(self.root) for commit in read_commits(self.root)}
+        return self.root.fetch(
+            key
+            for commit, listing in listings.items()
+            if self.root.are_whole(commit.folder(table), listing.get(table, {}))
+            for key in commit.files(table, listing)
+        )
 
 
 @contextlib.contextmanager
 def open_writer(settings: Settings, *, wait: bool = True) -> Iterator[Writer]:
     """A reader that saves its results passes wait=False. Another writer is then an error at once, and the warehouse
     is not migrated, which would delete files that the reader has yet to read."""
-    root = settings.warehouse_path
-    is_new = not root.exists()
+    root = place_of(settings)
     try:
-        root.mkdir(parents=True, exist_ok=True)
         with _lock(root, wait):
-            found = Warehouse(settings)
+            found = Warehouse(settings, root)
             if found.commits and found.manifest.simulated != settings.simulated:
                 raise InputError(f"simulated and real data cannot share {root}. Name another warehouse.")
             try:
                 delete_leftovers(root)
                 mend(root)
                 if wait:
-                    _migrate(settings)
-                writer = Writer(settings)
+                    _migrate(settings, root)
+                writer = Writer(settings, root)
                 yield writer
                 delete_replaced(root)
+                root.settle("commits")
                 if writer.warehouse.damaged:
                     log.warning("In %s, %s", root, writer.warehouse.damage_report())
                 if writer.forgotten.is_unfinished:
                     log.warning(UNFINISHED)
             finally:
                 delete_leftovers(root)
-                if is_new and [path.name for path in root.iterdir()] in ([], [LOCK]):
-                    shutil.rmtree(root)
     except OSError as error:
         raise InputError(
             f"cannot write {error.filename or root}: {error.strerror}.\n"
@@ -218,15 +232,14 @@ def open_writer(settings: Settings, *, wait: bool = True) -> Iterator[Writer]:
         ) from error
 
 
-def _migrate(settings: Settings) -> None:
+def _migrate(settings: Settings, root: Place) -> None:
     """Store the days of format 1 in format 2. What is left to do shows in the markers, so a kill loses nothing."""
-    root = settings.warehouse_path
     if (stored := Manifest.read(root)) and stored.format < FORMAT:
         write_catalog(root, migrated_manifest(stored))
         log.warning("%s is upgraded to format %d, which earlier releases cannot open.", root, FORMAT)
     if not (old := [commit for commit in read_commits(root) if changed_tables(commit.listing(root))]):
         return
-    writer = Writer(settings)
+    writer = Writer(settings, root)
     warehouse = writer.warehouse
     changes = {day: tables for day in warehouse.days if (tables := changed_tables(warehouse.listing(day)))}
     with DuckDB(writer.scratch) as engine:
@@ -245,27 +258,15 @@ def _migrate(settings: Settings) -> None:
 
 
 @contextlib.contextmanager
-def _lock(root: Path, wait: bool) -> Iterator[None]:
-    lock = FileLock(root / LOCK)
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        if wait:
-            log.warning("Another build is writing to %s; waiting for it.", root)
+def _lock(root: Place, wait: bool) -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
         try:
-            lock.acquire(timeout=LOCK_WAIT_SECONDS if wait else 0)
-        except Timeout:
-            raise InputError(f"another build is still writing to {root}. Run again once it ends.") from None
-    try:
+            stack.enter_context(root.locked(0))
+        except Busy:
+            if wait:
+                log.warning("Another build is writing to %s; waiting for it.", root)
+            try:
+                stack.enter_context(root.locked(LOCK_WAIT_SECONDS if wait else 0))
+            except Busy:
+                raise InputError(f"another build is still writing to {root}. Run again once it ends.") from None
         yield
-    finally:
-        lock.release()
-
-
-def _move(staged: Path, target: Path) -> None:
-    for file in staged.iterdir():
-        sync(file)
-    sync(staged)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    staged.rename(target)
-    sync(target.parent)

@@ -13,6 +13,7 @@ from rankwh.daily.provenance import has_same_inputs
 from rankwh.engines.duck import DuckDB
 from rankwh.warehouse import Warehouse
 from rankwh.warehouse.forgotten import Forgotten
+from rankwh.warehouse.place import Folder
 from rankwh.warehouse.writer import open_writer
 from support.project import DAY, Project, at, event, nearly, shown
 from support.storage import ask_catalog, first_release, killed_at, stored_text
@@ -81,7 +82,7 @@ def test_a_forgotten_user_is_in_no_file_even_after_a_rebuild_and_no_figure_moves
         ]
     assert len(shop.query("from shown_items join recommendation_metrics using (dt, request_id)")) == 5 * 2
     assert "hats" in (shop.warehouse / "reported" / "calibrated" / f"{NEXT_DAY}.json").read_text()
-    assert [Forgotten(shop.warehouse).holds(each) for each in (ANNA, "42", None)] == [True, False, False]
+    assert [Forgotten(Folder(shop.warehouse)).holds(each) for each in (ANNA, "42", None)] == [True, False, False]
 
 
 def test_forgetting_clears_a_users_devices_sessions_and_addresses(project):
@@ -138,7 +139,7 @@ def test_a_short_id_is_not_found_inside_a_longer_one(shop):
     assert result.exit_code == 0 and "No request has the id 'nobody'" in result.stderr
     users = shop.column("user_id")
     assert (users["r3"], users["u421-4"], "u42-5" in users, len(users)) == (None, "421", False, 5)
-    assert Forgotten(shop.warehouse).new_request_id("u42-5") in users
+    assert Forgotten(Folder(shop.warehouse)).new_request_id("u42-5") in users
     assert rankwh.forget([42], config=shop.config) == []
 
 
