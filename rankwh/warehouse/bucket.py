@@ -31,6 +31,7 @@ class Bucket(Place):
         self._listings: dict[str, dict[str, Info]] = {}  # by `_listed_with`
         self._small: dict[str, bytes] | None = None  # by `bundle.name_of`
         self._bundled: set[str] = set()
+        copies.delete_abandoned()
 
     def __str__(self) -> str:
         return self._remote.name

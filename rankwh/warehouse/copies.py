@@ -15,12 +15,16 @@ _PREFIX = "rankwh-copies-"
 _IN_USE = "in-use"
 
 
-def new_folder(owner: object, warehouse: str) -> Path:
-    """A folder that goes when its owner does. Those that killed processes have left go now."""
+def delete_abandoned() -> None:
+    """Those that killed processes have left."""
     for file in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/{_IN_USE}"):
         with suppress(OSError), file.open("rb") as stream:
             fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
             _empty(file.parent)
+
+
+def new_folder(owner: object, warehouse: str) -> Path:
+    """A folder that goes when its owner does."""
     folder = Path(tempfile.mkdtemp(prefix=_prefix_of(warehouse)))
     descriptor, name = tempfile.mkstemp(dir=folder)
     fcntl.flock(descriptor, fcntl.LOCK_EX)

@@ -79,7 +79,7 @@ def test_a_warehouse_whose_only_day_was_refused_says_so_and_can_forget_and_prune
         assert f"{DAY} is refused: {found.detail}" in project.run(*command).stderr
 
     rankwh.forget("anna-berg", config=project.config)
-    assert statuses(project) == {FINAL: DayStatus("refused", "(forgotten)")}
+    assert statuses(project) == {FINAL: DayStatus("refused", found.detail.replace("anna-berg", "(forgotten)"))}
     assert "anna" not in stored_text(project)
     rankwh.prune(FORCED, config=project.config)
     assert statuses(project) == {} and not list(project.warehouse.rglob(f"*{DAY}*"))
