@@ -124,5 +124,7 @@ def _request_types(settings: Settings, package: Package) -> Types:
     measures = [measure.column for measure in daily_measures(package) if measure.family != "team"]
     types = {name: "DOUBLE" if name in fractions else "BIGINT" for name in counts}
     types |= dict.fromkeys(["ndcg", *measures], "DOUBLE")
-    types |= dict.fromkeys([*settings.dimensions, *package.macros.served_by(), "query", "user_id", "request_id"], "VARCHAR")
+    types |= dict.fromkeys(
+        [*settings.dimensions, *package.macros.served_by(), "query", "user_id", "request_id"], "VARCHAR"
+    )
     return types | {"ts": "TIMESTAMP", "dt": "DATE"}
