@@ -17,7 +17,8 @@ class Watchlist:
 
     def __init__(self, selection: Selection, *, is_calibrated: bool) -> None:
         chosen = selection.settings.alerts.metrics
-        named = [name for name in chosen or [selection.ndcg, "ap"] if name.lower() != REQUESTS]
+        quality = [selection.ndcg, "ap", *(each.name for each in selection.measures if each.is_of_behaviour)]
+        named = [name for name in chosen or quality if name.lower() != REQUESTS]
         self.in_segments = selection.measures_named(named) if named else []
         self.measures = list(self.in_segments)
         self.is_chosen = chosen is not None

@@ -47,7 +47,7 @@ def metrics(date: str | None, to: str | None, config: str | None, demo: bool, fo
 def _by_surface(rows: Rows, settings: "Settings") -> dict[str | None, Rows]:
     """The rows to print of each surface, in the order of the settings. The last has the notes.
 
-    Only the first has NDCG at several cutoffs, and not at those that are there for another surface's sake.
+    Only the first has NDCG at several cutoffs, and none has a cutoff that is there for another surface's sake.
     """
     from rankwh.package.measures import daily_measures
     from rankwh.package.rendering import Package
@@ -56,13 +56,14 @@ def _by_surface(rows: Rows, settings: "Settings") -> dict[str | None, Rows]:
         return {None: rows}
     served = {row["surface"] for row in rows}
     surfaces = [name for name in dict.fromkeys([*settings.surfaces, *sorted(served)]) if name in served]
-    every_ndcg = {row["metric"] for row in rows if re.fullmatch(r"ndcg@\d+", row["metric"])}
-    usual = {measure.name for measure in daily_measures(Package(variables=settings.variables | {"surfaces": {}}))}
     tables: dict[str | None, Rows] = {}
     for name in surfaces:
-        hidden = every_ndcg - {f"ndcg@{settings.on(name).k}"} - (usual if name == surfaces[0] else set())
-        own = [row for row in rows if row["surface"] == name and row["metric"] not in hidden]
-        own.sort(key=lambda row: row["metric"] not in every_ndcg)
+        there = settings.on(name)
+        names = [measure.name for measure in daily_measures(Package(variables=there.variables))]
+        ndcgs = [each for each in names if re.fullmatch(r"ndcg@\d+", each)]
+        hidden = set() if name == surfaces[0] else set(ndcgs) - {f"ndcg@{there.k}"}
+        own = [row for row in rows if row["surface"] == name and row["metric"] in names and row["metric"] not in hidden]
+        own.sort(key=lambda row: row["metric"] not in ndcgs)
         tables[name] = Rows(own, notes=rows.notes if name == surfaces[-1] else [])
     return tables
 

@@ -6,6 +6,8 @@ import pytest
 from pytest import approx
 
 import rankwh
+from rankwh.alerting.watchlist import Watchlist
+from rankwh.selection.selection import Selection
 from support.project import event, shown
 
 pytestmark = pytest.mark.usefixtures("no_catalog")
@@ -21,6 +23,8 @@ def test_each_measure_reads_its_own_grades(project):
     assert project.column("ndcg") == {"judged": 1, "unjudged": None}
     assert project.column("ndcg_grades_behaviour_at_10") == {"judged": approx(1 / math.log2(3)), "unjudged": 1}
     assert project.column("[auc, auc_grades_behaviour]") == {"judged": [1, 0.5], "unjudged": [None, 1]}
+    watched = Watchlist(Selection.open(project.config), is_calibrated=True).names
+    assert {"ndcg@10", "ndcg(grades=behaviour)@10"} <= set(watched)
 
 
 def test_behaviour_is_unknown_where_none_is_logged(project):
