@@ -89,7 +89,7 @@ class Iceberg:
         from pyiceberg.io.pyarrow import PyArrowFileIO
         from pyiceberg.serializers import FromInputFile
 
-        self._io = PyArrowFileIO()
+        self._name, self._io = entry.name, PyArrowFileIO()
         self._io.fs_by_scheme = _file_system
         self._metadata = _current(entry, lambda file: FromInputFile.table_metadata(self._io.new_input(file)))
         schema = self._metadata.schema()
@@ -98,8 +98,6 @@ class Iceberg:
 
     def values(self, name: str) -> set[str | None]:
         """Of a partition column. Files that are not partitioned by its very value stand as '?'."""
-        from pyiceberg.table import DataScan
-
         column = self._metadata.schema().find_field(name).field_id
         places = {
             spec.spec_id: place
@@ -107,7 +105,7 @@ class Iceberg:
             for place, field in enumerate(spec.fields)
             if field.source_id == column and str(field.transform) == "identity"
         }
-        files = (task.file for task in DataScan(self._metadata, self._io).plan_files())
+        files = (task.file for task, _ in self._plan())
         return {file.partition[places[file.spec_id]] if file.spec_id in places else "?" for file in files}
 
     def scan(self, columns: list[str], days: str | None) -> Any:
@@ -115,12 +113,36 @@ class Iceberg:
         from pyiceberg.io.pyarrow import ArrowScan, schema_to_pyarrow
         from pyiceberg.table import DataScan
 
-        scan = DataScan(self._metadata, self._io, days or "true", tuple(columns))
+        from rankwh.inputs.equality_deletes import EqualityDeletes
+
+        deletes = EqualityDeletes(self._metadata, self._io, self._name)
+        scan = DataScan(self._metadata, self._io, days or "true", (*columns, *deletes.columns.difference(columns)))
         reader = ArrowScan(self._metadata, self._io, scan.projection(), scan.row_filter)
-        # File by file: given them all, pyiceberg holds every file's rows in memory until they are asked for.
-        batches = (batch for task in scan.plan_files() for batch in reader.to_record_batches([task]))
         schema = schema_to_pyarrow(scan.projection(), include_field_ids=False)
-        return pyarrow.RecordBatchReader.from_batches(schema, (batch.cast(schema) for batch in batches))
+
+        def current_rows(task: Any, sequence: int) -> Any:
+            batches = (batch.cast(schema) for batch in reader.to_record_batches([task]))
+            return deletes.applied(pyarrow.Table.from_batches(batches, schema), task.file, sequence).to_batches()
+
+        # File by file: given them all, pyiceberg holds every file's rows in memory until they are asked for.
+        batches = (batch for task, sequence in self._plan(days) for batch in current_rows(task, sequence))
+        return pyarrow.RecordBatchReader.from_batches(schema, batches)
+
+    def _plan(self, days: str | None = None) -> list[tuple[Any, int]]:
+        """The data files to read, each with its sequence number. pyiceberg must not meet the equality deletes."""
+        from pyiceberg.manifest import DataFileContent
+        from pyiceberg.table import ManifestGroupPlanner
+
+        sequences = {}
+
+        def is_planned(entry: Any) -> bool:
+            sequences[entry.data_file.file_path] = entry.sequence_number or 0
+            return bool(entry.data_file.content != DataFileContent.EQUALITY_DELETES)
+
+        snapshot = self._metadata.current_snapshot()
+        manifests = snapshot.manifests(self._io) if snapshot else []
+        tasks = ManifestGroupPlanner(self._metadata, self._io, days or "true").plan_files(manifests, is_planned)
+        return [(task, sequences[task.file.file_path]) for task in tasks]
 
 
 def _file_system(scheme: str, netloc: str | None = None) -> Any:
