@@ -3,12 +3,15 @@
 import glob
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path, PurePath
 from typing import Literal
 
+from rankwh.inputs.dated_paths import globs_of, has_date
 from rankwh.inputs.stores import Store, is_address, reaching, shown_address
 from rankwh.results.errors import InputError
 
@@ -16,6 +19,7 @@ TableKind = Literal["Delta", "Iceberg", "Hudi"]
 # What marks the folder of a table whose files outlive their rows.
 _TABLE_MARKS: dict[TableKind, str] = {"Delta": "_delta_log", "Iceberg": "metadata/*.metadata.json*", "Hudi": ".hoodie"}
 _ICEBERG_FILE = r"[^*]*\.metadata\.json"
+_LOOKUPS_AT_ONCE = 10
 
 
 @dataclass(frozen=True)
@@ -25,20 +29,28 @@ class Entry:
     place: str  # a path, or an address that may hold a password
     name: str  # for messages
     table: TableKind | None = None
+    day: date | None = None  # that {date} stands for in its path, if that is just one
 
 
 def find_entries(pattern: str, folder: Path, days: Iterable[date] = ()) -> list[Entry]:
     """What a path, folder, glob or address names; with {date} in it, that of the given days."""
-    patterns = [pattern.replace("{date}", str(day)) for day in days] if "{date}" in pattern else [pattern]
+    days_of: dict[str, set[date | None]] = defaultdict(set)
+    wanted: Iterable[date | None] = days if has_date(pattern) else [None]
+    for day in wanted:
+        for each in map(os.path.expanduser, globs_of(pattern, day)):
+            days_of[each].add(day)
     if is_address(pattern):
         with reaching(shown_address(pattern)):
-            found = list(_in_store(Store(pattern), patterns))
+            matches = list(_in_store(Store(pattern), days_of))
     else:
-        found = list(_on_disk(map(os.path.expanduser, patterns), folder))
-    for entry in found:
+        matches = list(_on_disk(days_of, folder))
+    found: dict[Entry, set[date | None]] = defaultdict(set)
+    for each, entry in matches:
         if entry.table == "Hudi":
             raise _not_plain_files(entry.name, "Hudi")
-    return sorted(set(found), key=lambda entry: entry.place.split("/"))
+        found[entry] |= days_of[each]
+    entries = (replace(entry, day=named.pop()) if len(named) == 1 else entry for entry, named in found.items())
+    return sorted(entries, key=lambda entry: entry.place.split("/"))
 
 
 def shown_path(file: Path, folder: Path) -> str:
@@ -46,7 +58,9 @@ def shown_path(file: Path, folder: Path) -> str:
     return str(file.relative_to(folder) if file.is_relative_to(folder) else file)
 
 
-def _on_disk(patterns: Iterable[str], folder: Path) -> Iterator[Entry]:
+def _on_disk(patterns: Iterable[str], folder: Path) -> Iterator[tuple[str, Entry]]:
+    """Each entry, after the pattern that found it."""
+
     def kind_of(place: Path) -> TableKind | None:
         return next((kind for kind, mark in _TABLE_MARKS.items() if glob.glob(mark, root_dir=place)), None)
 
@@ -54,14 +68,14 @@ def _on_disk(patterns: Iterable[str], folder: Path) -> Iterator[Entry]:
     for pattern in patterns:
         named = folder / pattern
         if table := "Iceberg" if re.fullmatch(_ICEBERG_FILE, pattern) and named.is_file() else kind_of(named):
-            yield Entry(str(named), shown_path(named, folder), table)
+            yield pattern, Entry(str(named), shown_path(named, folder), table)
         else:
-            files += _matches(pattern, folder)
-    places = {place.resolve() for place in {file.parent for file in files}}
+            files += [(pattern, file) for file in _matches(pattern, folder)]
+    places = {place.resolve() for place in {file.parent for _, file in files}}
     for place in sorted({each for inner in places for each in (inner, *inner.parents)}):
         if kind := kind_of(place):
             raise _not_plain_files(shown_path(place, folder.resolve()), kind)
-    yield from (Entry(str(file), shown_path(file, folder)) for file in files)
+    yield from ((pattern, Entry(str(file), shown_path(file, folder))) for pattern, file in files)
 
 
 def _matches(pattern: str, folder: Path) -> list[Path]:
@@ -73,28 +87,29 @@ def _matches(pattern: str, folder: Path) -> list[Path]:
     return [folder / file for file in found if (folder / file).is_file() and _is_data(file, pattern)]
 
 
-def _in_store(store: Store, patterns: Iterable[str]) -> Iterator[Entry]:
+def _in_store(store: Store, patterns: Iterable[str]) -> Iterator[tuple[str, Entry]]:
     def kind_of(place: str) -> TableKind | None:
         return next((kind for kind, mark in _TABLE_MARKS.items() if store.has(place, mark)), None)
 
     files = []
-    for pattern in (pattern.rstrip("/") for pattern in patterns):
-        type_ = store.type_of(pattern)
+    for given in patterns:
+        type_ = store.type_of(pattern := given.rstrip("/"))
         if type_ == "file":
             if re.fullmatch(_ICEBERG_FILE, pattern):
-                yield Entry(pattern, shown_address(pattern), "Iceberg")
+                yield given, Entry(pattern, shown_address(pattern), "Iceberg")
             else:
-                files.append(pattern)
+                files.append((given, pattern))
         elif type_ and (table := kind_of(pattern)):
-            yield Entry(pattern, shown_address(pattern), table)
+            yield given, Entry(pattern, shown_address(pattern), table)
         elif type_ or glob.has_magic(pattern):
             wide = f"{pattern}/**" if type_ else pattern
-            files += [file for file in store.files(wide) if _is_data(PurePath(file), wide)]
-    folders = {file[: cut.start()] for file in files for cut in re.finditer(r"(?<![:/])/", file)}
-    for place in sorted(folders):
-        if kind := kind_of(place):
-            raise _not_plain_files(shown_address(place), kind)
-    yield from (Entry(file, shown_address(file)) for file in files)
+            files += [(given, file) for file in store.files(wide) if _is_data(PurePath(file), wide)]
+    folders = sorted({file[: cut.start()] for _, file in files for cut in re.finditer(r"(?<![:/])/", file)})
+    with ThreadPoolExecutor(_LOOKUPS_AT_ONCE) as pool:
+        for place, kind in zip(folders, pool.map(kind_of, folders), strict=True):
+            if kind:
+                raise _not_plain_files(shown_address(place), kind)
+    yield from ((given, Entry(file, shown_address(file))) for given, file in files)
 
 
 def _is_data(file: PurePath, pattern: str) -> bool:

@@ -22,7 +22,12 @@ def is_address(path: str) -> bool:
 
 def shown_address(path: str) -> str:
     """An address without its user, password and signature. A path on a disk stays as it is."""
-    return re.sub(r"(?<=://)[^/]*(:[^@]*)?@|\?[^/]*=.*", "", path) if is_address(path) else path
+    if not is_address(path):
+        return path
+    # Azure names the container where others name the user.
+    if not re.match(r"(abfss?|az)://[\w$-]+@", path):
+        path = re.sub(r"(?<=://)[^/]*(:[^@]*)?@", "", path)
+    return re.sub(r"\?[^/]*=.*", "", path)
 
 
 def changed_message(files: list[str]) -> str:
@@ -90,12 +95,15 @@ class Store:
             return None
 
     def files(self, pattern: str) -> list[str]:
-        """The addresses that match a glob. fsspec leaves out their scheme and host, which are put back."""
-        inner = self.fs._strip_protocol(pattern)
-        start = pattern.removesuffix(inner) if pattern.endswith(inner) else None
+        """The addresses that match a glob. fsspec leaves out their scheme, host or account, which are put back."""
+        start = "/".join(pattern.split("/")[:3]) + "/"
+        inner = self.fs._strip_protocol(f"{start}x").removesuffix("x")
         found = self.fs.glob(pattern, detail=True)
         paths = [path for path, info in found.items() if info["type"] == "file" and not path.endswith("/")]
-        return [self.fs.unstrip_protocol(path) if start is None else start + path for path in paths]
+        return [
+            start + path.removeprefix(inner) if path.startswith(inner) else self.fs.unstrip_protocol(path)
+            for path in paths
+        ]
 
     def has(self, folder: str, mark: str) -> bool:
         """Whether a folder has that subfolder, or files in it that match. A reader may be barred from outer folders."""

@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import re
 import socket
 import sys
 from datetime import UTC, timedelta
@@ -10,10 +11,13 @@ from datetime import UTC, timedelta
 import pyarrow
 import pyarrow.parquet
 import pytest
+from fsspec.implementations.memory import MemoryFileSystem
 
 import rankwh
+from rankwh.inputs.files import find_entries
 from rankwh.inputs.layout import zstd
 from rankwh.inputs.stores import shown_address
+from rankwh.package.days import Span
 from rankwh.results.errors import InputError
 from support.project import DAY, at, shown
 
@@ -204,6 +208,44 @@ def test_an_iceberg_table_that_was_dropped_is_not_read_for_its_successor(project
         rows_of(make("new", 2, new_forgets))
 
 
+def commit_equality_deletes(made, rows, columns):
+    """As Flink does: whole rows, with their statistics, of which only `columns` count. pyiceberg writes none."""
+    from pyiceberg import manifest
+    from pyiceberg.io.pyarrow import _dataframe_to_data_files
+
+    with pytest.MonkeyPatch.context() as patch, made.transaction() as transaction:
+        patch.setattr(manifest.ManifestWriterV2, "content", lambda _: manifest.ManifestContent.DELETES)
+        patch.setattr("pyiceberg.table.update.snapshot.update_snapshot_summaries", lambda summary, **_: summary)
+        with transaction.update_snapshot().fast_append() as commit:
+            for file in _dataframe_to_data_files(made.metadata, rows, made.io):
+                fields = {each.name: getattr(file, each.name, None) for each in manifest.DATA_FILE_TYPE[2].fields}
+                fields["content"] = manifest.DataFileContent.EQUALITY_DELETES
+                fields["equality_ids"] = [made.schema().find_field(name).field_id for name in columns]
+                (deletes := manifest.DataFile.from_args(**fields)).spec_id = made.spec().spec_id
+                commit.append_data_file(deletes)
+
+
+def test_equality_deletes_take_older_rows_of_their_partition(project, rows_of):
+    def rows(*keys, day=0):
+        return pyarrow.concat_tables(table(model, days=[day], key=key).cast(schema) for model, key in keys)
+
+    schema = table("m", key="text").schema
+    made = catalog_in(project.folder, f"file://{project.folder}/ice").create_table("n.shown", schema)
+    made.append(rows(("gone", "1"), ("nameless", None), ("new", "2")))
+    # Without a partition they reach every file, whatever the times that stand beside the keys.
+    commit_equality_deletes(made, rows(("x", "1"), ("x", None), day=-30), ["key"])
+    made.update_spec().add_identity("dt").commit()
+    made.append(rows(("kept", "1"), ("replaced", "3")))
+    commit_equality_deletes(made, rows(("replaced", "3"), ("x", "1"), ("new", "2")), ["key", "model"])
+    commit_equality_deletes(made, rows(("x", "1"), day=1), ["key"])
+    made.update_schema().rename_column("key", "renamed").commit()
+    assert rows_of(made.metadata_location) == RIGHT
+    assert rows_of(made.metadata_location, '[impressions.columns]\nts = "ts + interval 0 hour"') == RIGHT
+    made.update_schema().delete_column("renamed").commit()
+    with pytest.raises(InputError, match="equality deletes by a column that is nested or was dropped"):
+        rows_of(made.metadata_location)
+
+
 def test_an_iceberg_folder_with_two_latest_versions_is_refused(project, rows_of):
     made = iceberg(project.folder, f"file://{project.folder}/ice")
     project.write(made.metadata_location.removeprefix("file://").replace(".metadata", "x.metadata"), "{}")
@@ -223,6 +265,75 @@ def test_only_the_days_and_columns_needed_come_from_s3(s3, rows_of, monkeypatch)
     monkeypatch.setattr(s3fs.S3File, "_fetch_range", lambda f, a, b: ranges.append(fetch(f, a, b)) or ranges[-1])
     assert rows_of("s3://logs/{date}/") == RIGHT
     assert 0 < sum(map(len, ranges)) < 2**17
+
+
+def test_a_day_among_hourly_folders_fetches_only_its_own(project, s3, rows_of, monkeypatch):
+    import s3fs
+
+    hours = {"06/01/09": "old", "07/15/09": "kept", "07/15/23": "new", "08/15/09": "later"}
+    s3.pipe({f"logs/2023/{hour}/a.parquet": as_parquet(table(model)) for hour, model in hours.items()})
+    asked, call = [], s3fs.S3FileSystem._call_s3
+
+    async def noting(files, method, *more, **request):
+        asked.append(request.get("Key") or request.get("Prefix", ""))
+        return await call(files, method, *more, **request)
+
+    monkeypatch.setattr(s3fs.S3FileSystem, "_call_s3", noting)
+    assert rows_of("s3://logs/{date:%Y/%m/%d/%H}/*.parquet") == RIGHT
+    assert {key[:10] for key in asked if key.endswith(".parquet")} == {"2023/07/15"}
+    assert not [key for key in asked if key.startswith(("2023/06", "2023/08"))]
+
+
+@pytest.mark.parametrize(
+    ("path", "wanted", "other", "day"),
+    [
+        ("{date:%Y/%m/%d}", "2023/07/15/09/a.csv", "2023/07/16/09/a.csv", DAY),
+        ("{date:%Y/%m/%d/%H}", "2023/07/15/09/a.csv", "2023/07/16/09/a.csv", DAY),
+        ("events_{date:%Y%m%d%H%M}*.csv", "events_202307150930_1.csv", "events_202307160930_1.csv", DAY),
+        ("y={date:%Y}/{date:%-d.%-m}.csv", "y=2023/15.7.csv", "y=2022/15.7.csv", DAY),
+        ("{date:%Y/%j}/{date}.csv", f"2023/196/{DAY}.csv", f"2023/195/{DAY}.csv", DAY),
+        ("{date:%Y-%m}.csv", "2023-07.csv", "2023-08.csv", "None"),
+    ],
+)
+def test_a_date_in_any_format_finds_each_file_of_its_days_once(project, path, wanted, other, day):
+    for name in (wanted, other):
+        project.write(name, "a")
+    found = find_entries(path, project.folder, Span.parse("2023-07-14", DAY))
+    assert [(entry.name, str(entry.day)) for entry in found] == [(wanted, day)]
+
+
+def test_a_date_in_another_notation_is_refused(rows_of):
+    with pytest.raises(InputError, match=r"\{date:yyyy/MM/dd\} in .* is no format of strftime"):
+        rows_of("logs/{date:yyyy/MM/dd}")
+
+
+class AzureStub(MemoryFileSystem):
+    """As in adlfs, the account is an option of the file system, and a path starts with the container."""
+
+    protocol, store, pseudo_dirs = ("abfs", "abfss"), {}, [""]
+
+    def __init__(self, account=None):
+        assert account == "shop"
+        super().__init__()
+
+    @staticmethod
+    def _get_kwargs_from_urls(address):
+        return {"account": found[1]} if (found := re.search(r"@(\w+)\.dfs", address)) else {}
+
+    @classmethod
+    def _strip_protocol(cls, path):
+        return MemoryFileSystem._strip_protocol(re.sub(r"^abfss?://|@[^/]*", "", path))
+
+
+@pytest.mark.parametrize("ending", ["", "/*/*.parquet", "/{date:%Y%m%d}/"])
+def test_an_azure_address_keeps_its_account(project, rows_of, monkeypatch, ending):
+    for scheme in AzureStub.protocol:
+        monkeypatch.setitem(sys.modules["fsspec.registry"]._registry, scheme, AzureStub)
+    AzureStub("shop").pipe("logs/shown/20230715/a.parquet", as_parquet(table("kept", "new")))
+    path = f"abfss://logs@shop.dfs.core.windows.net/shown{ending}"
+    assert rows_of(path) == RIGHT
+    [entry] = find_entries(path, project.folder, Span.parse(DAY))
+    assert entry.name == "abfss://logs@shop.dfs.core.windows.net/shown/20230715/a.parquet"
 
 
 def test_a_damaged_object_refuses_only_its_own_day(project, s3, staged):
