@@ -139,9 +139,8 @@ def _with_damage(logs: Logs, span: Span, days: Span, message: str) -> Logs:
 
 @contextmanager
 def scratch_folder(settings: Settings) -> Iterator[Path]:
-    """For commands that hold no lock. Spark's executors can see only the folder that has the warehouse."""
-    beside = settings.warehouse_path.parent if settings.engine == "spark" else None
-    with tempfile.TemporaryDirectory(prefix=".rankwh-", dir=beside) as folder:
+    """For commands that hold no lock."""
+    with tempfile.TemporaryDirectory(prefix="rankwh-") as folder:
         yield Path(folder)
 
 

@@ -65,7 +65,7 @@ def run_models(
         log.info("Building %s", model.name.rpartition("__")[2].replace("_", " "))
         with engine.joins_as_written(), naming_team_sql(settings, model.name):
             if folders and model.name not in temporary:
-                _publish(engine, model, folders(model.name))
+                engine.publish(model.name, model.sql, folders(model.name), compression_of(model.name))
             else:
                 engine.table(model.name, model.sql, model.row_key)
         yield model.name
@@ -73,8 +73,3 @@ def run_models(
         for name in needs[model.name] & temporary:
             if not readers[name]:
                 engine.drop(name)
-
-
-def _publish(engine: Engine, model: Model, folders: Mapping[date, Path]) -> None:
-    engine.write_days(model.sql, folders, compression_of(model.name))
-    engine.read_parquet(model.name, [file for folder in folders.values() for file in folder.glob("*.parquet")])

@@ -2,17 +2,15 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from datetime import date
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self
 
 from rankwh.results.errors import InputError
 from rankwh.results.rows import Rows
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Kind = Literal["text", "integer", "fraction", "boolean", "local time", "instant", "list", "other"]
 
 
@@ -57,24 +55,27 @@ class Engine(ABC):
         """Free a table."""
 
     @abstractmethod
-    def write_days(self, sql: str, folders: Mapping[date, Path], compression: str = "snappy") -> None:
-        """Write each day's rows, by `dt`, as Parquet in a new folder; at least one file each."""
+    def publish(self, name: str, sql: str, folders: Mapping[date, Path], compression: str) -> None:
+        """Write each day's rows, by `dt`, as Parquet in a new folder of this machine, and make a view of them."""
 
     @abstractmethod
     def read_parquet(self, name: str, files: Sequence[Path]) -> None:
-        """Make a view of files that `write_days` wrote."""
+        """Make a view of published files."""
+
+    @abstractmethod
+    def from_local(self, sql: str) -> str:
+        """A query of the rows that `local` gives for this one."""
 
     @abstractmethod
     def scan_parquet(self, names: Mapping[Path, str]) -> str:
-        """A query of files with one schema: their columns, `rankwh_file` (by `names`) and `rankwh_row`, from 0."""
+        """A query of files with one schema: their columns, `rankwh_file` (by `names`) and `rankwh_row`, from 0.
+
+        They are read in place, wherever the engine does its work.
+        """
 
     @abstractmethod
     def scan_query(self, sql: str, name: str, folder: Path) -> str:
         """The like, of a query's rows. Paths in it are relative to `folder`."""
-
-    @abstractmethod
-    def each(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        """Call a function on each item, in parallel, where the engine does its work."""
 
     @abstractmethod
     def close(self) -> None: ...

@@ -2,11 +2,9 @@
 
 import glob
 import itertools
-import os
 import re
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import date
 from pathlib import Path
@@ -14,7 +12,7 @@ from typing import Any
 
 import duckdb
 
-from rankwh.engines.base import Engine, EngineError, Item, Kind, Result
+from rankwh.engines.base import Engine, EngineError, Kind
 from rankwh.results.errors import InputError
 from rankwh.results.rows import Rows
 
@@ -89,22 +87,17 @@ class DuckDB(Engine):
         return self
 
     def execute(self, sql: str) -> list[tuple[Any, ...]]:
-        try:
+        with _translated():
             return list(self.connection.execute(sql).fetchall())
-        except duckdb.OutOfMemoryException as error:
-            raise InputError(
-                f"{_gist(error)}\nRaise memory_limit in the settings, or free disk space for spilling."
-            ) from error
-        except duckdb.InterruptException:
-            raise KeyboardInterrupt from None
-        except duckdb.Error as error:
-            if re.search(r"Could not write|No space left|Failed to write|quota exceeded", str(error)):
-                raise InputError(f"{_unwritten(error)}\nFree some disk space, then run again.") from error
-            raise EngineError(_gist(error)) from error
-        except RuntimeError as error:
-            if str(error) == "Query interrupted":
-                raise KeyboardInterrupt from None
-            raise
+
+    @contextmanager
+    def batches(self, sql: str, rows: int) -> Iterator[Any]:
+        """A query's rows as an Arrow reader, so many at a time."""
+        with _translated(), self.connection.sql(sql).to_arrow_reader(rows) as reader:
+            try:
+                yield reader
+            except OSError as error:  # The reader passes on DuckDB's errors as these.
+                raise duckdb.Error(error) from error
 
     def rows(self, sql: str) -> Rows:
         records = self.execute(sql)
@@ -137,7 +130,12 @@ class DuckDB(Engine):
     def drop(self, name: str) -> None:
         self.execute(f"drop table if exists {self._stored_as.get(name, name)}")
 
+    def publish(self, name: str, sql: str, folders: Mapping[date, Path], compression: str) -> None:
+        self.write_days(sql, folders, compression)
+        self.read_parquet(name, [file for folder in folders.values() for file in folder.glob("*.parquet")])
+
     def write_days(self, sql: str, folders: Mapping[date, Path], compression: str = "snappy") -> None:
+        """Write each day's rows, by `dt`, as a Parquet file in a new folder."""
         source = f"({sql})"
         if len(folders) > 1:
             source = "days_to_write"
@@ -151,6 +149,9 @@ class DuckDB(Engine):
     def read_parquet(self, name: str, files: Sequence[Path]) -> None:
         self.view(name, f"select * from {parquet(files)}")
 
+    def from_local(self, sql: str) -> str:
+        return sql
+
     def scan_parquet(self, names: Mapping[Path, str]) -> str:
         shown = ", ".join(map(literal, names.values()))
         return f"""select *, [{shown}][file_index::bigint + 1] as rankwh_file, file_row_number as rankwh_row
@@ -162,10 +163,6 @@ class DuckDB(Engine):
         self.copy(f"\n{sql}\n", file)
         self.execute("reset file_search_path; set preserve_insertion_order = false")
         return self.scan_parquet({file: name})
-
-    def each(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-            return list(pool.map(function, items))
 
     def joins_as_written(self) -> AbstractContextManager[None]:
         return self._setting("disabled_optimizers", f"{_UNSAFE_OPTIMIZER},{_JOIN_OPTIMIZERS}")
@@ -189,6 +186,26 @@ class DuckDB(Engine):
     def close(self) -> None:
         _open_engines.pop(id(self), None)
         self.connection.close()
+
+
+@contextmanager
+def _translated() -> Iterator[None]:
+    try:
+        yield
+    except duckdb.OutOfMemoryException as error:
+        raise InputError(
+            f"{_gist(error)}\nRaise memory_limit in the settings, or free disk space for spilling."
+        ) from error
+    except duckdb.InterruptException:
+        raise KeyboardInterrupt from None
+    except duckdb.Error as error:
+        if re.search(r"Could not write|No space left|Failed to write|quota exceeded", str(error)):
+            raise InputError(f"{_unwritten(error)}\nFree some disk space, then run again.") from error
+        raise EngineError(_gist(error)) from error
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":
+            raise KeyboardInterrupt from None
+        raise
 
 
 def _unwritten(error: Exception) -> str:

@@ -1,30 +1,31 @@
-"""PySpark. Rows stay on the executors, which must see the logs and the warehouse at the driver's paths."""
+"""PySpark. A build stays on the executors. They write no file of ours, and read none but logs in Parquet."""
 
 import itertools
 import os
-import pickle
 import re
 import shutil
-import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 from typing import Any
 
-from rankwh.engines.base import Engine, EngineError, Item, Kind, Result
+from rankwh.engines.base import Engine, EngineError, Kind
 from rankwh.engines.duck import DuckDB, parquet
 from rankwh.results.errors import InputError
 from rankwh.results.rows import Rows
 from rankwh.settings import Settings
 
 try:
+    import pyarrow.parquet
     from py4j.protocol import Py4JError
     from pyspark.errors import PySparkException
     from pyspark.sql import Column, DataFrame, SparkSession, functions
+
+    from rankwh.engines import spark_transfer
 except ImportError:
     raise InputError(
-        'engine = "spark" needs PySpark, which is the extra `spark`.\n'
+        'engine = "spark" needs PySpark and PyArrow, which are the extra `spark`.\n'
         "Install it in rankwh's checkout with: pip install '.[spark]'"
     ) from None
 
@@ -88,31 +89,30 @@ class Spark(Engine):
             self.execute(sql).localCheckpoint().createOrReplaceTempView(name)
 
     def spool(self, name: str, sql: str) -> None:
-        folder = self.scratch_file("")
-        with _translated():
-            self.execute(sql).write.parquet(_address(folder))
-            self._read([folder]).createOrReplaceTempView(name)
+        """What does not fit in the executors' memory goes to their own disks."""
+        self.table(name, sql)
 
     def drop(self, name: str) -> None:
         self.session.catalog.dropTempView(name)
 
-    def write_days(self, sql: str, folders: Mapping[date, Path], compression: str = "snappy") -> None:
-        written, empty = self.scratch_file(""), self.scratch_file("")
+    def publish(self, name: str, sql: str, folders: Mapping[date, Path], compression: str) -> None:
+        file = self.scratch_file(".parquet")
         with _translated():
-            frame = _retyped(self.execute(sql), "timestamp", "timestamp_ntz")
-            by_day = frame.withColumn("rankwh_day", frame["dt"]).hint("rebalance", "rankwh_day")
-            by_day.write.partitionBy("rankwh_day").parquet(_address(written), compression=compression)
-            for day, folder in folders.items():
-                folder.mkdir(parents=True)
-                for number, file in enumerate(sorted(written.glob(f"rankwh_day={day}/*.parquet"))):
-                    file.rename(folder / f"data-{number}.parquet")
-                if not any(folder.iterdir()):
-                    frame.limit(0).write.mode("ignore").parquet(_address(empty))
-                    shutil.copyfile(next(empty.glob("*.parquet")), folder / "data.parquet")
+            frame = self.execute(sql).where(functions.col("dt").isin(list(folders))).localCheckpoint()
+            _retyped(frame, "timestamp_ntz", "timestamp").createOrReplaceTempView(name)
+            pieces = spark_transfer.pieces_of(_retyped(frame, "timestamp", "timestamp_ntz"))
+            with pyarrow.parquet.ParquetWriter(file, (piece := next(pieces)).schema) as copy:
+                for each in itertools.chain([piece], pieces):
+                    copy.write_table(each)
+        self.local.write_days(f"select * from {parquet([file])}", folders, compression)
+        file.unlink()
 
     def read_parquet(self, name: str, files: Sequence[Path]) -> None:
-        with _translated():
-            _retyped(self._read(files), "timestamp_ntz", "timestamp").createOrReplaceTempView(name)
+        frame = self._sent(f"select * from {parquet(files)}")
+        _retyped(frame, "timestamp_ntz", "timestamp").createOrReplaceTempView(name)
+
+    def from_local(self, sql: str) -> str:
+        return self._named(self._sent(sql))
 
     def scan_parquet(self, names: Mapping[Path, str]) -> str:
         with _translated():
@@ -122,7 +122,7 @@ class Spark(Engine):
             )
             by_path = functions.create_map(*(functions.lit(str(text)) for pair in names.items() for text in pair))
             row = functions.col("_metadata.row_index")
-            frame = self._read(list(names)).select("*", by_path[path].alias("rankwh_file"), row.alias("rankwh_row"))
+            frame = self._read(names).select("*", by_path[path].alias("rankwh_file"), row.alias("rankwh_row"))
             return self._named(self._with_times(frame, next(iter(names))))
 
     def scan_query(self, sql: str, name: str, folder: Path) -> str:
@@ -130,23 +130,26 @@ class Spark(Engine):
         unnumbered = {"rankwh_file": functions.lit(name), "rankwh_row": functions.lit(None).cast("bigint")}
         return self._named(self.execute(sql).withColumns(unnumbered))
 
-    def each(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        """As a UDF, since Spark Connect has no RDDs."""
-        if not items:
-            return []
-        with _translated():
-            call = functions.udf(lambda number: pickle.dumps(function(items[number])), "binary", useArrow=False)
-            done = self.session.range(0, len(items), 1, len(items)).select(call("id")).collect()
-            return [pickle.loads(result) for (result,) in done]
-
     def close(self) -> None:
         """The application lives on, for the next build or for its owner."""
         self.local.close()
 
-    def _read(self, paths: Sequence[Path]) -> DataFrame:
+    def _sent(self, sql: str) -> DataFrame:
+        with _translated(), self.local.batches(sql, spark_transfer.PIECE_ROWS) as batches:
+            return spark_transfer.sent(self.session, batches)
+
+    def _read(self, names: Mapping[Path, str]) -> DataFrame:
         """Spark takes every path for a glob, and `dt=` in one for a column, unless it is told otherwise."""
-        escaped = (re.sub(r"([][{}*?\\])", r"\\\1", _address(path)) for path in paths)
-        return self.session.read.option("recursiveFileLookup", "true").parquet(*escaped)
+        escaped = (re.sub(r"([][{}*?\\])", r"\\\1", _address(path)) for path in names)
+        try:
+            return self.session.read.option("recursiveFileLookup", "true").parquet(*escaped)
+        except (PySparkException, Py4JError) as error:
+            if not re.search("FileNotFoundException|AccessDeniedException|PATH_NOT_FOUND", str(error)):
+                raise
+            raise InputError(
+                f"Spark's executors cannot open {next(iter(names.values()))}.\n"
+                "Read these logs through `table` or `sql`, or keep them where every executor may read them."
+            ) from None
 
     def _with_times(self, frame: DataFrame, file: Path) -> DataFrame:
         """Nanoseconds arrive as integers. DuckDB tells which columns are times, and whether they have a zone."""
@@ -167,8 +170,6 @@ def _session(settings: Settings) -> SparkSession:
     java = shutil.which("java", path=f"{os.environ['JAVA_HOME']}/bin" if "JAVA_HOME" in os.environ else None)
     if not (java or is_remote):
         raise InputError("Spark needs Java, and none was found. Install Java 17 or later, or set JAVA_HOME.")
-    # Executors read text files with rankwh, so they need this Python, unless the cluster names its own.
-    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     options: dict[str, Any] = {
         "spark.app.name": "rankwh",
         "spark.ui.enabled": False,

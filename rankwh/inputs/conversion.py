@@ -1,7 +1,7 @@
 """Text files to Parquet. DuckDB reads a file if each line is one good row; else it is tidied first.
 
 Several small files are tidied into one, as starting a reader takes longer than they do.
-This runs on a thread, or on a Spark executor, so both engines read a file by the same rules.
+This runs in our own process under either engine, so both read a file by the same rules.
 """
 
 import os
@@ -59,20 +59,19 @@ class Converted:
     first_line: int | None = None  # if each row is the next line; otherwise the rows have a line and a problem
 
 
-# An error is returned, so that it comes back whole from another process.
+# An error is returned, so that the first file's is told, whichever thread ends first.
 Outcome = Converted | InputError
 
 
-def convert_all(engine: Engine, jobs: Sequence[Job]) -> list[Outcome]:
-    """Readers that run at once in this process share the engine's memory limit, so a low one allows fewer."""
+def convert_all(local: Engine, jobs: Sequence[Job]) -> list[Outcome]:
+    """Readers that run at once share the engine's memory limit, so a low one allows fewer."""
     if not jobs:
         return []
-    memory = int(engine.local.value("select parse_formatted_bytes(current_setting('memory_limit'))"))
-    queues = len(jobs)
-    if engine is engine.local:
-        queues = max(1, min(queues, memory // _READER_BYTES))
-        memory //= min(queues, os.cpu_count() or 1)
-    done = engine.each(partial(_convert_each, max(memory, _READER_BYTES)), [jobs[n::queues] for n in range(queues)])
+    memory = int(local.value("select parse_formatted_bytes(current_setting('memory_limit'))"))
+    queues = max(1, min(len(jobs), memory // _READER_BYTES))
+    convert = partial(_convert_each, max(memory // min(queues, cores := os.cpu_count() or 1), _READER_BYTES))
+    with ThreadPoolExecutor(min(cores, 8)) as pool:
+        done = list(pool.map(convert, [jobs[n::queues] for n in range(queues)]))
     return [done[n % queues][n // queues] for n in range(len(jobs))]
 
 

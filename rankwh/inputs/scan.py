@@ -54,18 +54,19 @@ def scan_files(engine: Engine, files: Sequence[File], wanted: Collection[str]) -
 
 
 def scan_sound_files(
-    engine: Engine, files: Sequence[File], wanted: Collection[str], times: Times | None
+    engine: Engine, files: Sequence[File], wanted: Collection[str], times: Times | None, in_place: bool = False
 ) -> tuple[list[Part], dict[str, str]]:
     """The parts of the files that can be read; and what is wrong with each of the others, by its name.
 
     The column of `times` comes typed from a text file in which every value has a standard spelling.
+    With `in_place`, a cluster reads the Parquet files itself. All others are read here, and their rows sent to it.
     """
     keys = {column_key(name): name for name in wanted if not name.lower().startswith("rankwh_")}
     damaged: dict[str, str] = {}
     layouts = _layouts(files, keys, damaged)
     parquets = [file for file, layout in layouts.items() if layout.format == "parquet"]
     texts = {file: layout for file, layout in layouts.items() if layout.format != "parquet"}
-    parts = _parquet_parts(engine, parquets, damaged) + _text_parts(
+    parts = _parquet_parts(engine, parquets, in_place, damaged) + _text_parts(
         engine, texts, keys, frozenset(wanted), times, damaged
     )
     in_folders = {name for file in files for name in re.findall(r"(?:^|/)(\w+)=[^/]*(?=/)", file.name)}
@@ -129,7 +130,7 @@ def _searchable(folder: Path) -> Iterator[Path]:
         yield alias
 
 
-def _parquet_parts(engine: Engine, files: list[File], damaged: dict[str, str]) -> list[Part]:
+def _parquet_parts(engine: Engine, files: list[File], in_place: bool, damaged: dict[str, str]) -> list[Part]:
     """Across a glob the first file's types would win, so each schema is read on its own."""
     engine.local.rows(_EXPECT_NAN)
     groups: dict[tuple[object, tuple[Place, ...]], list[File]] = defaultdict(list)
@@ -137,9 +138,10 @@ def _parquet_parts(engine: Engine, files: list[File], damaged: dict[str, str]) -
         first = alike[0].path
         schema = tuple(engine.local.types(f"from {parquet([first])}").items())
         groups[schema, int96_columns(engine.local, first)] += alike
-    parts = []
+    parts, reader = [], engine if in_place else engine.local
     for (_, instants), alike in groups.items():
-        numbered = with_instants(engine, _scan_parquet(engine, alike), instants)
+        numbered = with_instants(reader, _scan_parquet(reader, alike), instants)
+        numbered = numbered if in_place else engine.from_local(numbered)
         parts.append(replace(part_of(engine, numbered, alike[0].name), in_place=tuple(alike), file_count=len(alike)))
     return parts
 
@@ -219,7 +221,7 @@ def _text_parts(
     batches = [files[start : start + _BATCH] for files in alike.values() for start in range(0, len(files), _BATCH)]
     jobs = [Job(files, layouts[files[0]], keys, spellings, engine.scratch_file(".parquet"), times) for files in batches]
     groups: dict[tuple[tuple[tuple[str, str], ...], int | None, bool], list[Job]] = defaultdict(list)
-    for job, outcome in zip(jobs, convert_all(engine, jobs), strict=True):
+    for job, outcome in zip(jobs, convert_all(engine.local, jobs), strict=True):
         if isinstance(outcome, InputError):
             raise outcome
         damaged.update(outcome.damaged)
@@ -234,9 +236,10 @@ def _text_parts(
 def _text_part(engine: Engine, jobs: list[Job], columns: dict[str, str], line: int | None, is_batch: bool) -> Part:
     origin = f"rankwh_row + {line} as {LINE}, {_NONE} as {PROBLEM}" if line else f"{LINE}, {PROBLEM}"
     quoted = Package(engine.dialect).macros.identifier
+    numbered = engine.from_local(engine.local.scan_parquet({job.target: job.files[0].name for job in jobs}))
     sql = f"""select {"".join(f"{quoted(copied)} as {quoted(name)}, " for name, copied in columns.items())}
             {"rankwh_own_file" if is_batch else FILE} as {FILE}, rankwh_row, {origin}, {_NONE} as {DETAIL}
-        from ({engine.scan_parquet({job.target: job.files[0].name for job in jobs})}) as numbered"""
+        from ({numbered}) as numbered"""
     return Part(
         sql,
         {name: kind for name, kind in engine.kinds(sql).items() if name in columns},

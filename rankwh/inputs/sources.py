@@ -1,10 +1,13 @@
 """The four inputs of the daily job: their fields, and where each one's rows are."""
 
 from dataclasses import dataclass, field, replace
+from datetime import date
+from pathlib import Path
 
 from rankwh.compiler.definitions import attribute_types
 from rankwh.engines import Engine
 from rankwh.inputs.conversion import Times
+from rankwh.inputs.dated_paths import has_date
 from rankwh.inputs.fetching import Need, fetch
 from rankwh.inputs.fields import Field, FieldType, Reading
 from rankwh.inputs.files import find_entries
@@ -61,6 +64,7 @@ class Source:
     unread: list[str]  # the columns that nothing reads
     stamps: dict[File, Stamp] = field(default_factory=dict)  # of the files that are read in place, again and again
     damaged: dict[str, str] = field(default_factory=dict)  # the files that were left out, and what is wrong with each
+    days: dict[str, date] = field(default_factory=dict)  # of the files whose {date} tells one
 
 
 def fields_of(name: str, settings: Settings) -> list[Field]:
@@ -101,7 +105,7 @@ def open_source(engine: Engine, package: Package, settings: Settings, name: str,
 
     entries = find_entries(section.path, settings.folder, days)
     if not entries:
-        when = f" for {days}" if "{date}" in section.path else ""
+        when = f" for {days}" if has_date(section.path) else ""
         base = "" if is_address(section.path) else f"; it is relative to {settings.file}"
         raise InputError(
             f"no file matches {shown_address(section.path)}{when}, the path of [{name}].\n"
@@ -113,8 +117,9 @@ def open_source(engine: Engine, package: Package, settings: Settings, name: str,
     stamps = {file: file.stamp() for file in files}
     try:
         times = Times(reading.time_key, settings.timezone) if name in LOGS and reading.time_key else None
+        is_log_on_disk = name in LOGS and paths == [Path(entry.place) for entry in entries]
         with naming_damage(engine.local, files):
-            parts, damaged = scan_sound_files(engine, files, reading.wanted, times)
+            parts, damaged = scan_sound_files(engine, files, reading.wanted, times, in_place=is_log_on_disk)
         if damaged and not (parts and name in LOGS):
             raise InputError(damaged[min(damaged)])
         sound = [file for file in files if file.name not in damaged]
@@ -124,7 +129,8 @@ def open_source(engine: Engine, package: Package, settings: Settings, name: str,
         _refuse_replaced(stamps)
         raise
     _refuse_replaced({file: stamp for file, stamp in stamps.items() if file.name not in damaged})
-    return replace(source, stamps={file: stamps[file] for part in parts for file in part.in_place}, damaged=damaged)
+    in_place = {file: stamps[file] for part in parts for file in part.in_place}
+    return replace(source, stamps=in_place, damaged=damaged, days={each.name: each.day for each in entries if each.day})
 
 
 def _refuse_replaced(stamps: dict[File, Stamp]) -> None:

@@ -39,8 +39,7 @@ def remote(tmp_path):
     home = Path(pyspark.__file__).parent
     command = [home / "bin" / "spark-submit", "--master", "local[1]", *(f"--conf={k}={v}" for k, v in options.items())]
     command += ["--class", "org.apache.spark.sql.connect.service.SparkConnectServer", "spark-internal"]
-    places = {"SPARK_HOME": str(home), "PYSPARK_PYTHON": sys.executable, "PYTHONPATH": str(ROOT)}
-    environment = os.environ | places | {"SPARK_LOCAL_IP": "127.0.0.1"}
+    environment = os.environ | {"SPARK_HOME": str(home), "SPARK_LOCAL_IP": "127.0.0.1"}
     with subprocess.Popen(command, cwd=tmp_path, env=environment) as server:
         try:
             for _ in range(STARTING_SECONDS):
