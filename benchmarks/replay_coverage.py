@@ -175,7 +175,7 @@ def measure(case: Case) -> dict[str, Any]:
             logs = {name: world.log(random, name, count) for name, count in ({"a": REQUESTS} | other).items()}
             offer_lists(engine, logs)
             curve = fitted(engine, package, logs) if other else Curve.stated(CURVE)
-            check = check_clicks(engine, package, curve if "random" in logs else None)
+            check = check_clicks(engine, package, curve, "random" in logs)
             offer_moves(engine, world, logs["a"])
             rows = Estimator(engine, package, LENGTH, check).under(curve).values()
             trials.append([[row[name] for row in rows] for name in ("difference", "ci_low", "ci_high")])

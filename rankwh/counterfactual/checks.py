@@ -17,6 +17,9 @@ _VAGUEST = 3
 _SMALL_LOSS = 0.1
 # A click ends the search if lists hold under this share of the expected pairs of clicks, by this many standard errors.
 _FEW_PAIRS, _ERRORS = 0.9, 4
+# A measured curve takes trust in the top for attention. Where simulated people trust it, a true gain is 36% to 59% of
+# the predicted one, so an interval that no shuffle has checked reaches down to this share.
+_TRUSTING = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class Check:
     scale: float = 1.0
     rivals: tuple[float, ...] = ()  # other scales, whose figures an interval must hold too
     errors: Array = field(default_factory=lambda: np.zeros(0))  # how a measured scale moves without each bucket
+    least: float = 1.0  # every interval also holds this share of each of its ends
 
     def is_measured(self, scale: float) -> bool:
         """Whether a scale has the noise of the shuffled lists. One that is held down to 1 has none."""
@@ -50,25 +54,33 @@ class Check:
         return np.asarray(changes - ((1 - scales) * clicks.T).T)
 
 
-def check_clicks(engine: DuckDB, package: Package, shuffled: Curve | None) -> Check:
-    """Read `sampled` and `noticed`; and `cells`, if the curve is from `shuffled` lists."""
-    return (shuffled and _against_shuffle(engine, package, shuffled)) or _by_pattern(engine, package, bool(shuffled))
+def check_clicks(engine: DuckDB, package: Package, curve: Curve, has_shuffle: bool) -> Check:
+    """Read `sampled` and `noticed`; and `cells`, if the curve is from shuffled lists."""
+    is_measured = bool(len(curve.jackknife))
+    found = _against_shuffle(engine, package, curve) if is_measured and has_shuffle else ""
+    return found if isinstance(found, Check) else _by_pattern(engine, package, found, is_measured)
 
 
-def _against_shuffle(engine: DuckDB, package: Package, curve: Curve) -> Check | None:
-    """The shuffled model is a candidate that really ran, so its loss can be both predicted and seen."""
+def _against_shuffle(engine: DuckDB, package: Package, curve: Curve) -> Check | str:
+    """The shuffled model is a candidate that really ran, so its loss can be both predicted and seen.
+
+    If it cannot be, the answer is the reason.
+    """
+    kinds = "select count(*) filter (is_shuffled) * count(*) filter (is_judged) from sampled group by person < 0"
+    if not arrays(engine, kinds)[0].any():
+        return ", since only one of the two arms has visitors with an id. Shuffle for a random share of all visitors"
     engine.table("matched", package.query("counterfactual/matched"))
     sums = "select bucket, sum(loss), sum(weight), sum(weight * clicks) from matched group by bucket"
     buckets, losses, weights, clicks = arrays(engine, sums)
     offer_curves(engine, np.vstack([curve.propensities, curve.jackknife]))
     _, predicted = arrays(engine, package.query("counterfactual/predicted_loss"))
     if len(buckets) < BUCKETS or not (len(predicted) and predicted.all()):
-        return None
+        return ", since too few have ranked lists of the same day, segment and length"
     seen = losses.sum() - np.bincount(1 + buckets, losses)
     scales = seen / predicted
     found, reach = float(scales[0]), float(reach_of(jackknife_variance(scales[1:])))
     if reach > (_VAGUEST if abs(predicted[0]) > _SMALL_LOSS * clicks.sum() else 1):
-        return None
+        return ", since they are too few, or do about as well as the ranked ones"
     scale = min(max(found, 0.0), 1.0)
     note = (
         f"The model of clicks {'held' if abs(found - 1) <= reach else 'did not hold'} on the shuffled lists. It "
@@ -79,14 +91,15 @@ def _against_shuffle(engine: DuckDB, package: Package, curve: Curve) -> Check | 
     return Check(note, scale, (found,), scales[1:] - found)
 
 
-def _by_pattern(engine: DuckDB, package: Package, has_shuffle: bool) -> Check:
+def _by_pattern(engine: DuckDB, package: Package, reason: str, is_measured: bool) -> Check:
     """If a click ends the search, one item's gain is another's loss, and few lists have two clicks."""
     [(found, expected)] = engine.execute(package.query("counterfactual/double_clicks"))
-    unchecked = "The model of clicks could not be checked against shuffled lists" + (
-        ": they are too few, or too unlike the ranked ones, or do about as well." if has_shuffle else "."
-    )
+    unchecked = f"The model of clicks could not be checked against shuffled lists{reason}."
     if found >= min(_FEW_PAIRS * expected, expected - _ERRORS * math.sqrt(expected)):
-        return Check(f"{unchecked} If people trust the top positions, gains are smaller than they look.")
+        note = f"{unchecked} If people trust the top positions, gains are smaller than they look"
+        if is_measured:
+            return Check(f"{note}, so each interval allows for a third of the change.", least=_TRUSTING)
+        return Check(f"{note}.")
     note = (
         f"{unchecked} A click seems to end the search, as lists hold only {found / expected:.0%} of the pairs of "
         "clicks that it predicts. Changes in clicks are scaled to that, and none is called a gain or a loss."

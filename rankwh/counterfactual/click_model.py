@@ -31,9 +31,9 @@ class ClickModel:
                 f"almost nothing to as much as the click rate, or a power of -{plausible.exponent}, does. "
                 "`rankwh bias` says how to get a curve."
             )
-        if not (is_measured := bool(len(curve.jackknife))):
+        if not len(curve.jackknife):
             history.sample(models)
-        check = check_clicks(history.engine, history.package, curve if is_measured and shuffled else None)
+        check = check_clicks(history.engine, history.package, curve, bool(shuffled))
         history.notes.append(check.note)
         for spent in ("sampled", "noticed", "matched"):
             history.engine.drop(spent)

@@ -39,10 +39,11 @@ def bounds(change: Array, of_users: Array, freedom: Array, resampled: Array) -> 
     return Bounds(change, change - reach, change + reach)
 
 
-def spanning(cases: Sequence[Bounds]) -> Bounds:
-    """The first case's estimate, in an interval that holds them all."""
+def spanning(cases: Sequence[Bounds], least: float = 1) -> Bounds:
+    """The first case's estimate, in an interval that holds them all, and the `least` share of them too."""
     values, lows, highs = zip(*cases, strict=True)
-    return Bounds(values[0], np.min(lows, axis=0), np.max(highs, axis=0))
+    low, high = np.min(lows, axis=0), np.max(highs, axis=0)
+    return Bounds(values[0], np.minimum(low, least * low), np.maximum(high, least * high))
 
 
 def changes_under(
@@ -89,7 +90,7 @@ class Estimator:
                 )
                 for scale in self.check.scales(key)
             ]
-            difference, low, high = map(float, spanning(cases))
+            difference, low, high = map(float, spanning(cases, self.check.least))
             result = "better" if low > 0 else "worse" if high < 0 else "unclear"
             ends = (None, None) if np.isnan(low) else (low, high)
             logged = float(total / requests)

@@ -130,7 +130,8 @@ def _value_moves(history: History, curves: list[Curve], check: Check) -> None:
         for metric, by_scale in _gains_under(history, curve, check).items():
             cases[metric] += by_scale
     [subjects] = arrays(history.engine, "select distinct subject from move_totals order by subject")
-    figures = np.vstack([*spanning(cases["clicks"]), *spanning(cases["revenue"])]) / len(history.selection.days)
+    clicks, revenue = (spanning(cases[metric], check.least) for metric in ("clicks", "revenue"))
+    figures = np.vstack([*clicks, *revenue]) / len(history.selection.days)
     columns = {"subject": subjects, "is_buried": spanning(cases["unscaled"]).low > 0}
     history.engine.connection.register("offered_gains", columns | dict(zip(_FIGURES, figures, strict=True)))
     history.engine.table("gains", "select * from offered_gains")

@@ -113,7 +113,7 @@ def test_without_a_shuffle_the_lack_of_second_clicks_rules_out_a_gain(world, bia
     assert "only 0% of the pairs of clicks" in rows.notes[1]
 
 
-@pytest.mark.parametrize(("day", "note"), [(KEEN, "never scaled up"), (SIGNED_OUT, "could not be checked")])
+@pytest.mark.parametrize(("day", "note"), [(KEEN, "never scaled up"), (SIGNED_OUT, "visitors with an id")])
 def test_a_shuffled_arm_whose_visitors_click_less_inflates_nothing(world, day, note):
     clicks, *_ = rows = rankwh.replay(None, day, score="position", config=world(shuffled="random"))
     assert (clicks["scale"], clicks["result"]) == (1, "worse") and note in " ".join(rows.notes)

@@ -120,6 +120,12 @@ def test_intervals_hold_the_truth_where_people_do_not_click_by_position_alone(ha
     assert measure(Case(habit, "shuffled", trials=10, habit=habit))["covered"][0] >= 0.8
 
 
+def test_with_no_shuffle_an_interval_allows_for_trust_in_the_top():
+    found = measure(Case("trust", "harvested", trials=3, habit="trust"))
+    assert found["gain"][0] > 1.4 * found["truth"][0]
+    assert found["covered"].min() == found["better"][0] == 1
+
+
 def test_few_clicks_are_fitted_by_a_power_of_the_position():
     positions = np.array([1, 2, 3, 4, 6, 7, 8])
     clicks = 10 * positions**-0.7
