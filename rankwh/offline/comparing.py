@@ -55,9 +55,11 @@ def compare(scorer: Scorer, test: str, is_split: bool) -> dict[Key, Comparison]:
     adjust(other for _, _, other in challenges)
     for grading, each, other in challenges:
         if not each.doubt and _overturns(grading, each.row, other):
+            loss = "a clear loss of " * (each.row["result"] == "unclear")
             each.row["result"], each.other = grading.doubt, other["difference"]
             each.is_of_model = grading.is_models
-            each.doubt = f"the difference is {each.row['difference']:+.4f}, but {each.other:+.4f} {grading.wording}"
+            figures = f"{each.row['difference']:+.4f}, but {loss}{each.other:+.4f}"
+            each.doubt = f"the difference is {figures} {grading.wording}"
     return found
 
 

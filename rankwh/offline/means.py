@@ -21,6 +21,8 @@ _REMEDIES = {
     ON_RATER: f"Have the raters label at least {FEWEST_PAIRS} of the same pairs, and settle where they differ.",
 }
 _NOT_RANDOM = 0.01
+# If the model graded more of a run's items than this in people's queries, those no longer measure the model's error.
+_MOST_FILLED = 0.5
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,8 @@ def _row(scorer: Scorer, key: Key, queries: int, is_split: bool) -> Row:
     row: Row = {"run": name, **({"segment": segment} if is_split else {}), "measure": measure}
     row["value"] = scorer.values.get(key, 0.0)
     if scorer.labels.model:
-        estimate = scorer.levels[key].estimate if key in scorer.levels else None
+        is_checked = key in scorer.levels and (scorer.filled.get(key) or 0) <= _MOST_FILLED
+        estimate = scorer.levels[key].estimate if is_checked else None
         row["value_low"], row["value_high"] = estimate.interval if estimate else (None, None)
     row["queries"] = queries
     if scorer.labels.may_have_holes:
@@ -100,7 +103,7 @@ def _model_notes(scorer: Scorer, comparisons: Mapping[Key, "Comparison"]) -> lis
         moments = comparisons[key].moments if key in comparisons else scorer.levels[key]
         figure = f"the {'difference' if key in comparisons else 'value'} of {worded(key)}"
         if moments.leans_on_model and (worth := moments.worth):
-            gain = round((worth - moments.by_people) * per_query)
+            gain = round((worth - moments.by_people) * per_query) if round(worth) > moments.by_people else 0
             outcome = (
                 f"was worth about {gain:,} of people's labels" if gain > 0 else "was worth none of people's labels"
             )
@@ -111,7 +114,8 @@ def _model_notes(scorer: Scorer, comparisons: Mapping[Key, "Comparison"]) -> lis
         if filled := scorer.filled.get(key):
             notes.append(
                 f"{key[0]}: in people's queries, {share(filled)} of the items for {measure} have only the model's "
-                "label, put in people's terms. The intervals do not count the error of those."
+                "label, put in people's terms. The intervals do not count the error of those"
+                + (", so its value has none. Have people label whole queries." if filled > _MOST_FILLED else ".")
             )
     if unchecked := sorted({segment for (_, segment, _), value in scorer.values.items() if value is None}):
         notes.append(

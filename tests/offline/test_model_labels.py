@@ -141,6 +141,14 @@ def test_a_difference_that_people_never_saw_depends_on_the_rater():
     assert (row["difference"], row["result"]) == (approx(30 / 40 / 2), "depends on the rater")
 
 
+def test_a_value_has_no_interval_if_only_the_model_labelled_most_of_its_items():
+    people, model = graded(a=1, b=2, c=0), graded(a=1, b=2, c=0, x=1, y=1)
+    runs = [{query: list(items) for query in QUERIES} for items in ("ax", "axy")]
+    half, most = rows = rankwh.evaluate(runs, people, "dcg", model_labels=model)
+    assert half["value_low"] == approx(1 + 1 / np.log2(3)) and (most["value_low"], most["value_high"]) == (None, None)
+    assert most["difference"] == approx(1 / 2) and "Have people label whole queries." in rows.notes[-1]
+
+
 def test_a_result_from_filled_holes_that_the_model_contradicts_depends_on_the_rater():
     # To people the model's 1 is a 2, so x beats a. To the model, a beats x.
     people, model = graded(a=1, b=2, c=0), graded(a=2, b=1, c=0, x=1)
