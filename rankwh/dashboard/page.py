@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 from os import PathLike
 from pathlib import Path
@@ -16,7 +17,7 @@ from rankwh.dashboard import charts, wording
 from rankwh.dashboard.address import PAGES, Address, BadAddress
 from rankwh.dashboard.data import changes, day, experiment, exposure, items, lists, queries, surfaces, trends, week
 from rankwh.dashboard.downloads import table_of
-from rankwh.dashboard.scope import FEW_REQUESTS, Scope
+from rankwh.dashboard.scope import FEW_REQUESTS, Scope, worth_a_warning
 from rankwh.dashboard.snapshot import Snapshot
 from rankwh.decisions.names import describe
 from rankwh.package.days import Day, parse_day
@@ -24,7 +25,7 @@ from rankwh.package.rendering import Package
 from rankwh.results.errors import InputError
 from rankwh.results.saving import save
 from rankwh.results.spreadsheets import write_csv
-from rankwh.selection.statuses import FINAL
+from rankwh.selection.statuses import FINAL, status_notes
 from rankwh.settings import Config, load_settings
 
 Parts = dict[str, Callable[[Scope], object]]
@@ -162,7 +163,11 @@ def _scope(snapshot: Snapshot, page: str, address: Address) -> Scope:
     last = (
         address.to or address.date or (str(final[-1]) if final and final[-1] != snapshot.warehouse.days[-1] else None)
     )
-    return week.of_the_week(Scope.of(snapshot, address.but(date=last, to=None)))
+    scope = week.of_the_week(Scope.of(snapshot, address.but(date=last, to=None)))
+    if address.date or address.to or not last:
+        return scope
+    since = [day for day in snapshot.warehouse.commits if day > scope.day]
+    return replace(scope, warnings=[*scope.warnings, *worth_a_warning(status_notes(scope.period.statuses, since))])
 
 
 def _chapters(first: Scope, page: str, address: Address) -> Iterator[Scope]:

@@ -67,7 +67,7 @@ class Scope:
         later = [] if address.date or address.to else [day for day in warehouse.commits if day > last]
         unbuilt = [day for day in span if day not in period.span]
         told = [*status_notes(period.statuses, [*unbuilt, *later]), *period.notes]
-        warnings = [note for note in told if note.status != "provisional"]
+        warnings = worth_a_warning(told)
         with blamed_on_the_address():
             measure = period.measure(address.metric or period.ndcg)
             also = ["model", *filter(None, [period.query_column])]
@@ -212,6 +212,11 @@ def _surface(snapshot: Snapshot, address: Address, span: Span) -> Selection:
         else:
             name = fitting[0]
     return snapshot.remember(("surface", name), lambda: site.on(name)) if name else site
+
+
+def worth_a_warning(notes: list[Note]) -> list[Note]:
+    """The latest days are always provisional, and a tag says so."""
+    return [note for note in notes if note.status != "provisional"]
 
 
 def _period(selection: Selection, focus: Span, is_range: bool) -> tuple[Selection, DaysOf, list[str]]:

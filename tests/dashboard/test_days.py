@@ -79,9 +79,13 @@ def test_a_refused_day_leads_the_page_and_once_forced_is_no_fall_in_quality(shop
     said = site.page("/", "alerts")
     assert "16 Jul was refused, so this is 15 Jul." in said and "checks passed" not in said
     assert site.page("/health", "statuses").startswith("Days that are not final 16 Jul")
+    assert "2023-07-16 is refused" in words(site.page("/week"))
+    assert 'class="tag' not in site.get("/?date=2023-07-16").text
 
     rankwh.metrics(ago(-1), force=True, config=shop.config)
     page = site.page("/")
     assert "The day's logs are doubtful" in text(page, "alerts") and "fell" not in text(page, "alerts")
     assert 'class="worse' not in page and "card fires" not in page
     assert "9 to 15 Jul 2023" in site.page("/week", "mail")
+    assert "2023-07-16 is doubtful" in words(site.page("/week"))
+    assert "The models: all of 14 Jun to 15 Jul" in words(site.page("/compare?a=v1&b=random"))

@@ -131,6 +131,13 @@ def test_items_are_found_and_listed_by_title(site):
     assert re.findall(r'href="/item\?id=(\w)"><bdi>(.*?)<', page)[:3] == list(TITLES.items())
 
 
+def test_a_list_links_to_the_brands_of_its_items(site):
+    page = site.page("/list?request=Desk+LAMP-abc-9-0")
+    links = re.findall(r'href="(/item\?[^"]*by=brand[^"]*)"><bdi>(.*?)<', page)
+    assert [name for _, name in links] == list(BRANDS.values()) and "; brand Acme" in words(page)
+    assert "Shown 143 times" in site.page(links[0][0].replace("&amp;", "&"), "summary")
+
+
 def test_a_download_is_safe_in_a_spreadsheet(site):
     assert [row["query"] for row in site.table("/queries?search=hyper")] == [f"'{FORMULA}"]
     assert site.table("/list?request=Desk+LAMP-abc-9-0")[2]["title"] == "'+1 cable"

@@ -88,7 +88,8 @@ def _set_up(scope: Scope, verdict_only: bool) -> Part:
         return part | {"lacking": f"There is no verdict: {error}"}
     shuffled = period.settings.bias.shuffled if column == "model" else None
     left_out = [arm for arm in days_of if arm not in (*arms, NO_VALUE, shuffled)]
-    return part | {"experiment": experiment, "span": span, "left_out": left_out}
+    counted = Span(period.days[0], period.days[-1])
+    return part | {"experiment": experiment, "span": counted, "left_out": left_out}
 
 
 def _chosen(scope: Scope, column: str, days_of: DaysOf) -> list[str]:

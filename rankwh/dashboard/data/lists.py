@@ -9,6 +9,7 @@ from rankwh.exploring.explaining import Explained, explained, find_request, valu
 from rankwh.exploring.worst import worst_lists
 from rankwh.results.errors import InputError
 from rankwh.results.rows import Row
+from rankwh.selection.selection import Selection
 from rankwh.selection.statuses import PUBLISHED
 
 _WORST, _WORST_IN_A_PLACE, _WANTED = 4, 8, 10
@@ -54,9 +55,22 @@ def one_list(scope: Scope) -> Part:
         request = find_request(selection, request_id)
     request["values"] = values_of(selection, request)
     try:
-        return _drawn(scope, [request])[0]
+        return _drawn(scope, [request])[0] | {"attributes": _attributes(selection, request)}
     except InputError as error:
         return request | {"lacking": str(error)}
+
+
+def _attributes(selection: Selection, request: Row) -> dict[int, Row]:
+    """Each position's attributes that have a value."""
+    known = [name for name in selection.settings.attributes if name in selection.warehouse.columns("shown_items")]
+    if not known:
+        return {}
+    sql = selection.package.query("dashboard/list_attributes", known=known, request_id=request["request_id"])
+    with selection.connect("shown_items", days=[request["dt"]]) as engine:
+        return {
+            position: {name: value for name, value in zip(known, values, strict=True) if value is not None}
+            for position, *values in engine.execute(sql)
+        }
 
 
 def _drawn(scope: Scope, requests: list[Row]) -> list[Row]:
