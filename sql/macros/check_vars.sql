@@ -2,7 +2,7 @@
 {% macro check_vars() %}
 {% set defaults = rankwh.default_settings() %}
 {% set known = ['impressions', 'events', 'items', 'judgments'] + defaults | list
-    + ['shuffled', 'forced_days', 'first_day', 'last_day', 'last_final_day', 'dialect'] %}
+    + ['shuffled', 'forced_days', 'first_day', 'last_day', 'last_final_day', 'partition_date', 'dialect'] %}
 {% for name in (var('rankwh', {}) or {}) if name not in known %}
     {{ exceptions.raise_compiler_error(
         "rankwh: there is no var '" ~ name ~ "'. The vars under `rankwh:` are " ~ known | join(', ') ~ '.') }}
@@ -31,6 +31,7 @@
 {% do rankwh.require_var('lateness_hours', lateness is number and lateness >= 0, 'a number from 0') %}
 {% do rankwh.require_var('max_rejected', modules.re.match('[0-9.]+(e-[0-9]+)?$', share) and share | float <= 1, 'a share from 0 to 1') %}
 {% do rankwh.require_var('first_position', rankwh.setting('first_position') in [0, 1], '0 or 1') %}
+{% do rankwh.require_var('partition_date', modules.re.match('[A-Za-z_][A-Za-z0-9_]*$', rankwh.variable('partition_date', 'dt') | string), "a column's name") %}
 {% set first, last = rankwh.variable('first_day'), rankwh.variable('last_day') %}
 {% for name, day in {'first_day': first, 'last_day': last}.items() if day %}
     {% do rankwh.require_var(name, modules.re.match('[0-9]{4}-[0-9]{2}-[0-9]{2}$', day | string), 'a date, such as 2023-07-15') %}

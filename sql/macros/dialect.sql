@@ -10,8 +10,8 @@
 {# Ours go by the adapter's exact name, as dispatch would hand PostgreSQL's to any adapter that is built on dbt-postgres.
    An engine may take another's SQL without complaint, and give other values for some of it. #}
 {% macro default__rankwh_dialect() %}
-{% set names = ['duckdb', 'postgres', 'spark', 'databricks', 'trino', 'bigquery', 'snowflake'] %}
-{% set name = rankwh.variable('dialect', 'trino' if target.type == 'athena' else target.type) %}
+{% set names = ['duckdb', 'postgres', 'spark', 'databricks', 'trino', 'athena', 'bigquery', 'snowflake'] %}
+{% set name = rankwh.variable('dialect', target.type) %}
 {% if name not in names and execute %}
     {{ exceptions.raise_compiler_error(
         "rankwh has no SQL for '" ~ name ~ "'. Its dialects are " ~ names | join(', ') ~ '. To add one, write a macro '

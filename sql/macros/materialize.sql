@@ -1,19 +1,42 @@
 {# How dbt keeps the daily models. The runner reads what `materialize` configures, and has no use for the rest. #}
 
 {# Each model opens with this. It is a 'view', a 'table' that each run replaces, or a 'daily' table that keeps its days.
-   A view is left to dbt_project.yml. On Fusion, a project's `+enabled: true` does not reach a package's model that
+   A view is otherwise left to dbt_project.yml. On Fusion, a project's `+enabled: true` does not reach a package's model that
    calls config(), so there the var `impressions` turns the models on.
-   Any model may ask what columns an input has, so each names them all, and dbt sees their refs as it parses. #}
-{% macro materialize(kind, row_key=none) -%}
+   Any model may ask what columns an input has, so each names them all, and dbt sees their refs as it parses.
+   One daily table `is_first`, and the others wait for it. #}
+{% macro materialize(kind, row_key=none, is_first=false) -%}
 {%- for input in ['impressions', 'events', 'items', 'judgments'] -%}
 {%- do rankwh.has_input(input) -%}
 {%- endfor -%}
-{%- set values = {} if kind == 'view' else {'materialized': 'table', 'meta': {'row_key': row_key}} -%}
+{%- if kind == 'daily' and not is_first and invocation_id is defined -%}
+{%- do ref('rankwh', 'rankwh_started_days') -%}
+{%- endif -%}
+{%- set values = dict(rankwh.dialect().model_config) -%}
+{%- do values.update({} if kind == 'view' else {'materialized': 'table', 'meta': {'row_key': row_key}}) -%}
 {%- do values.update(dict(rankwh.dialect().daily_config, materialized='incremental') if kind == 'daily' else {}) -%}
 {%- if not dbt_version.startswith('1.') -%}
 {%- do values.update({'enabled': rankwh.has_input('impressions')}) -%}
 {%- endif -%}
 {{ config(**values) if values }}
+{%- endmacro %}
+
+
+{# The tables that keep their days, and that `rankwh pull` copies. #}
+{% macro daily_tables() %}
+{{ return([
+    'all_purchases', 'credited_events', 'daily_attribute_exposure', 'daily_exposure', 'daily_health', 'daily_item_exposure',
+    'daily_metrics', 'daily_positions', 'daily_quality', 'daily_quality_reasons', 'daily_segment_metrics', 'daily_status',
+    'recommendation_metrics', 'rejected_rows', 'request_items', 'shown_items', 'user_devices'
+]) }}
+{% endmacro %}
+
+
+{# The text of a JSON object, from plain names and the SQL of their numbers. #}
+{% macro json_of_numbers(numbers) -%}
+{%- for name, sql in numbers.items() -%}
+'{{ '{' if loop.first else ', ' }}"{{ name }}": ' || coalesce({{ rankwh.text(sql) }}, 'null')
+        || {% endfor %}'}'
 {%- endmacro %}
 
 

@@ -72,6 +72,22 @@ def test_a_day_that_arrives_late_opens_the_day_that_it_credits(dbt):
     assert row["dt"].day == 15
 
 
+def test_old_days_are_guarded_and_a_gap_is_filled_although_a_plain_run_counts_neither(dbt):
+    def days():
+        return [row["dt"].day for row in dbt.rows("from daily_metrics where metric = 'ap' order by dt")]
+
+    (dbt.folder / "models" / "events.sql").unlink()
+    dbt.set_vars(events=None)
+    dbt.warehouse.load("raw_impressions", lists(1, 14, 16, 30, 31))
+    dbt.run("run")
+    dbt.warehouse.load("raw_impressions", lists(14, 15, 16, 30, 31))
+    dbt.run("run")
+    assert days() == [1, 14, 15, 16, 30, 31]
+    assert dbt.rows("from int_rankwh__logged_days where has_lost_rows") == []
+    assert "lost rows of 2023-07-01" in " ".join(dbt.run("run", "--full-refresh", check=False).split())
+    assert days() == [1, 14, 15, 16, 30, 31]
+
+
 def test_a_signal_that_gains_fractions_is_never_rounded(dbt):
     def tips():
         return [row["numerator"] for row in dbt.rows("from daily_metrics where metric = 'tips' order by dt")]

@@ -58,9 +58,10 @@
     'stop': "cast(coalesce($1, '0') as integer)"
 }) %}
 
-{# These matter only under dbt: the config of a daily table, whether rows can be deleted from one, and statements
-   to run before and after a table $1 is built. #}
+{# These matter only under dbt: the config of every model and of a daily table, whether rows can be deleted from
+   one, and statements to run before and after a table $1 is built. #}
 {% do spellings.update({
+    'model_config': {},
     'daily_config': {'incremental_strategy': 'append'},
     'deletes_rows': true,
     'before_building': '',

@@ -35,3 +35,10 @@
     stop='if($1 is null, 0, fail($1))'
 )) }}
 {% endmacro %}
+
+
+{# Athena's views cannot hold a time with six digits, so every model is a table. dbt-athena would make Hive tables,
+   which have the same limit, and from which no rows can be deleted. #}
+{% macro athena_dialect() %}
+{{ return(dict(rankwh.trino_dialect(), model_config={'materialized': 'table', 'table_type': 'iceberg'})) }}
+{% endmacro %}

@@ -3,16 +3,21 @@
 -- A final day opens again if it has gained many rows, or if a day whose events credit it has, or is new.
 -- A provisional day that has no rows left has lost them too, if the log has no earlier day either. Otherwise they
 -- were stray rows, since mended.
+-- Only the days that the run may build are counted. Of the others, the latest that was found to have lost rows stays so.
 {{ rankwh.materialize('table') }}
+{%- do rankwh.check_vars() if invocation_id is defined %}
 {#- These are looked up by name, as a ref() would make a cycle. #}
 {%- set built = adapter.get_relation(this.database, this.schema, 'rankwh_built_days') if execute %}
 {%- set quality = adapter.get_relation(this.database, this.schema, 'daily_quality') if built %}
 {%- set logs = ['impressions', 'events'] if rankwh.has_input('events') else ['impressions'] %}
 {%- set window = rankwh.whole_days(rankwh.setting('attribution_hours')) if 'events' in logs else 0 %}
+{%- set first, last = rankwh.days_to_count(built) if execute else ['1900-01-01', '9000-01-01'] %}
+{%- set is_read = "dt between date '" ~ first ~ "' and date '" ~ last ~ "'" %}
+{%- set last_lost = rankwh.ask_day('max(dt)', this ~ ' where has_lost_rows') if built and load_relation(this) %}
 
 with counts as (
     select
-        day as dt,
+        logged_day as dt,
         count(*) as impressions,
         0 as events,
         0 as built_impressions,
@@ -20,13 +25,15 @@ with counts as (
         false as is_built,
         false as is_final,
         false as is_counted
-    from {{ ref('stg_rankwh__impressions') }}
-    group by day
+    from ({{ rankwh.logged_days('impressions', first, last) }}) as logged
+    group by logged_day
     {%- if 'events' in logs %}
 
     union all
 
-    select day, 0, count(*), 0, 0, false, false, false from {{ ref('stg_rankwh__events') }} group by day
+    select logged_day, 0, count(*), 0, 0, false, false, false
+    from ({{ rankwh.logged_days('events', first, last) }}) as logged
+    group by logged_day
     {%- endif %}
     {%- if built %}
 
@@ -85,12 +92,16 @@ select
     true as is_open,
     {%- else %}
     (not is_final or coalesce(next_late_day <= {{ rankwh.add_days('dt', window) }}, false))
+        and {{ is_read }}
         and dt >= coalesce(min(case when is_built then dt end) over (), dt) as is_open,
     {%- endif %}
-    dt < {{ rankwh.days_from_now(0) }} and not coalesce({{ rankwh.is_forced('dt') }}, false) and (
-        {%- for name in logs %}
-        {{ 'or ' if not loop.first }}{{ rankwh.has_lost_rows(name, 'built_' ~ name, '(is_final or sum(' ~ name ~ ') over (order by dt) = 0)') }}
-        {%- endfor %}
-    ) as has_lost_rows
+    case
+        when {{ is_read }} then dt < {{ rankwh.days_from_now(0) }} and not coalesce({{ rankwh.is_forced('dt') }}, false) and (
+            {%- for name in logs %}
+            {{ 'or ' if not loop.first }}{{ rankwh.has_lost_rows(name, 'built_' ~ name, '(is_final or sum(' ~ name ~ ') over (order by dt) = 0)') }}
+            {%- endfor %}
+        )
+        else {{ "dt = date '" ~ last_lost ~ "'" if last_lost else 'false' }}
+    end as has_lost_rows
 from compared
 where impressions > 0 or is_built

@@ -30,6 +30,7 @@ with named as (
         {{ rankwh.row_day('events') }} as day,
         {{ rankwh.text(rankwh.optional('events', 'problem')) }} as reading_problem
     from {{ rankwh.input('events') }}
+    {{ rankwh.where_needed('events') }}
 )
 
 select

@@ -1,7 +1,6 @@
 -- One row per logged impression. Positions count from 1, and `problem` is the code of why a row cannot be used.
 -- A row with neither item nor position is a request that showed nothing.
 {{ rankwh.materialize('view') }}
-{%- do rankwh.check_vars() if invocation_id is defined %}
 {%- do rankwh.check_names() %}
 {%- set outcomes = rankwh.row_outcomes() %}
 {%- set request_id = rankwh.text_column('impressions', 'request_id', 'id') %}
@@ -50,3 +49,4 @@ select
         {%- endif %}
     end as problem
 from {{ rankwh.input('impressions') }}
+{{ rankwh.where_needed('impressions') }}
