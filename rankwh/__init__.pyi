@@ -25,6 +25,7 @@ from .onboarding.demo_files import demo as demo
 from .onboarding.draft import init as init
 from .onboarding.presets import preset as preset
 from .postgres.publishing import publish as publish
+from .pulling.copying import pull as pull
 from .reference import average_precision as average_precision
 from .reference import dcg as dcg
 from .reference import ndcg as ndcg

@@ -39,7 +39,7 @@ def test_imports_run_down_the_layers():
         ["cli"],
         ["dashboard"],
         ["counterfactual", "gauges"],
-        ["alerting", "exploring", "decisions", "postgres", "offline", "onboarding", "upkeep"],
+        ["alerting", "exploring", "decisions", "postgres", "pulling", "offline", "onboarding", "upkeep"],
         ["daily"],
         ["selection", "statistics"],
         ["warehouse", "reference"],

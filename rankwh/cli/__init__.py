@@ -11,14 +11,36 @@ from typing import Any
 import click
 
 import rankwh
-from rankwh.cli import counterfactual, daily, decisions, exploring, monitoring, offline, onboarding, postgres, upkeep
+from rankwh.cli import (
+    counterfactual,
+    daily,
+    decisions,
+    exploring,
+    monitoring,
+    offline,
+    onboarding,
+    postgres,
+    pulling,
+    upkeep,
+)
 from rankwh.cli.output import progress, say
 from rankwh.cli.stopping import stopping_cleanly
 from rankwh.results.errors import CheckFailed, InputError
 
 _COMMANDS = [
     each
-    for group in (onboarding, daily, offline, decisions, counterfactual, monitoring, exploring, postgres, upkeep)
+    for group in (
+        onboarding,
+        daily,
+        pulling,
+        offline,
+        decisions,
+        counterfactual,
+        monitoring,
+        exploring,
+        postgres,
+        upkeep,
+    )
     for each in group.COMMANDS
 ]
 

@@ -87,6 +87,7 @@ def open_logs(
 
     A damaged file that bears on one of them is an error, unless the caller asks to deal with `faults` day by day.
     """
+    settings.require_logs()
     now = now or datetime.now(UTC)
     package = for_days(daily_package(settings, now), span).using(adds_row_keys=settings.engine == "duckdb")
     # Each call has a folder of its own, as engines number their scratch files from 1.

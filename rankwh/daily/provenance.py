@@ -118,7 +118,7 @@ def write_runs(engine: DuckDB, writer: Writer, runs: Mapping[date, Row], started
         "seconds": (datetime.now(UTC) - started).total_seconds(),
     }
     for day, run in runs.items():
-        row = run | shared
+        row = shared | run
         sql = "select " + ", ".join(f"{literal(row[n])}::{type_} as {n}" for n, (type_, _) in RUNS_COLUMNS.items())
         if day in writer.warehouse.runs:
             earlier = writer.warehouse.select("runs", [day])

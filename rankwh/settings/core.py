@@ -32,6 +32,14 @@ class Spark(Section):
     database: str | None = Field(default=None, pattern=r"^\w+(\.\w+)?$")
 
 
+class Dbt(Section):
+    """What the rules need to know of the logs, where dbt reads them. `rankwh pull` writes it."""
+
+    inputs: list[Literal["events", "items", "judgments"]] = []
+    first_position: int = Field(default=DEFAULTS["first_position"], ge=0, le=1)
+    event_types: dict[str, str] = {}
+
+
 class Settings(Section):
     warehouse: str = Field(default="warehouse", min_length=1)
     timezone: str = DEFAULTS["timezone"]
@@ -58,12 +66,30 @@ class Settings(Section):
     surfaces: dict[str, Surface] | None = Field(default=None, max_length=limits.SURFACES)
     default_surface: str | None = Field(default=None, min_length=1)
     spark: Spark = Spark()
+    dbt: Dbt | None = None  # None if the settings name the logs
     experiment: Experiment = Experiment()
     bias: Bias = Bias()
     alerts: Alerts = Alerts()
     prometheus: Prometheus = Prometheus()
 
     _file: Path = PrivateAttr(default_factory=lambda: Path("rankwh.toml").absolute())
+
+    @model_validator(mode="before")
+    @classmethod
+    def may_name_no_logs(cls, given: Any) -> Any:
+        """The inputs that dbt reads then get sections, so that the commands that read days need not tell."""
+        if not isinstance(given, dict) or given.keys() & {"impressions", "events", "items", "judgments"}:
+            if isinstance(given, dict) and given.get("dbt") is not None:
+                raise ValueError("[dbt] stands in for the sections of the logs. Keep either it or them")
+            return given
+        try:
+            dbt = Dbt.model_validate(given.get("dbt", {}))
+        except ValidationError:
+            return given | {"impressions": {"table": "impressions"}}  # The field reports it.
+        own = {"impressions": {"first_position": dbt.first_position}, "events": {"types": dbt.event_types}}
+        return (
+            given | {name: {"table": name, **own.get(name, {})} for name in ["impressions", *dbt.inputs]} | {"dbt": dbt}
+        )
 
     @field_validator("timezone")
     @classmethod
@@ -190,6 +216,13 @@ class Settings(Section):
     def fingerprint(self) -> str:
         """Of the rules, as the daily tables have it."""
         return hashlib.sha256(Package(variables=self.variables).macros.rules_as_text().encode()).hexdigest()[:12]
+
+    def require_logs(self) -> None:
+        if self.dbt:
+            raise InputError(
+                f"{self.file}: [impressions] is missing. Add it, with the path of your log.\n"
+                "If dbt builds the days, run `dbt build` and then `rankwh pull`."
+            )
 
     def today(self) -> date:
         return datetime.now(self.zone).date()

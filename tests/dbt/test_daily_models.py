@@ -2,9 +2,10 @@
 
 import pytest
 
+import rankwh
 from support.dbt import Dbt
 from support.places import FIXTURES
-from support.project import DAY, Project, assert_same_tables, at, shown
+from support.project import DAY, Project, assert_same_tables, at, nearly, shown
 from support.tangled import FIRST_DAY, LAST_DAY
 from support.tangled_shop import MISSING, VARIABLES, build_with_the_runner, load, tangled_shop
 from support.visits import Visits
@@ -21,7 +22,7 @@ def with_plain_numbers(rows):
     ]
 
 
-def test_dbt_builds_the_runners_tables_and_a_rerun_leaves_nothing_stale(warehouse, tmp_path):
+def test_dbt_builds_the_runners_tables_from_recent_logs_and_pull_gives_its_verdict(warehouse, tmp_path):
     dbt = Dbt(FIXTURES / "dbt_daily", tmp_path / "dbt", warehouse)
     dbt.set_vars(**VARIABLES, items="{{ target.schema }}.raw_items")
     logs = tangled_shop(requests=200)
@@ -34,18 +35,31 @@ def test_dbt_builds_the_runners_tables_and_a_rerun_leaves_nothing_stale(warehous
     dbt.run("run", variables={"last_final_day": FIRST_DAY})
     assert dbt.rows("select count(*) as found from daily_exposure where model = 'gone'") == [{"found": 1}]
 
-    # The first day is final, so the second run leaves it alone.
-    load(warehouse, logs, MISSING)
-    dbt.run("build")
+    # The first day is final, so the second run leaves it alone. Nor does it read what the logs have of a year ago.
+    old = {name: [*logs[name], logs[name][0] | {"ts": at(-24 * 365)}] for name in ("impressions", "events")}
+    load(warehouse, logs | old, MISSING)
+    dbt.set_vars(**{name: f"{{{{ target.schema }}}}.raw_{name}_by_day" for name in old}, partition_date="logged_on")
+    with warehouse.partitioned("raw_impressions"), warehouse.partitioned("raw_events"):
+        dbt.run("build")
     assert sum(status == "pass" for status, _ in dbt.results().values()) >= 12
     assert [str(row["dt"]) for row in dbt.rows("select min(dt) as dt from int_rankwh__logged_days where is_open")] == [
         DAY
     ]
-    assert_same_tables(
-        build_with_the_runner(Project(tmp_path / "runner"), logs), lambda sql: with_plain_numbers(dbt.rows(sql))
-    )
+    runner = build_with_the_runner(Project(tmp_path / "runner"), logs)
+    assert_same_tables(runner, lambda sql: with_plain_numbers(dbt.rows(sql)))
     built = dbt.rows("select count(*) as days, max(dt) as last_day from rankwh_built_days")
     assert [(row["days"], str(row["last_day"])) for row in built] == [(4, LAST_DAY)]
+
+    pulled = Project(tmp_path / "pulled")
+    assert len(rankwh.pull(warehouse.address, schema=warehouse.schema, config=pulled.config)) == 4
+    assert_same_tables(runner, lambda sql: with_plain_numbers(pulled.query(sql)))
+    recorded = "select dt, is_final, rules, requests from runs order by dt"
+    assert pulled.query(recorded) == runner.query(recorded)
+    ours, theirs = (
+        rankwh.compare("v1", "v2", FIRST_DAY, LAST_DAY, surface="search", config=each.config)
+        for each in (runner, pulled)
+    )
+    assert len(ours) > 3 and theirs == nearly(ours) and theirs.notes == ours.notes
 
 
 @pytest.mark.xdist_group("duckdb")

@@ -1,4 +1,7 @@
-"""The databases that dbt builds in. Each has its `dialect`, the `target` of a dbt profile, and `rows(sql)`."""
+"""The databases that dbt builds in. Each has its `dialect`, the `target` of a dbt profile, and `rows(sql)`.
+
+`address` and `schema` are what `rankwh pull` takes.
+"""
 
 import multiprocessing
 import os
@@ -10,6 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 import duckdb
 import pytest
@@ -43,7 +47,16 @@ def fetched(cursor):
     return [dict(zip((column[0] for column in cursor.description), row, strict=True)) for row in rows]
 
 
+def _spoil(files):
+    assert files
+    for row in files:
+        file = Path(unquote(urlsplit(row["file"]).path))
+        file.write_bytes(bytes(file.stat().st_size))
+
+
 class Warehouse:
+    schema = None
+
     def load(self, table, rows, types=TYPES):
         """Make a table of these dicts. A column is text unless `types` says otherwise."""
         macros = Package(self.dialect).macros
@@ -67,6 +80,12 @@ class Warehouse:
         self.rows(f"drop table if exists {table}")
         self.rows(f"create table {table} as {sql}")
 
+    @contextmanager
+    def partitioned(self, table):
+        """Copy a log to TABLE_by_day, with the date `logged_on`. Meanwhile, nothing may read its rows before 2023."""
+        self.create(f"{table}_by_day", f"select *, cast(ts as date) as logged_on from {table}")
+        yield
+
     def run(self, program, arguments, folder):
         """Run dbt in a project's folder, and return its exit code and what it printed."""
         done = subprocess.run([*program, *arguments], cwd=folder, capture_output=True, text=True)
@@ -79,6 +98,7 @@ class DuckDB(Warehouse):
     def __init__(self, folder):
         self.file = folder / "warehouse.duckdb"
         self.target = {"type": "duckdb", "path": str(self.file)}
+        self.address = self.file
 
     def rows(self, sql):
         # Fusion's driver is an older DuckDB, which must be able to open the file.
@@ -90,7 +110,7 @@ class Postgres(Warehouse):
     dialect = "postgres"
 
     def __init__(self, database):
-        self.database = database
+        self.database, self.address = database, database.url
         login = {"user": database.user, "password": database.password, "dbname": database.name}
         self.target = {"type": "postgres", "host": "127.0.0.1", "port": database.port, "schema": "public", **login}
 
@@ -103,6 +123,22 @@ class Postgres(Warehouse):
         super().create(table, sql)
         self.rows(f"analyze {table}")
 
+    @contextmanager
+    def partitioned(self, table):
+        """By the time itself. The server counts the scans of each partition."""
+        self.rows(f"""
+            create table {table}_by_day (like {table}, logged_on date) partition by range (ts);
+            create table {table}_old partition of {table}_by_day for values from (minvalue) to ('2023-01-01');
+            create table {table}_new partition of {table}_by_day for values from ('2023-01-01') to (maxvalue);
+            insert into {table}_by_day select *, cast(ts as date) from {table};
+            analyze {table}_by_day""")
+        yield
+        scans = self.rows(
+            f"select seq_scan from pg_stat_user_tables where relname ~ '{table}_(old|new)' order by relname"
+        )
+        new, old = (row["seq_scan"] for row in scans)
+        assert new > 0 and old == 0
+
 
 class Trino(Warehouse):
     """Iceberg tables in a local folder. The session is not in UTC, which must make no difference."""
@@ -112,7 +148,16 @@ class Trino(Warehouse):
     def __init__(self, port, schema):
         self.place = {"host": "127.0.0.1", "port": port, "user": "test", "schema": schema, "timezone": "America/Denver"}
         self.target = {"type": "trino", "method": "none", "database": "lake", "threads": 2, **self.place}
+        self.address, self.schema = f"trino://test@127.0.0.1:{port}/lake", schema
         self.rows(f"create schema {schema}")
+
+    @contextmanager
+    def partitioned(self, table):
+        """By the day of the time. Any query that opens an old file fails."""
+        rows = f"select *, cast(ts as date) as logged_on from {table}"
+        self.rows(f"create table {table}_by_day with (partitioning = array['day(ts)']) as {rows}")
+        _spoil(self.rows(f"""select "$path" as file from {table}_by_day where logged_on < date '2023-01-01'"""))
+        yield
 
     def rows(self, sql):
         import trino
@@ -189,6 +234,16 @@ class Spark(Warehouse):
         self.target = {"type": "spark", "method": "session", "host": "NA", "schema": schema, "threads": 2}
         self.target["server_side_parameters"] = {"spark.sql.catalogImplementation": "in-memory"}
         process.submit(_spark_rows, "default", f"create schema {schema}").result()
+        [port] = self.rows("set spark.connect.grpc.binding.port")
+        self.address = f"sc://127.0.0.1:{port['value']}"
+
+    @contextmanager
+    def partitioned(self, table):
+        """By `logged_on`. Any query that opens an old file fails."""
+        rows = f"select *, cast(ts as date) as logged_on from {table}"
+        self.rows(f"create table {table}_by_day using parquet partitioned by (logged_on) as {rows}")
+        _spoil(self.rows(f"select _metadata.file_path as file from {table}_by_day where logged_on < date '2023-01-01'"))
+        yield
 
     def rows(self, sql):
         return self.process.submit(_spark_rows, self.schema, sql).result()
@@ -221,6 +276,9 @@ def _start_spark(folder):
         "spark.sql.adaptive.enabled": "false",
         "spark.sql.warehouse.dir": str(folder),
         "spark.ui.enabled": "false",
+        "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+        "spark.connect.grpc.binding.address": "127.0.0.1",
+        "spark.connect.grpc.binding.port": str(free_port()),
     }
     SparkSession.builder.config(map=options).getOrCreate()
 

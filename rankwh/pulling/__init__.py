@@ -1,0 +1,1 @@
+"""`rankwh pull`: copies the days that dbt has built into a warehouse."""
