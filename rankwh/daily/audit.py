@@ -3,7 +3,7 @@
 import json
 from datetime import date
 
-from rankwh.daily.logs import Logs, open_logs, scratch_folder
+from rankwh.daily.logs import Logs, open_logs
 from rankwh.daily.models import EXPOSURE, TABLES
 from rankwh.daily.provenance import changed_inputs
 from rankwh.daily.verification import Findings, Scope, check_exposure, check_requests, check_totals
@@ -33,7 +33,7 @@ def verify(date: Day, to: Day | None = None, *, everything: bool = False, config
     findings = Findings()
     pruned = {day for day, _ in pruned_builds(warehouse.root)} - warehouse.runs.keys()
     span = Span(min(runs), max(runs))
-    with scratch_folder(settings) as scratch, open_logs(settings, span, scratch) as opened:
+    with open_logs(settings, span) as opened:
         for day, run in runs.items():
             logs = opened.for_days(Span(day, day)).using(**_as_shuffled(json.loads(run["settings"])))
             scope = _open_day(logs, warehouse, day, run)

@@ -1,7 +1,7 @@
 """Which days a damaged file bears on, so that it holds up no others."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time
@@ -23,14 +23,16 @@ class Damage:
     days: Span | None = None  # those that it has lost rows of, if its other rows tell
 
 
-def pinned(engine: Engine, package: Package, path: str, typed: str, damages: list[Damage]) -> list[tuple[Span, str]]:
+def pinned(
+    engine: Engine, package: Package, dated: Mapping[str, date], typed: str, damages: list[Damage]
+) -> list[tuple[Span, str]]:
     """Each message with its days: the one in the file's name, or else those of its rows. With neither, it is an error.
 
-    `path` is the input's, and `typed` is a query of all that was read of it.
+    `dated` has the days that {date} tells of the input's files, and `typed` is a query of all that was read of it.
     """
     named = {damage.file: day for damage in damages if (day := _day_in(damage.file))}
-    if named and "{date}" not in path and not _names_tell_days(engine, package, typed):
-        named = {}
+    if dated or not (named and _names_tell_days(engine, package, typed)):
+        named = dict(dated)
     found = []
     for damage in damages:
         days = Span(day, day) if (day := named.get(damage.file)) else damage.days

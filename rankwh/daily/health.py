@@ -10,6 +10,7 @@ from rankwh.daily import provenance
 from rankwh.daily.logs import Logs
 from rankwh.daily.missing_events import missing_events
 from rankwh.daily.rejections import with_first_row
+from rankwh.inputs.dated_paths import names_days
 from rankwh.inputs.files import find_entries
 from rankwh.package.days import Span, spans_of
 from rankwh.results.errors import InputError, count_of, listed
@@ -42,10 +43,10 @@ def with_facts(logs: Logs, span: Span, forced: Iterable[date]) -> Logs:
         anonymous = f"select 1 from source_impressions where {days} and {macros.is_anonymous('user_id')} limit 1"
         facts["impressions_have_anonymous_users"] = bool(logs.engine.rows(anonymous))
     # A shop that closes for the weekend has no events in Friday's window, and Monday's folder is not read.
-    if logs.settings.events and "{date}" in (path := logs.settings.events.path or ""):
+    if logs.settings.events and names_days(path := logs.settings.events.path or ""):
         after = span.last + timedelta(days=macros.reach()["after"] + 1)
         later = Span(after, after).widened(after=_LONGEST_CLOSURE_DAYS)
-        facts["events_resume"] = bool(find_entries(path, logs.settings.folder, later))
+        facts["events_resume"] = any(find_entries(path, logs.settings.folder, [day]) for day in later)
     return logs.using(**facts)
 
 

@@ -81,7 +81,12 @@ class Logs:
 
 @contextmanager
 def open_logs(
-    settings: Settings, span: Span, scratch: Path, now: datetime | None = None, *, keep_faults: bool = False
+    settings: Settings,
+    span: Span,
+    scratch: Path | None = None,
+    now: datetime | None = None,
+    *,
+    keep_faults: bool = False,
 ) -> Iterator[Logs]:
     """Read each input once, however many days the span has.
 
@@ -91,8 +96,8 @@ def open_logs(
     now = now or datetime.now(UTC)
     package = for_days(daily_package(settings, now), span).using(adds_row_keys=settings.engine == "duckdb")
     # Each call has a folder of its own, as engines number their scratch files from 1.
-    engine = _engine(settings, Path(tempfile.mkdtemp(dir=scratch)))
-    with engine, _unchanged() as sources:
+    own = tempfile.TemporaryDirectory(prefix="rankwh-", dir=scratch)
+    with own as folder, _engine(settings, Path(folder)) as engine, _unchanged() as sources:
         logs, damaged = Logs(engine, settings, package, now), []
         for name, section in settings.inputs.items():
             log.info("Reading %s", name)
@@ -138,13 +143,6 @@ def _with_damage(logs: Logs, span: Span, days: Span, message: str) -> Logs:
     return replace(logs, faults=refused | logs.faults, unfinished=held | logs.unfinished)
 
 
-@contextmanager
-def scratch_folder(settings: Settings) -> Iterator[Path]:
-    """For commands that hold no lock."""
-    with tempfile.TemporaryDirectory(prefix="rankwh-") as folder:
-        yield Path(folder)
-
-
 def _engine(settings: Settings, scratch: Path) -> Engine:
     if settings.engine == "spark":
         from rankwh.engines.spark import Spark
@@ -172,7 +170,7 @@ def _stage(logs: Logs, name: str, source: Source) -> tuple[Logs, list[tuple[Span
     if is_log:
         logs, unreadable = _date_rows(logs, name, source.table)
         damages = [Damage(*pair) for pair in source.damaged.items()] + unreadable
-        damaged = pinned(engine, logs.package, logs.settings.inputs[name].path or "", logs.typed[name], damages)
+        damaged = pinned(engine, logs.package, source.days, logs.typed[name], damages)
     else:
         engine.spool(f"source_{name}", source.table.sql)
         refuse_bad_lookup(engine, logs.package, name, source)

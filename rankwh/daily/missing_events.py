@@ -4,6 +4,7 @@ from datetime import date, timedelta
 
 from rankwh.daily.accounting import other_types
 from rankwh.daily.logs import Logs
+from rankwh.inputs.dated_paths import names_days
 from rankwh.inputs.files import find_entries
 from rankwh.inputs.stores import shown_address
 from rankwh.results.errors import listed
@@ -36,7 +37,7 @@ def missing_events(logs: Logs, day: date, counts: list[Row]) -> str | None:
 
 def _lacks_folder(settings: Settings, day: date) -> bool:
     path = settings.inputs["events"].path or ""
-    return "{date}" in path and not find_entries(path, settings.folder, [day])
+    return names_days(path) and not find_entries(path, settings.folder, [day])
 
 
 def _is_beyond(logs: Logs, day: date) -> bool:

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from rankwh.compiler.definitions import daily_package
-from rankwh.daily.logs import open_logs, scratch_folder
+from rankwh.daily.logs import open_logs
 from rankwh.daily.models import EXPOSURE, TABLES, for_days
 from rankwh.inputs.sources import fields_of
 from rankwh.package.days import Day, Span
@@ -40,7 +40,7 @@ def sql(
 def _columns_of_the_logs(settings: Settings, span: Span) -> dict[str, list[str]] | None:
     """Without those that the reader adds, so that the SQL also runs on plain tables."""
     try:
-        with scratch_folder(settings) as scratch, open_logs(settings, span, scratch) as logs:
+        with open_logs(settings, span) as logs:
             added = logs.package.macros.reader_columns()
             return {name: [c for c in each.table.columns if c not in added] for name, each in logs.sources.items()}
     except InputError:

@@ -7,11 +7,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from rankwh.inputs.dated_paths import globs_of
 from rankwh.inputs.files import Entry, find_entries
 from rankwh.inputs.stores import is_address, shown_address
 from rankwh.results.errors import InputError
 
-_DATE = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
+_DATE = re.compile(r"(?<!\d)(20\d\d([-/]?)[01]\d\2[0-3]\d)(?!\d)")
+_PLACEHOLDERS = {"-": "{date}", "/": "{date:%Y/%m/%d}", "": "{date:%Y%m%d}"}  # by what parts a date's numbers
 _NUMBER = re.compile(r"[0-9a-f][0-9a-f-]{15,}|\d+(-\d+)*")
 
 
@@ -34,8 +36,13 @@ def pattern(files: list[Entry], folder: Path) -> str:
         return paths[0]
     # A file's day is the last date in its folder's path, or else the first in its name.
     days = [_DATE.findall(path.rpartition("/")[0])[-1:] or _DATE.findall(path)[:1] for path in paths]
-    if all(days):
-        paths = [path.replace(day, "{date}") for path, [day] in zip(paths, days, strict=True)]
+    if not all(days) or len(marks := {mark for [(_, mark)] in days}) > 1:
+        return _shared(paths)
+    undated = [path.replace(day, "{date}") for path, [(day, _)] in zip(paths, days, strict=True)]
+    return _shared(undated).replace("{date}", _PLACEHOLDERS[marks.pop()])
+
+
+def _shared(paths: list[str]) -> str:
     split = [path.split("/") for path in paths]
     name = _wildcard([parts[-1] for parts in split], is_numbered=True)
     if len({len(parts) for parts in split}) > 1:
@@ -45,7 +52,7 @@ def pattern(files: list[Entry], folder: Path) -> str:
 
 def matched(path: str, folder: Path, files: Sequence[Entry]) -> list[Entry]:
     """Those of the files that a path in the settings would read, on one day or another."""
-    entries = find_entries(path.replace("{date}", "????-??-??"), folder) if files else []
+    entries = [entry for each in globs_of(path, None) for entry in find_entries(each, folder)] if files else []
     found = {Path(entry.place).resolve() for entry in entries}
     return [file for file in files if Path(file.place).resolve() in found]
 

@@ -337,10 +337,10 @@ def test_an_azure_address_keeps_its_account(project, rows_of, monkeypatch, endin
 
 
 def test_a_damaged_object_refuses_only_its_own_day(project, s3, staged):
-    s3.pipe({"logs/2023-07-14.parquet": as_parquet(table("m", days=[-1])), f"logs/{DAY}.parquet": b"PAR1" * 2**15})
-    reading(project, "s3://logs/{date}.parquet")
+    s3.pipe({"logs/14.07.23.parquet": as_parquet(table("m", days=[-1])), "logs/15.07.23.parquet": b"PAR1" * 2**15})
+    reading(project, "s3://logs/{date:%d.%m.%y}.parquet")
     with staged("2023-07-14", DAY, keep_faults=True) as logs:
-        assert {str(day): fault.split()[0] for day, fault in logs.faults.items()} == {DAY: f"s3://logs/{DAY}.parquet"}
+        assert {str(day): fault.split()[0] for day, fault in logs.faults.items()} == {DAY: "s3://logs/15.07.23.parquet"}
 
 
 def test_an_object_that_is_replaced_meanwhile_is_named(s3, rows_of, monkeypatch):
@@ -382,9 +382,9 @@ def test_a_missing_extra_is_named(project, rows_of, monkeypatch, module, extra):
 
 def test_init_drafts_a_path_for_tomorrows_objects(project, s3):
     for day in (-1, 0):
-        s3.pipe(f"logs/shown/{at(24 * day).date()}/part-{day + 1}.parquet", as_parquet(table("m", days=[day])))
+        s3.pipe(f"logs/shown/{at(24 * day):%Y/%m/%d}/part-{day + 1}.parquet", as_parquet(table("m", days=[day])))
     assert "NDCG@10 0.6309" in rankwh.init("s3://logs/shown", config=project.config)[-1]["value"]  # 1 / log2(3)
-    assert rankwh.load_settings(project.config).impressions.path == "s3://logs/shown/{date}/part-*.parquet"
+    assert rankwh.load_settings(project.config).impressions.path == "s3://logs/shown/{date:%Y/%m/%d}/part-*.parquet"
 
 
 def test_eval_reads_a_packed_object_and_a_tables_current_rows(project, s3):
