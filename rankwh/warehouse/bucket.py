@@ -23,6 +23,8 @@ from rankwh.warehouse.remote import Info, Remote
 
 
 class Bucket(Place):
+    can_lose_lock = True
+
     def __init__(self, address: str) -> None:
         self._remote = Remote(address)
         self._identity = f"{self._remote.name} {self._remote.prefix}"
@@ -166,8 +168,8 @@ class Bucket(Place):
         for folder in copies.folders_of(self._identity):
             with suppress(OSError):  # Its command has just ended.
                 for run in list(folder.glob("data/*/dt=*/run=*")):
-                    # A higher run may have been committed since the markers were read.
-                    is_newer = int(run.name.removeprefix("run=")) > newest and not self._lease
+                    # The newest run, or a higher one, may have been committed since the markers were read.
+                    is_newer = int(run.name.removeprefix("run=")) >= newest and not self._lease
                     if (run.parent.name, run.name) not in kept and not is_newer:
                         shutil.rmtree(run, ignore_errors=True)
 
@@ -199,11 +201,9 @@ class Bucket(Place):
             self._bundled = set(self._small)
         listed = [each for folder in bundle.FOLDERS for each in self._listing(folder).items()]
         keys = {bundle.name_of(key, info): key for key, info in listed}
-        known = self._small | {bundle.name_of(key, info): b"" for key, info in listed if not info["size"]}
-        absent = [name for name in keys if name not in known]
-        found = known | dict(
-            zip(absent, self._remote.each(self._remote.read, map(keys.__getitem__, absent)), strict=True)
-        )
+        absent = [name for name in keys if name not in self._small]
+        contents = self._remote.each(self._remote.read, [keys[name] for name in absent])
+        found = self._small | dict(zip(absent, contents, strict=True))
         self._small = {name: content for name in keys if (content := found[name]) is not None}
         return self._small
 

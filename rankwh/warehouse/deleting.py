@@ -27,7 +27,8 @@ def delete_leftovers(root: Place) -> None:
     for staged in root.find(f"{STAGING}/*/????-??-??"):
         _, run, day = staged.split("/")
         if (day, run) not in committed and (folders := root.find(run_folder("*", day, run))):
-            root.write(void_marker(day, run), b"")
+            if root.can_lose_lock:
+                root.write(void_marker(day, run), b"")
             root.delete(folders)
     if is_hiding_days(root):
         _delete_unpublished(root)

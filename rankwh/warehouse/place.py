@@ -24,6 +24,8 @@ class Place(ABC):
 
     # Where this machine has the files that were fetched, and those that are being staged, each under its key.
     local: Path
+    # Whether a writer that is still alive can have its lock taken from it.
+    can_lose_lock = False
 
     @abstractmethod
     def names(self, folder: str) -> list[str]:

@@ -83,7 +83,7 @@ class Remote:
     def read(self, key: str) -> bytes | None:
         with self.asking():
             try:
-                return bytes(self.fs.cat_file(self.path(key), start=0))  # Without a start, s3fs first asks the size.
+                return bytes(self.fs.cat_file(self.path(key)))
             except FileNotFoundError:
                 return None
 

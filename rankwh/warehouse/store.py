@@ -116,10 +116,10 @@ class Warehouse:
         """The published days of a span. It is an error if there are none."""
         if days := [day for day in self.runs if day in span]:
             return days
+        refusal = self._latest_refusal(span)
         raise InputError(
             f"nothing is published for {span}; the warehouse has {listed(spans_of(self.runs))}.\n"
-            f"{self._latest_refusal(span)}"
-            f"Build it with `rankwh metrics {span.options}`."
+            f"{refusal}{'Mend the logs, then build' if refusal else 'Build'} it with `rankwh metrics {span.options}`."
         )
 
     def has(self, table: str, day: date) -> bool:

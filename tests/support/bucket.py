@@ -1,5 +1,6 @@
 """S3 on loopback, for tests and benchmarks of a warehouse in a bucket."""
 
+import io
 import logging
 import os
 import threading
@@ -25,8 +26,10 @@ class Server:
     def __call__(self, environ, respond):
         request = environ["REQUEST_METHOD"], f"{environ['PATH_INFO']}?{environ['QUERY_STRING']}".rstrip("?")
         self.requests.append(request)
-        if self.refused(*request):
-            environ["wsgi.input"].read(int(environ.get("CONTENT_LENGTH") or 0))
+        # A client that stops halfway through a body must hold up no other, and must store nothing.
+        body = environ["wsgi.input"].read(size := int(environ.get("CONTENT_LENGTH") or 0))
+        environ["wsgi.input"] = io.BytesIO(body)
+        if len(body) < size or self.refused(*request):
             respond("403 Forbidden", [("Content-Type", "application/xml")])
             return [b"<Error><Code>AccessDenied</Code><Message>Access Denied</Message></Error>"]
         with self._turn:

@@ -91,7 +91,7 @@ def test_s3_is_built_read_by_the_day_and_forgets_its_versions(server, project, o
     sql = f"select * from daily_metrics where dt = '{NEXT_DAY}' order by all"
     assert project.query(sql) == on_disk.query(sql)
     assert fetched_days(server) == {("daily_metrics", NEXT_DAY)}
-    assert {method for method, _ in server.requests} == {"GET"}
+    assert {method for method, _ in server.requests} == {"GET", "HEAD"}
 
     reader = Warehouse.open(rankwh.load_settings(project.config))
     [copy] = reader.files("recommendation_metrics", DAYS[:1])
