@@ -31,7 +31,7 @@ MISTAKES = {
     "a missing file": ("impressions.csv", None, "no file matches impressions.csv"),
     "a missing column": ("impressions.csv", (HEADER + impression()).replace("item_id", "sku"), "no column 'item_id'"),
     "a missing dimension": ("rankwh.toml", settings('dimensions = ["shelf"]'), "no column 'shelf'"),
-    "a column twice": ("impressions.csv", HEADER.replace("model", "TS") + impression(), "names a column twice"),
+    "a column twice": ("impressions.csv", HEADER.replace("model", "ts") + impression(), "names a column twice: "),
     "an empty file": ("events.csv", "", "events.csv is empty"),
     "only a header": ("impressions.csv", HEADER, "have no rows"),
     "only a header of events": ("events.csv", EVENTS, "has no events for 2023-07-15"),

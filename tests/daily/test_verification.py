@@ -169,7 +169,9 @@ def with_team_signals(seed, **shape):
     for each in list(events):
         if chance.random() < 0.4:
             kind = chance.choice(["share", "Replay", "tip", "rating", "purchase", "dwell"])
-            events.append(each | {"event_type": kind, "value": chance.choice([*amounts, 1e16])})
+            value = chance.choice([*amounts, 1e16])
+            # A day is refused if more than a few of its purchases lack a value.
+            events.append(each | {"event_type": kind, "value": 3.0 if (kind, value) == ("purchase", None) else value})
     return impressions, events
 
 

@@ -61,7 +61,7 @@ def test_a_command_gives_what_it_gives_on_those_requests_alone(shops, command, o
 def test_a_model_that_helps_in_one_country_wins_only_there(shops):
     def verdict(country):
         result = shops[0].run("compare", "a", "b", "--date", DAY, "--to", LAST, "--where", f"country = '{country}'")
-        return result.stdout.splitlines()[-1]
+        return result.stdout.splitlines()[0]
 
     assert "b is better than a" in verdict("DE") and "No clear difference" in verdict("FR")
 

@@ -35,7 +35,7 @@ def test_explain_and_the_page_name_every_item_of_a_list(demo, bereft):
     assert len(logged) == LIST_LENGTH
     assert [row["item_id"] for row in rankwh.explain(DAY, REQUEST, config=bereft)] == logged
     page = render(Snapshot(rankwh.load_settings(bereft)), "list", Address(DAY, request=REQUEST))
-    assert re.findall(r'title="Position \d+: ([^",]+)"', page) == logged
+    assert re.findall(r'title="Position \d+: ([^",]+)', page) == logged
 
 
 @pytest.mark.parametrize(
