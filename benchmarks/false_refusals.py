@@ -24,7 +24,8 @@ FIRST_DAY, LENGTH, HOUR = date(2021, 1, 4), 5, 3600
 ALL_DAY = tuple(1.1 + np.sin((np.arange(24) - 10) * np.pi / 12))
 OFFICE = tuple(1.0 if 9 <= hour < 17 else 0.002 for hour in range(24))
 # Each platform's share of the people, and how much they click beside those of the first.
-PLATFORMS = {0.6: 1, 0.25: 1 / 15, 0.1: 0.5, 0.05: 1 / 15}
+# The last one's clicks are then scaled by the shop's `seldom`.
+PLATFORMS = {0.6: 1, 0.25: 1 / 15, 0.1: 0.5, 0.05: 1}
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Shop:
     weekend: float = 1.0
     robot: int = 0  # requests of one user within two hours, who never clicks
     has_cuts: bool = False  # two arms, a small third model, and platforms of which the smaller ones click less
+    seldom: float = 1 / 15  # how much the smallest platform clicks, beside the first
     rebuys: float = 0  # the share of the purchases that are made again minutes later
 
 
@@ -60,6 +62,8 @@ SHOPS = {
     "arms and platforms, a robot, and events by user": Shop(
         500, has_cuts=True, robot=200, items=50, names_requests=False
     ),
+    # The others often click twice in a list, so this platform has a click in about a fiftieth as many lists.
+    "a small platform that hardly clicks": Shop(2_500, visit=1, clicks=0.3, has_cuts=True, seldom=1 / 150),
 }
 
 
@@ -83,7 +87,9 @@ def simulate(shop: Shop, days: int, seed: int) -> tuple[dict[str, np.ndarray], d
     user, keen = np.append(user, np.full(len(robot), 10**9)), np.append(keen, np.zeros(len(robot)))
     platform = np.searchsorted(np.cumsum(list(PLATFORMS)), user // 2 % 100 / 100, side="right") * shop.has_cuts
     model = np.where(user % 37 == 0, 2, user % 2)
-    keen = keen * np.array(list(PLATFORMS.values()))[platform]
+    keen = (
+        keen * np.array(list(PLATFORMS.values()))[platform] * np.where(platform == len(PLATFORMS) - 1, shop.seldom, 1)
+    )
 
     request, position = np.divmod(np.arange(len(ts) * LENGTH), LENGTH)
     item = (random.integers(shop.items, size=len(ts))[request] + position) % shop.items

@@ -104,6 +104,23 @@ CASES = {
         lose("platform = 'tv'"),
         None,
     ),
+    # 120 lists a day, of which 0.7 / 50 have a click, are without one for three days once in 150 times.
+    "a small one that clicks a fiftieth as often has none for three days": (
+        "update lists set platform = 'tv', appeal = 0 where $days and luck < 0.08",
+        "",
+        None,
+    ),
+    "a new model has no click on a platform that seldom clicks": (
+        "update lists set appeal = appeal / 30 where $days and platform = 'ios';"
+        "update lists set model = 'C' where $day and model = 'B' and luck < 0.6",
+        lose("model = 'C' and platform = 'ios'"),
+        None,
+    ),
+    "a small platform has never sent any, for too many lists to be one that seldom clicks": (
+        "update lists set platform = 'tv', appeal = 0 where $days and luck < 0.18",
+        "",
+        "with platform 'tv'",
+    ),
     "a platform cannot buy": ("", "delete from events where $days and platform = 'ios' and value > 0", None),
     "clicks on lists that are not logged": ("", again(0, more=", md5(request_id) as request_id"), None),
     "a ranker breaks in a segment": ("update lists set appeal = appeal / 10 where $day and platform = 'ios'", "", None),

@@ -48,7 +48,15 @@ eves as (
     select distinct {{ rankwh.add_days('day', 1) }} as next_day, event_type from {{ ref('int_rankwh__events_by_tick') }}
 ),
 
+segments as (
+    select dt, surface, dimension, segment, kind, sum(trials) as all_trials, sum(hits) as all_hits
+    from {{ ref('int_rankwh__cuts_by_tick') }}
+    where shape = 3
+    group by dt, surface, dimension, segment, kind
+),
+
 -- A model or a segment may earn as little as a third of what the others do, and a surface a hundredth.
+-- For a model's part of a segment, the others are the rest of that segment if it earns less.
 all_day as (
     select
         silences.*,
@@ -58,10 +66,22 @@ all_day as (
         earlier_engaged,
         -- A place may have other signals in place of clicks, but its models all have the same.
         case when shape = 2 then engaged + earlier_engaged else ever_active end as ever_engaged,
-        {{ rankwh.ratio('other_hits', 'other_trials') }} / case when shape = 1 then 100 else 3 end as least_rate
+        least(
+            {{ rankwh.ratio('other_hits', 'other_trials') }},
+            case when shape = 4 then {{ rankwh.ratio('all_hits - hits', 'all_trials - trials') }} else 1 end
+        ) / case when shape = 1 then 100 else 3 end as least_rate,
+        -- What a small segment would have had in the three days, if it always earned a fiftieth of what the others do.
+        case
+            when shape > 2 and earlier_people > 0 and 4 * trials < other_trials
+            then (people + earlier_people) * {{ rankwh.ratio('other_hits', 'other_trials') }} / 50
+        end as if_seldom
     from {{ silences }} as silences
     inner join {{ ref('int_rankwh__habits') }} as habits
         on habits.dt = silences.dt and habits.cut = silences.cut and habits.kind = silences.kind
+    left join segments
+        on silences.shape = 4 and segments.dt = silences.dt and segments.kind = silences.kind
+        and coalesce(segments.surface, '') = coalesce(silences.surface, '')
+        and segments.dimension = silences.dimension and segments.segment = silences.segment
     where first_tick is null
 )
 
@@ -109,4 +129,6 @@ where (
         and people * least_rate >= 15
         and 50 * hits <= trials * least_rate
         and 50 * ever_engaged <= (people + earlier_people) * least_rate
+        -- A count falls so far short of its mean with a chance of under e to the power of -8.
+        and coalesce(sqrt(if_seldom) - sqrt(ever_engaged) >= sqrt(8), true)
     )
