@@ -11,6 +11,7 @@ from rankwh.alerting.watchlist import TRAFFIC, Watchlist
 from rankwh.package.days import Span
 from rankwh.results.rows import Row
 from rankwh.selection.built import not_built
+from rankwh.selection.devices import without_devices
 from rankwh.selection.same_age import SameAge
 from rankwh.selection.selection import Selection
 from rankwh.selection.series import Figures, Series, batches, by_day, published, summed
@@ -125,10 +126,13 @@ class History:
         since = self.selection.settings.alerts.since
         first = since if since and since <= day else date.min
         earlier = [each for each in days_before(day, self.length) if each in self.baseline_days and each >= first]
+        unlike = self.selection.no_baseline_for(day).intersection(earlier)
+        earlier = [each for each in earlier if each not in unlike]
         same_age = SameAge(
             self.selection, self.runs[day], {each: self.runs[each] for each in earlier if (day - each).days <= MONTH}
         )
-        self.notes += [note for note in same_age.notes if note not in self.notes]
+        notes = [*without_devices(unlike, are_left_out=True), *same_age.notes]
+        self.notes += [note for note in notes if note not in self.notes]
         final = {
             each: self.published[each] for each in earlier if each in same_age.earlier or (day - each).days > MONTH
         }

@@ -144,7 +144,7 @@ def _places(rows: list[Row]) -> set[tuple[str, str]]:
 def _likeliest(selection: Selection, total: Row) -> list[Row]:
     """From the days of the change, and the week of days before it."""
     since, day = total["since"], total["dt"]
-    before = sorted(fit_for_baselines(selection, days_before(since, MONTH)))[-WEEK:]
+    before = sorted(fit_for_baselines(selection, days_before(since, MONTH)) - selection.no_baseline_for(day))[-WEEK:]
     sql = selection.package.query(
         "alerting/likeliest",
         # If a drift began with the history, there is no day before it, so its first day serves.

@@ -11,11 +11,12 @@ from rankwh.decisions.metrics import CAPPED, PURCHASES, REVENUE, Metric, choose,
 from rankwh.decisions.pair import Pair
 from rankwh.decisions.verdict import Comparison, Findings, bears_on_verdict, judge, weigh
 from rankwh.decisions.window import Window
-from rankwh.package.days import spans_of
+from rankwh.package.days import Span, spans_of
 from rankwh.results.errors import InputError, count_of, listed
 from rankwh.results.rows import Row
 from rankwh.selection.built import not_built
 from rankwh.selection.selection import Selection
+from rankwh.selection.statuses import SOUND
 from rankwh.selection.users import name_users
 from rankwh.statistics.estimator import CAP, Difference
 from rankwh.warehouse.store import rebuild
@@ -146,7 +147,12 @@ class Experiment:
         if gaps := self.windows[pair.b].gaps:
             yield f"Retention leaves out the users who were due back on {listed(spans_of(gaps))}: an arm is missing."
         elif retention.a is None and retention.b is None:
-            reason = self.window.why_open if pair.counts["users"] else "the requests have no user_id."
+            tested = self.selection.during(Span(pair.days[0], self.selection.span.last), SOUND)
+            reason = (
+                Window.of(tested, self.window.length).why_open
+                if pair.counts["users"]
+                else "the requests have no user_id."
+            )
             yield f"Retention is unavailable: {reason}"
         wanted = [each for each in findings.values() if each.decides or each.metric == self.roles.ndcg]
         if thin := [each.metric for each in wanted if each.result == THIN]:

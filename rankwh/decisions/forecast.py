@@ -113,7 +113,8 @@ def outlook(
     if margin:
         still_open = [each.metric for each in deciding if each.metric in forecasts and not each.rules_out(margin)]
         waits = {name: wait_for(margin, name, LEVEL) for name in still_open}
-        return [f"If the two are equal, that would take {text}." for text in filter(None, [_in_words(waits)])]
+        text = _in_words(waits)
+        return [f"If the two are equal, to rule out that loss would take {text}."] if text else []
     waits, change = {name: wait_for(detect, name) for name in forecasts}, f"{detect * 100:.3g}%"
     sentences = []
     if seen := [name for name, wait in waits.items() if wait == 0]:

@@ -104,7 +104,7 @@ class Pair(Calendar):
             return None
         arms = (self.column.lower(), (plan.arms or "").lower())
         names = [name for name in (*selection.dimensions, selection.query_column) if name and name.lower() not in arms]
-        traits = {"user_id is null": "one serves known users, and the other people without a user_id"}
+        traits = {"user_id is null": f"one serves known users, and the other people without a {self.users.unit}"}
         traits |= {identifier(name): f"they have hardly a value of {name} in common" for name in names}
         every = 1 + (self.counts["users"] + self._daily["lone"].sum()) // _ENOUGH_PEOPLE
         sql = selection.package.query("decisions/overlaps", pair=self, traits=list(traits), every=every)
@@ -173,6 +173,6 @@ class Pair(Calendar):
             )
         if not self.counts_lone_requests:
             yield (
-                f"Requests without a user_id are left out: {self.b} has {self.lone[1] / self.lone.sum():.1%} of those "
-                f"{self.lone.sum():,}, and not {self.planned * 100:.3g}%."
+                f"Requests without a {self.users.unit} are left out: {self.b} has "
+                f"{self.lone[1] / self.lone.sum():.1%} of those {self.lone.sum():,}, and not {self.planned * 100:.3g}%."
             )

@@ -98,10 +98,17 @@ def plan(
 
 def _days_and_before(selection: Selection) -> tuple[list[Date], list[Date]]:
     """A real test will have a history. Where these days have too little, their first ones stand in for it."""
-    earlier = sound_days_before(selection, selection.days[0], DAYS_BEFORE)
-    known = [*earlier, *selection.days]
+    known = _with_traffic(selection, [*sound_days_before(selection, selection.days[0], DAYS_BEFORE), *selection.days])
+    earlier = [day for day in known if day < selection.days[0]]
     cut = max(len(earlier), min(DAYS_BEFORE, len(known) // 2, len(known) - 2))
     return known[cut:], known[:cut]
+
+
+def _with_traffic(selection: Selection, days: list[Date]) -> list[Date]:
+    """The days before a surface began, or after it ended, would pass for days on which nobody came."""
+    with selection.connect("recommendation_metrics", days=days) as engine:
+        [(first, last)] = engine.execute("select min(dt), max(dt) from recommendation_metrics")
+    return [day for day in days if first <= day <= last] if last and last >= selection.days[0] else days
 
 
 def _among(difference: Difference, users: int) -> Difference:

@@ -11,6 +11,7 @@ from rankwh.package.days import Day, Span, spans_of
 from rankwh.results.errors import InputError, count_of, listed
 from rankwh.results.rows import Row, Rows, readable
 from rankwh.selection.built import not_built
+from rankwh.selection.devices import without_devices
 from rankwh.selection.same_age import SameAge
 from rankwh.selection.selection import Selection
 from rankwh.selection.statuses import PUBLISHED, SOUND
@@ -170,7 +171,9 @@ def _baseline(cut: Requests | Items, earlier: Span) -> tuple[dict[date, Row], li
     if needed := {name: own for name, gaps in lacking.items() if (own := [day for day in gaps if day in days])}:
         raise InputError(not_built(needed))
     notes = [*sound.omissions, not_built(lacking)] if lacking else [*sound.omissions]
-    unfit = set().union(*lacking.values())
+    unlike = cut.selection.no_baseline_for(days[0]).intersection(sound.days)
+    notes += without_devices(unlike, are_left_out=True)
+    unfit = unlike.union(*lacking.values())
     return {day: run for day, run in sound.runs.items() if day not in unfit}, notes
 
 

@@ -14,6 +14,7 @@ from rankwh.package.days import Span
 from rankwh.results.errors import InputError, suggestion
 from rankwh.results.rows import Row
 from rankwh.selection.built import Built, not_built
+from rankwh.selection.devices import before_devices, without_devices
 from rankwh.selection.statuses import MISSING, PUBLISHED, Note, status_notes
 from rankwh.selection.surfaces import one_surface
 from rankwh.selection.users import Users
@@ -82,7 +83,13 @@ class Selection(Built):
             lines = [f"no day of {span} is sound.", *chosen.notes, "Mend the logs and rebuild, or choose other days."]
             raise InputError("\n".join(lines))
         chosen.require_columns(chosen.read)
+        chosen.notes += without_devices(before_devices(self.warehouse).intersection(chosen.days))
         return chosen
+
+    def no_baseline_for(self, day: date) -> set[date]:
+        """The days that were built under the present rules, and yet credited their events otherwise than this one."""
+        old = before_devices(self.warehouse)
+        return set() if day in old else old
 
     def on(self, surface: str | None, models: Iterable[str | None] = ()) -> Self:
         """One surface, under its own settings: the one named, or else the only one that has these models."""
@@ -207,7 +214,7 @@ class Selection(Built):
         if (key := (self.unit, tuple(sorted(days)))) not in self._users:
             with self.warehouse.connect([], key[1]) as engine:
                 engine.view(_REQUESTS, self.rows_of(VISITS, list(key[1])))
-                self._users[key] = Users.of(engine, self.package)
+                self._users[key] = Users.of(engine, self.package, self.unit)
         return self._users[key]
 
     @contextmanager

@@ -13,11 +13,12 @@ from rankwh.statistics.significance import FEWEST_USERS
 class Users:
     busiest: dict[str, int]  # the requests of each user who made far more than the rest
     repeats: float  # how many requests without a user are taken to be one person's
+    unit: str = "user_id"  # the id that stands for a user
 
     @classmethod
-    def of(cls, engine: DuckDB, package: Package) -> Self:
+    def of(cls, engine: DuckDB, package: Package, unit: str) -> Self:
         [(users, repeats, busiest)] = engine.execute(package.query("selection/users"))
-        return cls(dict(busiest or []), repeats if users >= FEWEST_USERS else 1)
+        return cls(dict(busiest or []), repeats if users >= FEWEST_USERS else 1, unit)
 
     def notes(self, lone_requests: int = 0) -> list[str]:
         """None of these names a user, so a report may show them."""
@@ -25,7 +26,7 @@ class Users:
             f"Far beyond the rest: {count_of(len(self.busiest), 'user')} with {sum(self.busiest.values()):,} "
             "requests, which no estimate or test counts. Such traffic is mostly from scrapers, monitors or a shared id."
         )
-        lone = f"No user_id on {count_of(lone_requests, 'request')}: " + (
+        lone = f"No {self.unit} on {count_of(lone_requests, 'request')}: " + (
             "the intervals assume that those people came as often as the known users."
             if self.repeats > 1
             else "the intervals take each for a person, and are too narrow if the same people made many."

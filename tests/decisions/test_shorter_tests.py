@@ -71,6 +71,22 @@ def test_a_plan_for_users_who_come_once_is_tea_tastings(plant):
     assert (row["users"], row["days"]) == (approx(users, rel=0.01), np.ceil(users / 1000))
 
 
+def test_a_plan_passes_over_the_days_before_its_traffic_began_and_after_it_ended(plant):
+    user = np.arange(12_000)
+    day, ndcg = user // 1000, np.tile([0.25, 0.75], 6000)
+    project = plant(user_id=user, day=day, ndcg=ndcg, trial=np.where((day >= 7) & (day <= 10), "new", "old"))
+    with_plan(project, 'decide = ["ndcg@10"]')
+    rows = rankwh.plan(DAY, END, where="trial = 'new'", detect=0.01, one_look=True, config=project.config)
+    # Each user's NDCG has a standard deviation of half its mean, and a thousand come each day.
+    users = (1.96 + 0.8416) ** 2 * (0.5 / 0.01) ** 2 * (2 + 2 * 1.01**2)
+    assert (rows[0]["users"], rows[0]["days"]) == (approx(users, rel=0.01), approx(users / 1000, abs=1.5))
+
+
+def test_retention_is_awaited_from_the_tests_first_day_and_not_the_ranges(plant):
+    rows = rankwh.compare("a", "b", DAY, END, retention_days=10, config=plant(**regular_customers()).config)
+    assert f"That takes {END + timedelta(1)} to {START + timedelta(10)}," in " ".join(rows.notes)
+
+
 def test_a_plan_has_a_row_for_each_metric_that_would_decide(plant):
     requests = browse(np.random.default_rng(3), np.arange(9000) // 2, False, np.full(9000, 0.2), buys=0.1)
     project = with_plan(plant(**requests), "retention_days = 3")
