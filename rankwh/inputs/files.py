@@ -35,7 +35,7 @@ class Entry:
 def find_entries(pattern: str, folder: Path, days: Iterable[date] = ()) -> list[Entry]:
     """What a path, folder, glob or address names; with {date} in it, that of the given days."""
     days_of: dict[str, set[date | None]] = defaultdict(set)
-    wanted: Iterable[date | None] = days if has_date(pattern) else [None]
+    wanted: list[date | None] = [*days] if has_date(pattern) else [None]
     for day in wanted:
         for each in map(os.path.expanduser, globs_of(pattern, day)):
             days_of[each].add(day)

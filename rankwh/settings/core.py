@@ -86,7 +86,10 @@ class Settings(Section):
             dbt = Dbt.model_validate(given.get("dbt", {}))
         except ValidationError:
             return given | {"impressions": {"table": "impressions"}}  # The field reports it.
-        own = {"impressions": {"first_position": dbt.first_position}, "events": {"types": dbt.event_types}}
+        own: dict[str, dict[str, Any]] = {
+            "impressions": {"first_position": dbt.first_position},
+            "events": {"types": dbt.event_types},
+        }
         return (
             given | {name: {"table": name, **own.get(name, {})} for name in ["impressions", *dbt.inputs]} | {"dbt": dbt}
         )
