@@ -9,11 +9,9 @@ from functools import cached_property
 from rankwh.daily import health, provenance
 from rankwh.daily.accounting import quality_notes, unmeasured_notes
 from rankwh.daily.batch import BuiltDay, batches, build_batch, build_exposure
-from rankwh.daily.descriptions import item_columns, request_columns
+from rankwh.daily.descriptions import staged_schema
 from rankwh.daily.logs import Logs, open_logs
 from rankwh.daily.lookups import refuse_unmatched_lookups
-from rankwh.daily.models import EXPOSURE, TABLES
-from rankwh.engines.duck import DuckDB, parquet
 from rankwh.package.days import Day, Span, spans_of
 from rankwh.package.measures import daily_measures
 from rankwh.package.rendering import Package
@@ -22,11 +20,10 @@ from rankwh.results.rows import Row, Rows
 from rankwh.selection.statuses import status_notes
 from rankwh.settings import Config, load_settings
 from rankwh.warehouse import Warehouse
-from rankwh.warehouse.manifest import Schema
 from rankwh.warehouse.mending import is_recovered
 from rankwh.warehouse.pruned import pruned_builds
 from rankwh.warehouse.rules import current_runs, other_rules
-from rankwh.warehouse.tables import LISTS, STATUS, described_columns, status_columns
+from rankwh.warehouse.tables import STATUS, status_columns
 from rankwh.warehouse.writer import Writer, open_writer
 
 log = logging.getLogger(__name__)
@@ -163,7 +160,7 @@ class _Build:
         writer = self.writer
         with writer.warehouse.connect([], []) as engine:
             provenance.write_runs(engine, writer, _runs(staged.built), self.started)
-            schema = self._schema(engine, max(staged.built)) if staged.built else {STATUS: status_columns()}
+            schema = staged_schema(engine, writer, max(staged.built)) if staged.built else {STATUS: status_columns()}
             statuses = writer.warehouse.statuses() if staged.refused else {}
             noted = [
                 day
@@ -175,15 +172,6 @@ class _Build:
         if days := sorted({*staged.built, *staged.amended, *noted}):
             writer.copy_to_spark(days, schema)
             writer.commit(days, schema)
-
-    def _schema(self, engine: DuckDB, day: date) -> Schema:
-        schema: Schema = {}
-        of_items, of_requests = item_columns(self.package), request_columns(self.package)
-        for table in (*TABLES, EXPOSURE, "runs"):
-            known = (of_items if table in ("request_items", LISTS) else of_requests) | described_columns(table)
-            types = engine.types(f"select * from {parquet(self.writer.files(table, [day]))}")
-            schema[table] = {name: {"type": type_, "text": known[name]} for name, type_ in types.items()}
-        return schema
 
     def _result(self, staged: _Staged) -> Rows:
         built = staged.built

@@ -1,9 +1,15 @@
-"""The comments on the columns that the settings add to the tables."""
+"""The columns of a staged day, with their types and their comments."""
 
+from datetime import date
+
+from rankwh.daily.models import EXPOSURE, TABLES
+from rankwh.engines.duck import DuckDB, parquet
 from rankwh.package.measures import daily_measures
 from rankwh.package.rendering import Package
 from rankwh.package.signals import signals_of
-from rankwh.warehouse.tables import DIMENSION_TEXT
+from rankwh.warehouse.manifest import Schema
+from rankwh.warehouse.tables import DIMENSION_TEXT, LISTS, described_columns
+from rankwh.warehouse.writer import Writer
 
 # For each kind of signal, what its column holds for an item and for a request.
 _SIGNAL_TEXTS = {
@@ -14,12 +20,24 @@ _SIGNAL_TEXTS = {
 }
 
 
-def item_columns(package: Package) -> dict[str, str]:
+def staged_schema(engine: DuckDB, writer: Writer, day: date) -> Schema:
+    package = Package(variables=writer.warehouse.settings.variables)
+    of_items, of_requests = _item_columns(package), _request_columns(package)
+    schema: Schema = {}
+    for table in (*TABLES, EXPOSURE, "runs"):
+        known = (of_items if table in ("request_items", LISTS) else of_requests) | described_columns(table)
+        types = engine.types(f"select * from {parquet(writer.files(table, [day]))}")
+        # dbt keeps the column of a dimension or a measure that its vars no longer name.
+        schema[table] = {name: {"type": type_, "text": known.get(name, "")} for name, type_ in types.items()}
+    return schema
+
+
+def _item_columns(package: Package) -> dict[str, str]:
     text = "An attribute: from the impression, or else the catalogue."
     return _signals(package, of_request=False) | dict.fromkeys(package.macros.setting("attributes"), text)
 
 
-def request_columns(package: Package) -> dict[str, str]:
+def _request_columns(package: Package) -> dict[str, str]:
     measures = {measure.column: f"{measure.name}: {measure.text}" for measure in daily_measures(package)}
     dimensions = dict.fromkeys(package.macros.setting("dimensions"), DIMENSION_TEXT)
     return _signals(package, of_request=True) | measures | dimensions

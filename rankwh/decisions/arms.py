@@ -107,11 +107,14 @@ class Experiment:
             yield from tested(pair.retention(self.roles.retention, window, by), len(closed))
 
     def _outlook(self, pair: Pair, findings: Findings, detect: float, margin: float | None, tests: int) -> list[str]:
-        deciding = [each for each in findings.values() if each.decides and each.metric != self.roles.retention]
         metrics = [each for each in self.metrics if findings[each.name].decides]
+        judged = [each.name for each in metrics if each.is_judged]
+        unforeseen = (self.roles.retention, *judged)
+        deciding = [each for each in findings.values() if each.decides and each.metric not in unforeseen]
         half = pair.days[: len(pair.days) // 2]
         halves = {name: each for (_, name), each in pair.measure(metrics, days=half).items()} if half else {}
-        return forecast.outlook(deciding, halves, len(pair.days), self.plan.planned_days, detect, margin, tests)
+        waits = forecast.outlook(deciding, halves, len(pair.days), self.plan.planned_days, detect, margin, tests)
+        return waits + [f"To narrow {listed(judged)}, judge more queries; more days help little."] * bool(judged)
 
     def _cautions(self, pair: Pair, findings: Findings) -> Iterator[str]:
         unplanned = [arm for arm in (pair.a, pair.b) if arm not in self.shares]

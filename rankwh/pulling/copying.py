@@ -11,12 +11,11 @@ from pathlib import Path
 
 import rankwh
 from rankwh.daily.batch import batches
-from rankwh.daily.descriptions import item_columns, request_columns
+from rankwh.daily.descriptions import staged_schema
 from rankwh.daily.models import EXPOSURE, TABLES
 from rankwh.daily.provenance import write_refusal, write_runs
 from rankwh.engines.duck import DuckDB, parquet
 from rankwh.package.days import spans_of
-from rankwh.package.rendering import Package
 from rankwh.pulling.ledger import Build, latest_vars, read_builds
 from rankwh.pulling.sources import Source, open_source
 from rankwh.results.errors import InputError, count_of, listed
@@ -24,11 +23,10 @@ from rankwh.results.rows import Row, Rows
 from rankwh.selection.statuses import status_notes
 from rankwh.settings import Config, Settings, load_settings
 from rankwh.warehouse import Warehouse
-from rankwh.warehouse.manifest import Schema
 from rankwh.warehouse.pruned import pruned_builds
 from rankwh.warehouse.rules import current_runs, other_rules
 from rankwh.warehouse.stored_settings import rules_without_sql, to_store
-from rankwh.warehouse.tables import LISTS, STATUS, compression_of, described_columns, status_columns
+from rankwh.warehouse.tables import STATUS, compression_of, status_columns
 from rankwh.warehouse.writer import Writer, open_writer
 
 log = logging.getLogger(__name__)
@@ -125,7 +123,7 @@ class _Batch:
         runs = {day: self._describe(day, counts["recommendation_metrics"].get(day, 0)) for day in whole}
         if whole:
             write_runs(self.engine, self.writer, runs, started)
-            self.writer.commit(whole, self._schema(whole[-1]))
+            self.writer.commit(whole, staged_schema(self.engine, self.writer, whole[-1]))
         return runs
 
     def _stage(self, table: str, days: Sequence[date]) -> dict[date, int]:
@@ -171,17 +169,6 @@ class _Batch:
             "requests": requests,
             "verified_requests": 0,
         }
-
-    def _schema(self, day: date) -> Schema:
-        package = Package(variables=self.writer.warehouse.settings.variables)
-        of_items, of_requests = item_columns(package), request_columns(package)
-        schema: Schema = {}
-        for table in (*TABLES, EXPOSURE, "runs"):
-            known = (of_items if table in ("request_items", LISTS) else of_requests) | described_columns(table)
-            types = self.engine.types(f"select * from {parquet(self.writer.files(table, [day]))}")
-            # dbt keeps the column of a dimension or a measure that its vars no longer name.
-            schema[table] = {name: {"type": type_, "text": known.get(name, "")} for name, type_ in types.items()}
-        return schema
 
 
 def _note_refusals(engine: DuckDB, settings: Settings, refused: Mapping[date, str]) -> None:

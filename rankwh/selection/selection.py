@@ -27,6 +27,8 @@ _REQUESTS = "recommendation_metrics"
 # All requests, chosen or not: a user who comes back for another query has still come back.
 VISITS = "visits"
 TITLES = "item_titles"
+# The columns of every request that the list which was shown cannot change.
+_FIXED = ("dt", "ts", "request_id", "user_id", "device_id", "surface", "model")
 # The tables that follow a choice of requests, and those that their rows are then made from.
 _SOURCES = {
     _REQUESTS: [_REQUESTS],
@@ -136,17 +138,7 @@ class Selection(Built):
         if where is None:
             return self
         sql, read = condition(where, "--where", columns or self.columns)
-        fixed = {
-            "dt",
-            "ts",
-            "request_id",
-            "user_id",
-            "device_id",
-            "surface",
-            "model",
-            self.query_column,
-            *self.dimensions,
-        }
+        fixed = {*_FIXED, self.query_column, *self.dimensions}
         if not columns and (outcomes := sorted(read - fixed)):
             raise InputError(
                 f"--where reads '{outcomes[0]}', which depends on the list that was shown, so the figures would be "

@@ -140,4 +140,5 @@ def test_a_judged_metric_is_as_unsure_as_its_sample_of_queries(project):
     for name in ("ndcg@10", "dcg@10_per_user"):
         assert row_of(found, name)["ci_high"] == approx((b - a).mean() + reach, rel=1e-4)
     assert verdict(found) == "unclear"
+    assert "judge more queries" in " ".join(found.notes) and "in ndcg@10" not in " ".join(found.notes)
     assert row_of(found, "ndcg(grades=behaviour)@10")["ci_high"] < reach / 10
