@@ -17,6 +17,7 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
+_CATALOG_WRITERS = {name: getattr(catalog, name) for name in ("_write_views", "_has_empty_file")}
 
 
 @pytest.fixture
@@ -29,7 +30,9 @@ def demo(tmp_path_factory):
     """The demo shop as users get it: 45 days, with an incident on the last. It is built once for all workers."""
     run = tmp_path_factory.getbasetemp()
     project = Project((run.parent if "PYTEST_XDIST_WORKER" in os.environ else run) / "built-demo")
-    with FileLock(project.folder / "building.lock"):
+    with FileLock(project.folder / "building.lock"), pytest.MonkeyPatch.context() as patch:
+        for name, function in _CATALOG_WRITERS.items():  # The module that first asks for it may have no_catalog.
+            patch.setattr(catalog, name, function)
         if not project.warehouse.exists():
             rankwh.demo(project.folder)
             project.build("2023-06-01", DAY)

@@ -10,6 +10,8 @@ import rankwh
 from support.places import FIXTURES
 from support.project import DAY, Project, at, shown
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 FIRST_DAY, NEXT_DAY = "2023-07-01", "2023-07-16"
 
 

@@ -13,6 +13,7 @@ from rankwh.alerting.checks import check_days
 from rankwh.package.days import Span
 from rankwh.selection.selection import Selection
 from rankwh.warehouse import Warehouse
+from rankwh.warehouse.place import LOCK
 from support.project import DAY, Project, nearly, shown
 from support.traffic import LAST, ago, built, lists
 
@@ -192,8 +193,9 @@ def test_a_running_build_does_not_hold_up_the_alerts(shop):
 
 
 def test_a_warehouse_that_cannot_be_written_still_gives_alerts(shop):
-    # Permissions do not bind root; a file in the way of the staging folder binds everyone.
-    (shop.warehouse / ".staging").touch()
+    # Permissions do not bind root; a folder in the way of the lock binds everyone.
+    (shop.warehouse / LOCK).unlink(missing_ok=True)
+    (shop.warehouse / LOCK).mkdir()
     result = shop.run("alerts", "--date", DAY)
     assert result.exit_code == 1
     assert "daily_alerts was not updated: cannot write" in result.stderr

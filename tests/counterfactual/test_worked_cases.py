@@ -13,6 +13,8 @@ from support.manual import example
 from support.places import public_data
 from support.project import DAY, Project, at, event, shown
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 CURVE = "curve = [8, 4, 2, 1]"
 ITEMS = "item_id,stars,code\na,1,007\nb,2,008\nc,10,009\nd,,010\n"
 

@@ -8,6 +8,8 @@ from pytest import approx
 import rankwh
 from support.project import DAY, at, event, shown
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 SIGNALS = 'share = "any"\nreplay = "count"\ntip = "sum"\nrating = "max"'
 
 

@@ -10,6 +10,8 @@ import rankwh
 from support.project import DAY, Project, at, nearly, shown
 from support.traffic import LAST, ago, built, lists
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 
 @pytest.fixture(scope="module")
 def days(tmp_path_factory):

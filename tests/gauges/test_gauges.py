@@ -10,6 +10,8 @@ from support.places import ROOT
 from support.project import DAY, at, event, shown
 from support.traffic import LAST, ago, built, lists
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 
 def samples(text, name, *labels):
     families = {family.name: family for family in text_string_to_metric_families(text)}

@@ -10,6 +10,8 @@ from rankwh.inputs import conversion
 from rankwh.results.errors import InputError
 from support.project import DAY, at, event, shown
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 HEADER = "ts,request_id,item_id,event_type\n"
 LINE = "2023-07-16 09:01:00,r16,a,click\n"
 UNFINISHED = {

@@ -10,6 +10,8 @@ from rankwh.settings.presets import PRESETS
 from support.project import DAY, at, event, shown
 from support.trackers import TRACKERS, expected, scores
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 
 def with_preset(project, name, suffix=".jsonl", top="", more="", preset=None):
     files = TRACKERS[name].write(project, suffix)

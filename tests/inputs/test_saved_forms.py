@@ -13,6 +13,8 @@ from pytest import approx
 import rankwh
 from support.project import DAY, at, event, shown
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 CLEAN = f"""request_id,user_id,shelf,ts,item_id,position,click,dwell,revenue
 r,,图书,{DAY} 13:05:00,007,1,false,,
 r,,图书,{DAY} 13:05:00,7,2,true,2.5,

@@ -5,6 +5,8 @@ from rankwh.package.rendering import Package
 from rankwh.results.errors import InputError
 from support.project import DAY, at, event, shown
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 EVENTS = '[events]\npath = "events.csv"\n'
 
 

@@ -21,6 +21,8 @@ from rankwh.package.days import Span
 from rankwh.results.errors import InputError
 from support.project import DAY, at, shown
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 SECRET = "dummy-secret-key"
 COLUMNS = "request_id, item_id, position, ts, model, click"
 
