@@ -15,7 +15,6 @@ from pytest import approx
 
 from support.places import ROOT, free_port
 from support.project import DAY, event, shown
-from support.warehouses import QUICK_JAVA
 
 STARTING_SECONDS = 300
 
@@ -33,7 +32,7 @@ def remote(tmp_path):
         "spark.connect.grpc.binding.port": port,
         "spark.sql.shuffle.partitions": 1,
         "spark.sql.codegen.wholeStage": False,
-        "spark.driver.extraJavaOptions": QUICK_JAVA,
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
         "spark.ui.enabled": False,
         "spark.log.level": "ERROR",
     }

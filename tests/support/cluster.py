@@ -6,8 +6,6 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from support.warehouses import QUICK_JAVA
-
 STRANGER = "nobody"
 
 
@@ -34,11 +32,10 @@ def cluster_options(spark_home, storage):
         "spark.executorEnv.JAVA_HOME": storage,
         "spark.sql.shuffle.partitions": 2,
         "spark.sql.codegen.wholeStage": False,
-        "spark.sql.codegen.factoryMode": "NO_CODEGEN",
         "spark.sql.warehouse.dir": (storage / "catalog").as_uri(),
         "spark.hadoop.fs.permissions.umask-mode": "000",
-        "spark.driver.extraJavaOptions": QUICK_JAVA,
-        "spark.executor.extraJavaOptions": QUICK_JAVA,
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+        "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1",
         "spark.ui.enabled": False,
         # As on a cluster with HDFS, a bare path is not one of this machine. Here it is one of no file system.
         "spark.hadoop.fs.defaultFS": "viewfs://cluster",

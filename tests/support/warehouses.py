@@ -21,9 +21,8 @@ import pytest
 from rankwh.package.rendering import Package
 from support.places import free_port
 
-# The data is tiny, so the optimising compiler and a concurrent collector would cost more than they save.
-# Without that compiler, the cache of compiled code would be too small for an engine.
-QUICK_JAVA = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=512M"
+# The data is tiny, so the optimising compiler would cost more than it saves.
+QUICK_JAVA = "-XX:TieredStopAtLevel=1"
 TYPES = {"position": "integer", "click": "boolean", "purchase": "boolean"}
 TYPES |= dict.fromkeys(["ts", "published_at"], "timestamp")
 TYPES |= dict.fromkeys(["value", "dwell", "revenue", "grade", "length", "replay"], "double")
@@ -192,7 +191,9 @@ def running_trino(folder):
         "node.properties": ["node.environment=test", "node.bind-ip=127.0.0.1", "node.internal-address=127.0.0.1"],
         "jvm.config": [
             "-Xmx4G",
-            *QUICK_JAVA.split(),
+            "-XX:+UseG1GC",
+            QUICK_JAVA,
+            "-XX:ReservedCodeCacheSize=512M",
             "-Djdk.attach.allowAttachSelf=true",
         ],
         "catalog/lake.properties": [
@@ -268,7 +269,7 @@ def _start_spark(folder):
     options = {
         "spark.master": "local[2]",
         "spark.driver.memory": "3g",
-        "spark.driver.extraJavaOptions": QUICK_JAVA,
+        "spark.driver.extraJavaOptions": f"{QUICK_JAVA} -XX:ReservedCodeCacheSize=512M",
         "spark.sql.shuffle.partitions": "2",
         "spark.sql.codegen.wholeStage": "false",
         "spark.sql.codegen.factoryMode": "NO_CODEGEN",
