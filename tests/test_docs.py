@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from functools import cache
 from typing import get_args
 
 import pytest
@@ -74,14 +75,36 @@ def test_the_readme_links_to_every_page():
     assert [page for page in PAGES[1:] if f"]({page})" not in read("README.md")] == []
 
 
-@pytest.mark.parametrize("page", PAGES)
-def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", read(page)):
-        path = (ROOT / page).parent / target if target else ROOT / page
-        assert path.exists(), target
-        if anchor:
-            headings = re.findall(r"(?m)^#+ (.*)", read(path))
-            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], anchor
+@cache
+def anchors(path):
+    """As GitHub makes them from the headings. A comment in a block of code is no heading."""
+    headings = re.findall(r"(?m)^#+ (.*)", re.sub(r"(?ms)^ *```.*?^ *```", "", read(path)))
+    return {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+
+
+def leads_somewhere(folder, link):
+    target, _, anchor = link.partition("#")
+    return (folder / target).exists() and (not anchor or anchor in anchors(folder / target))
+
+
+def test_the_links_of_every_page_lead_somewhere():
+    links = [
+        (page, page.name + link if link.startswith("#") else link)
+        for page in (ROOT / name for name in [*PAGES, "CHANGELOG.md", "sql/README.md"])
+        for link in re.findall(r"\]\((?!http)([^)]*)\)", read(page))
+    ]
+    assert links and [f"{page.name}: {link}" for page, link in links if not leads_somewhere(page.parent, link)] == []
+
+
+def test_the_pages_that_messages_and_comments_name_exist():
+    links = [
+        (file, link)
+        for folder in ("rankwh", "sql", "docs/monitoring")
+        for file in (ROOT / folder).rglob("*")
+        if file.suffix in (".py", ".sql", ".yml", ".toml", ".html", ".json")
+        for link in re.findall(r"\bdocs/[\w/-]+\.\w+(?:#[\w-]+)?", read(file))
+    ]
+    assert links and [f"{file.name}: {link}" for file, link in links if not leads_somewhere(ROOT, link)] == []
 
 
 def test_following_the_guide_adds_a_measure(project, tmp_path):
