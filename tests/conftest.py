@@ -1,6 +1,7 @@
 import gc
 import os
 import shutil
+from contextlib import suppress
 
 import pytest
 from filelock import FileLock
@@ -37,6 +38,15 @@ def demo(tmp_path_factory):
             rankwh.demo(project.folder)
             project.build("2023-06-01", DAY)
     return project
+
+
+@pytest.fixture(scope="session", autouse=True)
+def head_start(request):
+    """The first worker builds the demo while the others run tests, so that none of them sits waiting for it."""
+    is_wanted = any("demo" in item.fixturenames for item in request.session.items)
+    if is_wanted and os.environ.get("PYTEST_XDIST_WORKER") == "gw0":
+        with suppress(Exception):  # The tests that need the demo report its failure, and the others still run.
+            request.getfixturevalue("demo")
 
 
 @pytest.fixture(autouse=True)

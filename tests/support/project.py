@@ -4,7 +4,7 @@ import csv
 import json
 import shutil
 from datetime import datetime, timedelta
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 from click.testing import CliRunner
 from pytest import approx
@@ -68,7 +68,7 @@ class Project:
         if isinstance(content, str | bytes):
             file.write_bytes(content.encode() if isinstance(content, str) else content)
             return file
-        columns = list(dict.fromkeys(column for row in content for column in row))
+        columns = list(dict.fromkeys(chain.from_iterable(content)))
         if file.suffix == ".parquet":
             import pyarrow.parquet
 
@@ -77,9 +77,8 @@ class Project:
             file.write_text("".join(json.dumps(row, default=str) + "\n" for row in content), encoding="utf-8")
         else:
             with file.open("w", encoding="utf-8", newline="") as stream:
-                writer = csv.DictWriter(stream, columns, lineterminator="\n")
-                writer.writeheader()
-                writer.writerows(content)
+                lines = [columns, *(map(row.get, columns) for row in content)]
+                csv.writer(stream, lineterminator="\n").writerows(lines)
         return file
 
     def build(self, date=DAY, to=None):
@@ -120,12 +119,12 @@ def nearly(rows):
 def assert_same_tables(project, query):
     """Every daily table that `query` reads has the project's rows, wherever in the files they came from."""
 
-    def rows(run, table):
-        columns = [c for c in project.query(f"from {table} limit 0").columns if c not in ("file", "line")]
-        found = [{column: row[column] for column in columns} for row in run(f"select * from {table}")]
-        found = [row for row in found if row.get("check") not in RUNNER_CHECKS]
+    def ordered(rows, columns):
+        found = [{column: row[column] for column in columns} for row in rows if row.get("check") not in RUNNER_CHECKS]
         return sorted(found, key=lambda row: [repr(round(v, 6) if isinstance(v, float) else v) for v in row.values()])
 
     for table in (*TABLES, EXPOSURE):
-        theirs, ours = rows(query, table), nearly(rows(project.query, table))
-        assert theirs == ours, (table, [pair for pair in zip_longest(theirs, ours) if pair[0] != pair[1]][:2])
+        ours, theirs = project.query(f"select * from {table}"), query(f"select * from {table}")
+        columns = [column for column in ours.columns if column not in ("file", "line")]
+        for their_row, our_row in zip_longest(ordered(theirs, columns), ordered(ours, columns), fillvalue={}):
+            assert their_row == our_row or [their_row] == nearly([our_row]), (table, their_row, our_row)
