@@ -59,8 +59,8 @@ def test_the_page_lists_all_there_are(page):
 
 @pytest.mark.parametrize("name", main.commands)
 def test_a_commands_entry_has_its_options_and_no_others(name):
-    # An entry is a row of a table or, for a command with many options, a section.
-    entry = re.search(rf"(?m)^\| `rankwh {name}\b.*|^### `rankwh {name}\b(?s:.*?)^#", read("docs/commands.md"))[0]
+    # An entry is a row of the table or, for a command with many options, a section.
+    entry = re.search(rf"(?m)^\| `rankwh {name}\b.*|^## `rankwh {name}\b(?s:.*?)^#", read("docs/commands.md"))[0]
     options = {each for parameter in main.commands[name].params for each in parameter.opts if each.startswith("--")}
     shared = {"--date", "--to", "--where", "--surface", "--config", "--format"}
     assert set(re.findall(r"`(--[\w-]+)", entry)) == options - shared

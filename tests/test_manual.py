@@ -5,11 +5,13 @@ import re
 import shutil
 import subprocess
 import sys
+from functools import partial
 
 import pyarrow
 import pytest
 import yaml
 
+import rankwh
 from support.manual import PAGES, assert_shows, delegated, example, examples, has_steps, read, untaken
 from support.places import FIXTURES
 from support.project import DAY, at, event, shown
@@ -17,6 +19,8 @@ from support.trackers import TRACKERS, expected, figures, segment
 
 # Their examples are dbt models, changes to the source and benchmarks, which have tests of their own.
 FOR_OTHER_TOOLS = ("docs/dbt.md", "docs/architecture.md", "docs/performance.md")
+
+pytestmark = pytest.mark.usefixtures("no_catalog")
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if has_steps(page) and page not in FOR_OTHER_TOOLS])
@@ -51,6 +55,13 @@ def test_output_that_is_cut_changed_or_reordered_is_noticed(quoted):
 def test_the_readme_shows_what_make_metrics_prints(reader):
     reader.enter("a new folder")
     reader.console(f"$ rankwh metrics --demo --date {DAY}\n" + example("README.md", "(simulated)"))
+
+
+def test_the_daily_job_builds_and_checks_yesterday(reader, monkeypatch):
+    monkeypatch.setattr(rankwh, "demo", partial(rankwh.demo, requests=50))
+    reader.enter("a new folder")
+    reader.sh("rankwh metrics --demo && cd demo-shop")
+    reader.sh(example("docs/scheduling.md", "rankwh alerts"))
 
 
 def test_the_tutorials_export_is_what_its_simulation_writes(tmp_path):

@@ -11,7 +11,7 @@ Comments in the page, which its readers do not see, say the rest:
 
     <!-- test: in fixtures/video -->   Go on in a copy of that folder, in the `demo`, or in `a new folder`.
     <!-- test: run COMMAND -->         Run this command too.
-    <!-- test: may be empty -->        The next query need not return rows.
+    <!-- test: as on other pages -->   Each command of the next block stands on another page, and runs there.
     <!-- test: by FILE::TEST -->       That test runs the next block, which needs logs or a server of its own.
                                        It fails unless it takes the block from the page, with `example`.
     <!-- test: cannot, REASON -->      The next block cannot run. Settings and Python are still checked for form.
@@ -106,27 +106,30 @@ class Reader:
         comment = ""
         for step in _STEP.finditer(read(page)):
             verb, _, rest = (step["comment"] or "").partition(" ")
-            if not self.folders and verb not in ("in", "by") and not comment.startswith("by "):
-                self.enter("demo")
             if verb == "in":
                 self.enter(rest)
             elif verb == "run":
-                self.sh(rest)
+                self._try(page, "sh", rest, "")
             elif verb:
                 comment = step["comment"]
             else:
-                if not comment.startswith("by "):
+                if comment == "as on other pages":
+                    elsewhere = [each for other in PAGES if other != page for each in _commands(read(other))]
+                    assert [each for each in _commands(step["text"]) if each not in elsewhere] == []
+                elif not comment.startswith("by "):
                     self._try(page, step["kind"], dedent(step["text"]), comment)
                 comment = ""
 
     def _try(self, page, kind, text, comment):
+        if not self.folders:
+            self.enter("demo")
         if comment.startswith("cannot, "):
             if kind == "toml":
                 self.toml(text)
             elif kind == "python":
                 compile(text, page, "exec")
         elif kind == "sql":
-            assert rankwh.query(text) or comment == "may be empty", text
+            assert rankwh.query(text), text
         else:
             assert kind in ("sh", "console", "toml", "python", "pycon"), f"Nothing tests this block:\n{text}"
             getattr(self, kind)(text)
@@ -185,6 +188,10 @@ class Reader:
         else:
             return subprocess.check_output([program, *words], text=True)
         return ""
+
+
+def _commands(text):
+    return re.findall(r"(?m)^(?:\$ )?(rankwh .*?) *(?:#.*)?$", text)
 
 
 def _link_parquet(source, target):
