@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import closing
 from functools import partial
 
 import pyarrow
@@ -15,12 +16,19 @@ import rankwh
 from support.manual import PAGES, assert_shows, delegated, example, examples, has_steps, read, untaken
 from support.places import FIXTURES
 from support.project import DAY, at, event, shown
-from support.trackers import TRACKERS, expected, figures, segment
+from support.staging import StagedProject
+from support.trackers import TRACKERS, expected, scores, segment
 
 # Their examples are dbt models, changes to the source and benchmarks, which have tests of their own.
 FOR_OTHER_TOOLS = ("docs/dbt.md", "docs/architecture.md", "docs/performance.md")
 
 pytestmark = pytest.mark.usefixtures("no_catalog")
+
+
+@pytest.fixture
+def project(tmp_path):
+    with closing(StagedProject(tmp_path / "project")) as project:
+        yield project
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if has_steps(page) and page not in FOR_OTHER_TOOLS])
@@ -72,7 +80,7 @@ def test_the_tutorials_export_is_what_its_simulation_writes(tmp_path):
 
 def test_the_settings_for_ga4_give_the_figures_of_its_log(project):
     project.write(f"ga4/{DAY}/export.parquet", TRACKERS["ga4"].files["stream"])
-    assert figures(project.settings(example("docs/presets.md", '"ga4"'))) == expected("ga4")
+    assert scores(project.settings(example("docs/presets.md", '"ga4"')).stage()) == expected("ga4")
 
 
 def test_a_changed_preset_keeps_one_list_and_names_its_ranker(project):
@@ -82,7 +90,7 @@ def test_a_changed_preset_keeps_one_list_and_names_its_ranker(project):
         for second, name in enumerate(["home", "search"])
     ]
     project.write("tracks/day.jsonl", [*lists, segment(9, "Product Clicked", product_id="a")])
-    project.settings(example("docs/presets.md", '"segment"')).build()
+    project.settings(example("docs/presets.md", '"segment"')).stage()
     assert list(project.column("model").values()) == ["v7"]
 
 
@@ -92,7 +100,7 @@ def test_the_settings_for_a_store_read_its_folders_and_its_table(project):
 
     project.write(f"shop-logs/impressions/dt={DAY}/part.parquet", shown("r", "ab"))
     write_deltalake(project.folder / "shop-lake/events", pyarrow.Table.from_pylist([event("click", "b", "r")]))
-    project.settings(example("docs/stores.md", "s3://").replace("s3://", "")).build()
+    project.settings(example("docs/stores.md", "s3://").replace("s3://", "")).stage()
     assert project.column("rr") == {"r": 1 / 2}
 
 
@@ -101,17 +109,17 @@ def test_each_way_to_map_a_column_reads_what_it_says(project):
     [ts, nested, dwell, model, click, items, element, request_id] = cells
     common = [ts, model, request_id]
 
-    def build(row, *mappings):
+    def scored(row, *mappings):
         project.write("log.jsonl", [row | {"Shown at": at()}])
         project.settings("\n".join(['[impressions]\npath = "log.jsonl"\n[impressions.columns]', *common, *mappings]))
-        project.build()
+        project.stage()
         sql = "select request_id, model, item_id, position, request_items.seconds from request_items"
         return [tuple(row.values()) for row in project.query(f"{sql} join recommendation_metrics using (request_id)")]
 
     one_item = {"hit": {"doc": {"id": "a"}}, "position": 1, "dwell_ms": 8000}
-    assert build(one_item, nested, dwell) == [("log.jsonl:1", "v1", "a", 1, 8)]
+    assert scored(one_item, nested, dwell) == [("log.jsonl:1", "v1", "a", 1, 8)]
     a_list = {"products": [{"sku": "a"}, {"sku": "b"}], "clicked_items": ["b"]}
-    assert build(a_list, items, element, click) == [("log.jsonl:1", "v1", "b", 2, None)]
+    assert scored(a_list, items, element, click) == [("log.jsonl:1", "v1", "b", 2, None)]
 
 
 def test_the_gate_fails_the_job_and_writes_its_summary(tmp_path):
