@@ -3,12 +3,15 @@
 import json
 import logging
 import math
+import shutil
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
+
+import click
 
 from rankwh.results.rows import Row, Rows, as_markdown, printable, readable
 from rankwh.results.spreadsheets import write_csv
@@ -106,20 +109,26 @@ def with_whole_grades(rows: Rows, form: str) -> Rows:
 
 
 def _show_table(rows: Rows, title: str | None) -> None:
-    from rich.console import Console
-
-    # A pipe has no width to fit, and a figure is never cut to fit one.
-    console = Console(width=None if sys.stdout.isatty() else 10_000, highlight=False, markup=False, emoji=False)
     if title:
-        console.print(printable(title) + "\n", style="bold")
+        click.secho(printable(title) + "\n", bold=True)
     if rows:
-        with console.capture() as captured:
-            console.print(rows)
-        print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+        print("\n".join(_fitted(rows)))
     elif not rows.notes:
         print("No rows.")
     if rows.notes:
         print(("\n" if rows else "") + printable("\n".join(rows.notes)))
+
+
+def _fitted(rows: Rows) -> list[str]:
+    """A table that is wider than the terminal has its cells wrapped. A pipe has no width to fit."""
+    lines = rows.lines()
+    if not sys.stdout.isatty() or len(lines[1]) <= shutil.get_terminal_size().columns:
+        return lines
+    from rich.console import Console
+
+    with (console := Console(highlight=False)).capture() as captured:
+        console.print(rows)
+    return [line.rstrip() for line in captured.get().splitlines()]
 
 
 def _for_json(value: Any) -> Any:

@@ -5,13 +5,15 @@ import itertools
 import re
 import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from datetime import date
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import duckdb
 
+from rankwh.engines import idle
 from rankwh.engines.base import Engine, EngineError, Kind
 from rankwh.results.errors import InputError
 from rankwh.results.rows import Rows
@@ -51,7 +53,7 @@ def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def file_list(files: Iterable[Path]) -> str:
+def file_list(files: Iterable[Path | str]) -> str:
     """Paths as a SQL list. DuckDB takes every path for a glob."""
     return "[" + ", ".join(literal(glob.escape(str(file))) for file in files) + "]"
 
@@ -69,18 +71,20 @@ class DuckDB(Engine):
         self.scratch = scratch
         self._stored_as: dict[str, str] = {}
         self._numbers = itertools.count(1)
-        self.connection = duckdb.connect(
-            config={
-                "temp_directory": str(scratch / "spill"),
-                "preserve_insertion_order": False,
-                "autoinstall_known_extensions": False,
-                "disabled_optimizers": _UNSAFE_OPTIMIZER,
-                **({"memory_limit": memory_limit} if memory_limit else {}),
-            }
-        )
+        self._is_joining_as_written = False
+        self._database = idle.take()
+        self.connection = self._database.cursor()
         _open_engines[id(self)] = self
-        self.execute(f"set TimeZone = {literal(timezone)}")
-        self.execute("set enable_progress_bar = false")
+        # Another engine may have had the database, so every setting that one changes is set or reset here.
+        self.execute(f"""
+            attach ':memory:' as work; use work;
+            set temp_directory = {literal(scratch / "spill")};
+            {f"set memory_limit = {literal(memory_limit)}" if memory_limit else "reset memory_limit"};
+            set TimeZone = {literal(timezone)};
+            set disabled_optimizers = '{_UNSAFE_OPTIMIZER}';
+            set preserve_insertion_order = false;
+            set enable_progress_bar = false;
+            reset threads; reset parquet_metadata_cache; reset fsync_mode; reset file_search_path""")
 
     @property
     def local(self) -> "DuckDB":
@@ -164,17 +168,18 @@ class DuckDB(Engine):
         self.execute("reset file_search_path; set preserve_insertion_order = false")
         return self.scan_parquet({file: name})
 
-    def joins_as_written(self) -> AbstractContextManager[None]:
-        return self._setting("disabled_optimizers", f"{_UNSAFE_OPTIMIZER},{_JOIN_OPTIMIZERS}")
-
     @contextmanager
-    def _setting(self, name: str, value: object) -> Iterator[None]:
-        usual = self.value(f"select current_setting('{name}')")
-        self.execute(f"set {name} = {literal(value)}")
+    def joins_as_written(self) -> Iterator[None]:
+        if self._is_joining_as_written:
+            yield
+            return
+        self.execute(f"set disabled_optimizers = '{_UNSAFE_OPTIMIZER},{_JOIN_OPTIMIZERS}'")
+        self._is_joining_as_written = True
         try:
             yield
         finally:
-            self.execute(f"set {name} = {literal(usual)}")
+            self._is_joining_as_written = False
+            self.execute(f"set disabled_optimizers = '{_UNSAFE_OPTIMIZER}'")
 
     def copy(self, sql: str, file: Path, options: str = "") -> int:
         """Write a query's rows as Parquet, and count them."""
@@ -184,8 +189,16 @@ class DuckDB(Engine):
         return self.scratch / f"{next(self._numbers)}{suffix}"
 
     def close(self) -> None:
-        _open_engines.pop(id(self), None)
-        self.connection.close()
+        if _open_engines.pop(id(self), None):
+            self.connection.close()
+            idle.give_back(self._database)
+
+
+@contextmanager
+def scratch_engine(memory_limit: str | None = None) -> Iterator[DuckDB]:
+    """An engine with a temporary folder of its own."""
+    with TemporaryDirectory(prefix="rankwh-") as scratch, DuckDB(Path(scratch), memory_limit=memory_limit) as engine:
+        yield engine
 
 
 @contextmanager

@@ -71,13 +71,22 @@ class Rows(list[Row]):
             table.add_row(*(Text(readable(row.get(column))) for column in self.columns))
         return table
 
-    def __repr__(self) -> str:
-        from rich.console import Console
+    def lines(self) -> list[str]:
+        """The table as text, however wide. Rich draws the same on a terminal, where it may have to wrap."""
+        from rich.cells import cell_len
 
-        console = Console(width=1000, color_system=None, force_jupyter=False)
-        with console.capture() as captured:
-            console.print(Rows(self[:_MOST_SHOWN], self.columns))
-        return "\n".join([*(line.rstrip() for line in captured.get().splitlines()), *self._below()])
+        columns, rule = [], []
+        for column in self.columns:
+            cells = [readable(column), *(readable(row.get(column)) for row in self)]
+            sizes = [len(cell) if cell.isascii() else cell_len(cell) for cell in cells]
+            width, pad = max(sizes), str.ljust if self._is_text(column) else str.rjust
+            columns.append([pad(cell, width + len(cell) - size) for cell, size in zip(cells, sizes, strict=True)])
+            rule.append("─" * width)
+        lines = ["   ".join(cells).rstrip() for cells in zip(*columns, strict=True)]
+        return [lines[0], "───".join(rule), *lines[1:]] if lines else []
+
+    def __repr__(self) -> str:
+        return "\n".join([*Rows(self[:_MOST_SHOWN], self.columns).lines(), *self._below()])
 
     def _repr_html_(self) -> str:
         """For notebooks. The classes keep MathJax from reading $…$ in a query as a formula."""

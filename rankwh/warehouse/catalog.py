@@ -7,13 +7,12 @@ import glob
 import hashlib
 import json
 import shutil
-import tempfile
 from pathlib import Path
 
-from rankwh.engines.duck import DuckDB, identifier, literal
+from rankwh.engines.duck import identifier, literal, scratch_engine
 from rankwh.package.rendering import SQL_FOLDER, Package
 from rankwh.results.saving import replacing
-from rankwh.warehouse.columns import empty_select, names_of, typed_scan
+from rankwh.warehouse.columns import names_of, typed_scan
 from rankwh.warehouse.manifest import Columns, Manifest
 from rankwh.warehouse.place import Folder, Place
 from rankwh.warehouse.tables import table_text
@@ -40,24 +39,24 @@ def write_catalog(root: Place, manifest: Manifest) -> None:
 def _write_views(root: Path, manifest: Manifest) -> None:
     package = Package("duckdb")
     # It is made elsewhere, because DuckDB cannot write a database whose path has a question mark.
-    with replacing(root / NAME) as draft, tempfile.TemporaryDirectory() as aside, DuckDB(draft.parent) as engine:
-        for table, columns in manifest.tables.items():
+    with replacing(root / NAME) as draft, scratch_engine() as engine:
+        engine.copy("select null::date as dt where false", empty := engine.scratch_file(".parquet"))
+        for table in manifest.tables:
             if not _has_empty_file(root, table):
                 _empty_file(root, table).parent.mkdir(parents=True, exist_ok=True)
-                engine.copy(empty_select({"dt": columns["dt"]}), empty := engine.scratch_file(".parquet"))
-                empty.replace(_empty_file(root, table))
+                Path(shutil.copyfile(empty, draft.with_name(empty.name))).replace(_empty_file(root, table))
         engine.execute("set fsync_mode = 'none'")  # It is the copy that must reach the disk.
         # Clients of DuckDB 1, which Superset is, cannot open the default storage format.
-        engine.execute(f"attach {literal(Path(aside, NAME))} as rankwh (storage_version 'v1.0.0'); use rankwh; begin")
-        engine.execute(PERCENTILE)
+        aside = engine.scratch / NAME
+        engine.execute(f"attach {literal(aside)} as rankwh (storage_version 'v1.0.0'); use rankwh; begin; {PERCENTILE}")
         label = "Simulated data. " if manifest.simulated else ""
         for table, columns in manifest.tables.items():
             engine.view(table, _view(package, root, table, columns))
             engine.execute(f"comment on view {table} is {literal(label + table_text(table))}")
             for name, column in columns.items():
                 engine.execute(f"comment on column {table}.{identifier(name)} is {literal(column['text'])}")
-        engine.execute("commit; use memory; detach rankwh")
-        shutil.copyfile(Path(aside, NAME), draft)
+        engine.execute("commit; use work; detach rankwh")
+        shutil.copyfile(aside, draft)
         # A client that opened the old file for writing may have left a log, which DuckDB would replay on this one.
         (root / f"{NAME}.wal").unlink(missing_ok=True)
 

@@ -1,11 +1,13 @@
 """Days of one table may differ in their columns and in their types. This reads them as one."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from rankwh.engines.duck import DuckDB, file_list, identifier, literal
+from rankwh.engines.duck import file_list, identifier, literal, scratch_engine
 from rankwh.warehouse.manifest import Columns
+
+# The types that each column has in some files, in the columns' order.
+Types = dict[str, set[str]]
 
 _WIDENING_NUMBERS = ["BOOLEAN", "INTEGER", "BIGINT", "DOUBLE"]
 
@@ -28,14 +30,20 @@ def typed_scan(files: str, columns: Columns, options: str = "") -> str:
     return f"read_parquet({files}, schema = map {{{', '.join(fields)}}}, hive_partitioning = false{options})"
 
 
-def types_in(engine: DuckDB, files: Sequence[Path]) -> defaultdict[str, set[str]]:
-    """The types that each column has in these files, by its name in lower case."""
-    types = defaultdict(set)
-    if files:
-        sql = f"select distinct name, duckdb_type from parquet_schema({file_list(files)}) where type is not null"
-        for name, type_ in engine.execute(sql):
-            types[name.lower()].add(type_)
+def types_in(files: Mapping[str, Sequence[Path]]) -> dict[str, Types]:
+    """The columns of some tables, given each one's files."""
+    tables = {str(file): table for table in files for file in files[table]}
+    types: dict[str, Types] = {table: {} for table in files}
+    sql = f"select file_name, name, duckdb_type from parquet_schema({file_list(tables)}) where type is not null"
+    with scratch_engine() as engine:
+        for file, name, type_ in engine.execute(f"{sql} order by column_id") if tables else ():
+            types[tables[file]].setdefault(name, set()).add(type_)
     return types
+
+
+def types_of(column: str, types: Types) -> set[str]:
+    """Files may spell a column in another letter case."""
+    return {type_ for name in types if name.lower() == column.lower() for type_ in types[name]}
 
 
 def common_type(types: Iterable[str]) -> str:

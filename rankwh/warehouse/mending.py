@@ -1,12 +1,10 @@
 """What a warehouse can mend without the logs: its catalog, its `runs` and the lists in its markers."""
 
 import logging
-import tempfile
 from dataclasses import replace
-from pathlib import Path
 
 from rankwh.engines import EngineError
-from rankwh.engines.duck import DuckDB, parquet
+from rankwh.engines.duck import parquet, scratch_engine
 from rankwh.package.rendering import Package
 from rankwh.results.rows import Row
 from rankwh.warehouse import catalog
@@ -62,7 +60,7 @@ def _has_sound_runs(root: Place, commit: Commit, listing: Listing) -> bool:
     if all(root.read(f"{copies}/{name}") == root.read(f"{folder}/{name}") for name in listing.get(RUNS_COPY, {})):
         return True
     try:
-        with DuckDB(root.local) as engine:
+        with scratch_engine() as engine:
             return bool(engine.execute(f"select * from {parquet(root.fetch(commit.files('runs', listing)))}"))
     except EngineError:
         return False
@@ -79,10 +77,10 @@ def _restore_runs(root: Place, commit: Commit, listing: Listing) -> Listing:
         return {}
     if not all(map(is_whole, _RECOVERED_FROM)):
         return {}
-    with tempfile.TemporaryDirectory(prefix="rankwh-") as scratch, DuckDB(Path(scratch)) as engine:
+    with scratch_engine() as engine:
         for table in _RECOVERED_FROM:
             engine.read_parquet(table, root.fetch(commit.files(table, listing)))
-        engine.copy(Package("duckdb").query("warehouse/recovered_run", commit=commit), file := Path(scratch, "runs"))
+        engine.copy(Package("duckdb").query("warehouse/recovered_run", commit=commit), file := engine.scratch / "runs")
         content = file.read_bytes()
     for table in ("runs", RUNS_COPY):
         root.write(f"{commit.folder(table)}/data.parquet", content)

@@ -5,13 +5,11 @@ so a warehouse that is read-only, or whose migration was cut short, gives the sa
 """
 
 import json
-import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import date
-from pathlib import Path
 
-from rankwh.engines.duck import DuckDB, literal
+from rankwh.engines.duck import literal, scratch_engine
 from rankwh.package.rendering import Package
 from rankwh.warehouse.commits import Listing
 from rankwh.warehouse.manifest import FORMAT, Manifest
@@ -50,7 +48,7 @@ def migrated_rows(table: str, days: Mapping[date, Listing], stored: Stored) -> s
 
 
 def _without_secrets(runs: str) -> str:
-    with tempfile.TemporaryDirectory(prefix="rankwh-") as scratch, DuckDB(Path(scratch)) as engine:
+    with scratch_engine() as engine:
         found = {text: json.loads(text) for (text,) in engine.execute(f"select settings from ({runs})")}
     cases = "".join(
         f"when {literal(text)} then {literal(json.dumps(without_sql(settings), ensure_ascii=False))} "

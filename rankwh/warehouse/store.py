@@ -2,10 +2,6 @@
 
 import contextlib
 import re
-import shutil
-import tempfile
-import weakref
-from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -14,7 +10,7 @@ from typing import Literal
 from urllib.parse import unquote
 
 from rankwh.engines import EngineError
-from rankwh.engines.duck import DuckDB, file_list
+from rankwh.engines.duck import DuckDB, file_list, scratch_engine
 from rankwh.inputs.stores import is_address
 from rankwh.package.days import Span, spans_of
 from rankwh.results.errors import InputError, listed
@@ -28,8 +24,6 @@ from rankwh.warehouse.mending import mend, needs_mending
 from rankwh.warehouse.migration import changed_tables, migrated_manifest, migrated_rows
 from rankwh.warehouse.place import Busy, Folder, Place
 from rankwh.warehouse.tables import STATUS
-
-_IDLE_ENGINES = 4
 
 
 def place_of(settings: Settings) -> Place:
@@ -70,7 +64,6 @@ class Warehouse:
         self.runs = {day: commit.run for day, commit in self.commits.items() if commit.is_published}
         self.stored_manifest = Manifest.read(self.root) or Manifest(str(self.root), settings.simulated)
         self.manifest = migrated_manifest(self.stored_manifest)
-        self._idle: deque[DuckDB] = deque(maxlen=_IDLE_ENGINES)
         self._listings: dict[date, Listing] = {}
         self._answers: dict[tuple[str, date], list[Row]] = {}
         if self.commits and not self.manifest.tables:
@@ -189,8 +182,8 @@ class Warehouse:
     def connect(self, tables: Iterable[str], days: Iterable[date]) -> Iterator[DuckDB]:
         """An engine with a view of each table. The views hold only these days, so other days' files are not opened."""
         days = list(days)
-        with self._empty_engine() as engine:
-            engine.execute(PERCENTILE)
+        with scratch_engine(self.settings.memory_limit) as engine:
+            engine.execute(f"set parquet_metadata_cache = true; {PERCENTILE}")
             try:
                 for table in tables:
                     engine.view(table, self.select(table, days))
@@ -198,29 +191,6 @@ class Warehouse:
             except EngineError as error:
                 self.blame_damage(error)
                 raise
-
-    @contextlib.contextmanager
-    def _empty_engine(self) -> Iterator[DuckDB]:
-        """A command asks dozens of queries, and most take less time than starting an engine, so engines are kept.
-
-        Each use has a database of its own. An engine that met an error is not used again.
-        """
-        try:
-            engine = self._idle.pop()
-        except IndexError:
-            scratch = Path(tempfile.mkdtemp(prefix="rankwh-"))
-            engine = DuckDB(scratch, memory_limit=self.settings.memory_limit)
-            weakref.finalize(engine, shutil.rmtree, scratch, ignore_errors=True)
-            engine.execute("set enable_external_file_cache = false; set parquet_metadata_cache = true")
-        with contextlib.ExitStack() as on_error:
-            on_error.callback(engine.close)
-            engine.execute("attach ':memory:' as work; use work; set preserve_insertion_order = false")
-            yield engine
-            engine.execute("use memory; detach work")
-            on_error.pop_all()
-        for file in engine.scratch.glob("*.parquet"):
-            file.unlink()
-        self._idle.append(engine)
 
     def blame_damage(self, error: EngineError) -> None:
         """If the engine complains of one of our files, raise an error that names the remedy."""

@@ -16,7 +16,7 @@ from rankwh.results.saving import sync
 from rankwh.settings import Settings
 from rankwh.warehouse.anonymising import Anonymiser, people_in
 from rankwh.warehouse.catalog import write_catalog
-from rankwh.warehouse.columns import common_type, types_in
+from rankwh.warehouse.columns import Types, common_type, types_in, types_of
 from rankwh.warehouse.commits import (
     MARKER_DELAY_MS,
     Commit,
@@ -92,6 +92,10 @@ class Writer:
 
     def files(self, table: str, days: Iterable[date]) -> list[Path]:
         return [file for day in days for file in sorted(self.folder(table, day).glob("*.parquet"))]
+
+    def types(self, tables: Iterable[str], days: Sequence[date]) -> dict[str, Types]:
+        """The columns of these tables on some staged days."""
+        return types_in({table: self.files(table, days) for table in tables})
 
     def carry_over(self, day: date) -> None:
         """Have `commit` complete a published day's new run with the tables that are not written again."""
@@ -170,23 +174,22 @@ class Writer:
     def _add_columns(self, schema: Schema, days: list[date]) -> None:
         """Add the new columns to the manifest and the catalog. None is ever removed, and days without one read null."""
         old = self.warehouse.stored_manifest
-        with self.warehouse.connect([], []) as engine:
-            tables = old.tables | {table: self._columns(engine, table, new, days) for table, new in schema.items()}
+        staged = self.types(schema, days)
+        tables = old.tables | {table: self._columns(table, new, staged[table]) for table, new in schema.items()}
         if tables != old.tables:
             write_catalog(self.root, replace(old, root=str(self.root), tables=tables))
 
-    def _columns(self, engine: DuckDB, table: str, new: Columns, days: list[date]) -> Columns:
+    def _columns(self, table: str, new: Columns, staged: Types) -> Columns:
         """Each column takes a type that holds its values in every stored file, since a view may open any."""
         columns = dict(self.warehouse.manifest.tables.get(table, {}))
         spelled = {name.lower(): name for name in columns}
-        staged = types_in(engine, self.files(table, days))
         stored = None
         for given, column in new.items():
             name = spelled.get(given.lower(), given)
-            types = staged[name.lower()] | {column["type"]}
+            types = types_of(name, staged) | {column["type"]}
             if name in columns and types != {columns[name]["type"]}:
-                stored = stored or types_in(engine, self._stored_files(table))
-                types |= stored[name.lower()]
+                stored = stored or types_in({table: self._stored_files(table)})[table]
+                types |= types_of(name, stored)
             columns[name] = column | {"type": common_type(types)}
         return columns
 
