@@ -15,6 +15,7 @@
     plain_literals=false,
     escaped_literal="'$1'",
     trim='trim($1, $2)',
+    composed='normalize($1)',
     may_have_spaces=none,
     without="regexp_replace($1, $2, '')",
     md5='to_hex(md5($1))',

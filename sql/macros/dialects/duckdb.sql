@@ -13,7 +13,8 @@
 
 {# `escaped_literal` is a literal in which a backslash escapes. If `plain_literals` is false, they all are.
    `trim` takes the characters $2 off both ends of $1. They are the kinds of space, which DuckDB knows.
-   `may_have_spaces` is false only if the text $1 needs no trimming. It is none where such a test would save no time. #}
+   `composed` is $1 in Unicode's form NFC, or $1 itself on an engine that has no such function.
+   `may_have_spaces` is false only if the text $1 needs neither. It is none where such a test would save no time. #}
 {% do spellings.update({
     'quote': '"',
     'upper_case_names': false,
@@ -21,6 +22,7 @@
     'escaped_literal': none,
     'bytewise': '$1',
     'trim': 'trim($1)',
+    'composed': 'nfc_normalize($1)',
     'may_have_spaces': "strlen($1) <> length($1) or $1 < '!' or suffix($1, ' ')",
     'without': "regexp_replace($1, $2, '', 'g')",
     'md5': 'md5($1)',

@@ -11,6 +11,7 @@
     escaped_literal="E'$1'",
     bytewise='$1 collate "C"',
     trim='btrim($1, $2)',
+    composed='case when octet_length($1) = length($1) then $1 else normalize($1) end',
     may_have_spaces=none,
     sha256="encode(sha256(convert_to($1, 'UTF8')), 'hex')",
     hash="hashtextextended(concat_ws(' ', $1), 0)",

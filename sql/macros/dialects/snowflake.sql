@@ -16,6 +16,7 @@
     escaped_literal="'$1'",
     bytewise="collate($1, '')",
     trim='trim($1, $2)',
+    composed='$1',
     may_have_spaces=none,
     without="regexp_replace($1, $2, '')",
     sha256='sha2($1, 256)',

@@ -12,6 +12,7 @@
     plain_literals=false,
     escaped_literal="'$1'",
     trim='btrim($1, $2)',
+    composed='$1',
     may_have_spaces=none,
     without="regexp_replace($1, $2, '')",
     sha256='sha2($1, 256)',

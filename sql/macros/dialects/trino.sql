@@ -9,6 +9,7 @@
     infinity='infinity()',
 
     trim='trim($1, $2)',
+    composed='normalize($1)',
     may_have_spaces=none,
     without="regexp_replace($1, $2, '')",
     md5='lower(to_hex(md5(to_utf8($1))))',
