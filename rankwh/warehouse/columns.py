@@ -1,5 +1,6 @@
 """Days of one table may differ in their columns and in their types. This reads them as one."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -30,7 +31,7 @@ def typed_scan(files: str, columns: Columns, options: str = "") -> str:
     return f"read_parquet({files}, schema = map {{{', '.join(fields)}}}, hive_partitioning = false{options})"
 
 
-def types_in(files: Mapping[str, Sequence[Path]]) -> dict[str, Types]:
+def columns_in(files: Mapping[str, Sequence[Path]]) -> dict[str, Types]:
     """The columns of some tables, given each one's files."""
     tables = {str(file): table for table in files for file in files[table]}
     types: dict[str, Types] = {table: {} for table in files}
@@ -39,6 +40,11 @@ def types_in(files: Mapping[str, Sequence[Path]]) -> dict[str, Types]:
         for file, name, type_ in engine.execute(f"{sql} order by column_id") if tables else ():
             types[tables[file]].setdefault(name, set()).add(type_)
     return types
+
+
+def types_in(engine: object, files: Sequence[Path]) -> defaultdict[str, set[str]]:
+    types = columns_in({"": files})[""]
+    return defaultdict(set, {name.lower(): types_of(name, types) for name in types})
 
 
 def types_of(column: str, types: Types) -> set[str]:

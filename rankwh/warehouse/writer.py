@@ -16,7 +16,7 @@ from rankwh.results.saving import sync
 from rankwh.settings import Settings
 from rankwh.warehouse.anonymising import Anonymiser, people_in
 from rankwh.warehouse.catalog import write_catalog
-from rankwh.warehouse.columns import Types, common_type, types_in, types_of
+from rankwh.warehouse.columns import Types, columns_in, common_type, types_of
 from rankwh.warehouse.commits import (
     MARKER_DELAY_MS,
     Commit,
@@ -95,7 +95,7 @@ class Writer:
 
     def types(self, tables: Iterable[str], days: Sequence[date]) -> dict[str, Types]:
         """The columns of these tables on some staged days."""
-        return types_in({table: self.files(table, days) for table in tables})
+        return columns_in({table: self.files(table, days) for table in tables})
 
     def carry_over(self, day: date) -> None:
         """Have `commit` complete a published day's new run with the tables that are not written again."""
@@ -188,7 +188,7 @@ class Writer:
             name = spelled.get(given.lower(), given)
             types = types_of(name, staged) | {column["type"]}
             if name in columns and types != {columns[name]["type"]}:
-                stored = stored or types_in({table: self._stored_files(table)})[table]
+                stored = stored or columns_in({table: self._stored_files(table)})[table]
                 types |= types_of(name, stored)
             columns[name] = column | {"type": common_type(types)}
         return columns
