@@ -6,16 +6,17 @@ This runs in our own process under either engine, so both read a file by the sam
 
 import os
 import tempfile
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain
 from pathlib import Path
+from queue import SimpleQueue
 
-from rankwh.engines import DuckDB, Engine, EngineError
-from rankwh.engines.duck import file_list, identifier, literal
+from rankwh.engines import DuckDB, EngineError
+from rankwh.engines.duck import file_list, identifier, literal, parquet
 from rankwh.inputs.discretion import discreet
 from rankwh.inputs.layout import Damaged, File, Layout, column_key
 from rankwh.inputs.tidy import FILE_NUMBER, LINE, PROBLEM, tidy_csv, tidy_json
@@ -24,6 +25,7 @@ from rankwh.results import limits
 from rankwh.results.errors import InputError
 
 _READER_BYTES = 2**27  # for each thread of a reader, whose buffers hold the longest line several times
+_BRIEF_BYTES = 2**20  # Less than this is read sooner than an engine opens.
 _CSV = f"""auto_detect = false, hive_partitioning = false, quote = '"', escape = '"',
     max_line_size = {limits.LINE_BYTES}, buffer_size = {limits.LINE_BYTES + 2**10}"""
 # The copy lasts only for one build, so it is written for speed. It is compressed only if the file was.
@@ -63,37 +65,48 @@ class Converted:
 Outcome = Converted | InputError
 
 
-def convert_all(local: Engine, jobs: Sequence[Job]) -> list[Outcome]:
-    """Readers that run at once share the engine's memory limit, so a low one allows fewer."""
+def convert_all(local: DuckDB, jobs: Sequence[Job]) -> list[Outcome]:
+    """Large files are read side by side, each reader on an engine of its own. They share the memory limit."""
     if not jobs:
         return []
     memory = int(local.value("select parse_formatted_bytes(current_setting('memory_limit'))"))
-    queues = max(1, min(len(jobs), memory // _READER_BYTES))
-    convert = partial(_convert_each, max(memory // min(queues, cores := os.cpu_count() or 1), _READER_BYTES))
-    with ThreadPoolExecutor(min(cores, 8)) as pool:
-        done = list(pool.map(convert, [jobs[n::queues] for n in range(queues)]))
-    return [done[n % queues][n // queues] for n in range(len(jobs))]
+    if memory >= 2 * _READER_BYTES and sum(file.size for job in jobs for file in job.files) < _BRIEF_BYTES:
+        return [_convert(local, job) for job in jobs]
+    readers = max(1, min(len(jobs), memory // _READER_BYTES, os.cpu_count() or 1, 8))
+    idle: SimpleQueue[DuckDB] = SimpleQueue()
+
+    def convert(job: Job) -> Outcome:
+        engine = idle.get()
+        try:
+            return _convert(engine, job)
+        finally:
+            idle.put(engine)
+
+    with ExitStack() as engines, ThreadPoolExecutor(readers) as pool:
+        for _ in range(readers):
+            idle.put(engines.enter_context(_reader(local.scratch, max(memory // readers, _READER_BYTES))))
+        return list(pool.map(convert, jobs))
 
 
-def _convert_each(memory: int, jobs: Sequence[Job]) -> list[Outcome]:
-    return [_convert(job, memory) for job in jobs]
+@contextmanager
+def _reader(folder: Path, memory: int) -> Iterator[DuckDB]:
+    with tempfile.TemporaryDirectory(dir=folder) as scratch, DuckDB(Path(scratch), memory_limit=f"{memory}B") as engine:
+        threads = min(engine.value("select current_setting('threads')"), memory // _READER_BYTES)
+        # To keep the rows in order, DuckDB holds as many of them as its limit allows.
+        engine.execute(f"set threads = {threads}; set memory_limit = '{min(memory, 2 * threads * _READER_BYTES)}B'")
+        yield engine
 
 
-def _convert(job: Job, memory: int) -> Outcome:
+def _convert(engine: DuckDB, job: Job) -> Outcome:
+    engine.execute("set preserve_insertion_order = true")  # so that a row's number gives its line
     try:
-        with (
-            tempfile.TemporaryDirectory(dir=job.target.parent) as scratch,
-            DuckDB(Path(scratch), memory_limit=f"{memory}B") as engine,
-        ):
-            threads = min(engine.value("select current_setting('threads')"), memory // _READER_BYTES)
-            # To keep the rows in order, DuckDB holds as many of them as its limit allows.
-            engine.execute(f"set threads = {threads}; set memory_limit = '{min(memory, 2 * threads * _READER_BYTES)}B'")
-            engine.execute("set preserve_insertion_order = true")  # so that a row's number gives its line
-            return _Conversion(engine, job).run()
+        return _Conversion(engine, job).run()
     except Damaged as error:
         return Converted({}, {job.files[0].name: str(error)})
     except InputError as error:
         return error
+    finally:
+        engine.execute("set preserve_insertion_order = false")
 
 
 class _Conversion:
@@ -118,8 +131,11 @@ class _Conversion:
         elif not (len(self.files) == 1 and self.file.is_utf8 and self._read_as_it_is()):
             first_line = None
             self._read_tidied()
-        found = {n: n for n in self.columns if self.layout.format == "csv" or self._has(f"{identifier(n)} is not null")}
-        if self.time in found and not self._has(f"{_PARSED} is null and {identifier(self.time)} is not null"):
+        footer = f"parquet_metadata({file_list([self.target])})"
+        counts = f"select path_in_schema, sum(num_values - stats_null_count) from {footer} group by 1"
+        filled = Counter(dict(self.engine.execute(counts)))
+        found = {name: name for name in self.columns if self.layout.format == "csv" or filled[name]}
+        if self.time in found and filled[_PARSED] == filled[self.time]:
             found[self.time] = _PARSED
         return Converted(found, self.damaged, first_line)
 
@@ -144,7 +160,8 @@ class _Conversion:
         is_empty = " and ".join(f"{identifier(name)} is null" for name in self.columns)
         first = next(iter(self.columns))
         # Empty rows, and the header again where files were joined.
-        return not self._has(f"({is_empty}) or {identifier(first)} = {literal(first)}")
+        is_odd = f"({is_empty}) or {identifier(first)} = {literal(first)}"
+        return not self.engine.execute(f"select 1 from {parquet([self.target])} where {is_odd} limit 1")
 
     def _read_tidied(self) -> None:
         copy = self.engine.scratch_file(".text")
@@ -174,8 +191,13 @@ class _Conversion:
         copy.unlink()
 
     def _json(self, path: Path, zipped: str | None, form: str, extras: Sequence[str] = ()) -> str:
-        return f"""read_json({file_list([path])}, format = '{form}', records = true, hive_partitioning = false,
-            case_insensitive_keys = true, {_options([*chain(*self.columns.values()), *extras], zipped)})"""
+        merged = [
+            f"coalesce({', '.join(map(identifier, keys))}) as {identifier(name)}" for name, keys in self.columns.items()
+        ]
+        return f"""(select {", ".join([*merged, *extras])} from read_json(
+            {file_list([path])}, format = '{form}', records = true, hive_partitioning = false,
+            case_insensitive_keys = true, {_options([*chain(*self.columns.values()), *extras], zipped)}
+        ))"""
 
     def _copy_or_refuse(self, source: str, extras: Sequence[str] = ()) -> None:
         try:
@@ -197,7 +219,7 @@ class _Conversion:
         return self.engine.copy(sql, self.target, options)
 
     def _cell(self, name: str) -> str:
-        text = f"coalesce({', '.join(map(identifier, self.columns[name]))})"
+        text = identifier(name)
         # Trimming every cell costs as much as reading it. Beyond ASCII there are many kinds of space.
         # A leading space sorts before '(', and so does an apostrophe.
         may_be_padded = f"{text} < '(' or suffix({text}, ' ') or strlen({text}) <> length({text})"
@@ -206,10 +228,6 @@ class _Conversion:
             is_guarded = f"prefix({text}, '''') and regexp_matches({text}, {literal(_GUARDED)})"
             bare = f"case when {is_guarded} then trim({text})[2:] else {bare} end"
         return f"case when {may_be_padded} then {bare} else {text} end"
-
-    def _has(self, condition: str) -> bool:
-        source = f"read_parquet({file_list([self.target])}, hive_partitioning = false)"
-        return bool(self.engine.execute(f"select 1 from {source} where {condition} limit 1"))
 
 
 def _wanted_columns(job: Job) -> dict[int, str]:

@@ -108,13 +108,14 @@ nullif(greatest(
 {% endmacro %}
 
 
-{# What a date such as 15/07/2023 says about its column's order of day and month. #}
+{# What a date such as 15/07/2023 says about its column's order of day and month.
+   Its separators sort before the digits, which rules out most other times at once. #}
 {% macro day_order_evidence(text) -%}
 {%- set pattern = '^([0-9]{1,2})[-/.]([0-9]{1,2})[-/.][0-9]{4}' -%}
 {%- set first = 'try_cast(regexp_extract(' ~ text ~ ", '" ~ pattern ~ "', 1) as integer)" -%}
 {%- set second = 'try_cast(regexp_extract(' ~ text ~ ", '" ~ pattern ~ "', 2) as integer)" -%}
 case
-    when substr({{ text }}, 5, 1) = '-' and substr({{ text }}, 8, 1) = '-' then null
+    when substr({{ text }}, 2, 1) >= '0' and substr({{ text }}, 3, 1) >= '0' then null
     when {{ first }} between 13 and 31 and {{ second }} <= 12 then 'day first'
     when {{ second }} between 13 and 31 and {{ first }} <= 12 then 'month first'
     when {{ first }} = {{ second }} then 'same'
