@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 @options.to
 @click.option("--config", metavar="FILE", help="The settings.  [default: ./rankwh.toml]")
 @click.option("--demo", is_flag=True, help=f"Simulate those days of the demo shop, in ./{options.DEMO_FOLDER}.")
-@click.option("--force", is_flag=True, help="Publish days that a health check refuses, marked as forced.")
+@click.option("--force", is_flag=True, help="Build unchanged days too, and publish refused ones, marked as forced.")
 @options.output_format
 def metrics(date: str | None, to: str | None, config: str | None, demo: bool, force: bool, form: str) -> None:
     """Build, verify and publish the daily tables."""

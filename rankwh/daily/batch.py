@@ -1,24 +1,29 @@
 """Builds some days together, into a writer's staging folder, and has the reference check them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import partial
-from pathlib import Path
+from functools import cache, partial
 
 from rankwh.daily import health, provenance
+from rankwh.daily.kept_lists import days_with_same_lists
 from rankwh.daily.logs import Logs
-from rankwh.daily.models import EXPOSURE, TABLES, run_models
+from rankwh.daily.models import EXPOSURE, OF_LISTS, TABLES, run_models
 from rankwh.daily.team_sql import refuse_wild_grades, refuse_wild_metrics
 from rankwh.daily.verification import Findings, check_exposure, check_requests, check_totals
 from rankwh.package.days import Span
+from rankwh.package.rendering import Model, Package
 from rankwh.results.errors import CheckFailed
-from rankwh.results.rows import Row, Rows
+from rankwh.results.rows import Row
+from rankwh.warehouse import Warehouse
+from rankwh.warehouse.tables import compression_of
 from rankwh.warehouse.writer import Writer
 
 # Small days are built together, so that a backfill pays each statement's overhead seldom.
 BATCH_ROWS = 10_000_000
 BATCH_DAYS = 92
+
+_COUNTS = "select * from daily_quality_reasons"
 
 
 @dataclass(frozen=True)
@@ -42,20 +47,29 @@ def batches(rows: Mapping[date, int]) -> Iterator[list[date]]:
         yield batch
 
 
-def build_batch(logs: Logs, writer: Writer, days: Sequence[date]) -> tuple[dict[date, BuiltDay], dict[date, str]]:
-    """The sound days, and the refused ones with their messages.
+def as_published(warehouse: Warehouse, package: Package, runs: Mapping[date, Row]) -> dict[date, BuiltDay]:
+    figures = warehouse.facts("daily_metrics", _figures(package), runs)
+    counts = warehouse.facts("daily_quality_reasons", _COUNTS, runs)
+    return {day: BuiltDay(run, _of_day(figures, day), _of_day(counts, day), []) for day, run in runs.items()}
+
+
+def build_batch(
+    logs: Logs, writer: Writer, days: Sequence[date], runs: Mapping[date, Row]
+) -> tuple[dict[date, BuiltDay], dict[date, str]]:
+    """The sound days, and the refused ones with their messages. `runs` are the builds whose tables may be kept.
 
     A day is neither if its only rows are late pages of the day before.
     """
     logs = logs.for_days(Span(days[0], days[-1]))
     engine, package, settings = logs.engine, logs.package, logs.settings
-    models = run_models(engine, package.plan(*TABLES), settings, partial(_folders, writer, days))
+    kept = cache(lambda: days_with_same_lists(logs, writer.warehouse, {day: runs[day] for day in runs.keys() & days}))
+    models = run_models(engine, package.plan(*TABLES), settings, partial(_publish, logs, writer, days, kept))
 
     def build_through(table: str) -> None:
         next(name for name in models if name == table)
 
     build_through("daily_quality_reasons")
-    counts = engine.rows("select * from daily_quality_reasons")
+    counts = engine.rows(_COUNTS)
     health.add_runner_findings(logs, writer.warehouse, counts)
     build_through("daily_status")
     checks = engine.rows(package.query("checks/health"))
@@ -67,8 +81,7 @@ def build_batch(logs: Logs, writer: Writer, days: Sequence[date]) -> tuple[dict[
         build_through("recommendation_metrics")
         refuse_wild_metrics(engine, package, settings)
         build_through(TABLES[-1])
-        columns = "metric, value, numerator, denominator, requests, is_final"
-        figures = engine.rows(f"select {package.macros.by_model()}, {columns} from daily_metrics")
+        figures = engine.rows(_figures(package))
         requests = {row["dt"]: 0 for row in checks}
         for row in figures:
             requests[row["dt"]] += row["requests"] if row["metric"] == "ap" else 0
@@ -92,17 +105,30 @@ def build_exposure(logs: Logs, writer: Writer, days: Sequence[date], staged: Seq
     files += writer.warehouse.files("daily_item_exposure", [day for day in history if day not in staged])
     logs.engine.read_parquet("daily_item_exposure", files)
     plan = logs.package.plan(EXPOSURE, given=("daily_item_exposure",))
-    list(run_models(logs.engine, plan, logs.settings, partial(_folders, writer, days)))
+    list(run_models(logs.engine, plan, logs.settings, partial(_publish, logs, writer, days, list)))
     check_exposure(logs, days, findings := Findings())
     _stop_if_different(findings)
 
 
-def _of_day(rows: Rows, day: date) -> list[Row]:
+def _figures(package: Package) -> str:
+    columns = "metric, value, numerator, denominator, requests, is_final"
+    return f"select {package.macros.by_model()}, {columns} from daily_metrics"
+
+
+def _of_day(rows: Sequence[Row], day: date) -> list[Row]:
     return [row for row in rows if row["dt"] == day]
 
 
-def _folders(writer: Writer, days: Sequence[date], table: str) -> dict[date, Path]:
-    return {day: writer.new_folder(table, day) for day in days}
+def _publish(logs: Logs, writer: Writer, days: Sequence[date], kept: Callable[[], list[date]], model: Model) -> None:
+    """Stage a table's days. On the `kept` ones, a table of lists takes the files that are published."""
+    table, warehouse = model.name, writer.warehouse
+    folders = {day: writer.new_folder(table, day) for day in days}
+    for day in kept() if table in OF_LISTS else []:
+        writer.root.link(warehouse.commits[day].files(table, warehouse.listing(day)), folders.pop(day))
+    if folders:
+        logs.engine.publish(table, model.sql, folders, compression_of(table))
+    if len(folders) < len(days):
+        logs.engine.read_parquet(table, writer.files(table, days))
 
 
 def _stop_if_different(findings: Findings) -> None:

@@ -8,10 +8,11 @@ from functools import cached_property
 
 from rankwh.daily import health, provenance
 from rankwh.daily.accounting import quality_notes, unmeasured_notes
-from rankwh.daily.batch import BuiltDay, batches, build_batch, build_exposure
+from rankwh.daily.batch import BuiltDay, as_published, batches, build_batch, build_exposure
 from rankwh.daily.descriptions import staged_schema
 from rankwh.daily.logs import Logs, open_logs
 from rankwh.daily.lookups import refuse_unmatched_lookups
+from rankwh.daily.stamps import Stamps
 from rankwh.package.days import Day, Span, spans_of
 from rankwh.package.measures import daily_measures
 from rankwh.package.rendering import Package
@@ -34,9 +35,9 @@ def metrics(
 ) -> Rows:
     """Build, verify and publish the days from `date` (default: yesterday) to `to`.
 
-    Provisional days before them are refreshed too, and so are the days around that late rows bear on. Returns the
-    days' rows of daily_metrics. If a health check refuses a day, the others are published and InputError is raised;
-    with `force`, that day is published too.
+    Provisional days before them are refreshed too, and so are the days around that late rows bear on. Days whose
+    logs and settings have not changed stay as they are. Returns the days' rows of daily_metrics. If a health check
+    refuses a day, the others are published and InputError is raised. With `force`, every day is built and published.
     """
     settings = load_settings(config)
     span = Span.parse(date or settings.today() - timedelta(days=1), to)
@@ -50,6 +51,7 @@ class _Staged:
 
     built: dict[date, BuiltDay] = field(default_factory=dict)
     refused: dict[date, str] = field(default_factory=dict)  # each with its cause and remedy
+    unchanged: frozenset[date] = frozenset()  # published days that need no build
     amended: frozenset[date] = frozenset()  # published days that have a new daily_exposure
     outdated: frozenset[date] = frozenset()  # published days that late rows bear on
 
@@ -70,6 +72,10 @@ class _Build:
     def provisional(self) -> list[date]:
         return [day for day, run in self.published.items() if day < self.asked.first and not run["is_final"]]
 
+    @cached_property
+    def stamps(self) -> Stamps:
+        return Stamps(self.writer.warehouse.settings, self.package, self.started)
+
     def run(self) -> Rows:
         *earlier, last = spans_of([*self.provisional, *self.asked])
         staged = _Staged()
@@ -79,7 +85,8 @@ class _Build:
         for span in spans_of(staged.outdated):
             # A late row may be filed under the day on which it came.
             staged = self._refresh(span, Span(span.first, max(span.last, last.last)), staged)
-        self._publish(staged)
+        if staged.built or staged.refused:
+            self._publish(staged)
         for day in sorted(staged.refused.keys() - set(self.asked)):
             log.warning("%s could not be refreshed, and stays as it was: %s", day, staged.refused[day])
         if refused := {day: why for day, why in staged.refused.items() if day in self.asked}:
@@ -98,13 +105,17 @@ class _Build:
     def _stage(self, span: Span, read: Span, before: _Staged) -> _Staged:
         """Build the days of a span, from the logs around the days to `read`."""
         warehouse, built, refused = self.writer.warehouse, dict(before.built), dict(before.refused)
+        reusable = {} if self.force else self.published
+        if self.stamps.hold(warehouse, reusable, span, read):
+            return replace(before, unchanged=before.unchanged.union(span))
+        stamp = self.stamps.of(read)
         unasked = [day for day in span if day in self.published and day not in self.asked]
         forced = [*health.forced_days(warehouse, unasked), *(self.asked if self.force else ())]
         with open_logs(warehouse.settings, read, self.writer.scratch, self.started, keep_faults=True) as opened:
             # A final day is never replaced by one that lacks the events of a damaged file.
             finals = {day for day, run in self.published.items() if run["is_final"]}
             faults = {day: text for day, text in opened.unfinished.items() if day in finals} | opened.faults
-            logs = health.with_facts(replace(opened, faults=faults), read, forced)
+            logs = health.with_facts(replace(opened, faults=faults, stamp=stamp), read, forced)
             with logs.engine.joins_as_written():
                 refuse_unmatched_lookups(logs.engine, logs.package)
             # A refresh that nobody asked for never replaces a day with less of it, as a rolling export would.
@@ -114,7 +125,7 @@ class _Build:
                 if day in self.asked or not provenance.has_fewer_rows(self.published[day], logs, day)
             }
             for days in batches(rows):
-                sound, unsound = build_batch(logs, self.writer, days)
+                sound, unsound = build_batch(logs, self.writer, days, reusable)
                 built, refused = built | sound, refused | unsound
             refused = {day: text for day, text in faults.items() if day in span and day not in built} | refused
             outdated = before.outdated
@@ -129,7 +140,7 @@ class _Build:
             week = self.package.macros.history_days() + 1
             for days in batches({day: week * provenance.rows_read(runs[day], "impressions") for day in {*new, *later}}):
                 build_exposure(logs, self.writer, days, list(built))
-        return _Staged(built, refused, before.amended.union(later), outdated)
+        return _Staged(built, refused, before.unchanged, before.amended.union(later), outdated)
 
     def _outdated(self, logs: Logs, span: Span) -> frozenset[date]:
         """The published days outside this build on which rows bear that have come since, as far as its logs show."""
@@ -174,7 +185,9 @@ class _Build:
             writer.commit(days, schema)
 
     def _result(self, staged: _Staged) -> Rows:
-        built = staged.built
+        unchanged = {day: self.published[day] for day in staged.unchanged.difference(staged.built)}
+        warehouse = Warehouse(self.writer.warehouse.settings)
+        built = as_published(warehouse, self.package, unchanged) | staged.built
         if skipped := [day for day in self.asked if day not in built]:
             log.warning("Skipped %s: no impressions.", listed(spans_of(skipped), most=20))
         if kept := [day for day in self.provisional if day not in built]:
@@ -195,9 +208,11 @@ class _Build:
         notes = quality_notes(counts, credited) + unmeasured_notes(figures)
         sample = f"a sample of {verified:,} of" if verified < total else "all"
         notes.append(f"The NumPy reference agrees on {sample} {count_of(total, 'request')}.")
-        if refreshed := [day for day in built if day not in self.asked]:
+        if kept := [day for day in unchanged if day in self.asked]:
+            notes.append(f"Nothing has changed since the build of {listed(spans_of(kept))}. --force builds it again.")
+        if refreshed := [day for day in staged.built if day not in self.asked]:
             notes.append(f"Also refreshed: {listed(spans_of(refreshed))}.")
-        notes += status_notes(Warehouse(self.writer.warehouse.settings).statuses(), built)
+        notes += status_notes(warehouse.statuses(), built)
 
         order = [measure.name for measure in daily_measures(self.package)]
         figures.sort(key=lambda row: (row["dt"], row.get("surface", ""), row["model"], order.index(row["metric"])))

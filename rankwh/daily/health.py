@@ -1,9 +1,9 @@
 """What the runner tells the health checks of sql/models/health, and how it words their verdict."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date, timedelta
+from functools import partial
 from typing import NamedTuple
 
 from rankwh.daily import provenance
@@ -13,8 +13,10 @@ from rankwh.daily.rejections import with_first_row
 from rankwh.inputs.dated_paths import names_days
 from rankwh.inputs.files import find_entries
 from rankwh.package.days import Span, spans_of
+from rankwh.package.rendering import Package
 from rankwh.results.errors import InputError, count_of, listed
 from rankwh.results.rows import Row, Rows
+from rankwh.settings import Settings
 from rankwh.warehouse import Warehouse
 from rankwh.warehouse.rules import current_runs
 
@@ -42,12 +44,22 @@ def with_facts(logs: Logs, span: Span, forced: Iterable[date]) -> Logs:
         days = macros.is_nearby() if logs.settings.events else macros.is_logged(after=1)
         anonymous = f"select 1 from source_impressions where {days} and {macros.is_anonymous('user_id')} limit 1"
         facts["impressions_have_anonymous_users"] = bool(logs.engine.rows(anonymous))
-    # A shop that closes for the weekend has no events in Friday's window, and Monday's folder is not read.
-    if logs.settings.events and names_days(path := logs.settings.events.path or ""):
-        after = span.last + timedelta(days=macros.reach()["after"] + 1)
-        later = Span(after, after).widened(after=_LONGEST_CLOSURE_DAYS)
-        facts["events_resume"] = any(find_entries(path, logs.settings.folder, [day]) for day in later)
+    if events := logs.settings.events:
+        facts["events_resume"] = events_resume(logs.settings, logs.package, span)
+        present = " ".join(events.columns.get("item_id", "item_id").split())
+        if "'" in present and not events.preset:  # A team's own quoted text may be a salt.
+            present = "YOUR_PRESENT_EXPRESSION"
+        facts["item_mapping"] = json.dumps(present, ensure_ascii=False)[1:-1]
     return logs.using(**facts)
+
+
+def events_resume(settings: Settings, package: Package, span: Span) -> bool:
+    """A shop that closes for the weekend has no events in Friday's window, and Monday's folder is not read."""
+    if not (settings.events and names_days(path := settings.events.path or "")):
+        return False
+    after = span.last + timedelta(days=package.macros.reach()["after"] + 1)
+    later = Span(after, after).widened(after=_LONGEST_CLOSURE_DAYS)
+    return any(find_entries(path, settings.folder, [day]) for day in later)
 
 
 def forced_days(warehouse: Warehouse, days: Iterable[date]) -> list[date]:
@@ -99,22 +111,8 @@ def _tallies(logs: Logs, run: Row, counts: list[Row], published: list[Row]) -> I
 def refusals(logs: Logs, health: Rows) -> dict[date, str]:
     """Each refused day, with the whole of the finding that daily_status gives as its cause."""
     causes = [row for row in health if row["status"] == "refused" and row["detail"].startswith(row["cause"])]
-    return {row["dt"]: _in_full(logs, row) for row in causes}
-
-
-def _in_full(logs: Logs, finding: Row) -> str:
-    """A finding, with what only the runner knows: a bad row's line, or the mapping that a new one must start from."""
-    if finding["check"] == "rejected_rows":
-        return with_first_row(logs.engine, logs.package, logs.settings, finding)
-    events, detail = logs.settings.events, str(finding["detail"])
-    if events and (mapping := re.search(r'item_id = "(\w+\()item_id(.*)"$', detail)):
-        present = " ".join(events.columns.get("item_id", "item_id").split())
-        if "'" in present and not events.preset:  # A team's own quoted text may be a salt.
-            present = "YOUR_PRESENT_EXPRESSION"
-        return (
-            f"{detail[: mapping.start()]}item_id = {json.dumps(mapping[1] + present + mapping[2], ensure_ascii=False)}"
-        )
-    return detail
+    in_full = partial(with_first_row, logs.engine, logs.package, logs.settings)
+    return {row["dt"]: in_full(row) if row["check"] == "rejected_rows" else row["detail"] for row in causes}
 
 
 def refusal(refused: Mapping[date, str], published: Iterable[date]) -> InputError:

@@ -48,6 +48,7 @@ class Logs:
     faults: dict[date, str] = field(default_factory=dict)
     # The days that must stay provisional, because a file within their attribution window could not be read.
     unfinished: dict[date, str] = field(default_factory=dict)
+    stamp: Row | None = None  # see stamps.py
 
     def using(self, **variables: object) -> "Logs":
         """The same logs, with more that the models are told about them."""
@@ -102,7 +103,7 @@ def open_logs(
         for name, section in settings.inputs.items():
             log.info("Reading %s", name)
             try:
-                days = _folder_days(logs, span) if name in LOGS else span
+                days = days_to_read(settings, package, name, span)
                 sources.append(source := open_source(engine, logs.package, settings, name, days))
                 with naming_damage(engine.local, source.stamps):
                     logs, damages = _stage(logs, name, source)
@@ -228,9 +229,11 @@ def _with_inventory(logs: Logs, name: str) -> Logs:
     return replace(logs, inventory=logs.inventory | {name: inventory}).using(**facts)
 
 
-def _folder_days(logs: Logs, span: Span) -> Span:
-    """The days within reach of attribution, and those under which their late rows may be filed."""
-    settings, reach = logs.settings, logs.package.macros.reach()
+def days_to_read(settings: Settings, package: Package, name: str, span: Span) -> Span:
+    """Of a log, the days within reach of attribution, and those under which their late rows may be filed."""
+    if name not in LOGS:
+        return span
+    reach = package.macros.reach()
     last_filed = settings.start_of(span.last + timedelta(days=1)) + settings.settling_time + _FURTHEST_ZONE
     return span.widened(reach["before"], max(reach["after"], (last_filed.date() - span.last).days))
 

@@ -2,23 +2,21 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from datetime import date
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
 
 from rankwh.daily.team_sql import naming_team_sql
 from rankwh.engines import Engine
 from rankwh.package.days import Span, start_of, zone_named
 from rankwh.package.rendering import Model, Package
 from rankwh.settings import Settings
-from rankwh.warehouse.tables import compression_of
 
 log = logging.getLogger(__name__)
 
+# The tables that count only what was shown.
+OF_LISTS = ("daily_attribute_exposure", "daily_item_exposure", "shown_items")
 # In an order that lets each intermediate table be freed early.
 TABLES = (
     "rejected_rows",
-    "daily_attribute_exposure",
     "daily_quality_reasons",
     "daily_quality",
     "daily_health",
@@ -31,13 +29,10 @@ TABLES = (
     "recommendation_metrics",
     "daily_metrics",
     "daily_segment_metrics",
-    "daily_item_exposure",
-    "shown_items",
+    *OF_LISTS,
 )
 # It reads earlier days' tables, so it is built once they are all there.
 EXPOSURE = "daily_exposure"
-
-Folders = Callable[[str], Mapping[date, Path]]
 
 
 def for_days(package: Package, span: Span) -> Package:
@@ -47,10 +42,10 @@ def for_days(package: Package, span: Span) -> Package:
 
 
 def run_models(
-    engine: Engine, plan: Sequence[Model], settings: Settings, folders: Folders | None = None
+    engine: Engine, plan: Sequence[Model], settings: Settings, publish: Callable[[Model], None] | None = None
 ) -> Iterator[str]:
-    """Build each model, and yield its name. Published tables are written to their `folders`, and then
-    read from there; other tables are dropped once nothing needs them."""
+    """Build each model, and yield its name. `publish` writes a daily table and makes a view of it.
+    Other tables are dropped once nothing needs them."""
     needs: dict[str, set[str]] = {}
     for model in plan:
         views = [each for each in plan if each.name in model.parents and each.materialized == "view"]
@@ -64,8 +59,8 @@ def run_models(
             continue
         log.info("Building %s", model.name.rpartition("__")[2].replace("_", " "))
         with engine.joins_as_written(), naming_team_sql(settings, model.name):
-            if folders and model.name not in temporary:
-                engine.publish(model.name, model.sql, folders(model.name), compression_of(model.name))
+            if publish and model.name not in temporary:
+                publish(model)
             else:
                 engine.table(model.name, model.sql, model.row_key)
         yield model.name

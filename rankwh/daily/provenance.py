@@ -17,7 +17,7 @@ from rankwh.warehouse.stored_settings import reads_alike, to_store
 from rankwh.warehouse.tables import RUNS_COLUMNS, STATUS
 from rankwh.warehouse.writer import Writer
 
-_REFUSED_REBUILD = "A rebuild was refused: "
+REFUSED_REBUILD = "A rebuild was refused: "
 
 
 def describe(logs: Logs, day: date, is_final: bool, requests: int, verified: int) -> Row:
@@ -34,7 +34,7 @@ def describe(logs: Logs, day: date, is_final: bool, requests: int, verified: int
         "is_final": is_final,
         "engine": settings.engine,
         "version": rankwh.__version__,
-        "inputs": json.dumps(inputs, ensure_ascii=False),
+        "inputs": json.dumps(inputs | {"stamp": logs.stamp}, ensure_ascii=False),
         "settings": json.dumps(to_store(settings), ensure_ascii=False),
         "rules": settings.fingerprint,
         "seen_until": json.dumps(_seen_until(logs)),
@@ -131,8 +131,8 @@ def write_refusal(engine: DuckDB, writer: Writer, day: date, message: str, old: 
     warehouse, cause = writer.warehouse, message.partition("\n")[0]
     new = DayStatus("refused", cause)
     if old and day in warehouse.runs:
-        own = (old.detail or "").partition(_REFUSED_REBUILD)[0]
-        new = DayStatus(old.status, f"{own.strip()} {_REFUSED_REBUILD}{cause}".lstrip())
+        own = (old.detail or "").partition(REFUSED_REBUILD)[0]
+        new = DayStatus(old.status, f"{own.strip()} {REFUSED_REBUILD}{cause}".lstrip())
     if new == old or (day in warehouse.runs and day in warehouse.damaged):
         return False
     sql = f"select date '{day}' as dt, '{new.status}' as status, {literal(new.detail)} as detail"

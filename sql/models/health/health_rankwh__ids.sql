@@ -2,6 +2,7 @@
 -- name variants of the listed items, or none does.
 {{ rankwh.materialize('view') }}
 {%- set impressions = ref('int_rankwh__accepted_impressions') %}
+{%- set mapping = rankwh.literal(rankwh.variable('item_mapping', 'item_id')) %}
 
 with hopeless as (
     select rates.*
@@ -78,8 +79,8 @@ select
         ['unmatched', 'events', 'event_type', 'example']
     ) }} || case
         when mark is null or marks is null then '.'
-        when marks = 0 then {{ rankwh.sentence(": item_id = \"split_part(item_id, '{}', 1)\"", ['mark']) | indent(4) }}
-        else {{ rankwh.sentence(": item_id = \"regexp_extract(item_id, '^[^{}]*([{}][^{}]*){0,{}}')\"", ['mark', 'mark', 'mark', 'marks']) | indent(4) }}
+        when marks = 0 then {{ rankwh.sentence(": item_id = \"split_part({}, '{}', 1)\"", [mapping, 'mark']) | indent(4) }}
+        else {{ rankwh.sentence(": item_id = \"regexp_extract({}, '^[^{}]*([{}][^{}]*){0,{}}')\"", [mapping, 'mark', 'mark', 'mark', 'marks']) | indent(4) }}
     end
 from {{ ref('int_rankwh__near_misses') }}
 where repair = 'variant'
