@@ -7,15 +7,14 @@ This runs in our own process under either engine, so both read a file by the sam
 import os
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from queue import SimpleQueue
 
-from rankwh.engines import DuckDB, EngineError
+from rankwh.engines import DuckDB, Engine, EngineError
 from rankwh.engines.duck import file_list, identifier, literal, parquet
 from rankwh.inputs.discretion import discreet
 from rankwh.inputs.layout import Damaged, File, Layout, column_key
@@ -25,7 +24,6 @@ from rankwh.results import limits
 from rankwh.results.errors import InputError
 
 _READER_BYTES = 2**27  # for each thread of a reader, whose buffers hold the longest line several times
-_BRIEF_BYTES = 2**20  # Less than this is read sooner than an engine opens.
 _CSV = f"""auto_detect = false, hive_partitioning = false, quote = '"', escape = '"',
     max_line_size = {limits.LINE_BYTES}, buffer_size = {limits.LINE_BYTES + 2**10}"""
 # The copy lasts only for one build, so it is written for speed. It is compressed only if the file was.
@@ -65,48 +63,31 @@ class Converted:
 Outcome = Converted | InputError
 
 
-def convert_all(local: DuckDB, jobs: Sequence[Job]) -> list[Outcome]:
-    """Large files are read side by side, each reader on an engine of its own. They share the memory limit."""
+def convert_all(local: Engine, jobs: Sequence[Job]) -> list[Outcome]:
+    """Readers that run at once share the engine's memory limit, so a low one allows fewer."""
     if not jobs:
         return []
     memory = int(local.value("select parse_formatted_bytes(current_setting('memory_limit'))"))
-    if memory >= 2 * _READER_BYTES and sum(file.size for job in jobs for file in job.files) < _BRIEF_BYTES:
-        return [_convert(local, job) for job in jobs]
     readers = max(1, min(len(jobs), memory // _READER_BYTES, os.cpu_count() or 1, 8))
-    idle: SimpleQueue[DuckDB] = SimpleQueue()
-
-    def convert(job: Job) -> Outcome:
-        engine = idle.get()
-        try:
-            return _convert(engine, job)
-        finally:
-            idle.put(engine)
-
-    with ExitStack() as engines, ThreadPoolExecutor(readers) as pool:
-        for _ in range(readers):
-            idle.put(engines.enter_context(_reader(local.scratch, max(memory // readers, _READER_BYTES))))
-        return list(pool.map(convert, jobs))
+    with ThreadPoolExecutor(readers) as pool:
+        return list(pool.map(partial(_convert, max(memory // readers, _READER_BYTES)), jobs))
 
 
-@contextmanager
-def _reader(folder: Path, memory: int) -> Iterator[DuckDB]:
-    with tempfile.TemporaryDirectory(dir=folder) as scratch, DuckDB(Path(scratch), memory_limit=f"{memory}B") as engine:
-        threads = min(engine.value("select current_setting('threads')"), memory // _READER_BYTES)
-        # To keep the rows in order, DuckDB holds as many of them as its limit allows.
-        engine.execute(f"set threads = {threads}; set memory_limit = '{min(memory, 2 * threads * _READER_BYTES)}B'")
-        yield engine
-
-
-def _convert(engine: DuckDB, job: Job) -> Outcome:
-    engine.execute("set preserve_insertion_order = true")  # so that a row's number gives its line
+def _convert(memory: int, job: Job) -> Outcome:
     try:
-        return _Conversion(engine, job).run()
+        with (
+            tempfile.TemporaryDirectory(dir=job.target.parent) as scratch,
+            DuckDB(Path(scratch), memory_limit=f"{memory}B") as engine,
+        ):
+            threads = min(engine.value("select current_setting('threads')"), memory // _READER_BYTES)
+            # A row's number gives its line if the rows stay in order. For that, DuckDB holds all that its limit allows.
+            engine.execute(f"""set preserve_insertion_order = true; set threads = {threads};
+                set memory_limit = '{min(memory, 2 * threads * _READER_BYTES)}B'""")
+            return _Conversion(engine, job).run()
     except Damaged as error:
         return Converted({}, {job.files[0].name: str(error)})
     except InputError as error:
         return error
-    finally:
-        engine.execute("set preserve_insertion_order = false")
 
 
 class _Conversion:
