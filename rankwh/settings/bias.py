@@ -5,14 +5,14 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from rankwh.results import limits
-from rankwh.settings.section import Section
+from rankwh.settings.section import Name, Section
 
 
 class Bias(Section):
     """Where the curve of position bias comes from. With no source, the team has no curve."""
 
     # The model that shows its lists in random order.
-    shuffled: str | None = Field(default=None, min_length=1)
+    shuffled: Name | None = Field(default=None, min_length=1)
     # How much each position is looked at, from the top down, in any unit.
     curve: list[Annotated[float, Field(ge=1e-6, le=1e6)]] | None = Field(
         default=None, min_length=1, max_length=limits.LIST_LENGTH

@@ -22,7 +22,7 @@ from rankwh.settings.decisions import Experiment
 from rankwh.settings.grading import Grades, Metric
 from rankwh.settings.inputs import Events, Impressions, Input
 from rankwh.settings.monitoring import Alerts, Prometheus
-from rankwh.settings.section import DEFAULTS, Section
+from rankwh.settings.section import DEFAULTS, Name, Section
 from rankwh.settings.surfaces import Surface
 
 
@@ -49,7 +49,7 @@ class Settings(Section):
     attribution_hours: float = Field(default=DEFAULTS["attribution_hours"], gt=0, le=limits.WINDOW_HOURS)
     lateness_hours: float = Field(default=DEFAULTS["lateness_hours"], ge=0, le=limits.WINDOW_HOURS)
     max_rejected: float = Field(default=DEFAULTS["max_rejected"], ge=0, le=1)
-    anonymous_users: list[str | int] | None = Field(default=None, max_length=limits.ANONYMOUS_USERS)
+    anonymous_users: list[Name | int] | None = Field(default=None, max_length=limits.ANONYMOUS_USERS)
     measures: list[str] | None = Field(default=None, min_length=1, max_length=limits.MEASURES)
     engine: Literal["duckdb", "spark"] = "duckdb"
     memory_limit: str | None = None
@@ -63,8 +63,8 @@ class Settings(Section):
     grades: Grades = Grades()
     metrics: dict[str, Metric] = Field(default={}, max_length=limits.MEASURES)
     currencies: dict[str, Annotated[float, Field(gt=0, le=1e9)]] = Field(default={}, max_length=limits.CURRENCIES)
-    surfaces: dict[str, Surface] | None = Field(default=None, max_length=limits.SURFACES)
-    default_surface: str | None = Field(default=None, min_length=1)
+    surfaces: dict[Name, Surface] | None = Field(default=None, max_length=limits.SURFACES)
+    default_surface: Name | None = Field(default=None, min_length=1)
     spark: Spark = Spark()
     dbt: Dbt | None = None  # None if the settings name the logs
     experiment: Experiment = Experiment()

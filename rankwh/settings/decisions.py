@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from rankwh.results import limits
-from rankwh.settings.section import Section
+from rankwh.settings.section import Name, Section
 
 
 class Experiment(Section):
@@ -15,7 +15,7 @@ class Experiment(Section):
     # The id by which people are assigned to arms.
     unit: Literal["user_id", "device_id"] | None = None
     # Each arm's planned part of the users, in any unit. The report compares the others with the first.
-    shares: dict[str, Annotated[float, Field(gt=0, le=1e9)]] = {}
+    shares: dict[Name, Annotated[float, Field(gt=0, le=1e9)]] = {}
     decide: list[str] | None = Field(default=None, min_length=1, max_length=limits.MEASURES)
     # The first day of the test. No earlier day is taken for a part of it.
     start: date | None = Field(default=None, strict=False)

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from rankwh.settings.presets import with_preset
-from rankwh.settings.section import DEFAULTS, Section
+from rankwh.settings.section import DEFAULTS, Name, Section
 
 
 class Input(Section):
@@ -70,4 +70,4 @@ class Impressions(Input):
 
 
 class Events(Input):
-    types: dict[str, str] = {}
+    types: dict[Name, str] = {}

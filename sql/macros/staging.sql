@@ -18,10 +18,11 @@
 {%- endmacro %}
 
 
-{# Text that is copied from a page may have no-break spaces. They become plain, and the spaces around it are dropped. #}
+{# Text that is copied from a page may have no-break spaces. They become plain, and the spaces around it are dropped.
+   An accent that was saved apart from its letter, as macOS does, is joined to it. #}
 {% macro plain_text(text) -%}
 {%- set spaces = "' \u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u202f\u205f\u3000'" -%}
-{{ rankwh.spell('trim', ['replace(' ~ text ~ ", '\u00a0', ' ')", spaces]) }}
+{{ rankwh.spell('trim', ['replace(' ~ rankwh.spell('composed', [text]) ~ ", '\u00a0', ' ')", spaces]) }}
 {%- endmacro %}
 
 

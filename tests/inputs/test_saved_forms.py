@@ -168,17 +168,19 @@ def test_a_bad_cell_in_arithmetic_rejects_only_its_row(project):
     assert project.query("select line from rejected_rows") == [{"line": 4}]
 
 
-def test_a_query_with_a_no_break_space_meets_its_judgments(project):
-    project.write("judgments.csv", "query,item_id,grade\nred\u00a0shoes,b,1\n")
-    project.logs(shown("r", "ab", query="red shoes"), judgments='path = "judgments.csv"').stage()
-    assert project.column("ndcg") == {"r": approx(1 / log2(3))}
-
-
-def test_an_attribute_with_a_no_break_space_meets_the_formula(project):
-    project.write("items.csv", "item_id,brand\na,Other\nb,Acme\u00a0Co\n")
-    settings = """attributes = ["brand"]\ngrades.formula = "case when brand = 'Acme Co' then 1 else 0 end\""""
-    project.logs(shown("r", "ab", click=1), settings=settings, items='path = "items.csv"').stage()
-    assert project.column("ndcg") == {"r": approx(1 / log2(3))}
+def test_text_that_looks_the_same_meets_in_every_input_and_in_the_settings(project):
+    """The log has no-break spaces and accents apart from their letters, and the others have neither."""
+    apart, whole = "cafe\u0301\u00a0\u1112\u1161\u11ab", "caf\u00e9 \ud55c"
+    project.write("log.parquet", shown(apart, ["a", apart], query=apart))
+    project.write("events.jsonl", [event(whole, whole, whole)])
+    project.write("judgments.csv", f"query,item_id,grade\n{whole},{whole},1\n")
+    project.write("items.csv", f"item_id,brand\na,Other\n{whole},{apart}\n")
+    logs = f"""impressions.path = "log.parquet"\nevents.path = "events.jsonl"
+        events.types."{apart.replace(chr(0xA0), " ")}" = "click"\n"""
+    graded = f"""attributes = ["brand"]\nitems.path = "items.csv"\ngrades.formula = "brand = '{whole}'\""""
+    for more in ('judgments.path = "judgments.csv"', graded):
+        project.settings(logs + more).stage()
+        assert project.column("(clicks, ndcg)") == {whole: (1, approx(1 / log2(3)))}
 
 
 def test_a_catalogues_row_of_totals_is_no_item(project):
