@@ -102,6 +102,10 @@ class Mapper:
             raise
         return mapped, {name: self.engine.kind(type_) for name, type_ in types.items()}
 
+    def has_rows(self) -> bool:
+        kept = self._filtered(self.part.sql, self._conditions()[0])
+        return bool(self.engine.rows(f"select 1 from ({kept}) as kept limit 1"))
+
     def _conditions(self) -> tuple[list["Expression"], list["Expression"]]:
         """Those of `where` that test a row, and those that test each item of its list."""
         where, of_an_item = self.reading.where, {name for name in _OF_AN_ITEM if column_key(name) not in self.known}

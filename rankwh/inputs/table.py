@@ -34,6 +34,9 @@ def read_table(engine: Engine, package: Package, parts: Sequence[Part], reading:
     if reading.preset:
         _require_layout(parts, reading, known)
         parts = [_with_json(engine, package, part, reading) for part in parts]
+    elif reading.where and len(parts) > 1:
+        # In one stream of lists and events, a JSON file that has none of this input's rows may lack its keys too.
+        parts = [p for p in parts if p.has_header or Mapper(engine, package, p, reading, known).has_rows()] or parts
     for number, part in enumerate(parts, 1):
         view = f"mapped_{reading.name}_{number}"
         sql, mapped[view] = Mapper(engine, package, part, reading, known).mapped()

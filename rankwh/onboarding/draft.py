@@ -3,13 +3,12 @@
 import json
 import re
 import shlex
-import tempfile
 import textwrap
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
-from rankwh.engines import DuckDB
+from rankwh.engines.duck import DuckDB, scratch_engine
 from rankwh.inputs.fetching import Need, fetch
 from rankwh.inputs.files import Entry
 from rankwh.inputs.layout import File
@@ -60,7 +59,7 @@ def init(*logs: str | PathLike[str], config: str | PathLike[str] = "rankwh.toml"
         Input.is_encoding(encoding)
     except ValueError as error:
         raise InputError(f"--encoding: {error}.") from None
-    with tempfile.TemporaryDirectory(prefix="rankwh-") as scratch, DuckDB(Path(scratch)) as engine:
+    with scratch_engine() as engine:
         found, left_out = _sort_out(engine, [str(log) for log in logs], encoding)
         draft = _drafted(found, left_out, target.absolute().parent, encoding)
         target.write_text("\n".join(draft.top + draft.sections) + "\n", encoding="utf-8")
@@ -70,7 +69,7 @@ def init(*logs: str | PathLike[str], config: str | PathLike[str] = "rankwh.toml"
         if day and not draft.open_points:
             samples = {name: log.sample for name, log in found.items()}
             is_whole = all(len(log.files) == 1 and log.sample.fits_trial for log in found.values())
-            result, how, remarks = trial(target, samples, day, is_whole, Path(scratch))
+            result, how, remarks = trial(target, samples, day, is_whole, engine.scratch)
             draft.note("", "trial", result, how)
             span = days_around(target, samples["impressions"], day)
             if len(found["impressions"].files) == 1 and span.first < span.last:
@@ -124,7 +123,7 @@ def _sort_out(engine: DuckDB, logs: list[str], encoding: str) -> tuple[dict[str,
     """The files by input, and those that are no log at all, such as a README."""
     guesses = []
     for files in paths.families(logs):
-        sample, inputs = _guesses(engine, files[-1], encoding)
+        sample, inputs = _guesses(engine, paths.typical(files), encoding)
         guesses += [(guessed, sample, files) for guessed in inputs]
     if not any(guessed.input == "impressions" and not guessed.missing for guessed, *_ in guesses):
         guesses = _with_streams(guesses)

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from statistics import median
 
 from rankwh.inputs.dated_paths import globs_of
 from rankwh.inputs.files import Entry, find_entries
@@ -26,6 +27,13 @@ def families(logs: Iterable[str]) -> list[list[Entry]]:
         for file in files:
             alike[_NUMBER.sub("0", file.place)].append(file)
     return list(alike.values())
+
+
+def typical(files: list[Entry]) -> Entry:
+    """The newest file of a usual size. The very last may hold only the first hour of a day, and so no list at all."""
+    sizes = [0 if is_address(file.place) else Path(file.place).stat().st_size for file in files]
+    least = median(sizes) / 2
+    return [file for file, size in zip(files, sizes, strict=True) if size >= least][-1]
 
 
 def pattern(files: list[Entry], folder: Path) -> str:

@@ -69,6 +69,14 @@ def test_a_draft_of_a_teams_own_export_builds_as_it_is(project, untried):
     assert tuple(row.values()) == ("a", "u0", "app", approx(1 / log2(3)), 5)
 
 
+def test_a_last_file_that_has_hardly_begun_does_not_speak_for_the_others(project, untried):
+    lists = [row | {"event_type": "impression"} for row in shown("r", "abc")]
+    project.write("logs/1.jsonl", [*lists, event("click", "c", "r")])
+    project.write("logs/2.jsonl", [event("purchase", "c", "r", at(25))])
+    rankwh.init("logs")
+    assert project.stage().column("(rr, purchases)") == {"r": (1 / 3, 1)}
+
+
 def test_it_says_what_it_could_not_guess(project):
     project.write("log.csv", "request_id,thing,position,ts\nr,a,1,07/08/2023 09:00\n")
     unsettled = {row["setting"] for row in rankwh.init("log.csv") if row["how"].startswith("NOT")}
