@@ -149,7 +149,7 @@ def _source(
         if reading.name == "impressions":
             table = with_pages_joined(engine, package, table, reading.first_position)
         elif reading.name == "events":
-            table = with_ids_of_first_pages(package, table)
+            table = with_ids_of_first_pages(engine, package, table)
     return Source(table, files, list(unread))
 
 

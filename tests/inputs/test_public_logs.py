@@ -59,3 +59,9 @@ def test_the_ubi_sample_has_its_clicks(project):
         if row.get("action_name") == "click"
     }
     assert clicks(project) == {"default": len(clicked)}
+
+
+def test_the_ubi_preset_rejects_nothing_of_the_samples_shop(project):
+    section = f"""path = "{public_data("ubi")}/*.gz"\npreset = "ubi"\nwhere = "application = 'Chorus'\""""
+    project.settings(f"[impressions]\n{section}\n[events]\n{section}").stage("2025-01-24")
+    assert "rejected" not in project.quality("impressions") and clicks(project)["default"] > 0

@@ -67,6 +67,28 @@ def test_ga4_counts_each_order_once_whatever_its_id(project):
     assert by_visitor(project, "revenue") == {who: [20 if who.startswith("buys") else 10] for who in visits}
 
 
+@pytest.mark.parametrize("preset", ["ga4", "segment"])
+def test_the_refund_of_a_whole_order_lowers_what_its_visitor_spent(project, preset):
+    rows = {
+        "ga4": [
+            google("v", 0, "view_item_list", "ab", start=1),
+            google("v", 9, "purchase", "ab", line={"price": 10}, ecommerce={"transaction_id": "t"}),
+            google("v", 20, "refund", "ab", line={"item_refund": 1}, ecommerce={"refund_value": 2}),
+            google("v", 30, "refund", "", ecommerce={"transaction_id": "t", "refund_value": 18}),
+            google("v", 40, "refund", "", ecommerce={"transaction_id": "of no amount"}),
+        ],
+        "segment": [
+            segment(0, "Product List Viewed", products=[{"sku": "a"}, {"sku": "b"}]),
+            segment(9, "Order Completed", order_id="t", products=[{"sku": each, "price": 10} for each in "ab"]),
+            segment(20, "Order Refunded", total=2, products=[{"sku": each, "price": 1} for each in "ab"]),
+            segment(30, "Order Refunded", order_id="t", total=18),
+            segment(40, "Order Refunded", order_id="of no amount"),
+        ],
+    }
+    assert list(by_visitor(exported(project, preset, rows[preset]), "revenue").values()) == [[20 - 2]]
+    assert sorted(row["value"] for row in project.query("select value from all_purchases")) == [-18, -1, -1, 10, 10]
+
+
 def test_ga4_credits_the_list_that_a_click_names_and_joins_pages_without_positions(project):
     def searched(seconds, items, address):
         return google(
@@ -176,8 +198,18 @@ def test_ubi_has_several_names_for_hits_and_pages_that_share_an_id(project):
         *of("skips", ubi(0, "q4", query_response_hit_ids=["a"]), ubi(9, "q4", "click", "e")),
         *of("skips", ubi(5, "q4", query_response_hit_ids=["e"]) | {"query": '{"from":4,"size":1}'}),
     ]
-    found = by_visitor(exported(project, "ubi", rows), "shown, rr")
-    assert found == {"objects": [(2, 1 / 2)], "older": [(2, 1 / 2)], "pages": [(4, 1 / 4)], "skips": [(2, 1 / 5)]}
+    for n, (query, hits, clicked) in enumerate([("rug", "ab", "b"), ("red rug", "cba", "a"), ("rug", "ab", "a")]):
+        asked = ubi(10 * n, "q5", query_response_hit_ids=list(hits), user_query=query)
+        rows += of(
+            "retypes", asked, ubi(10 * n + 1, "q5", "impression", hits[0], 1), ubi(10 * n + 5, "q5", "click", clicked)
+        )
+    assert by_visitor(exported(project, "ubi", rows), "shown, rr") == {
+        "objects": [(2, 1 / 2)],
+        "older": [(2, 1 / 2)],
+        "pages": [(4, 1 / 4)],
+        "skips": [(2, 1 / 5)],
+        "retypes": [(2, 1 / 2), (3, 1 / 3), (2, 1)],
+    }
 
 
 def test_algolias_click_may_name_a_later_page_and_a_price_may_be_text(project):
