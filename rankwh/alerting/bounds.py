@@ -83,9 +83,7 @@ def calibrated(watched: Watched, risk: Floats) -> Findings:
     # A week of history is enough, even if an outage has taken two days of it.
     has_history = (~np.isnan(values[:, :-1])).sum(axis=1, keepdims=True) >= WEEK
     fit = Fit(values, usual.baseline & has_history, fewest=WEEK - 2)
-    # A day with fewer requests than the baseline's is noisier than they were.
-    usual_noise = np.where(fit.kept, noise, 0).sum(axis=1, keepdims=True) / np.maximum(fit.days, 1)
-    thinness = sampling_margin(np.maximum(noise - usual_noise, 0), risk)
+    thinness = sampling_margin(_extra_noise(noise, fit), risk)
 
     student = -stdtrit(fit.freedom, risk / 2)
 
@@ -113,10 +111,15 @@ def calibrated(watched: Watched, risk: Floats) -> Findings:
     began, is_unusual = support.argmax(axis=1), ((values < lower) | (values > upper))[:, -1]
     expected, is_drift = fit.expected[:, -1], np.zeros_like(is_sudden)
     found = Findings(expected, lower[:, -1], upper[:, -1], is_unusual, is_sudden, is_drift, began, support)
-    slow = _slow(watched, usual.days, risk * _DRIFT_SHARE, sampling)
+    slow = _slow(watched, usual.days, risk * _DRIFT_SHARE, noise, sampling)
     # A slide that has left the usual range is still told as a slide, but a drop in the last two days is told as one.
     is_slow = slow.fires & ~np.isnan(expected) & (~is_sudden | (slow.is_drift & (began >= 2)))
     return Findings(**{name: np.where(is_slow, vars(slow)[name].T, each.T).T for name, each in vars(found).items()})
+
+
+def _extra_noise(noise: Floats, fit: Fit) -> Floats:
+    """A day with fewer requests than those of the fit is noisier than they were, by this squared error."""
+    return np.maximum(noise - np.where(fit.kept, noise, 0).sum(axis=1, keepdims=True) / np.maximum(fit.days, 1), 0)
 
 
 def _limit(chance: Floats, scale: tuple[float, float], fit: Fit) -> Floats:
@@ -129,21 +132,23 @@ def _on_last_two(flags: Flags, values: Floats) -> Flags:
     return np.asarray(flags[:, -1] & flags[np.arange(len(flags)), before])
 
 
-def _slow(watched: Watched, usual: Flags, risk: Floats, sampling: Floats) -> Findings:
+def _slow(watched: Watched, usual: Flags, risk: Floats, noise: Floats, sampling: Floats) -> Findings:
     """Harm that no single day shows: the checked day, and the median of two weeks, against the level of a month ago."""
     age = np.arange(watched.values.shape[1])[::-1]
     # If the history is too short to reach a month back, its first week gives the level, and its first five the noise.
     earlier = usual & (age >= DRIFT_DAYS) & ((age >= MONTH) | (usual.cumsum(axis=1) <= WEEK))
     fit = Fit(watched.values, earlier)
-    noise = Fit(watched.values, earlier | (usual & (usual.cumsum(axis=1) <= _NOISE_DAYS)))
+    calm = Fit(watched.values, earlier | (usual & (usual.cumsum(axis=1) <= _NOISE_DAYS)))
     harm = watched.harm * (watched.values - fit.level)
     level = fit.level[:, -1:]
+    recent = harm[:, -DRIFT_DAYS:]
+    thinness = median(np.where(np.isnan(recent), np.nan, _extra_noise(noise, calm)[:, -DRIFT_DAYS:]))
     # The start of a slide looks like correlated noise, so the allowance for correlation is capped.
-    margin = _limit(np.sqrt(risk), _DRIFT_SCALE, noise) * np.minimum(1 + 1.5 * noise.correlation, 1.85) * noise.scatter
+    scatter = np.hypot(np.minimum(1 + 1.5 * calm.correlation, 1.85) * calm.scatter, np.sqrt(thinness))
+    margin = _limit(np.sqrt(risk), _DRIFT_SCALE, calm) * scatter
     floor = np.maximum(watched.least_drift * np.abs(level), sampling[:, -1:] / np.sqrt(DRIFT_DAYS / 2))
     margin = np.maximum(margin, floor) + ROUNDING
 
-    recent = harm[:, -DRIFT_DAYS:]
     beyond, known = (recent > margin).sum(axis=1), (~np.isnan(recent)).sum(axis=1)
     fires = (recent > margin)[:, -1] & (2 * beyond > known) & (known >= WEEK)
     began, is_drift = np.zeros(len(harm), int), np.zeros_like(fires)
@@ -151,5 +156,5 @@ def _slow(watched: Watched, usual: Flags, risk: Floats, sampling: Floats) -> Fin
     lasting = np.where(usual | (age <= SETTLING_DAYS), np.minimum(harm, 2 * harm[:, -1:]), np.nan)
     began[fires], is_drift[fires] = onset.of_shape(-lasting[fires])
     fires &= is_drift | (began <= SETTLING_DAYS)
-    support = onset.of_step(harm, median(harm[:, -WEEK:]), noise.scatter)
+    support = onset.of_step(harm, median(harm[:, -WEEK:]), calm.scatter)
     return Findings(level[:, 0], (level - margin)[:, 0], (level + margin)[:, 0], fires, fires, is_drift, began, support)

@@ -10,7 +10,7 @@ from pytest import approx
 from scipy import stats
 
 from rankwh.alerting import onset
-from rankwh.alerting.baseline import HISTORY_DAYS
+from rankwh.alerting.baseline import HISTORY_DAYS, MONTH
 from rankwh.alerting.bounds import Watched, calibrated, three_sigma
 from support.places import ROOT
 
@@ -161,6 +161,17 @@ def test_only_a_drift_that_does_harm_and_is_large_enough_fires():
     slope = 0.2 * np.maximum(35 - AGE, 0)
     assert [judge(NOISE + slope, harm=harm).fires for harm in (1, -1)] == [True, False]
     assert not judge(1_000 + NOISE - slope).fires
+
+
+def test_the_thin_figures_of_an_early_hour_are_no_drift():
+    """The last four weeks rest on the few requests that they had by then, or on too few. Older days are whole."""
+    count, random = 3_000, np.random.default_rng(1)
+    requests = np.tile(np.where(AGE <= MONTH, 110, 15_000), (count, 1))
+    values = random.binomial(requests, 0.5) / requests
+    values[(random.random(values.shape) < 0.4) & (AGE <= MONTH) & (AGE > 0)] = np.nan
+    variance, harm, least_drift, risk = (np.full((count, 1), each) for each in (0.25, -1, 0.02, 0.004))
+    # The test for drift has a tenth of the risk.
+    assert calibrated(Watched(values, requests, variance, harm, least_drift), risk).fires.mean() <= 0.0004
 
 
 def test_a_fall_to_nothing_fires_in_a_series_so_noisy_that_nothing_is_five_deviations_away():
