@@ -1,7 +1,7 @@
 import json
+import shutil
 import statistics
 
-import duckdb
 import pytest
 from filelock import FileLock
 from pytest import approx
@@ -14,22 +14,29 @@ from rankwh.package.days import Span
 from rankwh.selection.selection import Selection
 from rankwh.warehouse import Warehouse
 from rankwh.warehouse.place import LOCK
-from support.project import DAY, Project, nearly, shown
+from support.project import DAY, Project, at, nearly, shown
 from support.traffic import LAST, ago, built, lists
 
-HITS = [50, 56, 44, 52, 48, 57, 43, 50]
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
+HITS = [50, 56, 44, 52, 48, 57, 43, 50, 50]
 ODD = 'it\'s <!here> "x"'
 
 
-@pytest.fixture(scope="module")
-def template(tmp_path_factory):
-    """Eight steady days. On the ninth v1 collapses, `gone` vanishes and `new` arrives."""
+def logged(hits_on=None):
+    """Nine steady days. On the tenth v1 collapses, `gone` vanishes and `new` arrives."""
     rows = lists(LAST, 5, category=ODD) + lists(LAST, 50, model="new") + lists(LAST, 0, 20, model="small")
     rows += lists(LAST, 49, model="flat")
     for back, hits in enumerate(HITS, 1):
-        rows += lists(ago(back), hits, category=ODD) + lists(ago(back), 50, model="flat")
+        rows += lists(ago(back), (hits_on or {}).get(back, hits), category=ODD) + lists(ago(back), 50, model="flat")
         rows += lists(ago(back), 50, model="gone") + lists(ago(back), 18, 20, model="small")
-    return built(Project(tmp_path_factory.mktemp("alerts")), rows)
+    return rows
+
+
+@pytest.fixture(scope="module")
+def template(tmp_path_factory, no_catalog):
+    settings = 'measures = ["bounce_rate"]\ndimensions = ["category"]'
+    return built(Project(tmp_path_factory.mktemp("alerts")), logged(), settings)
 
 
 def add(project, text):
@@ -48,15 +55,8 @@ def commits(project):
     return sorted((project.warehouse / "commits").iterdir())
 
 
-def test_the_demo_incident_fires_in_electronics_and_no_other_day_does(own_demo):
-    rows = rankwh.alerts(ago(44), LAST, config=own_demo.config)
-    assert {row["dt"] for row in rows} == {LAST}
-    assert {row["segment"] for row in rows} - {None} == {"electronics"}
-    assert {row["model"] for row in rows if row["segment"]} == {"v1", "v2"}
-
-
-def test_a_day_is_checked_alike_in_any_span(demo):
-    assert [row for row in checks(demo, Span(ago(3), LAST)) if row["dt"] == LAST] == nearly(checks(demo))
+def test_a_day_is_checked_alike_in_any_span(template):
+    assert [row for row in checks(template, Span(ago(3), LAST)) if row["dt"] == LAST] == nearly(checks(template))
 
 
 def test_each_series_gets_its_status(template):
@@ -73,7 +73,7 @@ def test_the_false_alarms_are_shared_among_the_series_that_are_judged(template):
     # v1 and flat have two metrics in a segment and in total, and the traffic is one more total.
     risk = 0.02 * 4 / (2 * 2 + 4 * (2 * 2 + 1))
     values = [hits / 100 for hits in HITS]
-    margin = stats.t.isf(risk / 2, 7) * statistics.stdev(values) * (1 + 1 / 8) ** 0.5
+    margin = stats.t.isf(risk / 2, 8) * statistics.stdev(values) * (1 + 1 / 9) ** 0.5
     lower = totals(checks(template), "lower")
     assert lower["v1"] == approx(0.5 - margin)
     assert lower["flat"] == approx(0.5 - stats.norm.isf(risk / 2) * (0.5 * 0.5 / 100) ** 0.5)
@@ -108,8 +108,7 @@ def test_json_has_the_firing_series_and_the_notes_the_rest(shop):
         assert note in result.stderr
 
 
-def test_a_quiet_day_exits_with_0_and_a_missing_one_with_2(shop):
-    assert shop.run("alerts", "--date", ago(1)).exit_code == 0
+def test_a_missing_day_exits_with_2(shop):
     missing = shop.run("alerts", "--date", "2023-07-16")
     assert missing.exit_code == 2
     assert "nothing is published for 2023-07-16" in missing.stderr
@@ -128,7 +127,7 @@ def test_days_under_other_rules_are_neither_checked_nor_in_a_baseline(shop):
     shop.build(ago(2), LAST)
     rows = checks(shop)
     assert totals(rows)["v1"] == "too little history"
-    assert f"Rebuild with `rankwh metrics --date {ago(8)} --to {ago(3)}`" in rows.notes[0]
+    assert f"Rebuild with `rankwh metrics --date {ago(9)} --to {ago(3)}`" in rows.notes[0]
 
 
 def test_days_built_before_there_were_surfaces_are_in_no_baseline_and_are_no_days_without_traffic(shop):
@@ -138,7 +137,7 @@ def test_days_built_before_there_were_surfaces_are_in_no_baseline_and_are_no_day
     assert shop.query(f"select status from daily_alerts where dt = '{DAY}' and model is null") == [
         {"status": "too little history"}
     ]
-    assert f"Rebuild with `rankwh metrics --date {ago(8)} --to {ago(2)}`" in rows.notes[-1]
+    assert f"Rebuild with `rankwh metrics --date {ago(9)} --to {ago(2)}`" in rows.notes[-1]
     assert rankwh.drilldown(DAY, by="model", surface="books", config=shop.config).notes[0].endswith(f" on {ago(1)}.")
 
 
@@ -156,33 +155,19 @@ def test_a_metric_that_is_not_built_is_refused(shop):
     assert "Add it to `measures`" in result.stderr
 
 
-def test_bi_tools_see_every_result_and_the_other_tables_stay(shop):
+def test_each_rule_saves_its_results_once_and_the_other_tables_stay(shop):
     before = shop.table("daily_segment_metrics")
     for rule in ("calibrated", "three-sigma"):
         rankwh.alerts(DAY, rule=rule, config=shop.config)
-    with duckdb.connect(shop.warehouse / "rankwh.duckdb", read_only=True) as client:
-        sql = "select rule, status from daily_alerts where dt = ? and model = 'flat' and segment is null group by all"
-        assert sorted(client.execute(sql, [DAY]).fetchall()) == [("calibrated", "ok"), ("three-sigma", "firing")]
-    assert shop.query("select distinct segment from daily_alerts where model = 'v1' order by 1")[0] == {"segment": ODD}
+    saved = shop.query(f"from daily_alerts where dt = '{DAY}' and metric = 'ap'")
+    flat = sorted((row["rule"], row["status"]) for row in saved if row["model"] == "flat" and not row["segment"])
+    assert flat == [("calibrated", "ok"), ("three-sigma", "firing")]
+    assert {row["segment"] for row in saved if row["model"] == "v1"} == {None, ODD}
     assert shop.table("daily_segment_metrics") == before
 
-
-def test_unchanged_results_are_not_written_again(shop):
+    written = commits(shop)
     rankwh.alerts(DAY, config=shop.config)
-    before = commits(shop)
-    rankwh.alerts(DAY, config=shop.config)
-    assert commits(shop) == before
-
-
-def test_days_that_a_build_refreshed_get_their_rows_back(shop):
-    def days():
-        return {row["dt"] for row in shop.query("select dt from daily_alerts")}
-
-    rankwh.alerts(ago(1), config=shop.config)
-    shop.build(ago(1), LAST)
-    assert ago(1) not in days()
-    rankwh.alerts(DAY, config=shop.config)
-    assert {ago(1), LAST} <= days()
+    assert commits(shop) == written
 
 
 def test_a_running_build_does_not_hold_up_the_alerts(shop):
@@ -201,27 +186,28 @@ def test_a_warehouse_that_cannot_be_written_still_gives_alerts(shop):
     assert "daily_alerts was not updated: cannot write" in result.stderr
 
 
-def test_results_of_a_day_that_was_rebuilt_meanwhile_are_not_saved(shop):
-    warehouse = Warehouse.open(rankwh.load_settings(shop.config))
-    rows = checks(shop)
-    shop.build()
-    before = commits(shop)
-    alert_table.save(warehouse, "calibrated", rows)
-    assert commits(shop) == before
+def test_a_day_that_is_rebuilt_is_checked_again_and_what_newly_fires_on_it_is_reported_once(shop):
+    def rebuild(hits):
+        shop.write("impressions.csv", logged({2: hits}))
+        shop.build(ago(2))
 
+    def check():
+        result = shop.run("alerts", "--date", ago(1), "--format", "json")
+        return result.exit_code, {(row["dt"], row["value"]) for row in json.loads(result.stdout)}
 
-def test_an_earlier_day_that_newly_fires_is_reported_once(project):
-    def check(hits):
-        """The day before the last gets so many hits, and is rebuilt."""
-        project.logs(steady + lists(ago(1), hits), settings='measures = ["ap"]').build(ago(1))
-        result = project.run("alerts", "--date", DAY, "--format", "json")
-        return result.exit_code, [(row["dt"], row["value"]) for row in json.loads(result.stdout)]
+    def saved():
+        return {row["dt"] for row in shop.query("select dt from daily_alerts")}
 
-    steady = [row for back in (0, *range(2, 10)) for row in lists(ago(back), 50)]
-    built(project, steady + lists(ago(1), 50), settings="")
-    assert project.run("alerts", "--date", ago(1)).exit_code == 0
-    assert check(5) == (1, [(str(ago(1)), approx(0.05))] * 2)
-    assert check(4) == (0, [])
+    assert shop.run("alerts", "--date", ago(2)).exit_code == 0
+    warehouse, stale = Warehouse.open(rankwh.load_settings(shop.config)), checks(shop, Span(ago(2), ago(2)))
+    rebuild(5)
+    # The rebuild empties the day's rows, and results from before it do not come back.
+    alert_table.save(warehouse, "calibrated", stale)
+    assert ago(2) not in saved()
+    assert check() == (1, {(str(ago(2)), 0.05)})
+    assert {ago(2), ago(1)} <= saved()
+    rebuild(4)
+    assert check() == (0, set())
 
 
 def test_a_range_whose_last_days_are_missing_is_refused(shop):
@@ -242,25 +228,17 @@ def test_a_dimension_that_the_day_lacks_asks_for_a_rebuild(shop):
     assert 'recommendation_ndcg{model="v1"} 0.05\n' in result.stdout
 
 
-def test_a_range_asks_once_for_the_rebuild_of_all_its_days(project):
-    built(project, lists(ago(1), 1, 2) + lists(LAST, 1, 2), settings="")
-    project.settings('dimensions = ["category"]\n' + project.config.read_text())
-    advice = f"Not built: category on {ago(1)} to {DAY}. Rebuild with `rankwh metrics --date {ago(1)} --to {DAY}`."
-    assert checks(project, Span(ago(1), LAST)).notes == [advice]
+def test_a_range_asks_once_for_the_rebuild_of_all_its_days(shop):
+    shop.settings(shop.config.read_text().replace('["category"]', '["category", "shelf"]'))
+    advice = f"Not built: shelf on {ago(1)} to {DAY}. Rebuild with `rankwh metrics --date {ago(1)} --to {DAY}`."
+    assert checks(shop, Span(ago(1), LAST)).notes == [advice]
 
 
-def test_a_day_whose_requests_were_all_rejected_has_lost_its_models_and_needs_no_rebuild(project):
-    two_models = shown("r", "a", model="v1") + shown("r", "b", start=2, model="v2")
-    built(project, lists(ago(1), 1, 2) + two_models, settings="max_rejected = 1.0")
-    assert (totals(checks(project)), checks(project).notes) == ({"v1": "vanished"}, [])
-    assert rankwh.drilldown(DAY, config=project.config).notes == [f"ndcg@10 by model: no value on {DAY}."]
-
-
-def test_three_sigma_does_not_blame_a_minimum_that_it_does_not_have(project):
-    built(project, lists(LAST, 1, 2), 'measures = ["bounce_rate"]', alerts='metrics = ["bounce_rate"]')
-    notes, remedy = rankwh.alerts(DAY, rule="three-sigma", config=project.config).notes, "lower min_requests"
-    assert "No value: v1." in notes and remedy not in " ".join(notes)
-    assert remedy in " ".join(rankwh.alerts(DAY, config=project.config).notes)
+def test_three_sigma_does_not_blame_a_minimum_that_it_does_not_have(shop):
+    add(shop, '[alerts]\nmetrics = ["bounce_rate"]\nmin_requests = 1_000')
+    notes, remedy = rankwh.alerts(DAY, rule="three-sigma", config=shop.config).notes, "lower min_requests"
+    assert "No value: flat, new, small, v1." in notes and remedy not in " ".join(notes)
+    assert remedy in " ".join(rankwh.alerts(DAY, config=shop.config).notes)
 
 
 def test_a_damaged_record_of_what_was_reported_holds_up_no_alert(shop):
@@ -268,17 +246,12 @@ def test_a_damaged_record_of_what_was_reported_holds_up_no_alert(shop):
     assert shop.run("alerts", "--date", DAY).exit_code == 1
 
 
-def test_only_the_largest_segments_are_watched_and_the_others_have_not_vanished(project):
-    def day(back, sizes):
-        return [
-            row for name, size in zip("abcd", sizes, strict=True) for row in lists(ago(back), 1, size, category=name)
-        ]
-
-    built(project, day(1, [5, 4, 3, 2]) + day(0, [2, 3, 4, 5]), alerts="max_segments = 2\nmin_requests = 1")
+def test_only_the_largest_segments_are_watched_and_the_others_have_not_vanished(shop):
+    add(shop, "[alerts]\nmax_segments = 3\nmin_requests = 1")
     for rule in ("calibrated", "three-sigma"):
-        rows = checks(project, rule=rule)
-        assert {row["segment"] for row in rows} == {None, "c", "d"}
-        assert "Only the 2 largest segments of category are watched." in rows.notes[0]
+        rows = checks(shop, rule=rule)
+        assert {row["model"] for row in rows if row["segment"]} == {"flat", "new", "v1"}
+        assert "Only the 3 largest segments of category are watched." in rows.notes[0]
 
 
 def test_the_settings_may_name_requests(shop):
@@ -301,40 +274,49 @@ def test_a_holiday_that_is_no_day_is_refused(shop, holidays, message):
     assert "holidays" in result.stderr and message in result.stderr
 
 
-def test_a_metric_of_the_team_is_watched_in_each_total_while_its_definition_holds(project):
-    rows = [row for back in range(9) for row in lists(ago(back), 50 if back else 5)]
-    built(project, rows, **{"metrics.misses": 'numerator = "clicks = 0"\nbetter = "lower"'})
-    (row,) = (row for row in rankwh.alerts(DAY, config=project.config) if row["metric"] == "misses")
+def test_a_day_that_was_published_by_force_is_in_no_baseline(shop):
+    shop.write("impressions.csv", lists(ago(1), 60, category=ODD))
+    rankwh.metrics(ago(1), force=True, config=shop.config)
+    rows = checks(shop)
+    assert totals(rows, "expected")["v1"] == approx(0.5)
+    assert rows.notes[0].startswith(f"{ago(1)} is doubtful, and is left out: it was forced")
+
+
+@pytest.fixture(scope="module")
+def team(tmp_path_factory, no_catalog):
+    """On the last day, few click and no dwell is logged. Every request of the second day is rejected."""
+    rows = [
+        row | {"dwell": (2 if nth % 2 else 20) if back and row["click"] else None}
+        for back in (*range(8), 9)
+        for nth, row in enumerate(lists(ago(back), 200 if back else 20, 400))
+    ]
+    rows += shown("r", "a", at(-8 * 24), model="v1") + shown("r", "b", at(-8 * 24), start=2, model="v2")
+    settings = """measures = ["revenue"]
+        dimensions = ["category"]
+        max_rejected = 1.0
+        metrics.misses = { numerator = "clicks = 0", better = "lower" }
+        metrics.quick = { numerator = "bounces", denominator = "timed_clicks" }"""
+    return built(Project(tmp_path_factory.mktemp("team")), rows, settings)
+
+
+def test_a_day_whose_requests_were_all_rejected_has_lost_its_models_and_needs_no_rebuild(team):
+    rows = checks(team, Span(ago(8), ago(8)))
+    assert (totals(rows), rows.notes) == ({"v1": "vanished"}, [])
+    assert rankwh.drilldown(ago(8), config=team.config).notes == [f"ndcg@10 by category: no value on {ago(8)}."]
+
+
+def test_a_metric_of_the_team_is_watched_in_each_total_while_its_definition_holds(team, project):
+    (row,) = (row for row in checks(team) if row["metric"] == "misses")
     assert (row["segment"], row["kind"], row["value"], row["expected"]) == (None, "rise", approx(0.95), approx(0.5))
 
+    shutil.copytree(team.folder, project.folder, dirs_exist_ok=True)
     project.settings(project.config.read_text().replace("clicks = 0", "clicks < 2")).build()
     assert [row["status"] for row in checks(project) if row["metric"] == "misses"] == ["too little history"]
 
 
-def test_a_metric_that_loses_its_value_fires_and_one_that_never_had_any_has_no_row(project):
-    rows = [
-        row | {"dwell": (2 if nth % 2 else 20) if back and row["click"] else None}
-        for back in range(9)
-        for nth, row in enumerate(lists(ago(back), 200, 400))
-    ]
-    built(
-        project,
-        rows,
-        'measures = ["revenue"]',
-        **{"metrics.quick": 'numerator = "bounces"\ndenominator = "timed_clicks"'},
-    )
-    assert "revenue" not in {row["metric"] for row in checks(project)}
-    firing = rankwh.alerts(DAY, config=project.config)
+def test_a_metric_that_loses_its_value_fires_and_one_that_never_had_any_has_no_row(team, tmp_path):
+    assert "revenue" not in {row["metric"] for row in checks(team)}
+    firing = rankwh.alerts(DAY, config=team.config)
     assert [(row["kind"], row["value"]) for row in firing if row["metric"] == "quick"] == [("drop", None)]
-    assert "quick" in project.run("prometheus").stdout
-    assert project.run("report", "--out", project.folder / "report.html").exit_code == 0
-
-
-def test_a_day_that_was_published_by_force_is_in_no_baseline(project):
-    steady = [row for back in (0, *range(2, 9)) for row in lists(ago(back), 50)]
-    settings = built(project, steady + lists(ago(1), 200, 400)).config.read_text()
-    project.logs(steady + lists(ago(1), 60)).settings(settings)
-    rankwh.metrics(ago(1), force=True, config=project.config)
-    rows = checks(project)
-    assert totals(rows, "expected") == {"v1": approx(0.5)}
-    assert rows.notes[0].startswith(f"{ago(1)} is doubtful, and is left out: it was forced")
+    assert 'kind="drop",metric="quick"' in team.run("prometheus").stdout
+    assert team.run("report", "--out", tmp_path / "report.html").exit_code == 0

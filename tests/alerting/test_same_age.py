@@ -21,7 +21,7 @@ pytestmark = pytest.mark.usefixtures("no_catalog")
 # Under these settings, recent days stay provisional whatever the hour at which the tests run.
 PROVISIONAL = "lateness_hours = 2000\n"
 RECENT = datetime.now(UTC).date() - timedelta(days=5)
-FIRST = RECENT - timedelta(days=8)
+BEFORE, CUT, FIRST = (RECENT - timedelta(days=back) for back in (3, 4, 8))
 TYPES = ("click", "dwell", "watch", "favorite", "cart", "purchase")
 
 
@@ -43,9 +43,9 @@ def quality(rows):
     return [row for row in rows if row["metric"] in ("ndcg@10", "ap")]
 
 
-def statuses(project):
+def statuses(project, model):
     rows = check_days(opened(project), Span(RECENT, RECENT))
-    return {row["metric"]: row["status"] for row in rows if row["dimension"] is None}
+    return {row["metric"]: row["status"] for row in rows if row["model"] == model}
 
 
 def random_day(day, in_rows):
@@ -67,6 +67,24 @@ def until(impressions, events, limits):
     return kept, [row for row in events if row["ts"] <= limits.get(row["event_type"], datetime.min)]
 
 
+def three_days(limits, in_rows=()):
+    """The logs of RECENT up to these limits, of all of BEFORE, and of CUT, which is BEFORE as it stood at that age."""
+    impressions, events = until(*random_day(RECENT, in_rows), limits)
+    latest = {row["event_type"]: row["ts"] for row in sorted(events, key=lambda row: row["ts"])}
+    latest["impression"] = max(row["ts"] for row in impressions)
+    whole = random_day(BEFORE, in_rows)
+    cut = [
+        [row | {"ts": row["ts"] - (BEFORE - CUT), "request_id": f"cut {row['request_id']}"} for row in log]
+        for log in until(*whole, {kind: ts - (RECENT - BEFORE) for kind, ts in latest.items()})
+    ]
+    return cut[0] + whole[0] + impressions, cut[1] + whole[1] + events
+
+
+def as_built(selection):
+    with selection.connect("daily_metrics", "daily_segment_metrics", days=[CUT]) as engine:
+        return engine.rows("from daily_metrics union all by name from daily_segment_metrics")
+
+
 @pytest.mark.parametrize(
     ("in_rows", "sections", "waiting"),
     [
@@ -77,97 +95,83 @@ def until(impressions, events, limits):
     ],
     ids=["events", "clicks in rows", "ready grades", "judgments"],
 )
-def test_an_earlier_day_equals_a_build_from_the_logs_that_it_had_by_then(tmp_path, in_rows, sections, waiting):
-    def build(name, *days):
-        project = Project(tmp_path / name)
-        project.write("items.csv", [{"item_id": item, "published_at": when(FIRST, ord(item))} for item in "abcde"])
-        project.write("judgments.csv", [{"query": "m", "item_id": item, "grade": 1} for item in "bez"])
-        impressions, events = ([row for day in days for row in day[part]] for part in (0, 1))
-        project.logs(impressions, events, PROVISIONAL + 'dimensions = ["segment"]', **sections)
-        project.build(before, before + timedelta(days=3 * (len(days) - 1)))
-        return project
-
-    before = RECENT - timedelta(days=3)
+def test_an_earlier_day_equals_a_build_from_the_logs_that_it_had_by_then(project, in_rows, sections, waiting):
     # Purchases lag by hours, and no cart has ever been seen.
     limits = {kind: when(RECENT, 9 if kind == "purchase" else 14) for kind in ("impression", *TYPES) if kind != "cart"}
-    impressions, events = until(*random_day(RECENT, in_rows), limits)
-    latest = {row["event_type"]: row["ts"] for row in sorted(events, key=lambda row: row["ts"])}
-    latest["impression"] = max(row["ts"] for row in impressions)
+    project.write("items.csv", [{"item_id": item, "published_at": when(FIRST, ord(item))} for item in "abcde"])
+    project.write("judgments.csv", [{"query": "m", "item_id": item, "grade": 1} for item in "bez"])
+    project.logs(*three_days(limits, in_rows), PROVISIONAL + 'dimensions = ["segment"]', **sections).build(CUT, RECENT)
 
-    age = same_age(build("whole", random_day(before, in_rows), (impressions, events)))
-    then = build("then", until(*random_day(before, in_rows), {k: ts - (RECENT - before) for k, ts in latest.items()}))
-
-    measures = [measure for measure in age.selection.measures if age.can_compare(measure)]
-    assert {measure.name for measure in age.selection.measures if measure not in measures} == waiting
-    rows = then.query("from daily_metrics union all by name from daily_segment_metrics")
-    expected = {Series.of(row): approx((row["value"], row["requests"])) for row in rows if row["metric"] not in waiting}
+    selection = opened(project)
+    age = SameAge(selection, selection.runs[RECENT], {BEFORE: selection.runs[BEFORE]})
+    measures = [measure for measure in selection.measures if age.can_compare(measure)]
+    assert {measure.name for measure in selection.measures if measure not in measures} == waiting
+    rows = [row for row in as_built(selection) if row["metric"] not in waiting]
+    expected = {Series.of(row): approx((row["value"], row["requests"])) for row in rows}
     assert len(expected) >= 6 * 13
-    assert {key: (row["value"], row["requests"]) for key, row in age.figures(measures, 0)[before].items()} == expected
+    assert {key: (row["value"], row["requests"]) for key, row in age.figures(measures, 0)[BEFORE].items()} == expected
 
 
-def test_so_does_a_surface_with_its_own_cutoff_a_formula_that_reads_it_and_sessions(tmp_path):
+def test_so_does_a_surface_with_its_own_cutoff_a_formula_that_reads_it_and_sessions(project):
     """Sessions that had begun by then went on later in the day."""
     settings = f"""{PROVISIONAL}dimensions = ["segment"]
         measures = ["session_success_rate", "reformulation_rate", "requests_per_session"]
         grades.formula = "default_grade + (clicked and surface = 'y' and segment = 'p')::int * 3"
         surfaces.y.k = 2"""
+    impressions, events = three_days(dict.fromkeys(("impression", *TYPES), when(RECENT, 14)))
+    rows = [row | {"surface": row["model"], "session_id": row["request_id"][-1]} for row in impressions]
+    project.logs(rows, events, settings).build(CUT, RECENT)
 
-    def build(name, impressions, events, last):
-        rows = [row | {"surface": row["model"], "session_id": row["request_id"][-1]} for row in impressions]
-        Project(tmp_path / name).logs(rows, events, settings).build(before, last)
-        return Selection.open(tmp_path / name / "rankwh.toml").on("y")
-
-    before = RECENT - timedelta(days=3)
-    shown_before, events_before = random_day(before, ())
-    impressions, events = until(*random_day(RECENT, ()), dict.fromkeys(("impression", *TYPES), when(RECENT, 14)))
-    latest = {row["event_type"]: row["ts"] for row in sorted(events, key=lambda row: row["ts"])}
-    latest["impression"] = max(row["ts"] for row in impressions)
-    limits = {kind: ts - (RECENT - before) for kind, ts in latest.items()}
-    whole = build("whole", shown_before + impressions, events_before + events, RECENT)
-    then = build("then", *until(shown_before, events_before, limits), before)
-
-    with then.connect("daily_metrics", "daily_segment_metrics") as engine:
-        rows = engine.rows("from daily_metrics union all by name from daily_segment_metrics")
-    expected = {
-        Series.of(row): approx(row["value"]) for row in rows if row["metric"] in {m.name for m in then.measures}
-    }
+    selection = opened(project).on("y")
+    names = {measure.name for measure in selection.measures}
+    expected = {Series.of(row): approx(row["value"]) for row in as_built(selection) if row["metric"] in names}
     assert {"ndcg@2", "requests_per_session"} <= {series.metric for series in expected}
-    age = SameAge(whole, whole.runs[RECENT], {before: whole.runs[before]})
-    assert {key: row["value"] for key, row in age.figures(whole.measures, 0)[before].items()} == expected
+    age = SameAge(selection, selection.runs[RECENT], {BEFORE: selection.runs[BEFORE]})
+    assert {key: row["value"] for key, row in age.figures(selection.measures, 0)[BEFORE].items()} == expected
     for metric in ("session_success_rate", "requests_per_session"):
-        [row] = rankwh.drilldown(RECENT, by="model", metric=metric, surface="y", config=whole.settings.file)
+        [row] = rankwh.drilldown(RECENT, by="model", metric=metric, surface="y", against=BEFORE, config=project.config)
         assert row["mean_before"] == expected[Series("y", None, None, metric)]
 
 
-def shop_with_slow_purchases(project, clicked_today="a", settings="", later=()):
+def slow_purchases(first, count, clicked_today="a", model="steady"):
     """Each request's top item is clicked at once, and its second bought five hours later; but not yet today."""
     impressions, events = [], []
-    for day in Span(FIRST, RECENT):
-        for nth in range(100):
-            impressions += shown(f"{day}-{nth}", "abc", when(day, 9))
-            events.append(event("click", clicked_today if day == RECENT else "a", f"{day}-{nth}", when(day, 9.1)))
+    for day in Span(first, RECENT):
+        for request in (f"{day}-{model}-{nth}" for nth in range(count)):
+            impressions += shown(request, "abc", when(day, 9), model=model)
+            events.append(event("click", clicked_today if day == RECENT else "a", request, when(day, 9.1)))
             if day != RECENT:
-                events.append(event("purchase", "b", f"{day}-{nth}", when(day, 14), value=10))
-    project.logs(impressions, [*events, *later], settings).build(FIRST, RECENT)
+                events.append(event("purchase", "b", request, when(day, 14), value=10))
+    return impressions, events
+
+
+@pytest.fixture(scope="module")
+def template(tmp_path_factory, no_catalog):
+    """The steady model has days that are too old to be rescored. The broken one's clicks move down today."""
+    first = RECENT - timedelta(days=35)
+    logs = map(list.__add__, slow_purchases(first, 10), slow_purchases(FIRST, 10, "c", "broken"))
+    project = Project(tmp_path_factory.mktemp("slow purchases"))
+    project.logs(*logs, PROVISIONAL + 'measures = ["bpref", "revenue"]', alerts="min_requests = 10")
+    project.build(first, RECENT)
     return project
 
 
-def test_purchases_that_have_yet_to_arrive_raise_no_alarm_and_move_no_segment(project):
-    shop_with_slow_purchases(project, settings=PROVISIONAL)
+def test_purchases_that_have_yet_to_arrive_raise_no_alarm_and_move_no_segment(template):
     for rule in RULES:
-        rows = check_days(opened(project), Span(RECENT, RECENT), rule)
+        checked = check_days(opened(template), Span(RECENT, RECENT), rule)
+        rows = [row for row in checked if row["model"] != "broken"]
         assert [(row["status"], row["expected"]) for row in quality(rows)] == [("ok", approx(1))] * 2
         assert "firing" not in {row["status"] for row in rows}
-        assert f"No purchase event has arrived since {RECENT} began." in rows.notes
-    assert rankwh.drilldown(RECENT, config=project.config)[0]["change"] == approx(0)
+        assert f"No purchase event has arrived since {RECENT} began." in checked.notes
+    assert rankwh.drilldown(RECENT, model="steady", config=template.config)[0]["change"] == approx(0)
 
 
 def test_a_signal_that_was_removed_from_the_settings_is_not_awaited(project):
     days = [RECENT - timedelta(days=3), RECENT]
     impressions = [row for day in days for row in shown(str(day), "a", when(day, 9))]
     events = [event(kind, "a", str(day), when(day, 9.1)) for day in days for kind in ("click", "share")]
-    project.logs(impressions, events, signals='share = "any"').build(days[0])
-    project.logs(impressions, events, PROVISIONAL).build(RECENT)
+    project.logs(impressions, events, 'measures = ["ap"]', signals='share = "any"').build(days[0])
+    project.logs(impressions, events, PROVISIONAL + 'measures = ["ap"]').build(RECENT)
     age = same_age(project)
     assert age.is_needed and not any("share" in note for note in age.notes)
 
@@ -175,13 +179,14 @@ def test_a_signal_that_was_removed_from_the_settings_is_not_awaited(project):
 def test_purchases_that_never_came_fire_once_the_day_is_final(project):
     """Clicks go on after the day, so the export was not cut."""
     later = [event("click", "a", f"later-{nth}", when(RECENT, 24 + 9.5)) for nth in range(100)]
-    assert statuses(shop_with_slow_purchases(project, later=later))["ndcg@10"] == "firing"
+    impressions, events = slow_purchases(FIRST, 100)
+    project.logs(impressions, events + later, 'measures = ["ap"]').build(FIRST, RECENT)
+    assert statuses(project, "steady")["ndcg@10"] == "firing"
 
 
-def test_a_real_drop_fires_on_a_provisional_day_unless_the_metric_cannot_be_rescored(project):
-    settings = PROVISIONAL + 'measures = ["bpref"]\n[alerts]\nmetrics = ["ndcg", "bpref"]'
-    shop_with_slow_purchases(project, clicked_today="c", settings=settings)
-    assert statuses(project) == {"ndcg@10": "firing", "bpref": "waits for the final day"}
+def test_a_real_drop_fires_on_a_provisional_day_unless_the_metric_cannot_be_rescored(shop):
+    shop.settings(shop.config.read_text().replace("[alerts]", '[alerts]\nmetrics = ["ndcg", "bpref"]'))
+    assert statuses(shop, "broken") == {"ndcg@10": "firing", "bpref": "waits for the final day"}
 
 
 def test_a_log_that_ends_at_noon_is_compared_with_mornings(project):
@@ -220,13 +225,11 @@ def test_the_time_of_day_follows_the_clock_when_it_changes(project):
     assert [row["requests"] for row in age.figures([age.selection.measure("ap")], 0)[saturday].values()] == [1]
 
 
-def test_a_day_that_was_last_built_younger_is_left_out(project):
-    selection = opened(built(project, lists(LAST, 1, 2)))
-
+def test_a_day_that_was_last_built_younger_is_left_out(template):
     def run(day, hours):
         return {"dt": day, "is_final": False, "built_at": when(day, hours), "seen_until": json.dumps({})}
 
-    age = SameAge(selection, run(LAST, 12), {ago(1): run(ago(1), 11), ago(2): run(ago(2), 13)})
+    age = SameAge(opened(template), run(LAST, 12), {ago(1): run(ago(1), 11), ago(2): run(ago(2), 13)})
     assert list(age.earlier) == [ago(2)]
     assert str(ago(1)) in age.notes[0]
 
@@ -258,19 +261,3 @@ def test_clicks_may_lag_by_hours_and_no_more(project, last_click, silent_days, s
     assert quality(rows)[0]["expected"] == approx(expected)
     assert ("lost, not late" in " ".join(rows.notes)) == (status == "firing")
     assert (rankwh.drilldown(RECENT, config=project.config)[0]["change"] < -0.1) == (status == "firing")
-
-
-def test_days_too_old_to_be_rescored_are_scaled_to_the_same_age(project):
-    """Every day, half of the requests lead to a purchase after five hours; but not yet today."""
-    impressions, events = [], []
-    for day in Span(RECENT - timedelta(days=35), RECENT):
-        for nth in range(10):
-            impressions += shown(f"{day}-{nth}", "ab", when(day, 9))
-            events.append(event("click", "a", f"{day}-{nth}", when(day, 9.1)))
-            if day != RECENT and nth % 2:
-                events.append(event("purchase", "b", f"{day}-{nth}", when(day, 14), value=10))
-    project.logs(impressions, events, PROVISIONAL + 'measures = ["revenue"]', alerts="min_requests = 10")
-    project.build(RECENT - timedelta(days=35), RECENT)
-    rows = check_days(opened(project), Span(RECENT, RECENT))
-    assert [row["expected"] for row in quality(rows)] == approx([1, 1])
-    assert "firing" not in {row["status"] for row in rows}

@@ -12,6 +12,8 @@ from support.places import public_data
 from support.project import DAY, Project, at, shown
 from support.traffic import serving
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 MARKUP = '<img src="x" onerror="alert(1)"></svg><script>alert(2)</script>'
 SHELVES = [MARKUP, "电子产品", r"$5 to $\frac{9", "long" * 40]
 MODELS = ["旧模型", "<b>new</b>" + "_with_a_long_name" * 3]
@@ -40,7 +42,7 @@ def requests():
 
 
 @pytest.fixture(scope="module")
-def odd(tmp_path_factory):
+def odd(tmp_path_factory, no_catalog):
     """Logs whose names are markup, Chinese, maths and very long."""
     project = Project(tmp_path_factory.mktemp("odd names"))
     project.write(
@@ -121,9 +123,15 @@ def test_from_the_demos_alert_to_the_query_and_the_list(browser, demo):
         assert "1.0000" in tab.locator("figure", has_text="zero_result_rate").locator(".legend").inner_text()
 
 
+@pytest.fixture(scope="module")
+def server(odd):
+    with serving(odd.config) as running:
+        yield running
+
+
 @pytest.mark.parametrize("width", [DESKTOP, PHONE])
-def test_from_a_search_to_an_item_its_brand_and_a_download(browser, odd, width):
-    with serving(odd.config) as server, visiting(browser, f"{server.url}/", width) as tab:
+def test_from_a_search_to_an_item_its_brand_and_a_download(browser, server, width):
+    with visiting(browser, f"{server.url}/", width) as tab:
         follow(tab, ".pages a:text('Queries')")
         tab.fill("[name=search]", "产品")
         with tab.expect_navigation():
@@ -143,8 +151,8 @@ def test_from_a_search_to_an_item_its_brand_and_a_download(browser, odd, width):
         assert tab.input_value("[name=a]") == MODELS[1]
 
 
-def test_odd_names_stay_text_in_pages_and_in_their_addresses(browser, odd):
-    with serving(odd.config) as server, visiting(browser, server.url) as tab:
+def test_odd_names_stay_text_in_pages_and_in_their_addresses(browser, server):
+    with visiting(browser, server.url) as tab:
         assert re.search(rf"ndcg@10 fell \d+% in {re.escape(MARKUP)}", tab.inner_text("#alerts h2"))
         assert follow(tab, "#changes tbody a").startswith(MARKUP)
         assert follow(tab, "#changes .card:last-child tbody a").startswith(f"{MARKUP}?&q='1'")

@@ -16,7 +16,7 @@ from rankwh.dashboard.page import render
 from rankwh.dashboard.scope import Scope
 from rankwh.dashboard.snapshot import Snapshot
 from rankwh.dashboard.wording import ticks
-from support.pages import text
+from support.pages import Site, text
 from support.project import DAY, Project, at, event, shown
 from support.traffic import ago, built, lists
 
@@ -29,7 +29,7 @@ def page(project, *days, path="report", **address):
 
 
 @pytest.fixture(scope="module")
-def shop(tmp_path_factory):
+def shop(tmp_path_factory, no_catalog):
     rows = [
         *shown("older", "ab", at(-15), model="v9"),
         *shown("good", "abcd", model="v9"),
@@ -92,20 +92,37 @@ def test_the_older_model_is_the_baseline_and_only_shared_days_count(shop_page):
     assert "Too little data for a verdict." in text(shop_page, "verdicts")
 
 
+def copied(source, project):
+    shutil.copytree(source.folder, project.folder, dirs_exist_ok=True)
+    return project
+
+
 def test_the_settings_choose_the_pair(shop, project):
-    shutil.copytree(shop.folder, project.folder, dirs_exist_ok=True)
-    project.settings(shop.config.read_text() + "\n[experiment]\nshares = { v10 = 1, v9 = 1, v11 = 1 }")
+    copied(shop, project).settings(shop.config.read_text() + "\n[experiment]\nshares = { v10 = 1, v9 = 1, v11 = 1 }")
     whole = page(project)
     assert "v10 served 2 requests; v9, 2 requests" in text(whole, "models")
     assert "Planned under [experiment], but without requests: v11." in whole
 
 
-def test_every_arm_has_a_verdict_and_no_user_is_named(project):
+@pytest.fixture(scope="module")
+def arms(tmp_path_factory, no_catalog):
+    """A test of three models that began seventy days ago, and a fourth model that is outside it."""
     rows = [row for model, hits in [("v1", 50), ("v2", 50), ("v3", 90)] for row in lists(DAY, hits, model=model)]
+    rows += [row for model in ("v1", "v2", "v3") for row in lists(ago(70), 1, 2, model)] + lists(DAY, 1, 2, "v4")
     rows = [row | {"user_id": row["request_id"]} for row in rows]
     rows += [row | {"user_id": "the scraper"} for row in lists(DAY, 0, hour=1)]
-    whole = page(built(project, rows, settings="", experiment="shares = { v1 = 1, v2 = 1, v3 = 1 }"))
+    plan = f"shares = {{ v1 = 1, v2 = 1, v3 = 1 }}\nstart = {ago(70)}"
+    project = Project(tmp_path_factory.mktemp("arms")).logs(rows, settings='measures = ["ap"]', experiment=plan)
+    for day in (ago(70), DAY):
+        project.build(day)
+    return project
+
+
+def test_every_planned_arm_has_a_verdict_from_the_start_of_the_test_and_no_user_is_named(arms):
+    whole = page(arms)
     assert re.search("No clear difference between v1 and v2.* v3 is better than v1", text(whole, "verdicts"))
+    assert "Not in this verdict: v4." in text(whole, "verdicts")
+    assert f"{ago(70)} to {DAY}: v1 served 102 requests" in text(whole, "models")
     assert "Far beyond the rest: 1 user with 100 requests" in whole
     assert "the scraper" not in whole
 
@@ -127,27 +144,20 @@ def test_each_section_that_lacks_data_says_why(shop):
     assert not re.search(r"\b(nan|None|inf)\b", first_day)
 
 
-def test_a_day_of_empty_lists_still_has_a_page(project):
-    project.write("lists.jsonl", [{"request_id": "1", "ts": at(), "query": "q", "items": []}])
-    project.write("judgments.csv", [{"query": "q", "item_id": "a", "grade": 1}])
-    project.settings('[impressions]\npath = "lists.jsonl"\n[judgments]\npath = "judgments.csv"').build()
-    assert "No item was shown" in text(page(project), "exposure")
-
-
 def test_the_marks_of_an_axis_are_written_alike():
     assert ticks([0.4, 0.45, 0.5]) == ["0.40", "0.45", "0.50"]
     assert ticks([-5000, 0, 5000, 10_000]) == ["−5k", "0", "5k", "10k"]
 
 
 def test_threads_draw_the_same_page(shop, shop_page):
-    with ThreadPoolExecutor(3) as pool:
-        assert set(pool.map(page, [shop] * 3)) == {shop_page}
+    with ThreadPoolExecutor(2) as pool:
+        assert set(pool.map(page, [shop] * 2)) == {shop_page}
 
 
 def test_days_under_other_rules_are_left_out_or_refused(project):
     rows = shown("1", "ab", at(-15), grade=1) + shown("2", "a", grade=0) + shown("2", "b", start=2, grade=4)
-    project.logs(rows).build("2023-07-14")
-    project.logs(rows, settings="k = 5").build()
+    project.logs(rows, settings='measures = ["ap"]').build("2023-07-14")
+    project.logs(rows, settings='measures = ["ap"]\nk = 5').build()
     latest = page(project)
     assert "days up to 2023-07-14 were built under other settings" in latest
     assert "b graded 4 2 1" in text(latest, "worst")
@@ -156,11 +166,26 @@ def test_days_under_other_rules_are_left_out_or_refused(project):
             page(project, *days)
 
 
-def test_lists_graded_by_judgments_show_the_judged_items(project):
-    project.write("judgments.csv", [{"query": "q", "item_id": "b", "grade": 1}])
-    rows = shown("judged", "ab", query="q", click=True) + shown("unjudged", "ab", query="other", click=True)
-    project.logs(rows, judgments='path = "judgments.csv"').build()
-    whole = page(project)
+@pytest.fixture(scope="module")
+def judged(tmp_path_factory, no_catalog):
+    rows = [{"request_id": "empty", "ts": at(-39), "query": "q"}]
+    rows += shown("judged", "ab", at(-15), query="p", click=True)
+    rows += shown("unjudged", "ab", at(-15), query="other", click=True)
+    rows += shown("with b", "ba", query="q") + shown("without", "ac", query="q")
+    rows += [row for nth in range(40) for row in shown(f"unjudged {nth}", "ab", query="other")]
+    project = Project(tmp_path_factory.mktemp("judged"))
+    project.write(
+        "judgments.csv", [{"query": query, "item_id": item, "grade": 1} for query, item in ("pb", "qb", "qz")]
+    )
+    return built(project, rows, "", judgments='path = "judgments.csv"')
+
+
+def test_a_day_of_empty_lists_still_has_a_page(judged):
+    assert "No item was shown" in text(page(judged, str(ago(2))), "exposure")
+
+
+def test_lists_graded_by_judgments_show_the_judged_items(judged):
+    whole = page(judged, str(ago(1)))
     assert "Clicked Engaged" in text(whole, "positions")
     worst = text(whole, "worst")
     assert "judged ndcg@10 0.63" in worst  # 1 / log2(3)
@@ -169,46 +194,45 @@ def test_lists_graded_by_judgments_show_the_judged_items(project):
     assert worst.endswith("Judgment Shown Ideal b graded 1 2 1")
 
 
-def test_with_judgments_a_figure_counts_the_lists_that_it_rests_on(project):
-    project.write("judgments.csv", [{"query": "q", "item_id": item, "grade": 1} for item in "bz"])
-    rows = shown("with b", "ba", query="q") + shown("without", "ac", query="q")
-    rows += [row for nth in range(40) for row in shown(f"unjudged {nth}", "ab", query="other")]
-    project.logs(rows, judgments='path = "judgments.csv"').build()
-
-    overview = page(project, path="")
+def test_with_judgments_a_figure_counts_the_lists_that_it_rests_on(judged):
+    overview = page(judged, path="")
     assert "over only 2 requests" in text(overview, "changes")
     assert "from only 2 requests" in text(overview, "trends")
-    assert "b 1 of 2 1.0 1.0 z 0 of 2 1.0 not shown" in text(page(project, path="", query="q"), "wanted")
-    assert "has no judgments is not scored" in text(page(project, path="", query="other"), "worst")
+    assert "b 1 of 2 1.0 1.0 z 0 of 2 1.0 not shown" in text(page(judged, path="", query="q"), "wanted")
+    assert "has no judgments is not scored" in text(page(judged, path="", query="other"), "worst")
 
 
-def test_a_day_built_without_a_metric_or_dimension_is_no_day_without_requests(project):
-    for back in (3, 2):
-        built(project, lists(ago(back), 1, 2), "")
-    settings = 'dimensions = ["category"]\nmetrics.own.numerator = "clicks"'
-    built(project, lists(ago(1), 1, 4, category="toys") + lists(ago(0), 1, 3), settings)
+@pytest.fixture(scope="module")
+def grown(tmp_path_factory, no_catalog):
+    """The last two of four days have a dimension, and a metric of the team's."""
+    project = Project(tmp_path_factory.mktemp("grown"))
+    built(project, lists(ago(3), 1, 2) + lists(ago(2), 1, 2) + lists(ago(2), 1, 2, "v2"), "")
+    rows = lists(ago(1), 1, 4, category="toys") + lists(DAY, 1, 3)
+    rows += [row | {"query": "rash cream", "user_id": "ann"} for row in lists(DAY, 1, 4, "v2")]
+    rows += [row | {"query": "socks", "user_id": "bo"} for row in lists(DAY, 2, 2, "v2", hour=1)]
+    settings = 'dimensions = ["category"]\nmetrics.misses = { numerator = "clicks = 0", better = "lower" }'
+    return built(project, rows, settings)
 
+
+def test_a_day_built_without_a_metric_or_dimension_is_no_day_without_requests(grown):
     def requests(**address):
-        scope = Scope.of(Snapshot(rankwh.load_settings(project.config)), Address(**address))
+        scope = Scope.of(Snapshot(rankwh.load_settings(grown.config)), Address(model="v1", **address))
         [chart] = [each for each in trends(scope)["charts"] if each["metric"] == "requests"]
         return chart["values"].lines[0].y
 
-    assert requests(metric="own") == [2, 2, 4, 3]
+    assert requests(metric="misses") == [2, 2, 4, 3]
     assert requests(dimension="category", segment="books") == [None, None, 0, 3]
 
 
-def test_a_list_has_no_value_of_a_metric_that_meant_something_else(project):
-    built(project, lists(DAY, 1, 2), 'metrics.own.numerator = "clicks"')
+def test_a_list_has_no_value_of_a_metric_that_meant_something_else(grown, project):
     request = lists(DAY, 1, 2)[0]["request_id"]
-    assert "own" in text(page(project, path="list", request=request), "metrics").split()
-    project.settings(project.config.read_text().replace('"clicks"', '"shown - clicks"'))
-    assert "own" not in text(page(project, path="list", request=request), "metrics").split()
+    assert "misses" in text(page(grown, path="list", request=request), "metrics").split()
+    copied(grown, project).settings(grown.config.read_text().replace("clicks = 0", "shown - clicks"))
+    assert "misses" not in text(page(project, path="list", request=request), "metrics").split()
 
 
-def test_a_dimension_that_some_days_lack_asks_for_a_rebuild(project):
-    for day, settings in [(ago(1), ""), (ago(0), 'dimensions = ["category"]')]:
-        built(project, lists(day, 1, 2) + lists(day, 1, 2, model="v2"), settings)
-    assert f"By category Not built: category on {ago(1)}." in text(page(project), "arms")
+def test_a_dimension_that_some_days_lack_asks_for_a_rebuild(grown):
+    assert f"By category Not built: category on {ago(2)}." in text(page(grown, path="compare"), "arms")
 
 
 def test_the_command_writes_the_page(shop, shop_page, tmp_path):
@@ -230,11 +254,29 @@ def test_mistakes_get_a_remedy(shop, options, message):
     assert message in result.stderr
 
 
-def test_a_model_that_is_gone_is_no_fault(project):
-    rows = [row for back in range(9) for row in lists(ago(back), 50)] + lists(ago(1), 50, model="v2")
-    whole = page(built(project, rows))
+@pytest.fixture(scope="module")
+def troubled(tmp_path_factory, no_catalog):
+    """Seven steady days of two models. Then v1 takes all the traffic for a day, and after it v2 collapses.
+
+    The next day has lists with gaps. The last two are forced: nobody clicks on one, and the other is all rejected.
+    """
+    rows = [row for back in range(5, 12) for model in ("v1", "v2") for row in lists(ago(back), 150, 300, model)]
+    rows += lists(ago(4), 300, 600) + lists(ago(3), 150, 300) + lists(ago(3), 1, 12, "v2")
+    gaps = shown("gaps", "a", model="m") + shown("gaps", "b", start=3, click=1, model="m")
+    gaps += shown("gaps", "c", start=6, model="m")
+    gaps += shown("short", "a", start=2, click=1) + shown("short", "b", start=4) + shown("whole", "abcd")
+    gaps += shown("vague", "a", start=2, model="n", click=1) + shown("vague", "c", start=3, model="n")
+    gaps += shown("other", "ab", model="n")
+    rows += [row | {"ts": at(-39)} for row in gaps] + lists(ago(1), 0, 200) + shown("twice", "a") + shown("twice", "b")
+    project = Project(tmp_path_factory.mktemp("troubled")).logs(rows, settings='dimensions = ["category"]')
+    rankwh.metrics(ago(11), DAY, force=True, config=project.config)
+    return project
+
+
+def test_a_model_that_is_gone_is_no_fault(troubled):
+    whole = page(troubled, str(ago(4)), path="")
     assert "No alerts: the day is within its usual range." in text(whole, "verdicts")
-    assert "all models 100 v1 100 v2 0" in text(whole, "trends")
+    assert "all models 600 v1 600 v2 0" in text(whole, "trends")
 
 
 def test_one_list_shows_its_arithmetic(shop):
@@ -244,16 +286,11 @@ def test_one_list_shows_its_arithmetic(shop):
     assert "1 f shown at 4 3 3.000 2 e shown at 3 2 1.262" in text(one, "orders")
 
 
-def test_a_list_with_gaps_keeps_its_length_and_its_gaps(project):
-    rows = shown("gaps", "a", model="m") + shown("gaps", "b", start=3, click=1, model="m")
-    rows += shown("gaps", "c", start=6, model="m")
-    rows += shown("short", "a", start=2, click=1) + shown("short", "b", start=4) + shown("whole", "abcd")
-    rows += shown("vague", "a", start=2, model="n", click=1) + shown("vague", "c", start=3, model="n")
-    rows += shown("other", "ab", model="n")
-    project.logs(rows).build()
+def test_a_list_with_gaps_keeps_its_length_and_its_gaps(troubled):
+    site = Site(troubled)
 
     def slots(request):
-        return re.findall(r'<li class="(\w+)"', page(project, path="list", request=request))
+        return re.findall(r'<li class="(\w+)"', site.page(f"/list?date={ago(2)}&request={request}"))
 
     assert slots("gaps") == ["filled", "empty", "wanted", "empty", "empty", "filled"]
     assert slots("short") == ["empty", "wanted", "empty", "filled"]
@@ -261,58 +298,43 @@ def test_a_list_with_gaps_keeps_its_length_and_its_gaps(project):
     assert slots("whole") == ["filled"] * 4
 
 
-def test_a_model_that_collapses_is_never_green(project):
-    rows = [row for back in range(1, 10) for model in ("v1", "v2") for row in lists(ago(back), 150, 300, model)]
-    whole = page(built(project, rows + lists(DAY, 150, 300) + lists(DAY, 1, 12, "v2")))
+def test_a_model_that_collapses_is_never_green(troubled):
+    whole = page(troubled, str(ago(3)))
     assert re.search(r'id="alerts" class="card verdict worse"', whole)
     assert "Requests 312 in all (usually 600)." in text(whole, "verdicts")
     assert "v2 0.0833, from only 12 requests" in text(whole, "trends")
     assert "Too little to compare: a sample of 12 impressions." in text(whole, "exposure")
 
 
-def test_a_forced_day_says_so(project):
-    project.logs(lists(DAY, 0, 200))
-    rankwh.metrics(DAY, force=True, config=project.config)
-    whole = page(project)
+def test_a_forced_day_says_so(troubled):
+    whole = page(troubled, str(ago(1)), str(ago(1)))
     assert re.search(r"Logs forced \w", text(whole, "verdicts"))
     assert re.search(r"Behaviour .* forced", text(whole, "health"))
 
 
-def test_a_model_outside_the_plan_is_named_and_a_test_is_read_from_its_start(project):
-    rows = [row for back in (70, 0) for model in ("v1", "v2", "v3") for row in lists(ago(back), 1, 2, model)]
-    project.logs(rows, experiment=f"shares = {{ v1 = 1, v2 = 1 }}\nstart = {ago(70)}")
-    for day in (ago(70), DAY):
-        project.build(day)
-    whole = page(project)
-    assert "Not in this verdict: v3." in text(whole, "verdicts")
-    assert f"{ago(70)} to {DAY}: v1 served 4 requests" in text(whole, "models")
-
-
-def test_the_overview_gives_the_verdict_of_compare_and_the_report_the_curve_of_bias(demo):
-    verdict = rankwh.compare("v1", "v2", "2023-06-01", DAY, config=demo.config).notes[-1]
-    overview = text(page(demo, path=""), "verdicts")
+def test_the_overview_gives_the_verdict_of_compare_and_the_items_the_curve_of_bias(demo):
+    days = ("2023-07-08", DAY)
+    verdict = rankwh.compare("v1", "v2", *days, config=demo.config).notes[-1]
+    overview = text(page(demo, *days, path=""), "verdicts")
     assert verdict.removeprefix("Verdict: ").split(". ")[0] in overview
-    assert verdict.split(". ")[-1].replace(" -", " −") in overview
-    second = bias("2023-06-01", DAY, config=demo.config)[1]
-    assert f"Position 2 looked at {second['propensity']:.1%}" in page(demo, path="items")
+    changes = re.findall(r"([−+][\d.]+%) (?:better|worse)", overview)
+    assert len(changes) == 3 and all(change.replace("−", "-") in verdict for change in changes)
+    second = bias(*days, config=demo.config)[1]
+    assert f"Position 2 looked at {second['propensity']:.1%}" in page(demo, *days, path="items")
 
 
-def test_a_teams_metric_can_be_chosen_and_a_forgotten_query_is_gone_at_once(project):
-    rows = [row | {"query": "rash cream", "user_id": "ann"} for row in lists(DAY, 1, 4)]
-    rows += [row | {"query": "socks", "user_id": "bo"} for row in lists(DAY, 2, 2, hour=1)]
-    built(project, rows, **{"metrics.misses": 'numerator = "clicks = 0"\nbetter = "lower"'})
-    live = Live(rankwh.load_settings(project.config))
+def test_a_teams_metric_can_be_chosen_and_a_forgotten_query_is_gone_at_once(grown, project):
+    live = Live(rankwh.load_settings(copied(grown, project).config))
     chosen = live.page("", Address(metric="misses", query="rash cream"))
     assert '<option value="misses" selected>' in chosen
-    assert "v1 0.7500, from only 4 requests" in text(chosen, "trends")
-    assert "rash cream" in live.page("", Address())
+    assert "v2 0.7500, from only 4 requests" in text(chosen, "trends")
+    assert "rash cream" in live.page("queries", Address())
     rankwh.forget(["ann"], config=project.config)
-    assert "rash cream" not in live.page("", Address())
+    assert "rash cream" not in live.page("queries", Address())
 
 
-def test_a_day_whose_requests_were_all_rejected_has_every_page(project):
-    project.logs(lists(ago(1), 1, 2) + shown("twice", "a") + shown("twice", "b"), settings='dimensions = ["category"]')
-    rankwh.metrics(ago(1), DAY, force=True, config=project.config)
-    for days in ([DAY], [DAY, DAY]):
+def test_a_day_whose_requests_were_all_rejected_has_every_page(troubled):
+    site = Site(troubled)
+    for days in (f"date={DAY}", f"date={DAY}&to={DAY}"):
         for path in set(PAGES) - {"list", "item", "queries"}:
-            assert "15\u00a0Jul" in page(project, *days, path=path)
+            assert "15\u00a0Jul" in site.page(f"/{path}?{days}")

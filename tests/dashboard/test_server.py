@@ -9,6 +9,7 @@ import sys
 import time
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from unittest.mock import Mock
 from urllib.error import HTTPError
 from urllib.parse import urlencode
 
@@ -16,8 +17,11 @@ import pytest
 import yaml
 from waitress.trigger import trigger
 
+from rankwh.dashboard import live
 from support.places import ROOT, free_port
 from support.traffic import LAST, ago, built, eventually, fetch, lists, noon_zone, serving
+
+pytestmark = pytest.mark.usefixtures("no_catalog")
 
 DOCS = ROOT / "docs" / "monitoring"
 
@@ -36,7 +40,7 @@ def running(*command):
 
 
 def test_builds_are_picked_up_and_a_damaged_one_keeps_the_last_figures(project):
-    project.logs(lists(ago(1), 1, 4) + lists(LAST, 3, 4))
+    project.logs(lists(ago(1), 1, 4) + lists(LAST, 3, 4), settings='measures = ["ap"]')
     with serving(project.config) as server:
         assert "recommendation_update_failed 1.0" in fetch(f"{server.url}/metrics")
         with pytest.raises(HTTPError, match="503"):
@@ -65,24 +69,16 @@ def test_the_server_stops_cleanly_if_a_response_wakes_it_at_the_same_moment(proj
         time.sleep(0.2)
         wake(self)
 
-    with serving(built(project, lists(LAST, 1, 2)).config) as server:
+    with serving(project.logs([]).config) as server:
         monkeypatch.setattr(trigger, "_physical_pull", twice)
     with pytest.raises(OSError, match="refused"):
         fetch(server.url)
 
 
-def test_a_page_is_rendered_once_for_each_build(project, monkeypatch):
-    pages = iter(["first", "second"])
-    monkeypatch.setattr("rankwh.dashboard.live.render", lambda *_: next(pages))
+def test_a_page_is_rendered_once_until_there_are_new_settings_or_a_new_build(project, monkeypatch):
+    monkeypatch.setattr(live, "render", render := Mock(wraps=live.render))
     with serving(built(project, lists(LAST, 1, 2)).config) as server:
-        assert [fetch(server.url), fetch(server.url)] == ["first", "first"]
-        project.build()
-        assert fetch(server.url) == "second"
-
-
-def test_new_settings_are_read_without_a_restart(project):
-    with serving(built(project, lists(LAST, 1, 2)).config) as server:
-        assert "ndcg@10" in fetch(server.url)
+        assert all("ndcg@10" in fetch(server.url) for _ in range(2)) and render.call_count == 1
         settings = "k = 5\n" + project.config.read_text()
         project.settings(settings)
         status, text = refusal(server.url)
