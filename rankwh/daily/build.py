@@ -116,8 +116,7 @@ class _Build:
             finals = {day for day, run in self.published.items() if run["is_final"]}
             faults = {day: text for day, text in opened.unfinished.items() if day in finals} | opened.faults
             logs = health.with_facts(replace(opened, faults=faults, stamp=stamp), read, forced)
-            with logs.engine.joins_as_written():
-                refuse_unmatched_lookups(logs.engine, logs.package)
+            refuse_unmatched_lookups(logs.engine, logs.package)
             # A refresh that nobody asked for never replaces a day with less of it, as a rolling export would.
             rows = {
                 day: count

@@ -3,10 +3,11 @@
 from datetime import date
 
 from rankwh.daily.models import EXPOSURE, TABLES
-from rankwh.engines.duck import DuckDB, parquet
+from rankwh.engines.duck import DuckDB
 from rankwh.package.measures import daily_measures
 from rankwh.package.rendering import Package
 from rankwh.package.signals import signals_of
+from rankwh.warehouse.columns import common_type
 from rankwh.warehouse.manifest import Schema
 from rankwh.warehouse.tables import DIMENSION_TEXT, LISTS, described_columns
 from rankwh.warehouse.writer import Writer
@@ -24,11 +25,10 @@ def staged_schema(engine: DuckDB, writer: Writer, day: date) -> Schema:
     package = Package(variables=writer.warehouse.settings.variables)
     of_items, of_requests = _item_columns(package), _request_columns(package)
     schema: Schema = {}
-    for table in (*TABLES, EXPOSURE, "runs"):
+    for table, types in writer.types([*TABLES, EXPOSURE, "runs"], [day]).items():
         known = (of_items if table in ("request_items", LISTS) else of_requests) | described_columns(table)
-        types = engine.types(f"select * from {parquet(writer.files(table, [day]))}")
         # dbt keeps the column of a dimension or a measure that its vars no longer name.
-        schema[table] = {name: {"type": type_, "text": known.get(name, "")} for name, type_ in types.items()}
+        schema[table] = {name: {"type": common_type(own), "text": known.get(name, "")} for name, own in types.items()}
     return schema
 
 

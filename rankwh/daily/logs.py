@@ -116,7 +116,8 @@ def open_logs(
         if logs.faults and not keep_faults:
             raise InputError(logs.faults[min(logs.faults)])
         try:
-            with naming_damage(engine.local, [file for source in sources for file in source.stamps]):
+            files = [file for source in sources for file in source.stamps]
+            with naming_damage(engine.local, files), engine.joins_as_written():
                 yield logs
         except EngineError as error:
             # Spark runs an input's query only when its rows are needed, so it may fail this late.

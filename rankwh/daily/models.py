@@ -58,7 +58,7 @@ def run_models(
             engine.view(model.name, model.sql)
             continue
         log.info("Building %s", model.name.rpartition("__")[2].replace("_", " "))
-        with engine.joins_as_written(), naming_team_sql(settings, model.name):
+        with naming_team_sql(settings, model.name):
             if publish and model.name not in temporary:
                 publish(model)
             else:

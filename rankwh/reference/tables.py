@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -82,7 +82,7 @@ def recommendation_metrics(
     requests: Sequence[Request], lists: Sequence[list[Row]], sessions: Mapping[tuple[date, str], Row], context: Context
 ) -> list[Row]:
     """A row for each request. A measure over counts also gets its numerator and denominator, for the day's sums."""
-    rows = []
+    rows, settings_on = [], cache(context.rules.settings.on)
     for request, items in zip(requests, lists, strict=True):
         unknown = context.unmeasured[request.day]
         row = counts(request, items, context.rules, unknown) | context.ranker(request).columns
@@ -91,7 +91,7 @@ def recommendation_metrics(
         for column, fraction in log_fractions(row, context.measures).items():
             _add_fraction(row, column, *fraction)
         row |= _scores(request, items, context)
-        rows.append(row | {"ndcg": row[f"ndcg_at_{context.rules.settings.on(row.get('surface')).k}"]})
+        rows.append(row | {"ndcg": row[f"ndcg_at_{settings_on(row.get('surface')).k}"]})
 
     metrics = {m.name: context.rules.settings.metrics[m.name] for m in context.measures if m.family == "team"}
     if texts := [text for metric in metrics.values() for text in (metric.numerator, metric.denominator)]:

@@ -17,21 +17,9 @@ from rankwh.results.rows import Row
 
 def check_exposure(logs: Logs, days: Collection[date], findings: Findings) -> None:
     reader = Reader(logs)
-    published = reader.table("daily_exposure")
-    surfaces: list[str | None] = [None]
-    if logs.settings.surfaces is not None:
-        shown = reader.sums("daily_item_exposure", ["model"], {})
-        surfaces = sorted({ranker.surface for _, ranker in shown} | {row["surface"] for row in published})
-    for surface in surfaces:
-        _check_surface(reader, surface, [row for row in published if row.get("surface") == surface], days, findings)
-
-
-def _check_surface(
-    reader: Reader, surface: str | None, rows: list[Row], days: Collection[date], findings: Findings
-) -> None:
-    histograms: dict[tuple[str, date, str | None], list[Row]] = defaultdict(list)
-    for row in reader.rows("item_counts", surface=surface):
-        histograms[row["histogram"], row["dt"], row["model"]].append(row)
+    histograms: dict[tuple[str, date, str | None, str | None], list[Row]] = defaultdict(list)
+    for row in reader.rows("item_counts"):
+        histograms[row["histogram"], row["dt"], row.get("surface"), row["model"]].append(row)
 
     def column(name: str, *key: Any) -> np.ndarray:
         return np.array([row[name] for row in histograms.get(key, [])], dtype=np.int64)
@@ -39,14 +27,14 @@ def _check_surface(
     def counts(*key: Any) -> np.ndarray:
         return np.repeat(column("times", *key), column("items", *key))
 
-    published = {(row["dt"], row["model"]): row for row in rows}
-    shown = {(day, model) for name, day, model in histograms if name == "shown" and day in days}
-    for day, model in shown | set(published):
-        reference = None
-        if (day, model) in shown:
-            size = int(column("items", "size", day, None).sum())
-            sampled, history = counts("sampled", day, model), counts("earlier", day, None)
-            impressions, earlier = (column(name, "shown", day, model) for name in ("impressions", "times"))
+    published = {(row["dt"], *Ranker.of(row)): row for row in reader.table("daily_exposure")}
+    shown = {key[1:] for key in histograms if key[0] == "shown" and key[1] in days}
+    for key in shown | set(published):
+        (day, surface, model), reference = key, None
+        if key in shown:
+            size = int(column("items", "size", day, surface, None).sum())
+            sampled, history = counts("sampled", *key), counts("earlier", day, surface, None)
+            impressions, earlier = (column(name, "shown", *key) for name in ("impressions", "times"))
             reference = {
                 "impressions": int(impressions.sum()),
                 "items_shown": len(sampled),
@@ -58,6 +46,4 @@ def _check_surface(
                 "long_tail_share": exposure.long_tail_share(impressions, earlier, history) if len(history) else None,
                 "novelty": exposure.novelty(impressions, earlier, history, size) if len(history) else None,
             }
-        findings.compare(
-            day, f"the exposure of {Ranker(surface, model or '')!r}", published.get((day, model)), reference
-        )
+        findings.compare(day, f"the exposure of {Ranker(surface, model or '')!r}", published.get(key), reference)

@@ -2,8 +2,10 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from operator import itemgetter
 from typing import Any
 
 from rankwh.results.errors import count_of
@@ -47,6 +49,22 @@ class Findings:
     def compare(self, day: date, subject: str, ours: Row | None, reference: Row | None) -> None:
         self.note(day, subject, differences(ours, reference))
 
+    def compare_rows(
+        self,
+        table: str,
+        columns: Sequence[str],
+        ours: Iterable[Row],
+        reference: Iterable[Row],
+        is_complete: bool = True,
+    ) -> None:
+        """Rows that have no key, and may come twice. Unless the reference `is_complete`, the SQL may have more."""
+        published, expected = (Counter(map(itemgetter("dt", *columns), rows)) for rows in (ours, reference))
+        extras = {"the SQL": published - expected if is_complete else Counter(), "the reference": expected - published}
+        for side, rows in extras.items():
+            for day, *values in rows:
+                described = ", ".join(f"{n} {v}" for n, v in zip(columns, values, strict=True) if v is not None)
+                self.note(day, f"a row of {table}", [f"only {side} has {described}"])
+
     def note(self, day: date, subject: str, problems: list[str], aside: str = "") -> None:
         if problems:
             self.differences.append((day, "\n  ".join([f"{subject} on {day}", *problems[:4], *filter(None, [aside])])))
@@ -60,6 +78,8 @@ def differences(ours: Row | None, reference: Row | None) -> list[str]:
     """Keys count as well as values: a row that only one side has is a difference."""
     if ours is None or reference is None:
         return [] if ours is reference else [f"only {'the reference' if ours is None else 'the SQL'} has it"]
+    if reference.items() <= ours.items():
+        return []
     return [
         f"{column}: SQL {ours[column]!r}, reference {value!r}" if column in ours else f"the SQL has no {column}"
         for column, value in reference.items()

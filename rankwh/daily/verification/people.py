@@ -19,18 +19,8 @@ def check_people(sample: Sample, days: Collection[date], findings: Findings) -> 
         return
 
     def compare(table: str, columns: Sequence[str], ours: Iterable[Row], reference: Iterable[Row]) -> None:
-        """Beside a sample that is not whole, the SQL may have more rows."""
-        published, expected = (
-            Counter((row["dt"], *(row[name] for name in columns)) for row in rows if row["dt"] in days)
-            for rows in (ours, reference)
-        )
-        extras = {"the reference": expected - published} | (
-            {"the SQL": published - expected} if sample.is_whole else {}
-        )
-        for side, rows in extras.items():
-            for day, *values in rows:
-                described = ", ".join(f"{n} {v}" for n, v in zip(columns, values, strict=True) if v is not None)
-                findings.note(day, f"a row of {table}", [f"only {side} has {described}"])
+        ours, reference = ((row for row in rows if row["dt"] in days) for rows in (ours, reference))
+        findings.compare_rows(table, columns, ours, reference, is_complete=sample.is_whole)
 
     bought = list(all_purchases(ledger, reader.rules))
     purchases = reader.rows("sample_purchases", is_whole=sample.is_whole)

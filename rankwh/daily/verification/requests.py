@@ -2,13 +2,15 @@
 
 import logging
 import math
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 from rankwh.daily.logs import Logs
+from rankwh.daily.verification.draw import Draw
 from rankwh.daily.verification.findings import Between, Findings, differences
 from rankwh.daily.verification.people import check_people
 from rankwh.daily.verification.sample import Sample
@@ -46,7 +48,7 @@ def check_requests(
     for start in range(0, sampled, step):
         log.info("Verifying against the NumPy reference (%d%%)", 100 * start / sampled)
         buckets, most = range(start, min(start + step, sampled)), None if everything else MOST_ROWS
-        sample = Sample(reader, buckets, by_user=reader.matches_by_user, is_whole=is_whole, most=most)
+        sample = Sample(Draw(reader, buckets, by_user=reader.matches_by_user, is_whole=is_whole, most=most))
         _Comparison(sample, days, findings).run()
 
     for day, requests in days.items():
@@ -69,7 +71,7 @@ def _check_missed_day(reader: Reader, day: date, requests: int, findings: Findin
         start, has_left_some_out = 0, False
         while start < BUCKETS:
             buckets = range(start, min(BUCKETS, 8 * start or first))
-            sample = Sample(reader, buckets, by_user=by_user, is_whole=False, most=MOST_ROWS)
+            sample = Sample(Draw(reader, buckets, by_user=by_user, is_whole=False, most=MOST_ROWS))
             _Comparison(sample, [day], findings).run(takes_credits=by_user != reader.matches_by_user)
             if findings.compared[day]:
                 return
@@ -200,7 +202,7 @@ class _Comparison:
     ) -> None:
         """Compare a table's rows by their `key`. Unless the reference `is_complete`, the SQL may have more."""
         published, expected = self._grouped(key, ours), self._grouped(key, reference)
-        for values in sorted(published | expected if is_complete else expected, key=str):
+        for values in published | expected if is_complete else expected:
             day, (row, *copies), [wanted] = values[0], published.get(values, [None]), expected.get(values, [None])
             problems = ["it is published more than once"] if copies else []
             if problems := problems + differences(row, wanted and self.scope.expected(wanted, row)):
@@ -210,25 +212,15 @@ class _Comparison:
                 )
 
     def _unkeyed(self, table: str, columns: Sequence[str], ours: Iterable[Row], reference: Iterable[Row]) -> None:
-        """Compare each request's rows as a set in which a row may come twice."""
-        published, expected = self._grouped(["request_id"], ours), self._grouped(["request_id"], reference)
-        for key in sorted(published | expected, key=str):
-            sides = [
-                Counter(tuple(row[name] for name in columns) for row in side.get(key, []))
-                for side in (published, expected)
-            ]
-            problems = [
-                f"only {side} has " + ", ".join(f"{n} {v}" for n, v in zip(columns, row, strict=True) if v is not None)
-                for side, extra in [("the SQL", sides[0] - sides[1]), ("the reference", sides[1] - sides[0])]
-                for row in extra
-            ]
-            self.findings.note(key[0], _subject(table, ["request_id"], key[1:]), problems)
+        self.findings.compare_rows(table, ["request_id", *columns], self._compared(ours), self._compared(reference))
+
+    def _compared(self, rows: Iterable[Row]) -> Iterator[Row]:
+        return (row for row in rows if row["dt"] in self.days and row.get("request_id") not in self.rewritten)
 
     def _grouped(self, key: Sequence[str], rows: Iterable[Row]) -> dict[tuple[Any, ...], list[Any]]:
-        groups = defaultdict(list)
-        for row in rows:
-            if row["dt"] in self.days and row.get("request_id") not in self.rewritten:
-                groups[row["dt"], *(row[name] for name in key)].append(row)
+        groups, key_of = defaultdict(list), itemgetter("dt", *key)
+        for row in self._compared(rows):
+            groups[key_of(row)].append(row)
         return groups
 
 

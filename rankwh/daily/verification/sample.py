@@ -1,4 +1,4 @@
-"""Draws some requests from the source rows, with all that can decide their figures."""
+"""The rows that were drawn, as the reference reads them, and what is published of them."""
 
 import json
 import math
@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import Any
 
 from rankwh.compiler.definitions import daily_package
+from rankwh.daily.verification.draw import Draw
 from rankwh.daily.verification.findings import TOLERANCE
-from rankwh.daily.verification.scope import Reader
 from rankwh.engines.duck import file_list, literal
 from rankwh.reference.attribution import Ledger, Request, attribute
 from rankwh.reference.items import greatest
@@ -20,76 +20,17 @@ from rankwh.reference.tables import Context
 from rankwh.results.rows import Row, Rows
 
 _TYPES = {"text": "varchar", "integer": "bigint", "fraction": "double", "boolean": "boolean"}
-# Links are followed for so many steps, to so many more ids, and past no id with more partners.
-_MOST_STEPS, _MOST_LINKED, _MOST_PARTNERS = 10, 5_000, 100
 
 
 class Sample:
-    """The requests, or `by_user` the people, in some hash buckets; but none with over `most` rows.
+    """It `is_whole` if it decides the daily tables by itself."""
 
-    It `is_whole` if it holds every row of the days, and so decides the daily tables by itself.
-    """
-
-    def __init__(self, reader: Reader, buckets: range, *, by_user: bool, is_whole: bool, most: int | None) -> None:
-        self._has_links = bool(reader.package.macros.linking_logs())
-        by_user = by_user or (is_whole and self._has_links)  # A purchase may take an id from a link of the day before.
-        self.reader, self.by_user, self.is_whole = reader, by_user, is_whole
+    def __init__(self, draw: Draw) -> None:
+        self.draw, self.reader, self.by_user, self._has_links = draw, draw.reader, draw.by_user, draw.has_links
         self._published: dict[str, Rows] = {}
-        # A scan can apply this test as it reads, and so leaves most rows unread; a join to the drawn ids cannot.
-        self._may_be_drawn = "true" if by_user or is_whole else reader.package.macros.is_sampled("request_id", buckets)
-        self._store("sample_keys", buckets=buckets)
-        if by_user and self._has_links:
-            self._follow_links(is_bounded=bool(most))
-        self._store_logs()
-        if by_user and self._has_links and not most:
-            self._follow_requests()
-        self.has_left_some_out = False
-        if most:
-            self._store("sample_oversized", most=most)
-            self.has_left_some_out = bool(reader.engine.rows("select 1 from sample_oversized limit 1"))
-        if self.has_left_some_out:
-            self.is_whole = False
-            reader.engine.table("sample_keys", reader.sql("sample_light_keys"))
-            self._store_logs()
-        if reader.logs.settings.items:
-            self._store("sample_catalogue")
-        self.has_partial_people = by_user and self._has_links and any(map(self._is_partial, self._key_rows))
-        if self.has_partial_people:
-            self.is_whole, self.has_left_some_out = False, True
-
-    def _follow_links(self, is_bounded: bool) -> None:
-        """Add the ids that are linked to the drawn ones, and those that are linked to these."""
-        engine, added = self.reader.engine, 0
-        self._store("sample_links", most=_MOST_PARTNERS if is_bounded else None)
-        for _ in range(_MOST_STEPS):
-            self._store("sample_partners")
-            added += (found := engine.rows("select count(*) as found from sample_partners")[0]["found"])
-            if not found or (is_bounded and added > _MOST_LINKED):
-                return
-            engine.table("sample_keys", "select * from sample_keys union all select * from sample_partners")
-
-    def _follow_requests(self) -> None:
-        """The rows of one request may tie ids that no link does. To verify everything, those are read too."""
-        engine = self.reader.engine
-        for _ in range(_MOST_STEPS):
-            before = engine.rows("select count(*) as keys from sample_keys")
-            engine.table("sample_keys", self.reader.sql("sample_wider_keys"))
-            if engine.rows("select count(*) as keys from sample_keys") == before:
-                return
-            self._store_logs()
-
-    def _store(self, name: str, **values: Any) -> None:
-        with self.reader.engine.joins_as_written():
-            self.reader.engine.table(name, self.reader.sql(name, **self._values, **values))
-
-    @property
-    def _values(self) -> Row:
-        return {"by_user": self.by_user, "is_whole": self.is_whole, "may_be_drawn": self._may_be_drawn}
-
-    def _store_logs(self) -> None:
-        self._store("sample_impressions")
-        if self.reader.logs.settings.events:
-            self._store("sample_events")
+        self.has_partial_people = self.by_user and self._has_links and any(map(self._is_partial, self._key_rows))
+        self.is_whole = draw.is_whole and not self.has_partial_people
+        self.has_left_some_out = draw.has_left_some_out or self.has_partial_people
 
     @cached_property
     def impressions(self) -> Rows:
@@ -161,13 +102,12 @@ class Sample:
         has_fractions = table == "recommendation_metrics"
         measures = [measure for measure in self.reader.scope.measures if measure.logs_only and has_fractions]
         if table not in self._published:
-            self._published[table] = self.reader.rows(
-                "sample_published", table=table, measures=measures, **self._values
-            )
+            values = self.draw.values | {"is_whole": self.is_whole}
+            self._published[table] = self.reader.rows("sample_published", table=table, measures=measures, **values)
         return self._published[table]
 
     def draw_items(self) -> set[str]:
-        self._store("sample_items")
+        self.draw.store("sample_items")
         return {row["item_id"] for row in self.reader.engine.rows("select item_id from sample_items")}
 
     def published_attribute(self, name: str) -> list[Row]:

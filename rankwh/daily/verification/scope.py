@@ -58,8 +58,7 @@ class Reader:
         return self.package.query(f"verification/{query}", columns=self.rules.columns, **values)
 
     def rows(self, query: str, /, **values: Any) -> Rows:
-        with self.engine.joins_as_written():
-            return self.engine.rows(self.sql(query, **values))
+        return self.engine.rows(self.sql(query, **values))
 
     def table(self, name: str) -> Rows:
         """All of a small published table."""

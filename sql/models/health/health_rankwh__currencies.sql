@@ -68,9 +68,9 @@ select
     dt,
     0 as size,
     {{ rankwh.finding(
-        "revenue is in several currencies, such as '{}' and '{}', and '{}' has no rate, so their amounts cannot be added.",
+        "revenue in '{}' has no rate, so it cannot be added to revenue in '{}'.",
         "Under [currencies], say what one unit of each is worth, as in USD = 1 and JPY = 0.0067.",
-        ['unrated', 'other', 'unrated']
+        ['unrated', 'other']
     ) }} as detail
 from pairs
 where other is not null

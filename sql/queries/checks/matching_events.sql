@@ -3,13 +3,12 @@ select 1 as found from stg_rankwh__events where coalesce(request_id, user_id, de
 union all
 {%- for id in ['request_id', 'user_id', 'device_id'] %}
 select 1 as found
-from stg_rankwh__events as events
-where {{ rankwh.is_signal() }}
-    and {{ 'request_id is null' if id != 'request_id' else 'true' }}
-    and exists (
-        select 1 from stg_rankwh__impressions as shown
-        where shown.{{ id }} = events.{{ id }} and shown.item_id = events.item_id
-    )
+from stg_rankwh__impressions as shown
+where exists (
+    select 1 from stg_rankwh__events as events
+    where events.{{ id }} = shown.{{ id }} and events.item_id = shown.item_id
+        and {{ rankwh.is_signal() }}{{ ' and events.request_id is null' if id != 'request_id' }}
+)
 {{ 'union all' if not loop.last }}
 {%- endfor %}
 limit 1
