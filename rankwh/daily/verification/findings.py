@@ -63,7 +63,7 @@ class Findings:
         for side, rows in extras.items():
             for day, *values in rows:
                 described = ", ".join(f"{n} {v}" for n, v in zip(columns, values, strict=True) if v is not None)
-                self.note(day, f"a row of {table}", [f"only {side} has {described}"])
+                self.note(day, f"a row in {table}", [f"only {side} has {described}"])
 
     def note(self, day: date, subject: str, problems: list[str], aside: str = "") -> None:
         if problems:
