@@ -7,11 +7,12 @@ from datetime import date, timedelta
 
 from rankwh.alerting import alert_table
 from rankwh.alerting.baseline import WEEK
-from rankwh.alerting.checks import ALERT_COLUMNS, check_days, least_requests, watched_surfaces
+from rankwh.alerting.checks import ALERT_COLUMNS, check_days, watched_surfaces
 from rankwh.alerting.history import days_before
 from rankwh.alerting.incidents import incidents, short
 from rankwh.alerting.reported import Reported
 from rankwh.alerting.status import JUDGED, Status
+from rankwh.alerting.watchlist import Watchlist
 from rankwh.alerting.webhook import Webhook
 from rankwh.package.days import Day, Span, spans_of
 from rankwh.results.errors import count_of, listed
@@ -84,7 +85,7 @@ class _Round:
 
     @property
     def notes(self) -> list[str]:
-        notes = _summary(self.checked, least_requests(self.selection.settings, self.rule))
+        notes = _summary(self.checked, Watchlist(self.selection, is_calibrated=self.rule == "calibrated").least)
         if self.news:
             notes.append(f"Not yet reported from earlier days: {listed(spans_of(_series_by_day(self.news)))}.")
         if unasked := {row["dt"] for row in _firing(self.rechecked)} - {row["dt"] for row in self.followed}:

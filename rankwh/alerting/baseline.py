@@ -41,36 +41,48 @@ class Fit:
 
     def __init__(self, values: Floats, kept: Flags, fewest: int = WEEK) -> None:
         self.kept, self.days = kept, kept.sum(axis=1, keepdims=True)
-        time = np.arange(values.shape[1], dtype=float)
-        weekdays = np.eye(WEEK)[np.arange(values.shape[1]) % WEEK]
-        known, by_weekday = np.where(kept, values, 0), kept @ weekdays
-        freedom = self.days - (by_weekday > 0).sum(axis=1, keepdims=True) - 1
+        self._time = time = np.arange(values.shape[1])
+        # These sums have a column for each weekday.
+        weekdays, weights, known = np.eye(WEEK)[time % WEEK], kept.astype(float), np.where(kept, values, 0)
+        counts, totals = weights @ weekdays, known @ weekdays
+        freedom = self.days - (counts > 0).sum(axis=1, keepdims=True) - 1
         has_weekdays = freedom >= _WEEKDAY_FREEDOM
         self.freedom = np.where(has_weekdays, freedom, np.maximum(self.days - 1, 1))
 
-        def sums(terms: Floats) -> Floats:
-            return np.where(has_weekdays, terms @ weekdays @ weekdays.T, terms.sum(axis=1, keepdims=True))
-
-        peers = sums(kept.astype(float))
-        peers[(peers == 0) | (self.days < fewest)] = np.nan
-        self.level = sums(known) / peers
-        offset = np.where(has_weekdays, time - sums(kept * time) / peers, 0)
-        extent = np.maximum(self._total(offset**2), ROUNDING)
-        self.expected = self.level + offset * self._total(offset * known) / extent
+        self._peers = np.where(has_weekdays, counts, self.days)
+        self._peers[(self._peers == 0) | (self.days < fewest)] = np.nan
+        self._levels = np.where(has_weekdays, totals, totals.sum(axis=1, keepdims=True)) / self._peers
+        self._middles = middles = weights @ (weekdays * time[:, None]) / np.maximum(counts, 1)
+        # An endless extent in time leaves no trend.
+        self._extent = np.where(has_weekdays, _dot(weights, time**2) - _dot(counts, middles**2), np.inf)
+        slope = (_dot(known, time) - _dot(totals, middles)) / self._extent
+        self.expected = (self._levels - slope * middles)[:, time % WEEK] + slope * time
         self.residuals = values - self.expected
-        self.scatter = np.sqrt(self._total(self.residuals**2) / self.freedom)
-        # The standard error of a prediction, which includes that of the fit itself.
-        self.spread = self.scatter * np.sqrt(1 + 1 / peers + offset**2 / extent)
+        self._noise = np.where(kept, self.residuals, 0)
+        self.scatter = np.sqrt(_dot(self._noise, self._noise) / self.freedom)
 
-    def _total(self, terms: Floats) -> Floats:
-        return np.asarray(np.where(self.kept, terms, 0).sum(axis=1, keepdims=True))
+    @property
+    def level(self) -> Floats:
+        """Of each day's weekday, without the trend."""
+        return self._levels[:, self._time % WEEK]
+
+    def spread(self, days: slice = slice(None)) -> Floats:
+        """The standard error of a prediction, which includes that of the fit itself."""
+        time = self._time[days]
+        leverage = 1 / self._peers[:, time % WEEK] + (time - self._middles[:, time % WEEK]) ** 2 / self._extent
+        return np.asarray(self.scatter * np.sqrt(1 + leverage))
 
     @cached_property
     def correlation(self) -> Floats:
         """How much of one day's noise is still there on the next."""
-        noise = np.nan_to_num(np.where(self.kept, self.residuals, 0))
-        products = (noise[:, 1:] * noise[:, :-1]).sum(axis=1, keepdims=True)
-        return np.asarray(np.clip(products / np.maximum(self._total(noise**2), ROUNDING**2), 0, _HIGHEST_CORRELATION))
+        noise = np.nan_to_num(self._noise)
+        carried = _dot(noise[:, 1:], noise[:, :-1]) / np.maximum(_dot(noise, noise), ROUNDING**2)
+        return np.asarray(np.clip(carried, 0, _HIGHEST_CORRELATION))
+
+
+def _dot(left: Floats, right: Floats | Counts) -> Floats:
+    """The sum of the products along each row."""
+    return np.asarray(np.einsum("...j,...j", left, right)[:, None])
 
 
 @dataclass(frozen=True)
@@ -112,7 +124,7 @@ def usual_days(values: Floats, noise: Floats, risk: Floats) -> Usual:
         kept = (usual & remembered & ~in_doubt)[:, window]
         kept[:, new] = False
         fit = Fit(values[:, window], kept)
-        is_far, is_doubtful = departs(slice(start, end), fit.expected[:, new], fit.spread[:, new], fit.freedom)
+        is_far, is_doubtful = departs(slice(start, end), fit.expected[:, new], fit.spread(new), fit.freedom)
         usual[:, start:end] &= ~is_far
         if start >= today - SETTLING_DAYS:
             in_doubt[:, start:end] = is_doubtful

@@ -85,11 +85,11 @@ def calibrated(watched: Watched, risk: Floats) -> Findings:
     fit = Fit(values, usual.baseline & has_history, fewest=WEEK - 2)
     thinness = sampling_margin(_extra_noise(noise, fit), risk)
 
-    student = -stdtrit(fit.freedom, risk / 2)
+    spread, student = fit.spread(), -stdtrit(fit.freedom, risk / 2)
 
     def margin(spreads: Floats) -> Floats:
         """However flat the history, a margin leaves room for sampling."""
-        scatter = np.hypot(np.maximum(spreads, student) * fit.spread, thinness)
+        scatter = np.hypot(np.maximum(spreads, student) * spread, thinness)
         return np.asarray(np.maximum(scatter, sampling) + ROUNDING)
 
     side = np.sign(fit.residuals[:, -1:])
@@ -102,12 +102,12 @@ def calibrated(watched: Watched, risk: Floats) -> Findings:
     usual_margin = margin(student)
     lower, upper = fit.expected - usual_margin, fit.expected + usual_margin
     for days in (1, 2):
-        level = collapse_level(fit.expected, fit.spread, noise, risk ** (1 / days))
+        level = collapse_level(fit.expected, spread, noise, risk ** (1 / days))
         has_collapsed = (values < level)[:, -1] if days == 1 else _on_last_two(values < level, values)
         lower = np.where(has_collapsed[:, None], np.maximum(lower, level), lower)
         is_sudden |= has_collapsed
 
-    support = onset.of_step(fit.residuals, fit.residuals[:, -1:], np.maximum(fit.spread, np.sqrt(noise))[:, -1:])
+    support = onset.of_step(fit.residuals, fit.residuals[:, -1:], np.maximum(spread, np.sqrt(noise))[:, -1:])
     began, is_unusual = support.argmax(axis=1), ((values < lower) | (values > upper))[:, -1]
     expected, is_drift = fit.expected[:, -1], np.zeros_like(is_sudden)
     found = Findings(expected, lower[:, -1], upper[:, -1], is_unusual, is_sudden, is_drift, began, support)
@@ -137,10 +137,9 @@ def _slow(watched: Watched, usual: Flags, risk: Floats, noise: Floats, sampling:
     age = np.arange(watched.values.shape[1])[::-1]
     # If the history is too short to reach a month back, its first week gives the level, and its first five the noise.
     earlier = usual & (age >= DRIFT_DAYS) & ((age >= MONTH) | (usual.cumsum(axis=1) <= WEEK))
-    fit = Fit(watched.values, earlier)
+    levels = Fit(watched.values, earlier).level
     calm = Fit(watched.values, earlier | (usual & (usual.cumsum(axis=1) <= _NOISE_DAYS)))
-    harm = watched.harm * (watched.values - fit.level)
-    level = fit.level[:, -1:]
+    harm, level = watched.harm * (watched.values - levels), levels[:, -1:]
     recent = harm[:, -DRIFT_DAYS:]
     thinness = median(np.where(np.isnan(recent), np.nan, _extra_noise(noise, calm)[:, -DRIFT_DAYS:]))
     # The start of a slide looks like correlated noise, so the allowance for correlation is capped.

@@ -21,13 +21,13 @@ from rankwh.results.rows import Row, Rows
 from rankwh.selection.selection import Selection
 from rankwh.selection.series import Series
 from rankwh.selection.statuses import PUBLISHED
-from rankwh.settings import Settings
 
 log = logging.getLogger(__name__)
 
 RULES = ("calibrated", "three-sigma")
 ALERT_COLUMNS = ("dt", *Series._fields, "value", "expected", "lower", "upper", "kind", "since")
 COLUMNS = (*ALERT_COLUMNS, "requests", "status")
+_NO_FIGURES: Row = {"value": None, "requests": 0}
 
 
 def check_days(selection: Selection, span: Span, rule: str = "calibrated") -> Rows:
@@ -49,17 +49,12 @@ def watched_surfaces(selection: Selection, span: Span, surface: str | None = Non
     return lately.each_surface() if surface is None else [lately.on(surface)]
 
 
-def least_requests(settings: Settings, rule: str) -> int:
-    """What a series needs on a day to be judged. The three-sigma rule has no minimum."""
-    return settings.alerts.min_requests if rule == "calibrated" else 0
-
-
 class _Checker:
     def __init__(self, selection: Selection, span: Span, rule: str) -> None:
         self.settings, self.is_calibrated = selection.settings.alerts, rule == "calibrated"
-        self.least = least_requests(selection.settings, rule)
         self.watchlist = Watchlist(selection, is_calibrated=self.is_calibrated)
-        self.history = History(selection, self.watchlist, span, self.least, is_calibrated=self.is_calibrated)
+        self.history = History(selection, self.watchlist, span)
+        self.least = self.watchlist.least
         self._crowded: set[str] = set()
 
     @property
@@ -73,22 +68,17 @@ class _Checker:
     def check(self, day: date) -> list[Row]:
         log.info("Checking %s", day)
         compared = self.history.before(day)
-        vanished = self._vanished(compared)
-        rows = {series: _row(day, series, figures) for series, figures in compared.today.items()}
-        for series in vanished:
-            rows[series] = _row(day, series, {"value": None, "requests": 0})
-
-        for series, row in list(rows.items()):
-            if not self._is_measurable(series, row, compared) and not self.watchlist.is_chosen:
-                del rows[series]
-            else:
-                row["status"] = self._obstacle(series, row, compared)
+        figures = compared.today | dict.fromkeys(self._vanished(compared), _NO_FIGURES)
+        measured = compared.measured(list(figures))
+        watched = sorted(figures if self.watchlist.is_chosen else measured, key=self._order)
+        rows = {series: _row(day, series, figures[series]) for series in watched}
+        for series, row in rows.items():
+            row["status"] = self._obstacle(series, row, compared, was_measured=series in measured)
         if judged := {series: row for series, row in rows.items() if row["status"] is None}:
             self._judge(judged, compared)
         for row in rows.values():
-            row["status"] = row["status"].value
-
-        return [rows[series] for series in sorted(rows, key=self._order)]
+            row["status"] = str(row["status"])
+        return list(rows.values())
 
     def _order(self, series: Series) -> tuple[object, ...]:
         return series.model or "", series.dimension or "", series.segment, self.watchlist.names.index(series.metric)
@@ -105,19 +95,13 @@ class _Checker:
         return {
             series
             for each in days_before(compared.day, WEEK)
-            for series, row in compared.alike.get(each, {}).items()
+            for series, row in compared.earlier.get(each, {}).items()
             if series not in compared.today
             and ((series.dimension, series.metric) in kinds or not kinds)
             and (not series.dimension or (row["requests"] >= self.least and series.dimension not in crowded))
         }
 
-    def _is_measurable(self, series: Series, row: Row, compared: Compared) -> bool:
-        recent = (compared.published.get(each, {}).get(series) for each in days_before(compared.day, MONTH))
-        if series == TRAFFIC:
-            return any(each and each["requests"] for each in (row, *recent))
-        return any(each and each["value"] is not None for each in (row, *recent))
-
-    def _obstacle(self, series: Series, row: Row, compared: Compared) -> Status | None:
+    def _obstacle(self, series: Series, row: Row, compared: Compared, *, was_measured: bool) -> Status | None:
         """Why a series is not judged, as far as that can be told without its history."""
         if compared.day in self.history.holidays:
             return Status.HOLIDAY
@@ -125,9 +109,7 @@ class _Checker:
             return None
         if not row["requests"]:
             return Status.VANISHED
-        if row["requests"] < self.least:
-            return Status.FEW_REQUESTS
-        if row["value"] is None and not (self.is_calibrated and self._is_measurable(series, row, compared)):
+        if row["requests"] < self.least or (row["value"] is None and not (self.is_calibrated and was_measured)):
             return Status.FEW_REQUESTS
         return Status.NOT_FINAL if series.metric in compared.waiting else None
 
@@ -175,7 +157,7 @@ class _Checker:
         watched = Watched(
             values,
             requests=np.where(counts, 1, requests),
-            variance=np.where(counts, sizes, _column([self.history.variance(compared.day, each) for each in series])),
+            variance=np.where(counts, sizes, _column(self.history.variances(compared.day, series))),
             harm=_column([self.watchlist.harm(each) for each in series]),
             least_drift=_column([self.watchlist.least_drift(each) for each in series]),
         )

@@ -16,7 +16,9 @@ class Watchlist:
     Metrics that the settings name take their place, and are watched in every segment."""
 
     def __init__(self, selection: Selection, *, is_calibrated: bool) -> None:
-        chosen = selection.settings.alerts.metrics
+        self.is_calibrated, chosen = is_calibrated, selection.settings.alerts.metrics
+        # The requests that a series needs on a day to be judged.
+        self.least = selection.settings.alerts.min_requests if is_calibrated else 0
         quality = [selection.ndcg, "ap", *(each.name for each in selection.measures if each.is_of_behaviour)]
         named = [name for name in chosen or quality if name.lower() != REQUESTS]
         self.in_segments = selection.measures_named(named) if named else []
