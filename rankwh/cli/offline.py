@@ -7,7 +7,6 @@ import click
 import rankwh
 from rankwh.cli import options
 from rankwh.cli.output import show, with_whole_grades
-from rankwh.offline.gate import RunIsWorse
 
 _grades = click.option(
     "--grades", metavar="LABEL=GRADE,...", help="The grade of each label, as in 'E=1,S=0.1,C=0.01,I=0'."
@@ -57,6 +56,8 @@ def evaluate(judgments: str, runs: tuple[str, ...], form: str, **choices: Any) -
     Reads TREC, MS MARCO, BEIR, ranx, RankLib, RecBole, Quepid and OpenSearch files, and CSV, JSON Lines or Parquet
     tables; - is standard input. Each run after the first is compared with the first.
     """
+    from rankwh.offline.gate import RunIsWorse
+
     try:
         show(with_whole_grades(rankwh.evaluate(runs, judgments, **choices), form), form)
     except RunIsWorse as failure:

@@ -82,11 +82,8 @@ def _flat(session: Session, flat: Flat, role: Role) -> Raw:
 
 
 def _registered(session: Session, role: Role, origin: str, columns: dict[str, NDArray[Any]], where: str = "") -> Raw:
-    """DuckDB reads the arrays where they are."""
-    session.engine.connection.register(
-        f"{role}_arrays", {name: np.ascontiguousarray(each) for name, each in columns.items()}
-    )
-    return Raw([session.part(f"{role}_arrays{where}", origin)], origin, "query")
+    relation = session.arrays(role, {name: np.ascontiguousarray(each) for name, each in columns.items()})
+    return Raw([session.part(f"{relation}{where}", origin)], origin, "query")
 
 
 def as_array(given: Any, name: str) -> NDArray[Any]:

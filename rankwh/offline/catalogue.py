@@ -5,7 +5,6 @@ from typing import Any
 
 from rankwh.offline.columns import naming
 from rankwh.offline.loading import Session
-from rankwh.offline.runs import deepest_cutoff
 from rankwh.offline.sources import read
 from rankwh.package.measures import Measure
 from rankwh.results.errors import InputError
@@ -44,7 +43,7 @@ def describe(session: Session, origin: str, measures: Sequence[Measure]) -> list
     Returns the notes.
     """
     engine = session.engine
-    engine.table("described", session.sql("described", cutoff=deepest_cutoff(measures)))
+    engine.table("described", session.sql("described", cutoff=session.package.macros.deepest_cutoff(measures)))
     [(unknown, items, example)] = engine.execute(
         "select count_if(catalogue_id is null), count(*), min(item_id) filter (catalogue_id is null) "
         "from (select distinct item_id, catalogue_id from described)"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 
 from rankwh.inputs.names import first_of, name_key, names_of
 from rankwh.offline.loading import Role, Session, swapped
@@ -26,6 +27,7 @@ NAMES: dict[Role, dict[str, tuple[str, ...]]] = {
 _OF_LABELS = ("rater", "query_weight")
 # In a table with no item_id, these hold a list of items in each cell.
 LISTS = names_of("items", "prediction", "predictions", "ground_truth", "relevant", "results", "documents")
+_HEADER_KEYS = set(map(name_key, chain(LISTS, *NAMES["run"].values(), *NAMES["judgments"].values())))
 # One query's rows should agree in these, or they are several lists.
 OWNERS = {"request": names_of("request_id"), "user": names_of("user_id")}
 
@@ -53,8 +55,7 @@ def known_names(session: Session, role: Role) -> list[str]:
 
 def header_keys(chosen: Mapping[str, str]) -> set[str]:
     """Every name that marks a line as a header."""
-    known = (name for spellings in (*NAMES["run"].values(), *NAMES["judgments"].values()) for name in spellings)
-    return {name_key(name) for name in (*known, *LISTS, *chosen.values())}
+    return _HEADER_KEYS | set(map(name_key, chosen.values()))
 
 
 def known_columns(offered: Iterable[str], role: Role, chosen: Mapping[str, str]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Each run against the first, and whether the result holds however the open questions of the labels are settled."""
 
 import logging
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -24,28 +25,33 @@ class Comparison:
     row: Row
     moments: Moments
     doubt: str | None = None  # why the result depends on something, as the end of a sentence
-    other: float | None = None  # the difference under the grading that overturns it
+    other: float | None = None  # the difference under the grading that overturns it; -inf if nothing limits it
     is_of_model: bool = False  # whether the doubt comes of the model's labels
 
 
 def compare(scorer: Scorer, test: str, is_split: bool) -> dict[Key, Comparison]:
     log.info("Comparing the runs")
     session, labels = scorer.session, scorer.labels
-    found = _tested(scorer, scorer.scores, test, is_split)
+    found = _tested(scorer, scorer.estimates, test, is_split)
+    first = next(iter(scorer.scores))
+    for (name, segment, measure), each in found.items():
+        if each.moments.witnesses and all(scorer.is_unchecked((run, segment, measure)) for run in (first, name)):
+            each.row |= dict.fromkeys(["ci_low", "ci_high", "p_value"])
+            each.doubt, each.other = "only the model labelled most items of both runs", -math.inf
     adjust(each.row for each in found.values())
     for each in found.values():
         row = each.row
         is_clear = row["p_adjusted"] is not None and row["p_adjusted"] < LEVEL
-        row["result"] = "unclear" if not is_clear else "better" if row["difference"] > 0 else "worse"
         if is_clear and each.moments.leans_on_model and (witnesses := each.moments.witnesses) < _FEWEST_WITNESSES:
-            row["result"], each.doubt = ON_RATER, f"people labelled only {witnesses} of the queries on which it differs"
-            each.is_of_model = True
+            each.doubt = f"people labelled only {witnesses} of the queries on which it differs"
+        result = "unclear" if not is_clear else "better" if row["difference"] > 0 else "worse"
+        row["result"], each.is_of_model = ON_RATER if each.doubt else result, bool(each.doubt)
 
     challenges = []
     for grading in other_gradings(session, labels, list(scorer.lists.values())) if scorer.of_grades else ():
-        scores = {name: f"other_{relation}" for name, relation in scorer.scores.items()}
+        scores = {name: f"other_{relation}" for name, relation in scorer.estimates.items()}
         for name, relation in scores.items():
-            sql = rescored(session, labels, grading, scorer.lists[name], scorer.scores[name], scorer.per_list)
+            sql = rescored(session, labels, grading, scorer.lists[name], scorer.estimates[name], scorer.per_list)
             session.engine.table(relation, sql)
         challenges += [
             (grading, found[key], other.row)

@@ -33,11 +33,14 @@ def rescored(
     """A query of a run's scores under the grading, from its stored lists and its scores so far."""
 
     def under(judged: str) -> str:
-        has_draws = "drawn" in session.engine.types(f"from {judged}")
+        columns = session.engine.types(f"from {judged}")
+        of_grades = [measure for measure in measures if not measure.needs_catalogue]
         groups: dict[str, list[Measure]] = {}
-        for measure in (measure for measure in measures if not measure.needs_catalogue):
-            column = "drawn" if has_draws and asks_only_relevance(session, measure) else "grade"
-            groups.setdefault(column, []).append(measure)
+        # Mean grades would flatten the ideal order, and scaling up would multiply that error. So a sample draws.
+        for measure in of_grades:
+            is_drawn = "guess" in columns or ("drawn" in columns and asks_only_relevance(session, measure))
+            groups.setdefault("drawn" if is_drawn else "grade", []).append(measure)
+        groups |= {"guess": of_grades} if "guess" in columns else {}
         return session.sql("rescored", lists=lists, judged=judged, groups=groups)
 
     return session.sql(
@@ -47,7 +50,7 @@ def rescored(
         people=under(grading.people),
         model=grading.model and under(grading.model),
         has_model=bool(labels.model),
-        has_model_columns=bool(grading.wording),
+        has_model_columns=len(session.engine.types(f"from {scores}")) > len(measures) + 1,
         is_models=grading.is_models,
     )
 
@@ -61,7 +64,7 @@ def other_gradings(session: Session, labels: Labels, lists: Sequence[str]) -> It
     """Those that the labels leave open. Each holds until the next is made."""
     if labels.may_have_holes:
         yield from _with_holes_at_best(session, labels, lists)
-    if labels.has_gaps:
+    if labels.has_gaps and not labels.is_sample:
         session.engine.table("by_model", session.sql("by_model", columns=session.judged_columns))
         yield Grading("by_model", wording="by the model's labels alone", is_models=True)
     if rated := labels.people.rated:
@@ -106,6 +109,8 @@ def _grade_by_party(session: Session, labels: Labels, rated: str, condition: str
         return False
     if labels.has_gaps:
         gaps = labels.with_gaps_filled(session, "(from by_party where grade is not null)")
-        engine.view("gaps_by_party", f"from ({gaps}) anti join people using (query_id, item_id)")
-        engine.table("by_party", "from by_party union all by name from gaps_by_party")
+        engine.table("with_gaps", gaps)
+        guesses = "(select query_id, item_id, guess, share from with_gaps)"
+        own = f"from by_party left join {guesses} using (query_id, item_id)" if labels.is_sample else "from by_party"
+        engine.table("by_party", f"{own} union all by name from with_gaps anti join people using (query_id, item_id)")
     return True

@@ -9,6 +9,7 @@ from rankwh.package.measures import Measure
 from rankwh.results.errors import InputError
 
 RATER = "coalesce(rater, '(none)')"
+_TWICE = "group by query_id, item_id having count(*) > 1"
 
 
 @dataclass(frozen=True)
@@ -18,8 +19,12 @@ class Judgments:
     rows: Loaded
     queries: int
     without_relevant: int
+    pairs: int
+    relevant: int  # of the pairs
+    fractions: int  # likewise
+    most_relevant: int  # in one query
     has_irrelevant: bool
-    rated: str | None  # with several raters, the table of each one's grades
+    rated: str | None = None  # with several raters, the table of each one's grades
 
 
 def check_judgments(session: Session, rows: Loaded, name: str) -> Judgments:
@@ -38,33 +43,37 @@ def check_judgments(session: Session, rows: Loaded, name: str) -> Judgments:
         engine.table(f"{name}_pairs", session.package.macros.over_raters(rated, ["query_id", "item_id"], columns))
         note = f"Raters in {rows.origin}: {raters:,}. A pair's grade is the mean of its raters' grades."
         rows = replace(rows, relation=f"{name}_pairs", notes=[*rows.notes, note])
-    count_queries(session, rows)
-    crowded = f"{rows.relation} where query_id in (select query_id from judged_queries where is_crowded)"
-    if not rated and engine.execute(f"select 1 from {crowded} group by query_id, item_id having count(*) > 1 limit 1"):
+    elif not rows.is_unique and engine.execute(f"select 1 from {rows.relation} {_TWICE} limit 1"):
         rows = one_row_each(session, rows, f"{name}_pairs", by_rater=False)
-    [(queries, without_relevant, has_irrelevant)] = engine.execute(
-        "select count(*), count_if(relevant = 0), max(irrelevant) > 0 from judged_queries"
-    )
+    judgments = counted(session, rows)
     if rated:  # A mean may hide the only grades of 0.
-        has_irrelevant = engine.value(f"select min(grade) <= 0 from {rated}")
-    if rows.queries > queries:
-        note = f"Queries listed without any judgment (left out): {rows.queries - queries:,}."
-        rows = replace(rows, notes=[note, *rows.notes])
-    return Judgments(rows, queries, without_relevant, has_irrelevant, rated)
+        judgments = replace(judgments, rated=rated, has_irrelevant=engine.value(f"select min(grade) <= 0 from {rated}"))
+    if rows.queries > judgments.queries:
+        note = f"Queries listed without any judgment (left out): {rows.queries - judgments.queries:,}."
+        judgments = replace(judgments, rows=replace(rows, notes=[note, *rows.notes]))
+    return judgments
 
 
-def count_queries(session: Session, rows: Loaded) -> None:
+def counted(session: Session, rows: Loaded) -> Judgments:
+    """Make the table judged_queries, from one row for each pair."""
     session.engine.table("judged_queries", session.sql("judged_queries", judgments=rows.relation))
+    [counts] = session.engine.execute(
+        "select count(*), count_if(relevant = 0), sum(pairs), sum(relevant), sum(fractions), max(relevant), "
+        "max(pairs > relevant) from judged_queries"
+    )
+    return Judgments(rows, *counts)
 
 
 def one_row_each(session: Session, rows: Loaded, table: str, *, by_rater: bool) -> Loaded:
     """A judgment that is given twice counts once, and two that differ are refused."""
-    key = "query_id, item_id, rater" if by_rater else "query_id, item_id"
-    columns = ["query_id", "item_id", *([f"{RATER} as rater"] if by_rater else []), *rows.values]
-    segment = ", max(segment) as segment" if rows.has_segment else ""
-    session.engine.table(table, f"select {', '.join(columns)}{segment} from {rows.relation} group by all")
-    for column in rows.values:
-        if found := session.row("mixed", relation=table, key=key, value=f"coalesce({column}::text, 'none')"):
+    keys = ["query_id", "item_id", *(["rater"] if by_rater else [])]
+    given = f"(select * replace ({RATER} as rater) from {rows.relation})" if by_rater else rows.relation
+    carried = ["segment"] if rows.has_segment else []
+    session.engine.table(table, session.package.macros.judged_once(given, keys, list(rows.values), carried))
+    for column in rows.values if session.engine.execute(f"select 1 from {table} where is_disputed limit 1") else ():
+        if found := session.row(
+            "mixed", relation=given, key=", ".join(keys), value=f"coalesce({column}::text, 'none')"
+        ):
             low, high = (found[end].removesuffix(".0") for end in ("one", "another"))
             whose = f" from rater '{found['rater']}'" if by_rater else ""
             remedy = " for each rater" if by_rater else ", or name each one's rater in a column called rater"

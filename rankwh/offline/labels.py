@@ -1,11 +1,11 @@
 """All the labels of an evaluation: people's, perhaps a model's, and the weights of their queries."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from rankwh.engines.duck import literal
-from rankwh.offline.judgments import Judgments, check_judgments, check_top_grade, count_queries
+from rankwh.offline.judgments import Judgments, check_judgments, check_top_grade, counted
 from rankwh.offline.loading import Loaded, Session
 from rankwh.offline.raters import FEWEST_PAIRS, filled, refuse_other_scales, shared_pairs
 from rankwh.offline.sources import read
@@ -14,6 +14,8 @@ from rankwh.results.errors import InputError, count_of
 
 # With fewer queries than this, the model's errors are too far from normal for an interval to be trusted.
 FEWEST_QUERIES = 10
+# A random draw strays further than this many standard deviations about once in a thousand times.
+_BY_CHANCE = 3.8
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Labels:
     has_draws: bool  # whether some measure asks only if an item is relevant
     has_gaps: bool = False  # pairs of people's queries that the model's labels fill
     notes: Sequence[str] = ()
+    is_sample: bool = False  # whether people's pairs are a random draw from the model's pairs of their queries
 
     @property
     def files(self) -> list[Loaded]:
@@ -46,7 +49,7 @@ class Labels:
         """A query of people's pairs and, in their terms, the model's other pairs for the same queries."""
         if not (self.model and self.has_gaps):
             return f"from {people}"
-        return filled(session, people, self.model.rows.relation, "people", self.has_draws)
+        return filled(session, people, self.model.rows.relation, "people", self.has_draws, self.is_sample)
 
 
 def read_labels(session: Session, judgments: Any, model_labels: Any, measures: Sequence[Measure]) -> Labels:
@@ -66,6 +69,14 @@ def read_labels(session: Session, judgments: Any, model_labels: Any, measures: S
     return replace(labels, notes=[*labels.notes, "Each query counts by its query_weight."])
 
 
+def is_random_draw(session: Session, lists: Iterable[str], depth: int) -> bool:
+    """Whether people's pairs can stand for the others in each run's top. Those of a pool from one run cannot."""
+    tops = (session.engine.execute(session.sql("sampled", lists=each, depth=depth))[0] for each in lists)
+    return all(
+        labelled >= FEWEST_QUERIES and others and deviations < _BY_CHANCE for labelled, others, deviations in tops
+    )
+
+
 def asks_only_relevance(session: Session, measure: Measure) -> bool:
     """As precision does, and NDCG does not."""
     return "rel" in getattr(session.package.macros, f"about_{measure.family}")().get("options", {})
@@ -83,8 +94,8 @@ def _read(session: Session, source: Any, argument: str, name: str, measures: Seq
 def _meet(session: Session, people: Judgments, model: Judgments, has_draws: bool) -> Labels:
     engine, ours, theirs = session.engine, people.rows, model.rows
     engine.table("labelled_queries", session.sql("labelled_queries"))
-    [(by_people, by_both, queries)] = engine.execute(
-        "select count_if(by_people), count_if(by_people and by_model), count(*) from labelled_queries"
+    [(by_people, by_both)] = engine.execute(
+        "select count_if(by_people), count_if(by_people and by_model) from labelled_queries"
     )
     engine.table("beside_people", f"{_as_text(theirs)} where query_id::text in (select query_id from people)")
     if not (shared := shared_pairs(session, "people", "beside_people")):
@@ -113,8 +124,7 @@ def _meet(session: Session, people: Judgments, model: Judgments, has_draws: bool
         unlabelled = _lacking(ours, "beside_people", "query_id")
         engine.view("all_queries_labels", f"{_as_text(theirs)} union all {unlabelled}")
         rows = replace(theirs, relation="all_queries_labels", integers=frozenset(), has_segment=False)
-        count_queries(session, rows)
-        scored = replace(model, rows=rows, queries=queries)
+        scored = counted(session, rows)
     note = (
         f"Queries labelled by people: {by_people:,}; by the model: {model.queries:,}; by both: {by_both:,}. "
         "Each value estimates what people's labels would give on all, with its 95% interval."

@@ -48,6 +48,7 @@ class Loaded:
     has_rater: bool = False  # whether the relation has that column too
     has_query_weight: bool = False  # likewise
     is_numbered: bool = False  # whether its lines name no items
+    is_unique: bool = False  # whether its form lets no query have an item twice
 
 
 @dataclass
@@ -87,6 +88,11 @@ class Session:
             return f"stored_{name}"
         self.engine.view(f"given_{name}", sql)
         return f"given_{name}"
+
+    def arrays(self, name: str, columns: Mapping[str, Any]) -> str:
+        """A relation that reads NumPy arrays where they are."""
+        self.engine.connection.register(f"{name}_arrays", columns)
+        return f"{name}_arrays"
 
     def part(self, source: str, origin: str, line: str = "null") -> Part:
         """A relation's rows as raw columns. If it has no column of `line` numbers, they have none."""

@@ -20,9 +20,8 @@ _REMEDIES = {
     ON_UNJUDGED: "Label those items; --unjudged 100 lists the first.",
     ON_RATER: f"Have the raters label at least {FEWEST_PAIRS} of the same pairs, and settle where they differ.",
 }
+_LABEL_MORE = "Have people label whole queries, or many pairs that are drawn at random from the model's."
 _NOT_RANDOM = 0.01
-# If the model graded more of a run's items than this in people's queries, those no longer measure the model's error.
-_MOST_FILLED = 0.5
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ def _row(scorer: Scorer, key: Key, queries: int, is_split: bool) -> Row:
     row: Row = {"run": name, **({"segment": segment} if is_split else {}), "measure": measure}
     row["value"] = scorer.values.get(key, 0.0)
     if scorer.labels.model:
-        is_checked = key in scorer.levels and (scorer.filled.get(key) or 0) <= _MOST_FILLED
+        is_checked = key in scorer.levels and not scorer.is_unchecked(key)
         estimate = scorer.levels[key].estimate if is_checked else None
         row["value_low"], row["value_high"] = estimate.interval if estimate else (None, None)
     row["queries"] = queries
@@ -98,11 +97,16 @@ def _model_notes(scorer: Scorer, comparisons: Mapping[Key, "Comparison"]) -> lis
     if not (scorer.labels.model and scorer.of_grades):
         return []
     notes, measure = [], scorer.of_grades[0].name
+    if scorer.labels.is_sample:
+        notes.append(
+            "People labelled only some of their queries' pairs. These look drawn at random, so they stand for the "
+            "rest, and the intervals count the error of that."
+        )
     per_query = scorer.session.engine.value("select count(*) / count(distinct query_id) from people")
     for key in ((name, "", measure) for name in scorer.scores):
         moments = comparisons[key].moments if key in comparisons else scorer.levels[key]
         figure = f"the {'difference' if key in comparisons else 'value'} of {worded(key)}"
-        if moments.leans_on_model and (worth := moments.worth):
+        if moments.leans_on_model and not scorer.labels.is_sample and (worth := moments.worth):
             gain = round((worth - moments.by_people) * per_query) if round(worth) > moments.by_people else 0
             outcome = (
                 f"was worth about {gain:,} of people's labels" if gain > 0 else "was worth none of people's labels"
@@ -115,7 +119,7 @@ def _model_notes(scorer: Scorer, comparisons: Mapping[Key, "Comparison"]) -> lis
             notes.append(
                 f"{key[0]}: in people's queries, {share(filled)} of the items for {measure} have only the model's "
                 "label, put in people's terms. The intervals do not count the error of those"
-                + (", so its value has none. Have people label whole queries." if filled > _MOST_FILLED else ".")
+                + (f", so its value has none. {_LABEL_MORE}" if scorer.is_unchecked(key) else ".")
             )
     if unchecked := sorted({segment for (_, segment, _), value in scorer.values.items() if value is None}):
         notes.append(

@@ -1,12 +1,10 @@
 """An engine in a scratch folder, ready to read runs and judgments as the user's options say."""
 
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
-from rankwh.engines import DuckDB
+from rankwh.engines.duck import scratch_engine
 from rankwh.inputs.scan import naming_damage
 from rankwh.offline.columns import check_choices
 from rankwh.offline.grades import parse_grades
@@ -27,7 +25,7 @@ def open_session(
 ) -> Iterator[Session]:
     columns = check_reading(columns, encoding)
     judged_columns = package.macros.judged_columns(measures)
-    with tempfile.TemporaryDirectory(prefix="rankwh-") as scratch, DuckDB(Path(scratch)) as engine:
+    with scratch_engine() as engine:
         session = Session(engine, package, judged_columns, columns, encoding, parse_grades(grades), by)
         with naming_damage(engine, session.files):
             yield session

@@ -28,10 +28,10 @@ def shared_pairs(session: Session, own: str, other: str) -> int:
     return int(session.engine.value(f"select count(*) from ({theirs}) semi join {own} using (query_id, item_id)"))
 
 
-def filled(session: Session, own: str, other: str, queries: str, has_draws: bool) -> str:
+def filled(session: Session, own: str, other: str, queries: str, has_draws: bool, is_sample: bool = False) -> str:
     """A query of the own judgments and, in their terms, of the other ones for these `queries`."""
-    columns = session.judged_columns
-    return session.sql("filled", own=own, other=other, queries=queries, columns=columns, has_draws=has_draws)
+    options = {"has_draws": has_draws or is_sample, "is_sample": is_sample}
+    return session.sql("filled", own=own, other=other, queries=queries, columns=session.judged_columns, **options)
 
 
 def pairs_of(session: Session, rated: str, condition: str = "true") -> str:

@@ -1,4 +1,4 @@
-"""One run, checked and scored. Only the rows that can change a measure are ranked."""
+"""One run, checked and scored, by the steps of sql/macros/evaluate_steps.sql. Each step's result is a relation."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,8 +8,8 @@ from rankwh.offline.loading import Loaded, Session, swapped
 from rankwh.package.measures import Measure
 from rankwh.results.errors import InputError, count_of, listed
 
-# Counting what outranks each relevant item beats sorting up to about this many of them a query.
-_FEW_RELEVANT = 8
+# Counting what outranks each relevant item beats sorting up to about this many of them in the mean query, and in any.
+_FEW_RELEVANT, _MOST_RELEVANT = 12, 100
 # Finding a list's kth score keeps k scores for each list, which pays only for a shallow cutoff.
 _SHALLOW = 200
 
@@ -18,8 +18,7 @@ _SHALLOW = 200
 class Coverage:
     missing: int  # judged queries that the run lacks
     unjudged: int  # queries of the run that have no judgments
-    may_repeat: bool  # an item within a list
-    repeats: int  # the rows that do
+    repeats: int  # rows that repeat an item of their list
 
 
 @dataclass(frozen=True)
@@ -43,18 +42,17 @@ def score_run(
 
     `lists` names a table to keep the ranked items in, judged or not.
     """
+    engine, macros, order = session.engine, session.package.macros, run.values[0]
     _meet(session, run, judgments.rows)
-    cutoff = deepest_cutoff(measures)
-    whole_list = any(measure.whole_list for measure in measures)
-    ranks_all = whole_list or bool(lists)
-    if by_score := run.values[0] == "score":
-        _rank_by_score(session, cutoff, ranks_all)
-        _refuse_swapped_numbers(session, run, judgments.rows)
+    cutoff = macros.deepest_cutoff(measures)
+    if order == "score" and (cutoff or 0) > _SHALLOW:
+        cutoff = None
+    _make_lists(session, order, cutoff)
+    if order == "score":
+        _refuse_swapped_numbers(session, run, judgments)
     else:
-        _rank_by_position(session, run, cutoff)
-    [(queries, judged)] = session.engine.execute(
-        "select count(*), count(relevant) from lists left join queries using (query_id)"
-    )
+        _refuse_shared_position(session, run)
+    [(queries, judged)] = engine.execute(macros.lists_judged("lists", "queries"))
     if not judged:
         raise InputError(
             f"{run.origin} and {judgments.rows.origin} have no query in common: the run has "
@@ -62,36 +60,44 @@ def score_run(
             "Check that they belong together and spell their ids alike."
         )
     if dropping != Dropping():
-        # The ranking is a view of the run, so only a cutoff's scores need finding again.
-        session.engine.table("kept", session.sql("kept", by_score=by_score, dropping=dropping))
-        session.engine.view("run", "select * from kept")
-        if by_score:
-            _rank_by_score(session, cutoff, ranks_all)
+        engine.table("kept", session.sql("kept", by_score=order == "score", dropping=dropping))
+        engine.view("run", "from kept")
+        _make_lists(session, order, cutoff)
+
+    whole_list = any(measure.whole_list for measure in measures)
+    has_few = judgments.relevant <= _FEW_RELEVANT * judgments.queries and judgments.most_relevant <= _MOST_RELEVANT
+    if order == "score" and not (cutoff or whole_list or lists) and has_few:
+        ranked = f"({session.sql('ranked_by_counting')})"
+    else:
+        ranked = _ranked(session, order, cutoff)
     if lists:
-        session.engine.table(lists, session.sql("marked", by_score=by_score))
-        session.engine.view("ranked", f"from {lists}")
-    may_repeat = _grade_items(session, measures, whole_list, by_score)
-    repeats = 0 if dropping.repeats else _count_repeats(session, by_score, may_repeat and not whole_list)
-    return Coverage(judgments.queries - judged, queries - judged, may_repeat, repeats)
-
-
-def deepest_cutoff(measures: Sequence[Measure]) -> int | None:
-    """The last position that any of the measures reads; None if one of them reads whole lists."""
-    cutoffs = [measure.arguments.get("k") for measure in measures]
-    return max(filter(None, cutoffs), default=1) if all(cutoffs) else None
+        engine.table(lists, session.sql("marked", ranked=ranked, by_score=order == "score"))
+        ranked = lists
+    # Few runs repeat an item, so a plain join is tried first. A repeat shows there as one row too many.
+    items = {"ranked": ranked, "measures": measures, "by_score": order == "score"}
+    plain = f"create or replace table items as {session.sql('items', **items, may_repeat=False)}"
+    if may_repeat := whole_list or engine.execute(plain) != [(judgments.relevant,)]:
+        engine.table("items", session.sql("items", **items, may_repeat=True))
+    has_none = dropping.repeats or run.is_unique
+    repeats = 0 if has_none else _count_repeats(session, order, may_repeat and not whole_list)
+    return Coverage(judgments.queries - judged, queries - judged, repeats)
 
 
 def list_rows(session: Session, run: Loaded) -> None:
     """Make the view listed: every row of the judged queries' lists, with its position."""
-    ranked = session.sql("ranked_by_sorting", cutoff=None) if run.values[0] == "score" else "from run"
     # A row that is merely there twice counts once.
     rows = "distinct query_id::text as query_id, item_id::text as item_id, position"
-    session.engine.view("listed", f"select {rows} from ({ranked}) semi join queries using (query_id)")
+    ranked = _ranked(session, run.values[0], None)
+    session.engine.view("listed", f"select {rows} from {ranked} semi join queries using (query_id)")
 
 
 def returns_its_queries(session: Session, run: Loaded) -> bool:
-    """Whether lists often hold their query's own id. Integer ids match by chance, so they are not looked at."""
-    return "item_id" not in run.integers and bool(session.engine.value(session.sql("look_self_hits")))
+    """Whether a tenth of the run's first lists hold their query's own id. Integer ids match by chance."""
+    if "item_id" in run.integers:
+        return False
+    first = f"(select query_id::text as query_id, item_id from {run.relation} limit 20000)"
+    own = {query for (query,) in session.engine.execute(f"select query_id from {first} where query_id = item_id")}
+    return bool(own) and 10 * len(own) >= session.engine.value(f"select count(distinct query_id) from {first}")
 
 
 def unmatched_items(session: Session) -> str | None:
@@ -128,57 +134,51 @@ def _meet(session: Session, run: Loaded, judgments: Loaded) -> None:
     session.engine.view("queries", f"select {query_id}, relevant from judged_queries")
 
 
-def _rank_by_score(session: Session, cutoff: int | None, ranks_all: bool) -> None:
-    cutoff = cutoff if cutoff and cutoff <= _SHALLOW else None
-    session.engine.table("lists", session.sql("lists", by_score=True, cutoff=cutoff))
-    relevant = "select weighted_avg(coalesce(relevant, 0), length) from lists left join queries using (query_id)"
-    if cutoff or ranks_all or (session.engine.value(relevant) or 0) > _FEW_RELEVANT:
-        session.engine.view("ranked", session.sql("ranked_by_sorting", cutoff=cutoff))
-    else:
-        session.engine.view("ranked", session.sql("ranked_by_counting"))
+def _make_lists(session: Session, order: str, cutoff: int | None) -> None:
+    """By score, nothing below a list's `cutoff_score` is within the cutoff."""
+    lowest = [f"max(score, {cutoff})[-1] as cutoff_score"] if order == "score" and cutoff else []
+    session.engine.table("lists", session.package.macros.result_lists("run", order, beside=lowest))
 
 
-def _rank_by_position(session: Session, run: Loaded, cutoff: int | None) -> None:
-    """A row that is merely there twice is no fault."""
-    session.engine.table("lists", session.sql("lists", by_score=False))
-    crowded = "run where query_id in (select query_id from lists where is_crowded)"
-    if shared := session.row("mixed", relation=crowded, key="query_id, position", value="item_id"):
-        position = shared["position"] - 1 if run.least_position == 0 else shared["position"]
+def _ranked(session: Session, order: str, cutoff: int | None) -> str:
+    """By score, only the judged queries' rows are sorted, and only those that can be within the cutoff."""
+    rows = "run"
+    if order == "score":
+        within = " join lists using (query_id) where score >= cutoff_score" if cutoff else ""
+        rows = f"(select run.* from run semi join queries using (query_id){within})"
+    return f"({session.package.macros.ranked_items(rows, order, cutoff, with_ties=True)})"
+
+
+def _refuse_shared_position(session: Session, run: Loaded) -> None:
+    shared = session.package.macros.shared_positions("run", "lists")
+    for query, position, one, another in session.engine.execute(f"{shared} order by all limit 1"):
         raise InputError(
-            f"{run.origin} has two items at position {position} of query "
-            f"'{shared['query_id']}': '{shared['one']}' and '{shared['another']}'.\n"
+            f"{run.origin} has two items at position {position - (run.least_position == 0)} of query "
+            f"'{query}': '{one}' and '{another}'.\n"
             "If they are of two lists, give each list a query_id of its own. "
             "If not, give each item a position of its own, or order by --column score=NAME."
         )
-    session.engine.view("ranked", f"from run where position <= {cutoff}" if cutoff else "from run")
 
 
-def _grade_items(session: Session, measures: Sequence[Measure], whole_list: bool, by_score: bool) -> bool:
-    """Make the table items, and return whether a list may hold an item twice.
+def _count_repeats(session: Session, order: str, has_some: bool) -> int:
+    """Counting is slow, so it waits until a relevant item or the run's first rows show a repeat.
 
-    Few runs do, so a plain join is tried first. A repeat shows there as one row too many.
+    A row that is merely there twice, in one position, is none.
     """
-    engine = session.engine
-    if not whole_list:
-        engine.table("items", session.sql("items", measures=measures, by_score=by_score, may_repeat=False))
-        if engine.value("select count(*) = (select count(*) from judged where grade > 0) from items"):
-            return False
-    engine.table("items", session.sql("items", measures=measures, by_score=by_score, may_repeat=True))
-    return True
+    rows = "*" if order == "score" else "distinct (query_id, item_id, position)"
+    count = f"select count({rows}) - count(distinct (query_id, item_id)) from"
+    has_some = has_some or session.engine.value(f"{count} (from run limit 50000)")
+    return int(session.engine.value(f"{count} run")) if has_some else 0
 
 
-def _count_repeats(session: Session, by_score: bool, has_some: bool) -> int:
-    """Counting is slow, so it waits until a relevant item or the run's first rows show a repeat."""
-    has_some = has_some or session.engine.value(
-        session.sql("repeats", by_score=by_score, rows="(from run limit 50000)")
-    )
-    return int(session.engine.value(session.sql("repeats", by_score=by_score, rows="run"))) if has_some else 0
-
-
-def _refuse_swapped_numbers(session: Session, run: Loaded, judgments: Loaded) -> None:
+def _refuse_swapped_numbers(session: Session, run: Loaded, judgments: Judgments) -> None:
     """In two dicts, or two columns called score, only the numbers tell the run from the judgments."""
-    if not (run.is_labelled or judgments.is_labelled) and session.engine.value(session.sql("look_swapped")):
-        error = swapped(judgments.origin, "judgments", f"it holds fractions, and {run.origin} fewer, whole numbers")
+    rows = judgments.rows
+    if run.is_labelled or rows.is_labelled or 3 * judgments.fractions <= 2 * judgments.pairs:
+        return
+    are_grades = f"select bool_and(score = floor(score) and abs(score) <= 10) and count(*) < {judgments.pairs} from run"
+    if session.engine.value(are_grades):
+        error = swapped(rows.origin, "judgments", f"it holds fractions, and {run.origin} fewer, whole numbers")
         raise InputError(f"{error}\nIf they are not, give the judgments as a table with a column called grade.")
 
 

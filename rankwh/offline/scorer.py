@@ -2,19 +2,19 @@
 
 import logging
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rankwh.engines.duck import identifier, literal
 from rankwh.offline.catalogue import describe
 from rankwh.offline.estimates import Moments
 from rankwh.offline.gradings import by_people, depth_of, rescored
-from rankwh.offline.labels import Labels
+from rankwh.offline.labels import Labels, is_random_draw
 from rankwh.offline.loading import Loaded, Session
 from rankwh.offline.runs import Dropping, list_rows, returns_its_queries, score_run, unmatched_items
 from rankwh.offline.sources import read
-from rankwh.offline.ties import tie_notes
+from rankwh.offline.ties import Ties, find_ties
 from rankwh.package.measures import Measure
 from rankwh.results.errors import InputError
 from rankwh.results.rows import Row, Rows
@@ -35,6 +35,7 @@ class Scorer:
     keeps_scores: bool  # of each query
     shows: str | None = None  # a condition on the rows of the lists, which keeps them in the table shown
     scores: dict[str, str] = field(default_factory=dict)  # each run's relation
+    estimates: dict[str, str] = field(default_factory=dict)  # the like, for means: with a sample's labels scaled up
     lists: dict[str, str] = field(default_factory=dict)  # each run's table of ranked items
     values: dict[Key, float | None] = field(default_factory=dict)
     levels: dict[Key, Moments] = field(default_factory=dict)  # behind the values that are no plain means
@@ -58,7 +59,27 @@ class Scorer:
         for rows in (rows for rows in labels.files if rows.has_segment):
             self._add_segments(rows)
 
-    def add(self, name: str, source: Any) -> None:
+    def score(self, runs: Mapping[str, Any]) -> None:
+        ties = {name: self._add(name, source) for name, source in runs.items()}
+        depth = max(map(depth_of, self.of_grades), default=1)
+        if self.labels.has_gaps and is_random_draw(self.session, self.lists.values(), depth):
+            self._scale_up()
+        self.notes += [found.note(name, self._means(name)) for name, found in ties.items() if found]
+
+    def _scale_up(self) -> None:
+        """People's labels of some pairs stand for all the pairs, so that none is left with only the model's word."""
+        session, self.labels = self.session, replace(self.labels, is_sample=True)
+        grading = by_people(session, self.labels)
+        for name, scores in self.scores.items():
+            self.estimates[name] = f"estimated_{scores}"
+            sql = rescored(session, self.labels, grading, self.lists[name], scores, self.per_list)
+            session.engine.table(self.estimates[name], sql)
+            self.add_means(name, is_split=False)
+
+    def _means(self, name: str) -> dict[str, float]:
+        return {measure.name: self.values.get((name, "", measure.name)) or 0.0 for measure in self.of_grades}
+
+    def _add(self, name: str, source: Any) -> Ties | None:
         session, engine, labels = self.session, self.session.engine, self.labels
         run = read(session, source, "the run argument" if name == "run" else f"the run '{name}'", "run")
         if session.by and not any(rows.has_segment for rows in labels.files):
@@ -98,22 +119,26 @@ class Scorer:
             of_items = [measure for measure in self.of_items if not measure.spans_lists]
             engine.table(scores, session.sql("scores", of_grades=self.of_grades, of_items=of_items))
         else:  # Only the sums are wanted, and a query without a row adds nothing to them.
-            engine.view(scores, session.package.macros.score("items", ["query_id"], self.of_grades))
+            self.scores[name] = f"({session.package.macros.score('items', ['query_id'], self.of_grades)})"
         if self.by_people:
             engine.execute(session.sql("mark_people", lists=self.lists[name]))
             engine.table(scores, rescored(session, labels, self.by_people, self.lists[name], scores, self.per_list))
 
+        self.estimates[name] = self.scores[name]
         self.add_means(name, is_split=False)
-        means = {measure.name: self.values.get((name, "", measure.name)) or 0.0 for measure in self.of_grades}
-        if means and not any(means.values()) and (reason := unmatched_items(session)):
+        if self.of_grades and not any(self._means(name).values()) and (reason := unmatched_items(session)):
             log.warning("%s scores 0, because %s", name, reason)
-        if run.values[0] == "score":
-            notes += tie_notes(session, name, self.of_grades, means, labels, coverage.may_repeat)
         if spanning := [measure for measure in self.measures if measure.spans_lists]:
             sql = session.sql("across_lists", described=self.segmented("described"), measures=spanning)
             for segment, *values in engine.execute(sql):
                 self.values |= {(name, segment, each.name): value for each, value in zip(spanning, values, strict=True)}
         self.notes += [f"{name}: {note}" for note in notes]
+        may_tie = self.of_grades and run.values[0] == "score"
+        return find_ties(session, self.of_grades, labels, run.is_unique) if may_tie else None
+
+    def is_unchecked(self, key: Key) -> bool:
+        """Whether the model alone graded most of a run's items in people's queries, so its error is unknown."""
+        return (self.filled.get(key) or 0) > 0.5
 
     def per_query(self) -> Rows:
         columns = ["run", *self.segment, "query_id", "measure", "value"]
@@ -169,7 +194,7 @@ class Scorer:
             sizes[segment] = queries if is_split else self.judged.queries
             for measure, total in zip(self.per_list, sums, strict=True):
                 self.values[name, segment, measure.name] = total / sizes[segment]
-        for moments in [] if self.is_plain else self.moments(self.scores[name], is_split):
+        for moments in [] if self.is_plain else self.moments(self.estimates[name], is_split):
             key = name, moments.segment, moments.measure
             self.levels[key], self.values[key] = moments, moments.value
         if name in self.lists:
@@ -195,4 +220,5 @@ class Scorer:
         for segment, *shares in self.session.engine.execute(self.session.sql("shares", lists=lists, depths=depths)):
             for measure in self.of_grades:
                 key = name, segment, measure.name
-                self.unjudged[key], self.filled[key] = shares[depths.index(depth_of(measure))]
+                self.unjudged[key], filled = shares[depths.index(depth_of(measure))]
+                self.filled[key] = 0 if self.labels.is_sample else filled

@@ -1,6 +1,7 @@
 """`evaluate`: runs and judgments in; means, values per query, or the reasons for a change out."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from numbers import Integral
 from typing import Any
 
@@ -59,7 +60,7 @@ def evaluate(
     items, and a query's own id, out of the lists. `items` is the catalogue for coverage, novelty and diversity.
     `columns` names a table's columns, as in {"grade": "clicked"}.
     """
-    package = Package()
+    package = _package()
     parsed = _parse(package, measures, has_catalogue=items is not None)
     runs = named_runs(run)
     test = test.replace("randomization", "randomisation")
@@ -85,8 +86,7 @@ def evaluate(
         shows = rows_to_show(parsed, explain, unjudged)
         dropping = Dropping(judged_only, drop_self_hits, repeats == "collapse")
         scorer = Scorer(session, labels, parsed, dropping, keeps_scores, shows)
-        for name, source in runs.items():
-            scorer.add(name, source)
+        scorer.score(runs)
 
         details = None
         if explain is not None:
@@ -115,6 +115,12 @@ def scoring_sql(measures: str | Iterable[str] = (), dialect: str = "duckdb", ord
     package = Package(dialect)
     names = [measure.name for measure in _parse(package, measures)]
     return str(package.macros.evaluate("results", "judgments", names, **{order_by: order_by}))
+
+
+@cache
+def _package() -> Package:
+    """One serves every call, so that its macros are bound once."""
+    return Package()
 
 
 def _parse(package: Package, measures: str | Iterable[str], has_catalogue: bool = False) -> list[Measure]:

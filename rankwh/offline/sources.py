@@ -43,6 +43,11 @@ def named_runs(given: Any, noun: str = "run") -> dict[str, Any]:
 def read(session: Session, source: Any, name: str, role: Role) -> Loaded:
     """`name` stands in messages for a source that is not a path."""
     log.info("Reading %s", _shown(source) if _is_path(source) else name)
+    if isinstance(source, dict) and role != "catalogue":
+        from rankwh.offline.plain import read_plain
+
+        if loaded := read_plain(session, source, name, role):
+            return loaded
     session.engine.drop(f"stored_raw_{role}")  # that of the previous run
     if _is_path(source):
         return _read_path(session, os.fspath(source), role)

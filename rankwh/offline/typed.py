@@ -150,7 +150,7 @@ def _refuse_two_orders(session: Session, relation: str, origin: str, rival: str,
     """Most tables are stored in order, and one pass then clears them without a sort."""
     if session.engine.value(session.sql("is_in_order", relation=relation, score=rival)):
         return
-    if found := session.row("disagreement", relation=relation, score=rival):
+    for found in session.engine.rows(f"{session.package.macros.out_of_order(relation, rival)} order by 1, 3 limit 1"):
         position, score = columns["position"], columns[rival]
         raise InputError(
             f"{origin} has two orders, which disagree: in query '{found['query_id']}', item '{found['item_id']}' at "

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -35,7 +35,12 @@ def kappa(a: ArrayLike, b: ArrayLike, *, is_weighted: bool = False) -> float:
 
 
 def filled(own: Grades, other: Grades, *, by_lot: bool = False) -> Grades:
-    """The own grades and, for each other pair of the same queries, the own grades of the pairs that are like it.
+    """The own grades and, for each other pair of the same queries, a guess."""
+    return {**guessed(own, other, by_lot=by_lot), **own}
+
+
+def guessed(own: Grades, other: Grades, *, by_lot: bool) -> Grades:
+    """For each of the other's pairs in the own rater's queries, the own grades of the pairs that are like it.
 
     Pairs are alike if the other's grades round to the same tenth of its range. Their mean is taken, or one `by_lot`.
     """
@@ -52,7 +57,20 @@ def filled(own: Grades, other: Grades, *, by_lot: bool = False) -> Grades:
         step = min(alike, key=lambda each: (abs(each - steps[pair]), each))
         return alike[step][int(len(alike[step]) * lot(" ".join(pair)))] if by_lot else means[step]
 
-    return {pair: guess(pair) for pair in other if pair not in own} | dict(own)
+    return {pair: guess(pair) for pair in other}
+
+
+def scaled_up(people: Grades, model: Grades, score: Callable[[Grades], Mapping[str, float]]) -> dict[str, float]:
+    """Each query's value if people's pairs are a random draw from the model's: its value by guesses alone, plus what
+    people's grades change, over the share of its pairs that they labelled.
+    """
+    guesses = guessed(people, model, by_lot=True)
+    before, after = score({**people, **guesses}), score({**guesses, **people})
+    is_labelled = defaultdict(list)
+    for pair in guesses:
+        is_labelled[pair[0]].append(pair in people)
+    shares = {query: float(np.mean(flags)) for query, flags in is_labelled.items() if any(flags)}
+    return {query: value + (after[query] - value) / shares.get(query, 1) for query, value in before.items()}
 
 
 def corrected_mean(people: ArrayLike, model: ArrayLike, weights: ArrayLike | None = None) -> tuple[float, float, float]:

@@ -1,5 +1,6 @@
 {# Scores results against judgments: one row per judged query, with a column for each measure.
-   docs/dbt.md describes the arguments. It is a single SELECT, so it may follow the caller's own WITH. #}
+   docs/dbt.md describes the arguments. It is a single SELECT, so it may follow the caller's own WITH.
+   This file types the caller's columns and words the faults; the work is in evaluate_steps.sql. #}
 {% macro evaluate(
     results, judgments, measures=none,
     query_id='query_id', item_id='item_id', position=none, score=none, first_position=1,
@@ -22,58 +23,84 @@
 {%- set groups = naming | list + shared | list -%}
 {%- set values = {'grade': rankwh.double(grade or 1), 'weight': rankwh.double(weight), 'ts': ts} -%}
 {%- set columns = rankwh.judged_columns(measures) -%}
-{%- set each_run = ' cross join (select distinct ' ~ naming | join(', ') ~ ' from rankwh_results) as runs' if naming else '' -%}
-select * from (
+{%- set query = shared | list + ['query_id'] -%}
+{%- set query_ids = rankwh.ids_that_meet(result_types, query_id, judged_types, judged_query_id or query_id) -%}
+{%- set item_ids = rankwh.ids_that_meet(result_types, item_id, judged_types, judged_item_id or item_id) -%}
 
-with rankwh_results as (
+{#- No CTE, because DuckDB and PostgreSQL would store all the rows of one that is read twice. -#}
+{%- set typed_results -%}
+(
     select
         {%- for name in groups %}
         {{ outputs[loop.index0] }} as {{ name }},
         {%- endfor %}
-        {{ rankwh.id_in(result_types, query_id) }} as query_id,
-        {{ rankwh.id_in(result_types, item_id) }} as item_id,
+        {{ query_ids.results | indent(8) }} as query_id,
+        {{ item_ids.results | indent(8) }} as item_id,
         {{ order.sql }} as {{ order.name }}
         {%- if order.rival %},
         {{ order.rival }} as score
         {%- endif %}
     from {{ results }}
-),
+) as results
+{%- endset -%}
+{%- set each_run = ' cross join rankwh_runs' if naming else '' -%}
+select * from (
 
-rankwh_judgments as (
-    select distinct
+with rankwh_judgments as (
+    select
         {%- for name, column in shared.items() %}
         {{ column }} as {{ name }},
         {%- endfor %}
-        {{ rankwh.id_in(judged_types, judged_query_id or query_id) }} as query_id,
-        {{ rankwh.id_in(judged_types, judged_item_id or item_id) }} as item_id
+        {{ judged_query_id or query_id }} as given_query_id,
+        {{ query_ids.judgments | indent(8) }} as query_id,
+        {{ item_ids.judgments | indent(8) }} as item_id
         {%- for name in columns %},
         {{ values[name] }} as {{ name }}
         {%- endfor %}
         {%- if rater %},
-        {{ rankwh.id_in(judged_types, rater) }} as rater
+        {{ rankwh.id_in(judged_types, rater) | indent(8) }} as rater
         {%- endif %}
     from {{ judgments }}
 ),
 
+rankwh_rated as (
+    {{ rankwh.judged_once('rankwh_judgments', query + ['item_id'] + (['rater'] if rater else []), columns) | indent(4) }}
+),
+{%- if naming %}
+
+rankwh_runs as (select distinct {{ naming | join(', ') }} from {{ typed_results }}),
+{%- endif %}
+
 rankwh_judged as (
     {%- if rater %}
     select * from (
-        {{ rankwh.over_raters('rankwh_judgments', shared | list + ['query_id', 'item_id'], columns) | indent(8) }}
+        {{ rankwh.over_raters('rankwh_rated', query + ['item_id'], columns) | indent(8) }}
     ) as pairs{{ each_run }}
     {%- else %}
-    select * from rankwh_judgments{{ each_run }}
+    select * from rankwh_rated{{ each_run }}
     {%- endif %}
 ),
 
-rankwh_positions as (
-    {%- if order.name == 'score' %}
-    select
-        *,
-        {{ rankwh.position_by_score((groups + ['query_id']) | join(', ')) }} as position
-    from rankwh_results
+rankwh_queries as (
+    {%- if query_ids.are_whole %}
+    select distinct {{ query | join(', ') }}, query_id as given_query_id from rankwh_judgments
     {%- else %}
-    select * from rankwh_results where position >= 1
+    -- A query keeps the id that the judgments give it, or else the first of its spellings there.
+    select {{ query | join(', ') }}, given_query_id
+    from (
+        select *, row_number() over (partition by {{ query | join(', ') }} order by given_query_id) as spelling
+        from (select distinct {{ query | join(', ') }}, given_query_id from rankwh_judgments) as spelled
+    ) as spellings
+    where spelling = 1
     {%- endif %}
+),
+
+rankwh_lists as (
+    {{ rankwh.result_lists(typed_results, order.name, groups) | indent(4) }}
+),
+
+rankwh_positions as (
+    {{ rankwh.ranked_items(typed_results, order.name, rankwh.deepest_cutoff(measures), groups) | indent(4) }}
 ),
 
 rankwh_items as (
@@ -81,41 +108,22 @@ rankwh_items as (
 ),
 
 rankwh_scores as (
-    {{ rankwh.score('rankwh_items', groups + ['query_id'], measures) | indent(4) }}
-),
-
--- A query keeps the id that the judgments give it, or else the first of its spellings there.
-rankwh_spellings as (
-    select *, row_number() over (partition by {{ (shared | list + ['query_id']) | join(', ') }} order by given_query_id) as spelling
-    from (
-        select distinct
-            {%- for name, column in shared.items() %}
-            {{ column }} as {{ name }},
-            {%- endfor %}
-            {{ judged_query_id or query_id }} as given_query_id,
-            {{ rankwh.id_in(judged_types, judged_query_id or query_id) }} as query_id
-        from {{ judgments }}
-    ) as spelled
-),
-
-rankwh_queries as (
-    select * from rankwh_spellings{{ each_run }} where spelling = 1
+    {{ rankwh.query_scores('(select * from rankwh_queries' ~ each_run ~ ')', 'rankwh_items', measures, groups) | indent(4) }}
 ),
 
 rankwh_faults as (
-    {{ rankwh.faults(order.name, groups, shared | list, columns, order.rival, rater) | indent(4) }}
+    {{ rankwh.faults(typed_results, order, groups, shared | list, columns, rater) | indent(4) }}
 )
 
 select
     {%- for name in groups %}
-    queries.{{ name }} as {{ outputs[loop.index0] }},
+    {{ name }} as {{ outputs[loop.index0] }},
     {%- endfor %}
-    queries.given_query_id as query_id
+    given_query_id as query_id
     {%- for column in measures | map(attribute='column') %},
-    coalesce(scores.{{ rankwh.identifier(column) }}, 0) as {{ rankwh.identifier(column) }}
+    {{ rankwh.identifier(column) }}
     {%- endfor %}
-from rankwh_queries as queries
-left join rankwh_scores as scores on {{ rankwh.same_list('queries', 'scores', groups) }}
+from rankwh_scores
 -- A fault stops the query, and the error quotes it.
 where (select {{ rankwh.stop_on_fault() }} from rankwh_faults) = 0
 
@@ -124,68 +132,56 @@ where (select {{ rankwh.stop_on_fault() }} from rankwh_faults) = 0
 
 
 {# A sentence for each thing in `evaluate`'s inputs that would make a figure wrong. #}
-{% macro faults(order, groups, shared, columns, has_both=false, has_raters=false) -%}
-{%- set query = (shared + ['query_id']) | join(', ') -%}
-select 'a result has no query id or no item id' as fault
-from rankwh_results
-where query_id is null or item_id is null
+{% macro faults(results, order, groups, shared, columns, has_raters) -%}
+{%- set query = rankwh.text('query_id') -%}
+{%- set unusable = 'position is null' if order.name == 'position' else 'score is null or ' ~ rankwh.is_nan('score') -%}
+{%- set infinite = 'not ' ~ rankwh.is_finite('grade') ~ (' or not ' ~ rankwh.is_finite('weight') if 'weight' in columns else '') -%}
+select case
+    when query_id is null or item_id is null then 'a result has no query id or no item id'
+    {%- if order.name == 'position' %}
+    else 'query ' || {{ query }} || ' has a position that is null, NaN, fractional, or below first_position. Pass first_position=0 if you count from 0'
+    {%- else %}
+    else 'a result of query ' || {{ query }} || ' has a null or NaN score'
+    {%- endif %}
+end as fault
+from {{ results }}
+where query_id is null or item_id is null or {{ unusable }}
 
 union all
-select 'a judgment has no query id or no item id'
+select case
+    when query_id is null or item_id is null then 'a judgment has no query id or no item id'
+    else 'a judgment of query ' || {{ query }} || ' has a null, NaN or infinite {{ columns | reject('eq', 'ts') | join(' or ') }}'
+end
 from rankwh_judgments
-where query_id is null or item_id is null
+where query_id is null or item_id is null or grade is null or {{ infinite }}
 
 union all
-select 'a result of query ' || query_id || ' has a null or NaN {{ order }}'
-from rankwh_results
-where {{ order }} is null or {{ rankwh.is_nan(order) }}
+select 'item ' || {{ rankwh.text('item_id') }} || ' of query ' || {{ query }}
+    || ' has judgments that disagree. Keep one{{ ' for each rater' if has_raters else ', or pass rater' }}'
+from rankwh_rated
+where is_disputed
+{%- if order.name == 'position' %}
 
 union all
-select 'a judgment of query ' || query_id || ' has a null, NaN or infinite {{ columns | reject('eq', 'ts') | join(' or ') }}'
-from rankwh_judgments
-where grade is null or not {{ rankwh.is_finite('grade') }}{{ ' or not ' ~ rankwh.is_finite('weight') if 'weight' in columns }}
-
-union all
-select 'item ' || item_id || ' of query ' || query_id || ' has judgments that disagree. Keep one{{ ' for each rater' if has_raters else ', or pass rater' }}'
-from rankwh_judgments
-group by {{ query }}, item_id{{ ', rater' if has_raters }}
-having count(*) > 1
-{%- if order == 'position' %}
-
-union all
-select 'query ' || query_id || ' has a position that is fractional, or below first_position. Pass first_position=0 if you count from 0'
-from rankwh_results
-where position < 1 or position <> floor(position)
-
-union all
-select 'query ' || query_id || ' has two items in one position. Pass run_by if the results hold several runs, or order by score'
-from rankwh_results
-group by {{ (groups + ['query_id', 'position']) | join(', ') }}
-having min(item_id) <> max(item_id)
-{%- endif %}
-{%- if has_both %}
-
-union all
-select 'query ' || query_id || ' has one order by position and another by score. Pass the argument position or score'
+select 'query ' || {{ query }} || ' has two items in one position. Pass run_by if the results hold several runs, or order by score'
 from (
-    select query_id, score, min(score){{ rankwh.running((groups + ['query_id']) | join(', '), 'position') }} as lowest
-    from rankwh_results
-) as in_order
-where score > lowest
+    {{ rankwh.shared_positions(results, 'rankwh_lists', groups) | indent(4) }}
+) as shared_positions
+where position is not null
+{%- endif %}
+{%- if order.rival %}
+
+union all
+select 'query ' || {{ query }} || ' has one order by position and another by score. Pass the argument position or score'
+from (
+    {{ rankwh.out_of_order(results, 'score', groups) | indent(4) }}
+) as out_of_order
 {%- endif %}
 
 union all
 select 'the results and the judgments have no query in common'
 from (
-    select max(is_result) as is_result, min(is_result) as is_unjudged
-    from (
-        select {{ query }}, 1 as is_result from rankwh_results
-        union all
-        select {{ query }}, 0 from rankwh_judgments
-    ) as both_sides
-    group by {{ query }}
-) as queries
-where is_result = 1
-group by is_result
-having min(is_unjudged) = 1
+    {{ rankwh.lists_judged('rankwh_lists', 'rankwh_queries', shared) | indent(4) }}
+) as counted
+where all_lists > 0 and judged_lists = 0
 {%- endmacro %}

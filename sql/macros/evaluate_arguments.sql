@@ -22,9 +22,26 @@
 {% endmacro %}
 
 
-{% macro id_in(types, column) -%}
-{{ rankwh.clean_column(column, 'name', types.get(column | trim('"`') | lower, '')) }}
+{% macro type_in(types, column) -%}
+{{ types.get(column | trim('"`') | lower, '') }}
 {%- endmacro %}
+
+
+{% macro id_in(types, column) -%}
+{{ rankwh.clean_column(column, 'name', rankwh.type_in(types, column)) }}
+{%- endmacro %}
+
+
+{# An id of the results, and the same id of the judgments. Ids are text, but two integer columns compare alike, and faster. #}
+{% macro ids_that_meet(result_types, result_id, judged_types, judged_id) %}
+{% set are_whole = rankwh.kind_of_type(rankwh.type_in(result_types, result_id)) == 'whole'
+    and rankwh.kind_of_type(rankwh.type_in(judged_types, judged_id)) == 'whole' %}
+{{ return({
+    'are_whole': are_whole,
+    'results': result_id if are_whole else rankwh.id_in(result_types, result_id),
+    'judgments': judged_id if are_whole else rankwh.id_in(judged_types, judged_id)
+}) }}
+{% endmacro %}
 
 
 {# What orders the results. If the caller does not say, a table that has a score and no position does;
@@ -39,10 +56,19 @@
 {% endif %}
 {{ return({
     'name': 'position',
-    'sql': rankwh.double(position or 'position') ~ (' + 1' if first_position == 0 else ''),
+    'sql': rankwh.position_in(columns, position or 'position', first_position),
     'rival': rankwh.double('score') if not position and 'score' in columns else none
 }) }}
 {% endmacro %}
+
+
+{# A position as an integer from 1, or null if it cannot be one. #}
+{% macro position_in(types, column, first_position) -%}
+{%- set is_whole = rankwh.kind_of_type(rankwh.type_in(types, column)) == 'whole' -%}
+{%- set number = column if is_whole else rankwh.double(column) -%}
+case when {{ number }} between {{ first_position }} and 2000000000{{ ' and ' ~ number ~ ' - floor(' ~ number ~ ') = 0' if not is_whole }}
+            then cast({{ number }} as integer){{ ' + 1' if first_position == 0 }} end
+{%- endmacro %}
 
 
 {# The caller's columns, under numbered names that cannot meet one of ours. #}

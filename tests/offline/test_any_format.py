@@ -95,6 +95,24 @@ def test_any_table_gives_the_same_figures_in_every_form(tmp_path_factory, form, 
     assert found == approx({query: dcg(given["grade"][query][item] for item in order[query]) for query in queries})
 
 
+@pytest.mark.parametrize(
+    ("run", "judgments"),
+    [
+        ({"q": {"a": 2.0, "b c": 1}}, {"q": {"b c": True}}),
+        ({7: {8: 2, 9: np.float32(1)}, 6: {}}, {"7": ["9"]}),
+        ({np.str_("é"): [np.str_("a"), np.str_("b")]}, {"é": {"b"}}),
+        ({np.int64(7): [2**63, 5]}, {7: {np.uint8(5): 1, 6: float("nan")}}),
+        ({"q": {"a": "2", 5: "1"}}, {"q": {"5": 1, "a": None}}),
+        ({"q ": ["a", " b"]}, {"q": ["b\u3000"]}),
+        ({"q": ["4.0", "5.0"]}, {"q": [5, 5]}),
+        ({"q": ["a", "b", "b"]}, {"q": ["b", "b"]}),
+    ],
+)
+def test_a_dict_means_the_same_whether_or_not_it_is_plain(run, judgments):
+    """The one relevant item is second."""
+    assert [row["value"] for row in rankwh.evaluate(run, judgments, ["ap", "recall"])] == [1 / 2, 1]
+
+
 def test_arrays_of_ids_follow_the_same_rule():
     for top in ([["a ", "45"]], [[7.0, 45.0]], [["7.0", "45.0\u00a0"]]):
         assert rankwh.evaluate(np.array(top), {0: [45]}, "rr")[0]["value"] == 1 / 2

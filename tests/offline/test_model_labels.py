@@ -1,7 +1,7 @@
 """`--model-labels`: GPT-4o's labels of TREC Deep Learning 2019, corrected by some of NIST's."""
 
 from collections import defaultdict
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas
@@ -11,7 +11,7 @@ from scipy import stats
 
 import rankwh
 from rankwh.reference import ndcg, precision
-from rankwh.reference.labels import corrected_mean, filled
+from rankwh.reference.labels import corrected_mean, filled, scaled_up
 from support.deep_learning import BERT, BM25, RUNS, labels, pooled_from, table, top_ten
 
 MEASURES = {
@@ -109,6 +109,50 @@ def test_holes_get_peoples_grades_for_what_the_model_said():
         assert row["result"] == "better" and row["ci_low"] < truth < row["ci_high"]
 
 
+def keyword_world():
+    """Simulated. The model overrates items with the query's words, and the second, worse run seeks them."""
+    random, shape = np.random.default_rng(1), (200, 20)
+    truth, has_words = random.choice(4, shape, p=[0.5, 0.25, 0.15, 0.1]), random.random(shape) < 0.3
+    model = np.clip(truth + has_words + random.choice([-1, 0, 1], shape, p=[0.15, 0.7, 0.15]), 0, 3)
+    orders = [np.argsort(-(truth + random.normal(0, 1.2, shape) + liking * has_words)) for liking in (0, 2)]
+    runs = [{f"q{q}": [f"d{item}" for item in items[:5]] for q, items in enumerate(order)} for order in orders]
+    grades = [
+        {(f"q{q}", f"d{item}"): int(grade) for (q, item), grade in np.ndenumerate(each)} for each in (truth, model)
+    ]
+    return runs, *grades
+
+
+def scored(run, grades):
+    judged = defaultdict(dict)
+    for (query, item), grade in grades.items():
+        judged[query][item] = grade
+    return {query: ndcg([own.get(item) for item in run[query]], [*own.values()], 5) for query, own in judged.items()}
+
+
+@pytest.mark.parametrize("raters", [["ann"], ["ann", "bob"]])
+def test_a_few_random_pairs_of_each_query_correct_the_model(raters):
+    runs, truth, model = keyword_world()
+    random = np.random.default_rng(2)
+    people = {pair: truth[pair] for q in runs[0] for pair in ((q, f"d{n}") for n in random.permutation(20)[:4])}
+    judgments = table(**dict.fromkeys(raters, people))
+    old, new = rankwh.evaluate(runs, judgments, "ndcg@5", model_labels=table(model=model))
+
+    true, by_model = ([np.mean([*scored(run, grades).values()]) for run in runs] for grades in (truth, model))
+    assert by_model[1] > by_model[0] and new["result"] == "worse"
+    assert old["value_low"] < true[0] < old["value_high"] and new["ci_low"] < true[1] - true[0] < new["ci_high"]
+    values = [[*scaled_up(people, model, partial(scored, run)).values()] for run in runs]
+    expected = stats.ttest_rel(values[1], values[0]).confidence_interval()
+    assert [old["value"], new["ci_low"], new["ci_high"]] == approx([np.mean(values[0]), *expected])
+
+
+def test_a_few_pairs_that_were_not_drawn_at_random_give_no_verdict_whatever_the_margin():
+    runs, truth, model = keyword_world()
+    people = table(ann={(query, item): truth[query, item] for query, items in runs[0].items() for item in items[:2]})
+    with pytest.raises(rankwh.CheckFailed, match="depends on the rater") as failure:
+        rankwh.evaluate(runs, people, "ndcg@5", model_labels=table(model=model), fail_if_worse=True, margin=0.5)
+    assert [(row["value_low"], row["ci_low"]) for row in failure.value.rows] == [(None, None)] * 2
+
+
 def test_weights_and_queries_that_only_people_labelled():
     people, model = only(labels("nist"), queries()[:20]), only(labels("gpt"), queries()[5:])
     weights = {query: 1 + nth % 4 for nth, query in enumerate(queries())}
@@ -146,7 +190,7 @@ def test_a_value_has_no_interval_if_only_the_model_labelled_most_of_its_items():
     runs = [{query: list(items) for query in QUERIES} for items in ("ax", "axy")]
     half, most = rows = rankwh.evaluate(runs, people, "dcg", model_labels=model)
     assert half["value_low"] == approx(1 + 1 / np.log2(3)) and (most["value_low"], most["value_high"]) == (None, None)
-    assert most["difference"] == approx(1 / 2) and "Have people label whole queries." in rows.notes[-1]
+    assert most["difference"] == approx(1 / 2) and "Have people label whole queries, or" in rows.notes[-1]
 
 
 def test_a_result_from_filled_holes_that_the_model_contradicts_depends_on_the_rater():

@@ -10,14 +10,6 @@ not isfinite({{ name }})
 {%- endmacro %}
 
 
-{# Whether two rows of a group may have the same number. It clears most groups of up to 62 for far less
-   than grouping by the number would cost. A shift to the right needs no test for overflow;
-   by 63 it leaves no bit, which only makes the group look crowded. #}
-{% macro is_crowded(number) -%}
-count(*) > bit_count(bit_or({{ 2 ** 62 }} >> cast({{ number }} & 63 as bigint)))
-{%- endmacro %}
-
-
 {# A cell's list. One without brackets is split at white space, commas, semicolons or bars. #}
 {% macro cell_list(name, kind) -%}
 {%- set cell = rankwh.identifier(name) -%}

@@ -2,6 +2,9 @@
    has gets the mean grade that the own rater gave to pairs of that other grade. A mean just above 0 would make
    every pair relevant, so for measures that only ask whether it is, `drawn` is one of those grades, by lot.
 
+   If the own pairs are a sample of the other's, `guess` is what a pair would have drawn without its own grade, and
+   `share` is the share of its query's pairs that the sample holds.
+
    The other's scale is cut into tenths, so that fractional grades meet. A step that no shared pair has takes the
    nearest one's grades. #}
 with other as materialized (
@@ -26,17 +29,28 @@ steps as (
     qualify row_number() over (partition by step order by abs(step - near), near) = 1
 ),
 
-gaps as (
-    select *{{ ', floor(pairs * ' ~ rankwh.lot("query_id || ' ' || item_id") ~ ')::bigint as nth' if has_draws }}
+guesses as (
+    select other.*, mean{{ ', shared.grade as guess' if has_draws }}
     from other
-    anti join {{ own }} using (query_id, item_id)
     join steps using (step)
+    {%- if has_draws %}
+    join shared on shared.step = near and shared.nth = floor(pairs * {{ rankwh.lot("query_id || ' ' || item_id") }})::bigint
+    {%- endif %}
 )
 
-select query_id, item_id, {{ columns | join(', ') }}{{ ', grade as drawn' if has_draws }} from {{ own }}
-union all
-select query_id, item_id, mean{% for name in columns[1:] %}, {{ name }}{% endfor %}{{ ', shared.grade' if has_draws }}
-from gaps
-{%- if has_draws %}
-join shared on shared.step = gaps.near and shared.nth = gaps.nth
-{%- endif %}
+select
+    query_id,
+    item_id,
+    coalesce(own.grade, mean) as grade
+    {%- for name in columns[1:] %},
+    if(own.grade is null, guesses.{{ name }}, own.{{ name }}) as {{ name }}
+    {%- endfor %}
+    {%- if has_draws %},
+    coalesce(own.grade, guess) as drawn
+    {%- endif %}
+    {%- if is_sample %},
+    guess,
+    count(own.grade + guess) over (partition by query_id) / count(guess) over (partition by query_id) as share
+    {%- endif %}
+from guesses
+full join {{ own }} as own using (query_id, item_id)

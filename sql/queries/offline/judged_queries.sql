@@ -1,8 +1,8 @@
-{# One row per judged query. Only one that `is_crowded` can have an item that is judged twice. #}
+{# One row per judged query, with the counts of its judgments. #}
 select
     query_id,
-    {{ rankwh.count_if('grade > 0') }} as relevant,
-    {{ rankwh.count_if('grade <= 0') }} as irrelevant,
-    {{ rankwh.is_crowded('hash(item_id)') }} as is_crowded
+    count(*)::integer as pairs,
+    {{ rankwh.count_if('grade > 0') }}::integer as relevant,
+    {{ rankwh.count_if('grade <> floor(grade)') }}::integer as fractions
 from {{ judgments }}
 group by query_id
