@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 
 from rankwh.alerting import alert_table
@@ -11,7 +11,7 @@ from rankwh.alerting.checks import ALERT_COLUMNS, check_days, watched_surfaces
 from rankwh.alerting.history import days_before
 from rankwh.alerting.incidents import incidents, short
 from rankwh.alerting.reported import Reported
-from rankwh.alerting.status import JUDGED, Status
+from rankwh.alerting.status import JUDGED, Status, places
 from rankwh.alerting.watchlist import Watchlist
 from rankwh.alerting.webhook import Webhook
 from rankwh.package.days import Day, Span, spans_of
@@ -150,14 +150,12 @@ def _summary(checked: Rows, least: int) -> list[str]:
     return notes or [_NO_REQUESTS]
 
 
-def _names(rows: list[Row], status: Status) -> list[object]:
-    """What the note on a status lists: days, metrics, series or places. A model stands for all of its segments."""
-    series = [Series.of(row) for row in rows]
+def _names(rows: list[Row], status: Status) -> Sequence[object]:
+    """What the note on a status lists: days, metrics, series or places."""
     if status == Status.HOLIDAY:
         return list(spans_of({row["dt"] for row in rows}))
     if status == Status.NOT_FINAL:
-        return list(dict.fromkeys(each.metric for each in series))
+        return list(dict.fromkeys(row["metric"] for row in rows))
     if status in (Status.UNUSUAL, Status.NOT_MEASURED):
-        return list(dict.fromkeys(each.name for each in series))
-    models = {each.model for each in series if not each.dimension}
-    return list(dict.fromkeys((each.model or each.metric) if each.model in models else each.place for each in series))
+        return list(dict.fromkeys(Series.of(row).name for row in rows))
+    return places(rows)

@@ -1,8 +1,10 @@
 """What a check can find, and how the findings of one day bear on each other."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 
 from rankwh.results.rows import Row
+from rankwh.selection.series import Series
 
 
 class Status(StrEnum):
@@ -23,6 +25,13 @@ JUDGED = (Status.OK, Status.UNUSUAL, Status.FIRING)
 def has_fallen(row: Row) -> bool:
     """Of a judged row. A metric that has lost its value has fallen to nothing."""
     return bool((row["value"] or 0) < row["expected"])
+
+
+def places(rows: Iterable[Row]) -> list[str]:
+    """Where these series are, for a sentence. A model stands for all of its segments."""
+    series = [Series.of(row) for row in rows]
+    models = {each.model for each in series if not each.dimension}
+    return list(dict.fromkeys((each.model or each.metric) if each.model in models else each.place for each in series))
 
 
 def join_in(rows: list[Row]) -> None:

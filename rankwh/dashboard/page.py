@@ -110,23 +110,24 @@ def render(snapshot: Snapshot, page: str, address: Address, *, is_file: bool = F
     kind = page or ("query" if address.query else "segment" if address.segment else "overview")
     context = _context(scope, page, is_file) | {"beyond": address.beyond(page)}
     parts: Parts = {"segment_choices": changes.segment_choices} if "segment" in PAGES[page] and not is_file else {}
-    if page not in _REPORTS:
+    scopes = list(_chapters(scope, page, address)) if page in _REPORTS else []
+    if not scopes:
         parts |= _PARTS[kind]
+    elif (where := scope.period.where) and not any(each.days_of for each in scopes):
+        raise InputError(f"no request of {scope.period.span} meets --where. It is: {where}")
     else:
-        scopes = list(_chapters(scope, page, address))
-        if (where := scope.period.where) and not any(each.days_of for each in scopes):
-            raise InputError(f"no request of {scope.period.span} meets --where. It is: {where}")
         parts |= {"surfaces": surfaces.surfaces if scopes[1:] else lambda scope: []}
         parts |= {"quality": day.quality} if page == "report" else {}
-        chapter = templates().get_template(f"chapters/{page}.html")
-        context["chapters"] = {
-            each.period.surface: Markup(
-                chapter.render(context | _view(each) | _read(each, _PARTS[page]), suffix=f"-{nth}" * (nth > 1))
-            )
-            for nth, each in enumerate(scopes, 1)
-        }
-        context["address"] = address.fit_for(page)
-    return templates().get_template(f"{kind}.html").render(context | _read(scope, parts))
+        context |= {"address": address.fit_for(page), "chapters": (chapters := dict[str | None, Markup]())}
+
+    # Most of the work is DuckDB's, which lets other threads run. A chapter is drawn while the next is read.
+    with ThreadPoolExecutor(3) as pool:
+        *of_chapters, own = [*(_begin(pool, each, _PARTS[page]) for each in scopes), _begin(pool, scope, parts)]
+        for nth, (each, found) in enumerate(zip(scopes, of_chapters, strict=True), 1):
+            chapter = templates().get_template(f"chapters/{page}.html")
+            text = chapter.render(context | _view(each) | dict(found), suffix=f"-{nth}" * (nth > 1))
+            chapters[each.period.surface] = Markup(text)
+        return templates().get_template(f"{kind}.html").render(context | dict(own))
 
 
 def download(snapshot: Snapshot, page: str, address: Address) -> tuple[str, str]:
@@ -182,10 +183,9 @@ def _chapters(first: Scope, page: str, address: Address) -> Iterator[Scope]:
         )
 
 
-def _read(scope: Scope, parts: Parts) -> dict[str, object]:
-    # Most of the work is DuckDB's, which lets other threads run.
-    with ThreadPoolExecutor(3) as pool:
-        return dict(zip(parts, pool.map(lambda read: read(scope), parts.values()), strict=True))
+def _begin(pool: ThreadPoolExecutor, scope: Scope, parts: Parts) -> Iterator[tuple[str, object]]:
+    """Each part's name and what it has read, once it is done."""
+    return zip(parts, pool.map(lambda read: read(scope), parts.values()), strict=True)
 
 
 def _view(scope: Scope) -> dict[str, object]:

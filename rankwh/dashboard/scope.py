@@ -1,9 +1,11 @@
 """What a page covers: an address, checked against the warehouse."""
 
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date
+from operator import itemgetter
 from typing import Any, TypeVar
 
 from rankwh.dashboard.address import Address, BadAddress, UnknownQuery
@@ -188,6 +190,13 @@ class Scope:
         """Each row with the `title` of its item, or None."""
         titles = self.period.during(self.focus, PUBLISHED).titles(row["item_id"] for row in rows)
         return [row | {"title": titles.get(row["item_id"])} for row in rows]
+
+
+def grouped(rows: Iterable[Row], *columns: str) -> defaultdict[Any, list[Row]]:
+    groups, key = defaultdict(list), itemgetter(*columns)
+    for row in rows:
+        groups[key(row)].append(row)
+    return groups
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from rankwh.package.days import Span, spans_of
 from rankwh.results import wording
@@ -96,6 +96,11 @@ def name(text: object) -> Markup:
     return Markup("<bdi>{}</bdi>").format(Markup(" ").join(Markup("<wbr>").join(parts) for parts in words))
 
 
+def prose(message: object) -> Markup:
+    """A message of the command line, whose backticks mark a command or a setting."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(str(message))))
+
+
 def with_minus(text: str) -> str:
     """A negative number gets a true minus sign, which is as wide as a plus and never ends a line."""
     return _HYPHEN_OF_A_NUMBER.sub("−", text) if "-" in text else text
@@ -103,7 +108,7 @@ def with_minus(text: str) -> str:
 
 _OWN_FILTERS = (
     *(figure, count, amount, share, percent, ticks, signed, moved, relative, against, p_value),
-    *(days, runs_of, name, with_minus),
+    *(days, runs_of, name, prose, with_minus),
 )
 FILTERS: dict[str, Callable[..., object]] = {
     "listed": listed,

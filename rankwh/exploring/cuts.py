@@ -25,7 +25,6 @@ class Requests:
         self.selection, self.by = selection.meeting(where, selection.columns), by
         self.measure = selection.measure(metric or selection.ndcg)
         self.name, self.lower_is_better = self.measure.name, self.measure.lower_is_better
-        self.unmeasured: list[str] = []
         self.details = ["mean", "median", *["no_results"] * (selection.query_column in by)]
 
     def lacking(self, days: Sequence[date]) -> dict[str, list[date]]:
@@ -91,7 +90,7 @@ class Items:
         measured = engine.rows(
             f"select count(columns('^(clicks|purchases|revenue)$')) from recommendation_metrics where dt >= '{days[0]}'"
         )[0]
-        self.unmeasured = [f"{name}_per_impression" for name in ITEM_METRICS if not measured[name]]
+        self.unmeasured = [name for name in ITEM_METRICS if not measured[name]]
         if not measured[self.metric]:
             raise InputError(f"the logs have no measure of {self.metric} on these days. Choose another --metric.")
         return self.selection.package.query(

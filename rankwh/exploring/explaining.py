@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import itemgetter
 
 from rankwh.engines.duck import literal
 from rankwh.package.days import Day, Span
@@ -15,7 +14,6 @@ from rankwh.selection.selection import Selection
 from rankwh.settings import Config, Settings
 
 _ARITHMETIC = ("gain", "discount", "discounted_gain", "ideal_position", "ideal_gain")
-_KEY = itemgetter("dt", "request_id", "position")
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,8 @@ def explain(date: Day, request_id: str, *, config: Config = "rankwh.toml") -> Ro
     selection = selection if selection.settings.surfaces is None else selection.on(request["surface"])
     settings, [found] = selection.settings, explained(selection, [request])
     score = f"{found.dcg:.4f} / {found.ideal_dcg:.4f}"
-    who = f"{request['user_id'] or 'an unknown user'}{_aside(' (device {})', request.get('device_id'))}"
+    user, device = request["user_id"], request.get("device_id")
+    who = f"{user}{_aside(' (device {})', device)}" if user else _aside("device {}", device) or "an unknown user"
     when = f"{request['ts']:%Y-%m-%d %H:%M:%S} UTC"
     notes = [
         f"Model {request['model']} showed this{_aside(' on {}', selection.surface)} to {who} at {when}.",
@@ -41,7 +40,7 @@ def explain(date: Day, request_id: str, *, config: Config = "rankwh.toml") -> Ro
     ]
     if settings.grades.formula and not settings.judgments:
         notes.insert(1, f"The grades follow the formula: {' '.join(settings.grades.formula.split())}")
-    notes += [f"Matched at position {item['position']}: {item['matched']}." for item in found.items if item["matched"]]
+    notes += [f"Matched at position {position}: {ways}." for position, ways in _matched(selection, request)]
     title = ["title"] * ("title" in selection.warehouse.columns("daily_item_exposure"))
     columns = [
         "position",
@@ -89,13 +88,11 @@ def explained(selection: Selection, requests: Sequence[Row]) -> list[Explained]:
     sql = selection.package.query("drilldown/list_items", request_ids=ids, attributes=attributes)
     with selection.connect("shown_items", "request_items", days={request["dt"] for request in requests}) as engine:
         rows = engine.rows(sql)
-    titles, matched = selection.titles(row["item_id"] for row in rows), _matched(selection, requests)
-    for row in rows:
-        row |= {"rankwh_title": titles.get(row["item_id"]), "rankwh_matched": matched.get(_KEY(row), "")}
+    titles = selection.titles(row["item_id"] for row in rows)
 
     def one(request: Row) -> Explained:
         own = (row for row in rows if (row["dt"], row["request_id"]) == (request["dt"], request["request_id"]))
-        items = [_described(row, signals, settings) for row in own]
+        items = [_described(row, signals, settings) | {"title": titles.get(row["item_id"])} for row in own]
         dcg, ideal_dcg = (
             math.fsum(item[gain] for item in items if item[place] and item[place] <= settings.k)
             for place, gain in [("position", "discounted_gain"), ("ideal_position", "ideal_gain")]
@@ -105,13 +102,12 @@ def explained(selection: Selection, requests: Sequence[Row]) -> list[Explained]:
     return [one(request) for request in requests]
 
 
-def _matched(selection: Selection, requests: Sequence[Row]) -> dict[object, str]:
+def _matched(selection: Selection, request: Row) -> list[tuple[int, str]]:
     """How the events of each position found it, as in "click, cart by request id; purchase by user id"."""
     if "matched_by" not in selection.warehouse.columns("credited_events"):
-        return {}
-    sql = selection.package.query("drilldown/matched", request_ids=[request["request_id"] for request in requests])
-    with selection.warehouse.connect(["credited_events"], {request["dt"] for request in requests}) as engine:
-        return {_KEY(row): row["matched"] for row in engine.rows(sql)}
+        return []
+    with selection.warehouse.connect(["credited_events"], [request["dt"]]) as engine:
+        return engine.execute(selection.package.query("drilldown/matched", request_id=request["request_id"]))
 
 
 def _described(row: Row, signals: list[Signal], settings: Settings) -> Row:
@@ -122,6 +118,7 @@ def _described(row: Row, signals: list[Signal], settings: Settings) -> Row:
         **{name: row[name] for name in ("position", "item_id", "bounced")},
         "signals": ", ".join([*place, *in_words(row, signals)]),
         "attributes": ", ".join(facts),
+        "known": known,
         "grade": row["grade"] if settings.judgments else row["grade"] or 0.0,
-        **{name: row[f"rankwh_{name}"] for name in ("title", "matched", *_ARITHMETIC)},
+        **{name: row[f"rankwh_{name}"] for name in _ARITHMETIC},
     }

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from operator import itemgetter
 
 from rankwh.exploring.cuts import Items, Requests, cut_for
 from rankwh.exploring.worst import check_top, queries_without_results
@@ -13,14 +14,16 @@ from rankwh.results.rows import Row, Rows, readable
 from rankwh.selection.built import not_built
 from rankwh.selection.devices import without_devices
 from rankwh.selection.same_age import SameAge
-from rankwh.selection.selection import Selection
-from rankwh.selection.statuses import PUBLISHED, SOUND
+from rankwh.selection.selection import TITLES, Selection
+from rankwh.selection.statuses import SOUND
 from rankwh.settings import Config
 from rankwh.statistics.significance import FEWEST_USERS, LEVEL, adjust
 from rankwh.statistics.user_sums import UserSums
 
 _MOST_ROWS = 10_000
 _NAMED = 5
+_PARTS = ("mean_before", "mix", "quality", "change", "share", "p_adjusted")
+_SUREST = itemgetter("p_adjusted", "segment")
 _NOUNS = {"item_id": "item", "model": "model", "query": "query"}
 
 
@@ -31,9 +34,9 @@ class Breakdown:
     cut: Requests | Items
     days: list[date]
     earlier: list[date]
-    rows: list[Row]
+    rows: Rows
     whole: Row  # the totals of both periods, the number of segments, and the sums of their parts
-    clear: list[Row]  # the `segment` and `difference` of each that changed beyond chance, the surest first
+    clear: list[Row]  # the `segment`, `title` and `difference` of each that changed beyond chance, the surest first
     tested: int
     cautions: list[str]
 
@@ -105,8 +108,7 @@ def drilldown(
         counts = ", ".join(f"{readable(row['query'])} ({row['no_results']:,})" for row in empty)
         more = f" and {rest:,} more" if (rest := empty[0]["queries"] - len(empty)) else ""
         notes.append(f"Queries with no results, and how often: {counts}{more}.")
-    title = ["title"] * ("item_id" in found.cut.by and any("title" in row for row in found.rows))
-    return Rows(found.rows, ["segment", *_key_columns(found.cut), *title, *_figures(found.cut)], notes)
+    return Rows(found.rows, found.rows.columns, notes)
 
 
 def break_down(cut: Requests | Items, top: int, earlier: Span | None = None) -> Breakdown:
@@ -121,28 +123,27 @@ def break_down(cut: Requests | Items, top: int, earlier: Span | None = None) -> 
         cautions.append(f"{same_age.day} is unfinished, and events that have yet to arrive count as a change.")
 
     keys = ", ".join(f"key_{nth + 1}" for nth in range(len(cut.by)))
-    users = selection.users_of([*before, *days])
+    read = [*before, *days]
+    users = selection.users_of(read)
+    has_titles = "item_id" in cut.by and "title" in selection.warehouse.columns("daily_item_exposure")
     # The condition comes after a day is brought to its age, as it may read what the day had by then.
-    with selection.blamed(), selection.warehouse.connect(cut.tables(aged, users), [*before, *days]) as engine:
+    with selection.blamed(), selection.warehouse.connect(cut.tables(aged, users), read) as engine:
         # Published requests are read again for less than it costs to copy them.
         keep = engine.table if aged or cut.of_items or selection.where else engine.view
         keep("facts", cut.facts(engine, days, list(before), aged))
-        engine.table("segments", query("drilldown/segments", keys=keys))
+        if has_titles:
+            engine.view(TITLES, selection.rows_of(TITLES, read))
+        item_key = has_titles and f"key_{cut.by.index('item_id') + 1}"
+        engine.table("segments", query("drilldown/segments", keys=keys, item_key=item_key))
         [whole] = engine.rows(query("drilldown/whole"))
         sums = query("drilldown/user_sums", keys=keys, fewest=FEWEST_USERS, users=users, of_items=cut.of_items)
-        tests = _tests(UserSums(engine, sums, users.repeats), keys)
-        harm = 1 if cut.lower_is_better else -1
-        worst = engine.rows(query("drilldown/worst_segments", keys=keys, harm=harm, top=top, of_items=cut.of_items))
-    p_values = {tuple(test["keys"]): test["p_adjusted"] for test in tests}
-    clear = [test | {"segment": _label(test["keys"])} for test in tests if test["p_adjusted"] < LEVEL]
-    if "item_id" in cut.by:
-        nth, named = cut.by.index("item_id"), [*worst, *clear]
-        titles = selection.during(Span(min([*before, *days]), days[-1]), PUBLISHED).titles(
-            row["keys"][nth] for row in named
-        )
-        for row in named if titles else ():
-            row["title"] = titles.get(row["keys"][nth])
-    rows = [_described(cut, row, p_values.get(tuple(row["keys"]))) for row in worst]
+        tests = _tests(UserSums(engine, sums, users.repeats)) if before else {}
+        columns = {"keys": keys, "crossed": _key_columns(cut), "has_titles": has_titles}
+        rows = engine.rows(query("drilldown/worst_segments", cut=cut, top=top, **columns))
+    for row in rows:
+        row["p_adjusted"] = tests.get(row.pop("rankwh_key"), {}).get("p_adjusted")
+    rows.columns = [*rows.columns[1:], "p_adjusted"]
+    clear = sorted((test for test in tests.values() if test["p_adjusted"] < LEVEL), key=_SUREST)
     return Breakdown(cut, days, list(before), rows, whole, clear, len(tests), cautions + users.notes() * bool(tests))
 
 
@@ -177,48 +178,30 @@ def _baseline(cut: Requests | Items, earlier: Span) -> tuple[dict[date, Row], li
     return {day: run for day, run in sound.runs.items() if day not in unfit}, notes
 
 
-def _tests(sums: UserSums, keys: str) -> list[Row]:
-    """The segments that can be tested, the surest first, with Holm's correction over them all."""
+def _tests(sums: UserSums) -> dict[str, Row]:
+    """The segments that can be tested, by their keys, with Holm's correction over them all."""
     if not sums.segments:
-        return []
+        return {}
     differences = sums.cells.ratio(sums.amounts("numerator"), sums.amounts("denominator"))
-    named = f"select segment_key::text, [{keys}] from segments where segment_key in (select segment from user_sums)"
-    keys_of = dict(sums.engine.execute(named))
-    tests = [
-        {"keys": keys_of[segment], "difference": each.estimate.value, "p_value": each.estimate.p_value}
-        for segment, each in zip(sums.segments, differences, strict=True)
+    named = "select segment_key::text, label, title from segments where segment_key in (select segment from user_sums)"
+    names = {key: {"segment": label, "title": title} for key, label, title in sums.engine.execute(named)}
+    tests = {
+        key: names[key] | {"difference": each.estimate.value, "p_value": each.estimate.p_value}
+        for key, each in zip(sums.segments, differences, strict=True)
         if each.estimate and not each.is_thin
-    ]
-    adjust(tests)
-    return sorted(tests, key=lambda row: (row["p_adjusted"], row["keys"]))
-
-
-def _figures(cut: Requests | Items) -> list[str]:
-    parts = ["mix", "quality", "change", "share", "p_adjusted"]
-    return [cut.volume, *cut.details, f"{cut.volume}_before", "mean_before", *parts]
+    }
+    adjust(list(tests.values()))
+    return tests
 
 
 def _key_columns(cut: Requests | Items) -> list[str]:
     """When names are crossed, each gets a column. If a figure has that name already, it starts with by_."""
-    taken = ["segment", *_figures(cut)]
+    taken = ["segment", cut.volume, f"{cut.volume}_before", *cut.details, *_PARTS]
     return [f"by_{name}" if name in taken else name for name in cut.by] if cut.by[1:] else []
 
 
-def _label(keys: Sequence[str]) -> str:
-    return " / ".join(keys)
-
-
-def _described(cut: Requests | Items, row: Row, p_adjusted: float | None) -> Row:
-    row = row | {cut.volume: row["volume"], f"{cut.volume}_before": row["volume_before"], "p_adjusted": p_adjusted}
-    row |= {"no_results": row.get("no_results") or 0} | dict.fromkeys(cut.unmeasured)
-    keys = dict(zip(_key_columns(cut), row["keys"], strict=False))
-    return (
-        {"segment": _label(row["keys"])} | keys | {name: row[name] for name in ("title", *_figures(cut)) if name in row}
-    )
-
-
 def _titled(row: Row) -> str:
-    return readable(f"{row['segment']} ({row['title']})" if row.get("title") else row["segment"])
+    return readable(f"{row['segment']} ({row['title']})" if row["title"] else row["segment"])
 
 
 def _summary(found: Breakdown, earlier: Span) -> Iterator[str]:

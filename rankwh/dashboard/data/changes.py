@@ -55,14 +55,13 @@ def _table(scope: Scope, by: str, metric: str | None, top: int) -> Part:
     harm = 1 if found.cut.lower_is_better else -1
     # Lost rows are beyond chance too, so no change of a doubtful day is called better or worse.
     is_doubtful = bool(set(days).intersection(scope.doubtful(scope.focus)))
-    rows = []
     for row in found.rows:
         difference = None if row["mean"] is None or row["mean_before"] is None else row["mean"] - row["mean_before"]
         is_clear = not is_doubtful and row["p_adjusted"] is not None and row["p_adjusted"] < LEVEL
         result = "unclear" if not (is_clear and difference) else "worse" if harm * difference > 0 else "better"
-        rows.append(row | {"difference": difference, "result": result, "volume": row[found.cut.volume]})
+        row.update(difference=difference, result=result)
     earlier = Span(found.earlier[0], found.earlier[-1]) if found.change is not None else None
-    return {"by": by, "found": found, "rows": rows, "earlier": earlier, "is_doubtful": is_doubtful}
+    return {"by": by, "found": found, "rows": found.rows, "earlier": earlier, "is_doubtful": is_doubtful}
 
 
 def no_results(scope: Scope) -> list[Part]:

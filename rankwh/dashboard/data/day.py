@@ -5,20 +5,20 @@ from datetime import date
 
 from rankwh.alerting.checks import check_days
 from rankwh.alerting.incidents import departure, incidents
-from rankwh.alerting.status import JUDGED, Status, has_fallen
+from rankwh.alerting.status import JUDGED, Status, has_fallen, places
 from rankwh.alerting.watchlist import REQUESTS
-from rankwh.dashboard.scope import Part, Scope
+from rankwh.dashboard.scope import Part, Scope, grouped
 from rankwh.dashboard.snapshot import without_ids
 from rankwh.dashboard.wording import days, runs_of
 from rankwh.package.days import Span
 from rankwh.results.errors import count_of, listed
 from rankwh.results.rows import Row, Rows
+from rankwh.selection.series import Series
 from rankwh.selection.statuses import MISSING, Note
 
 _PLACES, _INCIDENTS, _REASONS = 12, 4, 8
 # Each day is judged against its own history, which is too slow for all the days behind a served page of one day.
 _CHECKED_DAYS = 14
-ALL_MODELS = "all models"
 
 
 def checks(scope: Scope, span: Span | None = None) -> Rows:
@@ -61,6 +61,7 @@ def _alerts(scope: Scope) -> Part:
     for row in firing:
         place = latest[row["model"], row["dimension"], row["segment"]]
         place.setdefault(row["metric"], row | {"has_fallen": has_fallen(row)})
+    unjudged = grouped((row for row in last if row["status"] not in JUDGED), "status")
     alerted = {row["dt"] for row in own if row["status"] == Status.FIRING}
     return {
         "result": result,
@@ -68,13 +69,13 @@ def _alerts(scope: Scope) -> Part:
         "places": [list(rows.values()) for rows in latest.values()][:_PLACES],
         "firing": firing,
         "incidents": stories[:_INCIDENTS],
-        "checked": len({(row["model"], row["dimension"], row["segment"], row["metric"]) for row in judged}),
+        "checked": len(set(map(Series.of, judged))),
         "metrics": list(dict.fromkeys(row["metric"] for row in judged)),
         "models": list(dict.fromkeys(row["model"] for row in judged if row["model"])),
         "dimensions": list(dict.fromkeys(row["dimension"] for row in judged if row["dimension"])),
-        "unchecked": _unchecked(last),
+        "unchecked": {status: places(rows) for status, rows in sorted(unjudged.items()) if status != Status.VANISHED},
         "traffic": next((row for row in last if row["metric"] == REQUESTS), None),
-        "vanished": sorted({_name(row) for row in last if row["status"] == Status.VANISHED}),
+        "vanished": places(unjudged.get(Status.VANISHED, [])),
         "alerted": sorted(alerted if len(scope.span) > 1 else alerted - {scope.day}, reverse=True),
         "health": health(scope),
         "notes": [note for note in checked.notes if str(scope.day) in note and not isinstance(note, Note)],
@@ -116,24 +117,11 @@ def blamed(scope: Scope) -> Scope:
     found = alerts(scope)
     if not (firing := [row for row in found["firing"] if row["dt"] == scope.day]):
         return scope
-    places = [(row["dimension"], row["segment"]) for row in firing if row["dimension"]]
-    places += [story.likeliest for story in found["incidents"][:1] if story.likeliest]
+    segments = [(row["dimension"], row["segment"]) for row in firing if row["dimension"]]
+    segments += [story.likeliest for story in found["incidents"][:1] if story.likeliest]
     models = {row["model"] for row in firing} - {None}
-    dimension, segment = places[0] if places else (None, None)
+    dimension, segment = segments[0] if segments else (None, None)
     return scope.within(dimension, segment, models.pop() if len(models) == 1 else None)
-
-
-def _unchecked(today: list[Row]) -> dict[str, list[str]]:
-    """The places that were not judged, by the reason."""
-    places = defaultdict(list)
-    for row in today:
-        if row["status"] not in (*JUDGED, Status.VANISHED):
-            places[row["status"]].append(row)
-    found = {}
-    for reason, rows in sorted(places.items()):
-        wholly = {row["model"] for row in rows if row["model"] and not row["dimension"]}
-        found[reason] = sorted(wholly) + sorted({_name(row) for row in rows if row["model"] not in wholly})
-    return found
 
 
 def _without_alerts(scope: Scope, rows: list[Row]) -> tuple[str, str]:
@@ -143,9 +131,7 @@ def _without_alerts(scope: Scope, rows: list[Row]) -> tuple[str, str]:
     """
     is_range, shuffled = len(scope.span) > 1, scope.period.settings.bias.shuffled
     rows = [row for row in rows if shuffled is None or row["model"] != shuffled or scope.address.model]
-    by_status = defaultdict(list)
-    for row in rows:
-        by_status[row["status"]].append(row)
+    by_status = grouped(rows, "status")
     judged = {row["dt"] for status in JUDGED for row in by_status[status]}
     if not judged and by_status[Status.HOLIDAY]:
         return "unclear", "A declared holiday: nothing was judged."
@@ -157,11 +143,11 @@ def _without_alerts(scope: Scope, rows: list[Row]) -> tuple[str, str]:
     totals = [row for row in rows if not row["dimension"] and (row["dt"], row["model"]) in running]
     unusual = [row for row in by_status[Status.UNUSUAL] if row["dt"] == scope.day]
     doubts = {
-        "no traffic in {}": {_name(row) for row in by_status[Status.VANISHED] if (row["dt"], row["model"]) in running},
+        "no traffic in {}": places(row for row in by_status[Status.VANISHED] if (row["dt"], row["model"]) in running),
         "no value any more for {}": {row["metric"] for row in by_status[Status.NOT_MEASURED]},
-        "unusual figures for {}": {f"{row['metric']} of {_name(row)}" for row in unusual if row["model"]},
+        "unusual figures for {}": {Series.of(row).name for row in unusual if row["model"]},
         "unusual traffic": {row["metric"] for row in unusual if not row["model"]},
-        "not all could be judged for {}": {_name(row) for row in totals if row["status"] not in JUDGED},
+        "not all could be judged for {}": places(row for row in totals if row["status"] not in JUDGED),
     }
     for doubt, names in doubts.items():
         if names:
@@ -179,11 +165,6 @@ def _alarm(worst: Row) -> str:
     return f"{worst['metric']} {moved} {where}" + (f" for {worst['model']}" if worst["model"] else "")
 
 
-def _name(row: Row) -> str:
-    model = row["model"] or ALL_MODELS
-    return f"{row['segment']} ({model})" if row["dimension"] else str(model)
-
-
 def health(scope: Scope) -> Part:
     """The health checks of those days of the span that were built with any, and the days that have no figures."""
     period = scope.period
@@ -194,20 +175,15 @@ def health(scope: Scope) -> Part:
         return [row | {"detail": without_ids(row["detail"])} for row in rows]
 
     rows = scope.remember(("health", scope.span), read)
-    by_check = defaultdict(list)
-    for row in rows:
-        by_check[row["check"]].append(row)
+    by_check = grouped(rows, "check")
+    statuses = (_status(scope, day) for day in [*scope.span, *scope.later])
     return {
         "days": checked,
         "rows": rows,
         "checks": {name: [row for row in own if row["status"] != "ok"] for name, own in by_check.items()},
         "findings": [row for row in rows if row["status"] != "ok"],
-        "refused": [_status(scope, day) for day in [*scope.span, *scope.later] if _is_refused(scope, day)],
+        "refused": [row for row in statuses if row["status"] == "refused"],
     }
-
-
-def _is_refused(scope: Scope, day: date) -> bool:
-    return day in scope.period.statuses and scope.period.statuses[day].status == "refused"
 
 
 def _status(scope: Scope, day: date) -> Row:

@@ -9,7 +9,6 @@ from rankwh.exploring.explaining import Explained, explained, find_request, valu
 from rankwh.exploring.worst import worst_lists
 from rankwh.results.errors import InputError
 from rankwh.results.rows import Row
-from rankwh.selection.selection import Selection
 from rankwh.selection.statuses import PUBLISHED
 
 _WORST, _WORST_IN_A_PLACE, _WANTED = 4, 8, 10
@@ -20,13 +19,13 @@ _DEEPEST, _MOST_ROWS = 60, 1_000
 def worst(scope: Scope) -> Part:
     """The page's worst lists. On a day with an alert, they come from the segment and model that it points to."""
     narrowed = blamed(scope)
-    most = _WORST_IN_A_PLACE if scope.place else _WORST
+    most = scope.most(_WORST_IN_A_PLACE if scope.place else _WORST)
     try:
         requests = worst_lists(narrowed.selection, most, could_be_better=True)
         if not requests and narrowed is not scope:
             # An alert may mean that nothing there was wanted at all.
             requests = worst_lists(narrowed.selection, most)
-        drawn = _drawn(scope, requests) if requests else []
+        drawn = _drawn(scope, requests) if requests and not scope.address.format else requests
     except InputError as error:
         return {"lacking": str(error)}
     if not requests:
@@ -55,22 +54,9 @@ def one_list(scope: Scope) -> Part:
         request = find_request(selection, request_id)
     request["values"] = values_of(selection, request)
     try:
-        return _drawn(scope, [request])[0] | {"attributes": _attributes(selection, request)}
+        return _drawn(scope, [request])[0]
     except InputError as error:
         return request | {"lacking": str(error)}
-
-
-def _attributes(selection: Selection, request: Row) -> dict[int, Row]:
-    """Each position's attributes that have a value."""
-    known = [name for name in selection.settings.attributes if name in selection.warehouse.columns("shown_items")]
-    if not known:
-        return {}
-    sql = selection.package.query("dashboard/list_attributes", known=known, request_id=request["request_id"])
-    with selection.connect("shown_items", days=[request["dt"]]) as engine:
-        return {
-            position: {name: value for name, value in zip(known, values, strict=True) if value is not None}
-            for position, *values in engine.execute(sql)
-        }
 
 
 def _drawn(scope: Scope, requests: list[Row]) -> list[Row]:

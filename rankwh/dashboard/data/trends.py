@@ -1,22 +1,20 @@
 """Metrics day by day, with a line for each model."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
-from operator import itemgetter
 from typing import Any
 
 from rankwh.alerting.status import Status
 from rankwh.alerting.watchlist import REQUESTS
-from rankwh.dashboard.data.day import ALL_MODELS, checks
+from rankwh.dashboard.data.day import checks
 from rankwh.dashboard.data.lines import Line, Lines
-from rankwh.dashboard.scope import Part, Scope
+from rankwh.dashboard.scope import Part, Scope, grouped
 from rankwh.package.measures import Measure
 from rankwh.results.rows import Row
 
 _SEGMENT_CHARTS = 6
-_SHARES = ("ndcg", "ap", "ctr", "conversion_rate", "zero_result_rate")
+_SHARES = ("ndcg", "ap", "ctr", "conversion_rate", "zero_result_rate", "session_success_rate", "reformulation_rate")
 _BUSINESS = ("ctr", "bounce_rate", "conversion_rate", "revenue", "zero_result_rate")
 
 
@@ -34,7 +32,7 @@ def trends(scope: Scope) -> Part:
     rows += [row | {"metric": REQUESTS, "value": row["requests"]} for row in rows if row["metric"] == scope.period.ndcg]
     if not scope.place:
         rows += [row | {"metric": REQUESTS, "model": None} for row in scope.rows("traffic", "daily_metrics")]
-    series, bands_of = _grouped(rows, "metric"), _grouped(bands, "metric")
+    series, bands_of = grouped(rows, "metric"), grouped(bands, "metric")
 
     texts = {names[0]: "", REQUESTS: "Requests a day."} | {each.name: each.text for each in measures}
     charts = [
@@ -72,7 +70,7 @@ def _as_defined(scope: Scope, rows: Iterable[Row]) -> list[Row]:
 
 def segment_trends(scope: Scope) -> list[Part]:
     """The segments that fire on the last day, then the largest, each in the page's metric unless only another fires."""
-    bands = _grouped(
+    bands = grouped(
         (row for row in checks(scope) if row["dimension"] and row["model"] in scope.drawn),
         *("dimension", "segment", "metric"),
     )
@@ -88,7 +86,7 @@ def segment_trends(scope: Scope) -> list[Part]:
         return []
     metrics = sorted({chosen[place] for place in places})
     rows = scope.rows("trends", "daily_segment_metrics", metrics=metrics, models=scope.drawn, places=places)
-    series = _grouped(_as_defined(scope, rows), "dimension", "segment", "metric")
+    series = grouped(_as_defined(scope, rows), "dimension", "segment", "metric")
     return [
         _chart(scope, key[2], series[key], bands[key]) | {"dimension": key[0], "title": key[1]}
         for key in ((*place, chosen[place]) for place in places)
@@ -124,7 +122,7 @@ def _chart(scope: Scope, metric: str, rows: list[Row], bands: list[Row]) -> Part
         # Judgments may leave requests unscored, and a ranking measure's denominator counts the others.
         counts = column(figures, "denominator" if is_ranking else "requests")
         volumes = [] if metric == REQUESTS else [count and round(count) for count in counts]
-        return Line(model or ALL_MODELS, values, lower, upper, alerts, volumes)
+        return Line(model or "all models", values, lower, upper, alerts, volumes)
 
     present = {model for model, _ in figures}
     lines = [line(model) for model in (scope.drawn if metric == REQUESTS else scope.ranked) if model in present]
@@ -140,10 +138,3 @@ def _empty_days(scope: Scope, days: list[date]) -> set[date]:
     built = [day for day in days if day in scope.period.days]
     lacking = scope.period.lacking_columns(scope.place, built) if built else {}
     return set(built).difference(*lacking.values())
-
-
-def _grouped(rows: Iterable[Row], *columns: str) -> dict[Any, list[Row]]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[itemgetter(*columns)(row)].append(row)
-    return groups

@@ -1,5 +1,4 @@
 {# The most shown of the items whose id or title holds the text of `search`, in any letter case. #}
-{%- set text = 'lower(' ~ rankwh.literal(search) ~ ')' %}
 with shown as (
     select item_id, {{ rankwh.whole_sum('impressions') }} as impressions
     from daily_item_exposure
@@ -12,6 +11,6 @@ with shown as (
 select item_id, title, impressions, count(*) over () as items
 from shown
 left join item_titles using (item_id)
-where contains(lower(item_id), {{ text }}) or contains(lower(title), {{ text }})
-order by lower(item_id) = {{ text }} desc, impressions desc, item_id
+where {{ rankwh.holds('item_id', search) }} or {{ rankwh.holds('title', search) }}
+order by lower(item_id) = lower({{ rankwh.literal(search) }}) desc, impressions desc, item_id
 limit {{ most }}

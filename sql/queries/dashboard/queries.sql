@@ -13,7 +13,7 @@ with figures as (
         sum(revenue) as revenue
     from recommendation_metrics
     where query is not null
-    {%- if search %} and contains(lower(query), lower({{ rankwh.literal(search) }})){% endif %}
+    {%- if search %} and {{ rankwh.holds('query', search) }}{% endif %}
     group by query
 )
 

@@ -39,5 +39,14 @@ parts as (
     cross join totals
 )
 
-select *, row_number() over () as segment_key, mix + quality as change, change / nullif(round(total - total_before, 12), 0) as share
+select
+    parts.*,
+    row_number() over () as segment_key,
+    concat_ws(' / ', {{ keys }}) as label,
+    {{ 'title' if item_key else 'null as title' }},
+    mix + quality as change,
+    change / nullif(round(total - total_before, 12), 0) as share
 from parts
+{%- if item_key %}
+left join item_titles on item_id = {{ item_key }}
+{%- endif %}

@@ -6,3 +6,11 @@ coalesce({{ rankwh.text(rankwh.identifier(attribute)) }}, '(none)') = {{ rankwh.
 item_id = {{ rankwh.literal(value) }}
 {%- endif -%}
 {%- endmacro %}
+
+
+{# Whether a text holds what a user searched for, in any letter case. Capitals come first, as some letters have two
+   small forms, and the capital of ß is SS. #}
+{% macro holds(text, search) -%}
+{%- set folded = "replace(lower(upper(nfc_normalize({}))), 'ß', 'ss')" -%}
+contains({{ folded.format(text) }}, {{ folded.format(rankwh.literal(search)) }})
+{%- endmacro %}
