@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from collections import Counter, defaultdict
+from functools import cache
 from graphlib import TopologicalSorter
 
 import yaml
@@ -18,6 +19,7 @@ def test_no_two_macros_share_a_name():
     assert Counter(re.findall(r"{%-? macro (\w+)", sql)).most_common(1)[0][1] == 1
 
 
+@cache
 def imports():
     """Each module, and the modules of ours that it imports anywhere: in a function, or only for its types."""
     files = {

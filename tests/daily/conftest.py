@@ -1,11 +1,15 @@
 import pytest
 
-from rankwh.daily.verification import requests, totals
+from support.samples import shrink_the_sample
 
 
 @pytest.fixture
 def small_sample(monkeypatch):
-    """The reference recomputes only a few requests, as it does on a large day."""
-    monkeypatch.setattr(requests, "SAMPLE_REQUESTS", 20)
-    monkeypatch.setattr(requests, "SAMPLE_REQUESTS_A_DAY", 20)
-    monkeypatch.setattr(totals, "SEGMENT_ROWS", 100)
+    shrink_the_sample(monkeypatch)
+
+
+@pytest.fixture
+def case(request, tmp_path_factory):
+    """One case of a SharedBuild, to be queried as a project is."""
+    shared, nth = request.param
+    return shared.built(nth, tmp_path_factory)

@@ -1,7 +1,6 @@
 """Each mistake gets a short message with its cause and remedy, and the figures stay as they were."""
 
 import gzip
-import shutil
 
 import pytest
 
@@ -103,35 +102,36 @@ MISTAKES = {
 
 
 @pytest.fixture(scope="module")
-def built(tmp_path_factory):
+def template(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("shop")).shop()
     project.build()
+    assert figures_on_disk(project)
     return project
 
 
-def refusal(project, *arguments):
-    def snapshot():
-        """Each day's figures. A refusal is noted in a new run of the day, whose other files are the same."""
-        files = (file for file in project.warehouse.glob("data/*/dt=2*/*/*") if "daily_status" not in file.parts)
-        return {(file.parents[1], file.read_bytes()) for file in files}
+def figures_on_disk(project):
+    """A refusal is noted in a new run of the day, whose other files are the same."""
+    files = (file for file in project.warehouse.glob("data/*/dt=2*/*/*") if "daily_status" not in file.parts)
+    return {(file.parents[1], file.read_bytes()) for file in files}
 
-    before = snapshot()
+
+def refusal(project, *arguments):
+    before = figures_on_disk(project)
     result = project.run("metrics", *arguments)
     assert result.exit_code == 2, result.output
-    assert snapshot() == before
+    assert figures_on_disk(project) == before
     assert len(result.stderr.splitlines()) <= 6
     return result.stderr
 
 
 @pytest.mark.parametrize("mistake", MISTAKES)
-def test_a_mistake_is_named_and_changes_nothing(built, project, mistake):
+def test_a_mistake_is_named_and_changes_nothing(shop, mistake):
     name, content, message = MISTAKES[mistake]
-    shutil.copytree(built.folder, project.folder, dirs_exist_ok=True)
     if content is None:
-        (project.folder / name).unlink()
+        (shop.folder / name).unlink()
     else:
-        project.write(name, content)
-    assert message in refusal(project, "--date", DAY)
+        shop.write(name, content)
+    assert message in refusal(shop, "--date", DAY)
 
 
 @pytest.mark.parametrize(
@@ -145,8 +145,8 @@ def test_a_mistake_is_named_and_changes_nothing(built, project, mistake):
         (["9999-12-31"], "outside the years"),
     ],
 )
-def test_a_bad_date_is_named_and_changes_nothing(built, dates, message):
-    assert message in refusal(built, "--date", *dates)
+def test_a_bad_date_is_named_and_changes_nothing(template, dates, message):
+    assert message in refusal(template, "--date", *dates)
 
 
 def test_too_many_bad_rows_refuse_their_own_day_alone(project):

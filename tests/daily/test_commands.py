@@ -114,11 +114,10 @@ def test_sql_needs_no_settings_and_suggests_a_model(tmp_path, monkeypatch):
     assert "Did you mean 'daily_metrics'?" in CliRunner().invoke(main, ["sql", "daily_metric"]).stderr
 
 
-def test_output_is_utf8_in_any_locale(project):
-    project.logs(shown("书", "a", click=1)).build()
+def test_output_is_utf8_in_any_locale(shop):
     locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    command = [sys.executable, "-m", "rankwh", "query", "select request_id from recommendation_metrics"]
-    assert "书" in subprocess.check_output(command, cwd=project.folder, env=os.environ | locale).decode()
+    command = [sys.executable, "-m", "rankwh", "query", f"select chr({ord('书')}) as request_id"]
+    assert "书" in subprocess.check_output(command, cwd=shop.folder, env=os.environ | locale).decode()
 
 
 def test_quotes_and_sql_in_paths_ids_and_segments_stay_text(tmp_path):

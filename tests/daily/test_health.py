@@ -1,6 +1,7 @@
 """Each accident in the logs gives the right figure, a provisional day or a refusal; and no sound day is refused."""
 
 import random
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -9,7 +10,9 @@ from pytest import approx
 import rankwh
 from support.manual import example
 from support.project import DAY, Project, at, event, shown
+from support.staging import StagedProject
 from support.visits import Visits
+from support.weeks import SharedBuild, day_of, in_weeks
 
 pytestmark = pytest.mark.usefixtures("no_catalog", "small_sample")
 
@@ -107,27 +110,60 @@ BROKEN = {
 }
 
 
-@pytest.mark.parametrize("case", BROKEN)
-def test_a_broken_log_is_refused_with_its_cause(project, case):
-    impressions, events, words = BROKEN[case]
-    result = project.logs(impressions, events).run("metrics", "--date", DAY)
+def way_of_crediting(case):
+    """The models leave out the ways that a log does not use, so only cases that use the same ones share a log."""
+    events = BROKEN[case][1]
+    return events and frozenset(each["request_id"] is None for each in events)
+
+
+@pytest.fixture(scope="module")
+def verdicts(tmp_path_factory):
+    """Each broken day's status, and the whole of the finding that the status gives as its cause."""
+    found = {}
+    for way in dict.fromkeys(map(way_of_crediting, BROKEN)):
+        cases = [case for case in BROKEN if way_of_crediting(case) == way]
+        project = StagedProject(tmp_path_factory.mktemp("broken")).settings("")
+        for nth, name in enumerate(["impressions", "events"] if way else ["impressions"]):
+            project.write(f"{name}.parquet", in_weeks([BROKEN[case][nth] for case in cases]))
+            project.settings(f'{project.config.read_text()}[{name}]\npath = "{name}.parquet"\n')
+        with closing(project.stage(DAY, day_of(len(cases) - 1))):
+            rows = project.query(
+                """select dt, days.status, checks.detail
+                from daily_status as days join daily_health as checks using (dt)
+                where starts_with(checks.detail, days.detail)"""
+            )
+        by_day = {row["dt"]: (row["status"], row["detail"]) for row in rows}
+        found |= {case: by_day.get(day_of(nth), ("sound", None)) for nth, case in enumerate(cases)}
+    return found
+
+
+@pytest.mark.parametrize("accident", BROKEN)
+def test_a_broken_log_is_refused_with_its_cause(verdicts, accident):
+    status, finding = verdicts[accident]
+    assert status == "refused" and BROKEN[accident][2] in finding, finding
+
+
+def test_the_manual_shows_a_real_refusal(project):
+    result = project.logs(SHOWN, outside(EVENTS, 14, 16)).run("metrics", "--date", DAY)
     assert result.exit_code == 2 and {table.name for table in project.warehouse.glob("data/*")} == {"daily_status"}
-    assert f"{DAY} is refused" in result.stderr and words in result.stderr and "--force" in result.stderr
+    assert f"{DAY} is refused" in result.stderr and "--force" in result.stderr
+    assert result.stderr[result.stderr.index("error:") :] == example("docs/health.md", "error:")
 
 
 @pytest.mark.parametrize(
     "events",
-    [
-        outside(EVENTS, 24, 99),
-        outside(EVENTS, 24, 48),
-        outside(EVENTS, 30, 99),
-        outside(EVENTS, 24, 99, "purchase"),
-        [*outside(EVENTS, 24, 99), EVENTS[-1] | {"ts": at(60)}],
-    ],
-    ids=["no later events", "the next day's are missing", "they end early", "purchases end", "but for a stray"],
+    [outside(EVENTS, 24, 48), outside(EVENTS, 30, 99), outside(EVENTS, 24, 99, "purchase")],
+    ids=["the next day's are missing", "they end early", "purchases end"],
 )
-def test_a_day_whose_later_events_are_missing_stays_provisional_until_they_come(project, events):
-    built = project.logs(SHOWN, events).build()
+def test_a_day_whose_later_events_are_missing_is_provisional(tmp_path, events):
+    with closing(StagedProject(tmp_path / "cut").logs(SHOWN, events).stage()) as project:
+        assert [row["check"] for row in project.query("from daily_health where status <> 'ok'")] == ["window"]
+        assert project.query("select status from daily_status") == [{"status": "provisional"}]
+
+
+@pytest.mark.parametrize("strays", [[], [EVENTS[-1] | {"ts": at(60)}]], ids=["none", "but for a stray"])
+def test_a_day_with_no_later_events_stays_provisional_until_they_come(project, strays):
+    built = project.logs(SHOWN, outside(EVENTS, 24, 99) + strays).build()
     assert not any(row["is_final"] for row in [*built, *project.table("runs")])
     assert [row["check"] for row in project.query("from daily_health where status <> 'ok'")] == ["window"]
     assert any("is provisional: " in note for note in built.notes)
@@ -135,11 +171,6 @@ def test_a_day_whose_later_events_are_missing_stays_provisional_until_they_come(
     project.logs(SHOWN, EVENTS).build(NEXT_DAY)
     healed = project.query(f"from daily_metrics where dt = '{DAY}'")
     assert figures(healed) == approx(SHOP.truth) and all(row["is_final"] for row in healed)
-
-
-def test_the_manual_shows_a_real_refusal(project):
-    printed = project.logs(SHOWN, outside(EVENTS, 14, 16)).run("metrics", "--date", DAY).stderr
-    assert printed[printed.index("error:") :] == example("docs/health.md", "error:")
 
 
 def strangers():
@@ -152,42 +183,39 @@ def strangers():
 
 OFFICE, TINY = Visits(1, hours=(9, 17)), Visits(2, a_day=6)
 ROBOT = [row for n in range(700) for row in shown(f"bot{n}", "a", at(2, 10 * n), user_id="bot")]
+FAVORITES = [row | {"event_type": "favorite"} for row in outside(EVENTS, -99, 14) if not is_purchase(row)]
+UNUSUAL = SharedBuild()
+# The logs, and the shop whose revenue they must show.
+SOUND = {
+    "most purchases follow no list": (UNUSUAL.add(SHOWN, EVENTS + strangers()), SHOP),
+    "a little late": (UNUSUAL.add(SHOWN, shifted(EVENTS, seconds=5)), SHOP),
+    "a signal that starts at 14:00": (UNUSUAL.add(SHOWN, EVENTS + FAVORITES), SHOP),
+    "tiny": (UNUSUAL.add(TINY.impressions, TINY.events), TINY),
+    "office hours": (UNUSUAL.add(OFFICE.impressions, OFFICE.events), OFFICE),
+    "a night robot": (UNUSUAL.add(OFFICE.impressions + ROBOT, OFFICE.events), OFFICE),
+}
 
 
-@pytest.mark.parametrize(
-    ("shop", "impressions", "events", "requests"),
-    [
-        (SHOP, SHOWN, EVENTS, 500),
-        (SHOP, SHOWN, BY_USER, 500),
-        (SHOP, SHOWN, EVENTS + strangers(), 500),
-        (SHOP, SHOWN, shifted(EVENTS, seconds=5), 500),
-        (
-            SHOP,
-            SHOWN,
-            EVENTS
-            + [row | {"event_type": "favorite"} for row in outside(EVENTS, -99, 14, None) if not is_purchase(row)],
-            500,
-        ),
-        (TINY, TINY.impressions, TINY.events, 6),
-        (OFFICE, OFFICE.impressions, OFFICE.events, 500),
-        (OFFICE, OFFICE.impressions + ROBOT, OFFICE.events, 1200),
-    ],
-    ids=[
-        "plain",
-        "by user",
-        "most purchases follow no list",
-        "a little late",
-        "a signal that starts at 14:00",
-        "tiny",
-        "office hours",
-        "a night robot",
-    ],
-)
-def test_a_sound_day_is_final_and_right(project, shop, impressions, events, requests):
-    built = project.logs(impressions, events).build()
-    revenue = shop.truth["revenue"] * len({row["request_id"] for row in shop.impressions}) / 4 / requests
-    assert figures(built)["revenue"] == approx(revenue) and all(row["is_final"] for row in built)
-    assert {(row["status"], row["detail"]) for row in project.table("daily_health")} == {("ok", None)}
+def assert_sound(project, shop):
+    [revenue] = project.query(f"from daily_metrics where metric = 'revenue' and dt = '{DAY}'")
+    assert revenue["numerator"] == approx(shop.truth["revenue"] * shop.a_day) and revenue["is_final"]
+    checks = project.query(f"select distinct status, detail from daily_health where dt = '{DAY}'")
+    assert checks == [{"status": "ok", "detail": None}]
+
+
+def test_a_plain_day_is_final_and_right(template):
+    assert_sound(template, SHOP)
+    assert figures(template.table("daily_metrics")) == approx(SHOP.truth)
+
+
+def test_a_day_whose_events_name_only_users_is_final_and_right(project):
+    assert figures(project.logs(SHOWN, BY_USER).build()) == approx(SHOP.truth)
+    assert_sound(project, SHOP)
+
+
+@pytest.mark.parametrize(("case", "visits"), SOUND.values(), ids=SOUND.keys(), indirect=["case"])
+def test_an_unusual_day_is_final_and_right(case, visits):
+    assert_sound(case, visits)
 
 
 def test_a_closed_weekend_is_no_missing_export(project):
@@ -201,22 +229,27 @@ def test_a_closed_weekend_is_no_missing_export(project):
 
 
 @pytest.mark.parametrize(
-    ("placeholder", "setting"), [("undefined", ""), ("(Not Set)", ""), ("0", "anonymous_users = [0]")]
+    ("placeholders", "setting"), [(["undefined", "(Not Set)"], ""), (["0"], "anonymous_users = [0]")]
 )
-def test_nobody_is_credited_with_a_strangers_purchase(project, placeholder, setting):
-    impressions = shown("theirs", "a", user_id=placeholder) + shown("mine", "ab", at(8), user_id="u")
-    events = [event("purchase", "a", user_id=placeholder, value=9), event("purchase", "b", user_id="u", value=5)]
+def test_nobody_is_credited_with_a_strangers_purchase(project, placeholders, setting):
+    impressions, events = shown("mine", "ab", at(8), user_id="u"), [event("purchase", "b", user_id="u", value=5)]
+    for price, each in enumerate(placeholders, 9):
+        impressions += shown(f"of {each}", "a", user_id=each)
+        events.append(event("purchase", "a", user_id=each, value=price))
     project.logs(impressions, events, setting).build()
     assert project.column("revenue") == {"mine": 5}
-    assert project.quality("impressions") == {"used": 2, "unattributed": 1}
-    assert project.quality("events") == {"used": 1, "unattributed": 1}
+    assert project.quality("impressions") == {"used": 2, "unattributed": len(placeholders)}
+    assert project.quality("events") == {"used": 1, "unattributed": len(placeholders)}
 
 
-def test_user_0_is_real_if_the_settings_say_so_or_it_is_like_any_other(project):
+def test_user_0_is_real_if_the_settings_say_so(project):
     project.logs(signed_out(SHOWN, "0"), signed_out(EVENTS, "0"), "anonymous_users = []").build()
     assert "0" in project.column("user_id").values()
-    renamed = (changed(rows, "user_id", lambda user: str(int(user) % 10)) for rows in (SHOWN, EVENTS))
-    assert project.logs(*renamed).run("metrics", "--date", DAY).exit_code == 0
+
+
+@UNUSUAL.case(*(changed(rows, "user_id", lambda user: str(int(user) % 10)) for rows in (SHOWN, EVENTS)))
+def test_user_0_is_real_if_it_is_like_any_other(case):
+    assert "0" in case.column("user_id").values()
 
 
 def test_user_0_is_no_fault_where_no_event_is_matched_by_user(project):

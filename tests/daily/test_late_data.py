@@ -53,7 +53,8 @@ def test_a_day_that_arrives_late_rebuilds_the_days_on_either_side(project):
     assert project.column("revenue") == {"r0": 10, "r1": 10, "r2": 0}
     # Only the first day's order follows no list.
     assert project.quality("events") == {"used": 5, "unattributed": 1}
-    assert not any("refreshed" in note for note in project.build("2023-07-16").notes)
+    again = rankwh.metrics("2023-07-16", force=True, config=project.config)
+    assert not any("refreshed" in note for note in again.notes)
 
 
 def test_a_late_row_rebuilds_the_final_day_that_it_credits(project):
@@ -99,11 +100,12 @@ def test_a_range_skips_and_names_a_day_without_impressions(project):
     assert len(project.query("from runs")) == 2
 
 
-@pytest.mark.parametrize("change", ["first_position = 0", '[impressions.columns]\ngrade = "stars - 2"'])
-def test_how_positions_and_outcomes_are_read_is_among_the_rules(project, change):
+def test_how_positions_and_outcomes_are_read_is_among_the_rules(project):
     project.logs(shown("r", "a", grade=3, stars=3)).build()
-    project.settings(f"{project.config.read_text()}\n{change}")
-    assert "built under other settings" in project.run("verify", "--date", DAY).stderr
+    settings = project.config.read_text()
+    for change in ["first_position = 0", '[impressions.columns]\ngrade = "stars - 2"']:
+        project.settings(f"{settings}\n{change}")
+        assert "built under other settings" in project.run("verify", "--date", DAY).stderr
 
 
 @pytest.mark.parametrize(("zone", "behind_utc", "folders_ahead"), [("America/Los_Angeles", 7, 0), ("UTC", 0, 14)])

@@ -3,57 +3,71 @@
 import pytest
 
 from support.project import at, event, shown
+from support.weeks import SharedBuild
 
 pytestmark = pytest.mark.usefixtures("no_catalog")
+
+ORDERS = SharedBuild('measures = ["revenue", "cart_rate", "dcg@10"]')
+LINES = [event("purchase", item, event_id="e", user_id="u", value=value) for item, value in [("a", 10), ("b", 30)]]
 
 
 def figures(project):
     return {row["metric"]: row["value"] for row in project.build()}
 
 
-def test_the_lines_of_an_order_share_an_id_and_each_counts_once(project):
-    lines = [event("purchase", item, event_id="e", user_id="u", value=value) for item, value in [("a", 10), ("b", 30)]]
-    resent = [line | {"ts": at(10)} for line in lines]
-    project.logs(shown("r", "abc", user_id="u"), [*lines, *resent, lines[0] | {"event_type": "cart"}])
-    assert figures(project)["revenue"] == 40
-    assert project.quality("events") == {"used": 3, "repeated": 2}
+@ORDERS.case(
+    shown("r", "abc", user_id="u"),
+    [*LINES, *(line | {"ts": at(10)} for line in LINES), LINES[0] | {"event_type": "cart"}],
+)
+def test_the_lines_of_an_order_share_an_id_and_each_counts_once(case):
+    assert case.column("revenue") == {"r": 10 + 30}
+    assert case.quality("events") == {"used": 3, "repeated": 2}
 
 
-@pytest.mark.parametrize("order", [{}, {"event_id": "order-1"}])
-def test_a_refund_lowers_revenue_and_is_no_purchase(project, order):
-    events = [event("purchase", "b", "r", value=40, **order), event("purchase", "b", "r", at(12), value=-40, **order)]
-    events.append(event("purchase", "a", "only a refund", value=-5))
-    project.logs(shown("r", "abc") + shown("only a refund", "a"), events).build()
-    assert project.column("[revenue, purchases, sign(dcg_at_10)]") == {"r": [0, 1, 1], "only a refund": [-5, 0, 0]}
+@ORDERS.case(
+    shown("no id", "abc") + shown("one id", "abc") + shown("only a refund", "a"),
+    [
+        event("purchase", "b", "no id", value=40),
+        event("purchase", "b", "no id", at(12), value=-40),
+        event("purchase", "b", "one id", value=40, event_id="order-1"),
+        event("purchase", "b", "one id", at(12), value=-40, event_id="order-1"),
+        event("purchase", "a", "only a refund", value=-5),
+    ],
+)
+def test_a_refund_lowers_revenue_and_is_no_purchase(case):
+    expected = {"no id": [0, 1, 1], "one id": [0, 1, 1], "only a refund": [-5, 0, 0]}
+    assert case.column("[revenue, purchases, sign(dcg_at_10)]") == expected
 
 
-def test_an_order_may_be_refunded_in_parts_under_its_own_id(project):
-    amounts = {10: 60, 12: -20, 13: -20, 15: -30}  # By hour. The refund of 20 is sent again.
-    events = [event("purchase", "a", "r", at(hour), value=value, event_id="o") for hour, value in amounts.items()]
-    project.logs(shown("r", "a"), events).build()
-    assert project.column("revenue") == {"r": 60 - 20 - 30}
+@ORDERS.case(
+    shown("r", "a"),
+    [
+        event("purchase", "a", "r", at(hour), value=value, event_id="o")
+        for hour, value in {10: 60, 12: -20, 13: -20, 15: -30}.items()  # The refund of 20 is sent again.
+    ],
+)
+def test_an_order_may_be_refunded_in_parts_under_its_own_id(case):
+    assert case.column("revenue") == {"r": 60 - 20 - 30}
 
 
-def test_a_refund_in_an_impressions_row_is_no_purchase_either(project):
-    rows = shown("bought", "a", purchase=1, revenue=9) + shown("returned", "a", purchase=1, revenue=-4)
-    project.logs(rows).build()
-    assert project.column("[revenue, purchases]") == {"bought": [9, 1], "returned": [-4, 0]}
-
-
-@pytest.mark.parametrize("name", ["log.csv", "log.jsonl", "log.parquet"])
-def test_a_row_with_neither_item_nor_position_is_a_request_that_showed_nothing(project, name):
-    project.write(name, [*shown("r", "ab", click=1, query="lamp"), {"request_id": "s", "ts": at(), "query": "lmap"}])
-    built = figures(project.settings(f'[impressions]\npath = "{name}"'))
+def test_a_row_with_neither_item_nor_position_is_a_request_that_showed_nothing(project):
+    formats = ["csv", "jsonl", "parquet"]
+    for each in formats:
+        nothing = {"request_id": f"nothing in {each}", "ts": at(), "query": "lmap"}
+        project.write(f"logs/log.{each}", [*shown(f"two in {each}", "ab", click=1, query="lamp"), nothing])
+    built = figures(project.settings('[impressions]\npath = "logs/*"'))
     assert (built["zero_result_rate"], built["ndcg@10"], built["ctr"]) == (0.5, 0.5, 1)
-    assert project.column("query || shown") == {"r": "lamp2", "s": "lmap0"}
-    assert project.quality("impressions") == {"used": 3}
+    rows = project.column("query || shown")
+    assert [(rows[f"two in {each}"], rows[f"nothing in {each}"]) for each in formats] == [("lamp2", "lmap0")] * 3
+    assert project.quality("impressions") == {"used": 3 * 3}
 
 
-def test_the_cart_rate_is_the_share_of_requests_with_a_cart(project):
-    events = [event("cart", "a", "r"), event("cart", "b", "r"), event("favorite", "a", "s")]
-    project.logs(shown("r", "ab") + shown("s", "a"), events, 'measures = ["cart_rate"]')
-    assert figures(project)["cart_rate"] == 0.5
-    assert project.column("[carts, favorites]") == {"r": [2, 0], "s": [0, 1]}
+@ORDERS.case(
+    shown("r", "ab") + shown("s", "a"), [event("cart", "a", "r"), event("cart", "b", "r"), event("favorite", "a", "s")]
+)
+def test_the_cart_rate_is_the_share_of_requests_with_a_cart(case):
+    assert case.query("select value from daily_metrics where metric = 'cart_rate'") == [{"value": 0.5}]
+    assert case.column("[carts, favorites]") == {"r": [2, 0], "s": [0, 1]}
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,12 @@ from pytest import approx
 
 import rankwh
 from support.project import DAY, at, event, shown
+from support.weeks import SharedBuild
 
 pytestmark = pytest.mark.usefixtures("no_catalog")
 
 SIGNALS = 'share = "any"\nreplay = "count"\ntip = "sum"\nrating = "max"'
+WITH_SIGNALS = SharedBuild(signals=SIGNALS, **{"events.types": 'again = "replay"'})
 
 
 def items(project, *columns):
@@ -22,17 +24,21 @@ def figures(rows):
     return {row["metric"]: row["value"] for row in rows}
 
 
-def test_each_kind_of_signal_adds_up_in_its_own_way(project):
-    events = [event("Share", "a", "r", at(9, second)) for second in (1, 2)]
-    events += [event("again", "a", "r", at(9, second)) for second in (1, 2, 3)] + [event("replay", "b", "r")]
-    events += [event("tip", "a", "r", value=value) for value in (2, 0.5)] + [event("tip", "b", "r", value=-1)]
-    events += [event("rating", item, "r", value=value) for item, value in [("a", 3), ("a", 5), ("c", 2)]]
-    project.logs(shown("r", "abcd"), events, signals=SIGNALS, **{"events.types": 'again = "replay"'}).build()
-
+@WITH_SIGNALS.case(
+    shown("r", "abcd"),
+    [
+        *(event("Share", "a", "r", at(9, second)) for second in (1, 2)),
+        *(event("again", "a", "r", at(9, second)) for second in (1, 2, 3)),
+        event("replay", "b", "r"),
+        *(event("tip", item, "r", value=value) for item, value in [("a", 2), ("a", 0.5), ("b", -1)]),
+        *(event("rating", item, "r", value=value) for item, value in [("a", 3), ("a", 5), ("c", 2)]),
+    ],
+)
+def test_each_kind_of_signal_adds_up_in_its_own_way(case):
     columns = ("share", "replay", "tip", "rating")
-    assert items(project, *columns) == {"a": (True, 3, 2.5, 5), "b": (False, 1, -1, None), "c": (False, 0, 0, 2)}
-    assert [project.column(name)["r"] for name in columns] == [1, 4, 1.5, 7]
-    assert project.column("ndcg") == {"r": 0}  # No signal earns a grade until a formula says so.
+    assert items(case, *columns) == {"a": (True, 3, 2.5, 5), "b": (False, 1, -1, None), "c": (False, 0, 0, 2)}
+    assert [case.column(name)["r"] for name in columns] == [1, 4, 1.5, 7]
+    assert case.column("ndcg") == {"r": 0}  # No signal earns a grade until a formula says so.
 
 
 def test_an_impressions_row_may_carry_a_signal(project):
@@ -43,11 +49,12 @@ def test_an_impressions_row_may_carry_a_signal(project):
     assert items(project, "share", "replay", "tip", "rating") == {"a": (True, 2, 1.5, 4), "b": (False, 0, 0, 0)}
 
 
-def test_a_signal_without_a_request_id_goes_to_the_clicked_impression(project):
-    impressions = shown("clicked", "a", at(9), user_id="u") + shown("latest", "a", at(12), user_id="u")
-    events = [event("click", "a", "clicked"), event("share", "a", None, at(13), user_id="u")]
-    project.logs(impressions, events, signals='share = "any"').build()
-    assert project.column("share") == {"clicked": 1, "latest": 0}
+@WITH_SIGNALS.case(
+    shown("clicked", "a", at(9), user_id="u") + shown("latest", "a", at(12), user_id="u"),
+    [event("click", "a", "clicked"), event("share", "a", None, at(13), user_id="u")],
+)
+def test_a_signal_without_a_request_id_goes_to_the_clicked_impression(case):
+    assert case.column("share") == {"clicked": 1, "latest": 0}
 
 
 def test_the_formula_grades_by_signals_and_attributes(project):

@@ -1,18 +1,17 @@
 """Properties that hold on any log. A build of so few requests compares every one with the reference."""
 
 import os
-import random
 import subprocess
 import sys
 from collections import Counter
 from contextlib import contextmanager
+from functools import cache
 from types import SimpleNamespace
 
 import pytest
 from pytest import approx
 
 import rankwh
-from rankwh.package.days import Span
 from rankwh.warehouse import Warehouse
 from support.project import Project, assert_same_tables, at
 from support.tangled import EVERY_MEASURE, FIRST_DAY, LAST_DAY, own_settings, tangled, with_devices, with_own_signals
@@ -20,15 +19,45 @@ from support.tangled import EVERY_MEASURE, FIRST_DAY, LAST_DAY, own_settings, ta
 pytestmark = pytest.mark.usefixtures("no_catalog")
 
 SETTINGS = 'dimensions = ["category"]\nmax_rejected = 1\n'
-CASES = {
-    "defaults": ({}, ""),
-    "every measure": ({}, f"measures = {EVERY_MEASURE}\n"),
-    "outcomes in the rows": ({"with_outcomes": True}, ""),
-    "event ids": ({"with_event_ids": True}, ""),
-    "a half-hour zone": ({}, 'timezone = "Asia/Kolkata"\n'),
-    "a short window": ({"with_event_ids": True}, "attribution_hours = 0.5\n"),
-    "a long window": ({}, "attribution_hours = 60\n"),
-    "every event names its request": ({"with_request_ids": True}, ""),
+# A list may run past midnight, and so begin a day after LAST_DAY.
+ALL_DAYS = FIRST_DAY, "2023-07-18"
+# The days of each build, out of order.
+DAY_BY_DAY = [["2023-07-16"], ["2023-07-14"], ["2023-07-17", "2023-07-18"], ["2023-07-15"]]
+IN_HALVES = [["2023-07-16", "2023-07-18"], ["2023-07-14", "2023-07-15"]]
+
+
+def within_the_days(impressions, events):
+    """Events are counted only on days that have lists."""
+    return impressions, [each for each in events if FIRST_DAY <= str(each["ts"].date()) <= LAST_DAY]
+
+
+def without(rows, *columns):
+    return [{name: value for name, value in row.items() if name not in columns} for row in rows]
+
+
+def plain(seed, **shape):
+    return tangled(seed, requests=200, **shape)
+
+
+def on_devices(seed, impressions_lack=(), events_lack=(), **shape):
+    impressions, events = with_devices(*plain(seed, **shape), seed)
+    return without(impressions, *impressions_lack), without(events, *events_lack)
+
+
+# The logs of each world, and its settings.
+WORLDS = {
+    "defaults": (within_the_days(*plain(0)), ""),
+    "every measure, in a half-hour zone": (plain(1), f'timezone = "Asia/Kolkata"\nmeasures = {EVERY_MEASURE}'),
+    "outcomes in the rows, and a short window": (
+        plain(5, with_outcomes=True, with_event_ids=True),
+        "attribution_hours = 0.5",
+    ),
+    "a long window": (plain(6), "attribution_hours = 60"),
+    "every event names its request": (within_the_days(*plain(7, with_request_ids=True, with_event_ids=True)), ""),
+    "devices": (on_devices(40, with_event_ids=True), ""),
+    "devices, and a long window": (on_devices(41, with_outcomes=True), "attribution_hours = 40"),
+    "devices, and no request ids": (on_devices(42, ["user_id"], ["request_id"]), 'timezone = "Asia/Kolkata"'),
+    "devices that only events link": (on_devices(43, ["device_id"], ["list_name"]), "attribution_hours = 3"),
 }
 
 
@@ -45,14 +74,33 @@ def assert_same(one, other):
         assert_same_tables(ours, theirs.query)
 
 
-@pytest.mark.parametrize(("seed", "case"), list(enumerate(CASES)))
-def test_sql_equals_the_reference_and_keeps_its_bounds(project, seed, case):
-    shape, settings = CASES[case]
-    impressions, events = tangled(seed, requests=200, **shape)
-    project.logs(impressions, events, SETTINGS + settings).build("2023-07-13", "2023-07-18")
+def assert_all_verified(project):
+    [runs] = project.query("select sum(requests) as built, sum(verified_requests) as verified from runs")
+    assert runs["verified"] == runs["built"] > 100
 
-    runs = project.query("select sum(requests) as built, sum(verified_requests) as verified from runs")[0]
-    assert runs["verified"] == runs["built"] > 150
+
+def unbuilt(folder, world):
+    logs, settings = WORLDS[world]
+    return Project(folder).logs(*logs, SETTINGS + settings)
+
+
+@pytest.fixture(scope="module")
+def backfill(tmp_path_factory, no_catalog):
+    """Gives a world with all its days built at once."""
+
+    @cache
+    def built(world):
+        project = unbuilt(tmp_path_factory.mktemp("backfill"), world)
+        project.build(*ALL_DAYS)
+        return project
+
+    return built
+
+
+@pytest.mark.parametrize("world", WORLDS)
+def test_sql_equals_the_reference_and_keeps_its_bounds(backfill, world):
+    project, ((impressions, _), _) = backfill(world), WORLDS[world]
+    assert_all_verified(project)
     normalised = "metric not like 'dcg%' and metric not like '%norm=none%' and metric <> 'revenue'"
     assert not project.query(f"from daily_segment_metrics where {normalised} and not value between 0 and 1 + 1e-12")
     assert not project.query("from recommendation_metrics where greatest(ndcg, ap) > 1 + 1e-12 or least(ndcg, ap) < 0")
@@ -61,20 +109,19 @@ def test_sql_equals_the_reference_and_keeps_its_bounds(project, seed, case):
 
 @pytest.mark.parametrize("with_judgments", [False, True])
 def test_sql_equals_the_reference_under_a_teams_own_definitions(project, with_judgments):
-    logs = with_own_signals(*tangled(12, requests=200, with_outcomes=True, with_event_ids=True))
+    logs = with_own_signals(*plain(12, with_outcomes=True, with_event_ids=True))
     line, sections = own_settings()
     project.write("items.csv", "item_id,length,brand\na,10,x\nb,,z\nb,20,y\nunshown,1,x\n")
     project.write("judgments.csv", "query,item_id,grade\nq,a,2\nq,b,0\nq,unshown,1\n")
     sections |= {name: f'path = "{name}.csv"' for name in ["items", "judgments"][: 1 + with_judgments]}
-    project.logs(*logs, f"{SETTINGS}{line}measures = {EVERY_MEASURE}", **sections).build("2023-07-13", "2023-07-18")
+    project.logs(*logs, f"{SETTINGS}{line}measures = {EVERY_MEASURE}", **sections).build(*ALL_DAYS)
 
-    runs = project.query("select sum(requests) as built, sum(verified_requests) as verified from runs")[0]
-    assert runs["verified"] == runs["built"] > 150
+    assert_all_verified(project)
     assert {-1, 0, 2.5, 3} <= {row["behaviour_grade"] for row in project.table("request_items")}
 
 
 def test_positions_are_counted_as_they_were_filled(project):
-    impressions, events = tangled(11, requests=200)
+    impressions, events = plain(11)
     impressions = [row | {"ts": at()} for row in impressions]
     project.logs(impressions, [each | {"ts": at()} for each in events], SETTINGS).build()
 
@@ -84,70 +131,46 @@ def test_positions_are_counted_as_they_were_filled(project):
     assert counted == Counter((models[request], position) for request, position in filled)
 
 
-@pytest.mark.parametrize("with_request_ids", [False, True])
-def test_every_event_is_counted_once_and_revenue_never_twice(project, with_request_ids):
-    impressions, events = tangled(10, requests=200, with_request_ids=with_request_ids)
-    events = [event for event in events if FIRST_DAY <= str(event["ts"].date()) <= LAST_DAY]
-    project.logs(impressions, events, SETTINGS).build(FIRST_DAY, "2023-07-18")
-
+@pytest.mark.parametrize("world", ["defaults", "every event names its request"])
+def test_every_event_is_counted_once_and_revenue_never_twice(backfill, world):
+    project, ((_, events), _) = backfill(world), WORLDS[world]
     assert sum(project.quality("events").values()) == len(events)
-    purchases = {tuple(event.values()) for event in events if event["event_type"] == "purchase"}
-    credited = project.query("select ts, item_id, value from credited_events where event_type = 'purchase'")
-    for purchase in credited:
-        logged = [p for p in purchases if (p[0], p[3], p[5]) == tuple(purchase.values())]
-        assert credited.count(purchase) <= len(logged)
-    assert sum(project.query("from recommendation_metrics").to_pandas().revenue) == approx(
-        sum(purchase["value"] or 0 for purchase in credited)
-    )
+
+    purchases = {tuple(each.items()) for each in events if each["event_type"] == "purchase"}
+    logged = Counter((each["ts"], each["item_id"], each["value"]) for each in map(dict, purchases))
+    rows = project.query("select ts, item_id, value from credited_events where event_type = 'purchase'")
+    assert rows and Counter(tuple(row.values()) for row in rows) <= logged
+    revenue = project.query("select sum(revenue) as total from recommendation_metrics")
+    assert revenue == [{"total": approx(sum(row["value"] or 0 for row in rows))}]
 
 
-@pytest.mark.parametrize("seed", [20, 23])
-def test_day_by_day_in_any_order_equals_one_backfill(tmp_path, seed):
-    logs = tangled(seed, requests=150, with_event_ids=seed % 2, with_request_ids=seed > 21)
-    backfill, daily = (Project(tmp_path / name).logs(*logs, SETTINGS) for name in ("backfill", "daily"))
-    backfill.build(FIRST_DAY, LAST_DAY)
-    for day in random.Random(seed).sample(list(Span.parse(FIRST_DAY, LAST_DAY)), 4):
-        daily.build(day)
-
-    assert_same(backfill, daily)
-    assert not any(row["differences"] for row in rankwh.verify(FIRST_DAY, LAST_DAY, config=daily.config))
-
-
-def without(rows, *columns):
-    return [{name: value for name, value in row.items() if name not in columns} for row in rows]
-
-
-# Each has the shape of the logs, its settings, and the columns that the impressions and the events lack.
-DEVICES = {
-    "both ids": ({"with_event_ids": True}, "", [], []),
-    "a long window": ({"with_outcomes": True}, "attribution_hours = 40", [], []),
-    "no request ids": ({}, 'timezone = "Asia/Kolkata"', ["user_id"], ["request_id"]),
-    "only events link": ({}, "attribution_hours = 3", ["device_id"], ["list_name"]),
-}
+@pytest.mark.parametrize(
+    ("world", "builds"),
+    {
+        "defaults": DAY_BY_DAY,
+        "every event names its request": IN_HALVES,
+        "devices": IN_HALVES,
+        "devices, and a long window": DAY_BY_DAY,
+        "devices, and no request ids": IN_HALVES,
+        "devices that only events link": IN_HALVES,
+    }.items(),
+)
+def test_several_builds_in_any_order_equal_one_backfill(backfill, tmp_path, world, builds):
+    project = unbuilt(tmp_path, world)
+    for days in builds:
+        project.build(*days)
+    assert_same(backfill(world), project)
 
 
-@pytest.mark.parametrize(("seed", "case"), list(enumerate(DEVICES, 40)))
-def test_with_devices_sql_equals_the_reference_and_day_by_day_equals_one_backfill(tmp_path, seed, case):
-    shape, settings, *lacking = DEVICES[case]
-    logs = with_devices(*tangled(seed, requests=150, **shape), seed)
-    logs = [without(rows, *columns) for rows, columns in zip(logs, lacking, strict=True)]
-    backfill, daily = (Project(tmp_path / name).logs(*logs, SETTINGS + settings) for name in ("backfill", "daily"))
-    backfill.build(FIRST_DAY, LAST_DAY)
-    for day in random.Random(seed).sample(list(Span.parse(FIRST_DAY, LAST_DAY)), 4):
-        daily.build(day)
-
-    assert_same(backfill, daily)
-    runs = backfill.query("select sum(requests) as built, sum(verified_requests) as verified from runs")[0]
-    assert runs["verified"] == runs["built"] > 80
+@pytest.mark.parametrize("world", ["defaults", "every event names its request"])
+def test_verify_agrees_with_each_day_of_a_backfill(backfill, world):
+    days = rankwh.verify(FIRST_DAY, LAST_DAY, config=backfill(world).config)
+    assert [row["differences"] for row in days] == [0] * 4
 
 
-def test_row_order_and_the_machines_zone_change_nothing(tmp_path):
-    impressions, events = tangled(30, requests=100)
-    settings = SETTINGS + 'timezone = "Europe/Berlin"\n'
-    one = Project(tmp_path / "one").logs(impressions, events, settings)
-    other = Project(tmp_path / "other").logs(impressions[::-1], events[::-1], settings)
-    one.build(FIRST_DAY, LAST_DAY)
-    command = [sys.executable, "-m", "rankwh", "metrics", "--date", FIRST_DAY, "--to", LAST_DAY]
-    subprocess.run(command, cwd=other.folder, env=os.environ | {"TZ": "Pacific/Chatham"}, check=True)
-
-    assert_same(one, other)
+def test_row_order_and_the_machines_zone_change_nothing(backfill, project):
+    (impressions, events), settings = WORLDS[world := "every measure, in a half-hour zone"]
+    project.logs(impressions[::-1], events[::-1], SETTINGS + settings)
+    command = [sys.executable, "-m", "rankwh", "metrics", "--date", ALL_DAYS[0], "--to", ALL_DAYS[1]]
+    subprocess.run(command, cwd=project.folder, env=os.environ | {"TZ": "Pacific/Chatham"}, check=True)
+    assert_same(backfill(world), project)

@@ -3,6 +3,7 @@
 import random
 import shutil
 import tarfile
+from collections import defaultdict
 from dataclasses import replace
 from functools import cache
 
@@ -11,18 +12,20 @@ import pytest
 
 import rankwh
 from rankwh.daily.verification import requests
+from rankwh.daily.verification.findings import Findings
 from rankwh.package import rendering
 from rankwh.reference import attribution, measures
 from rankwh.results.errors import CheckFailed, InputError
 from rankwh.warehouse import Warehouse
 from support.places import FIXTURES
 from support.project import DAY, Project, at, event, shown
+from support.samples import shrink_the_sample
 from support.tangled import FIRST_DAY, ITEMS, LAST_DAY, tangled
 
 pytestmark = pytest.mark.usefixtures("no_catalog")
 
 ATTRIBUTION, REQUESTS = (f"models/intermediate/{folder}/int_rankwh__" for folder in ("attribution", "requests"))
-# A reference that reads the product's own staging, and only some of its tables, sees none of these.
+# A reference that reads the product's own staging sees neither of these.
 HIDDEN_BREAKAGES = [
     ("models/staging/stg_rankwh__impressions.sql", "{{ 1 - rankwh.setting(", "{{ 2 - rankwh.setting(", "request '"),
     (
@@ -31,8 +34,6 @@ HIDDEN_BREAKAGES = [
         "is_among(rankwh.signals()[:3] + rankwh.signals()[4:])",
         "purchases",
     ),
-    ("models/marts/credited_events.sql", "where request_key is not null", "where false", "in credited_events"),
-    ("models/marts/daily_positions.sql", "behaviour_grade > 0", "behaviour_grade > 2", "in daily_positions"),
 ]
 BREAKAGES = [
     ("macros/gain.sql", "}} + 1))", "}} + 2))", "request '"),
@@ -58,22 +59,23 @@ BREAKAGES = [
 ]
 # Each table, with a few rows lost or changed. A sample seldom has those rows, so the sums must tell.
 DAMAGE = [
-    ("recommendation_metrics", "select * from rows where request_id <> 'r7'"),
-    ("request_items", "select * from rows where request_id <> 'r7'"),
-    ("shown_items", "select * from rows where request_id <> 'r7'"),
+    ("recommendation_metrics", "select * from rows where request_id not like '%r7'"),
+    ("request_items", "select * from rows where request_id not like '%r7'"),
+    ("shown_items", "select * from rows where request_id not like '%r7'"),
     ("shown_items", "select * replace (upper(brand) as brand) from rows"),
-    ("credited_events", "select * replace (value + (request_id = 'r7')::int as value) from rows"),
+    ("credited_events", "select * replace (value + (request_id like '%r7')::int as value) from rows"),
+    ("credited_events", "select * from rows where false"),
     ("all_purchases", "select * replace (upper(user_id) as user_id) from rows"),
     ("all_purchases", "select * from rows union all select * from rows"),
     ("rejected_rows", "select * from rows where false"),
     ("daily_positions", "select * replace (impressions + position - 2 as impressions) from rows"),
+    ("daily_positions", "select * replace (relevant * (position = 2)::int as relevant) from rows"),
     ("daily_item_exposure", "select * replace (impressions as sampled_impressions) from rows"),
     ("daily_attribute_exposure", "select * replace (upper(value) as value) from rows"),
     ("daily_quality_reasons", "select * from rows where outcome <> 'unattributed'"),
     ("daily_quality", "select * from rows where outcome <> 'repeated'"),
     ("daily_metrics", "select * from rows where metric <> 'rr'"),
     ("daily_segment_metrics", "select * from rows where segment <> 's7'"),
-    ("daily_exposure", "select * replace (sampled_impressions + 1 as sampled_impressions) from rows"),
 ]
 TEAM = """
 dimensions = ["category"]
@@ -98,14 +100,19 @@ def sql_folder(tmp_path_factory, monkeypatch):
     shutil.rmtree(folder)
 
 
-def busy_day(project):
-    """300 requests of two models, with a row of every outcome."""
-    impressions, events = shown(None, "a"), [event("view", "a", "r1")]
-    for n in range(300):
-        impressions += shown(f"r{n}", "abc", user_id=f"u{n // 2}", model=f"v{n % 3 // 2}", shelf=f"s{n}", brand="x")
-        events += [event("click", "a", f"r{n}"), event("purchase", "b", user_id=f"u{n // 2}", value=n)]
-    settings = 'dimensions = ["shelf"]\nattributes = ["brand"]\nmax_rejected = 1'
-    return project.logs([*impressions, impressions[-1]], events, settings)
+def busy_days(project, days=1):
+    """Each has 300 requests of two models, with a row of every outcome, and shares no id with another."""
+    impressions, events = [], []
+    for day in range(days):
+        ts, later = at(24 * day + 9), at(24 * day + 9, 60)
+        for n in range(300):
+            request, user = f"{day}/r{n}", f"{day}/u{n // 2}"
+            impressions += shown(request, "abc", ts, user_id=user, model=f"v{n % 3 // 2}", shelf=f"s{n}", brand="x")
+            events += [event("click", "a", request, later), event("purchase", "b", None, later, user_id=user, value=n)]
+        impressions += [impressions[-1], *shown(None, "a", ts)]
+        events.append(event("view", "a", request, later))
+    settings = 'dimensions = ["shelf"]\nattributes = ["brand"]\nmax_rejected = 1\nmeasures = ["rr", "revenue"]'
+    return project.logs(impressions, events, settings)
 
 
 def assert_refused(project, message):
@@ -131,33 +138,63 @@ def test_broken_sql_is_seen_on_a_day_larger_than_the_sample(
     project, sql_folder, small_sample, file, right, wrong, message
 ):
     change(sql_folder / file, right, wrong)
-    assert_refused(busy_day(project), message)
+    assert_refused(busy_days(project), message)
 
 
 def test_a_sound_day_larger_than_the_sample_is_published(project, small_sample):
-    busy_day(project).build()
+    busy_days(project).build()
     assert 0 < project.table("runs")[0]["verified_requests"] < 60
 
 
-@pytest.mark.parametrize(("table", "damaged"), DAMAGE)
-def test_damage_to_any_table_is_seen_on_a_day_larger_than_the_sample(
-    project, small_sample, monkeypatch, table, damaged
-):
+def damage(patch, table, sql, day=DAY):
+    """Pass one day's rows of a model through `sql`. The models that read it get those rows too."""
     sound = rendering.Package.model
 
     def model(package, name):
         found = sound(package, name)
-        return replace(found, sql=f"with rows as (\n{found.sql}\n) {damaged}") if name == table else found
+        damaged = f"""with whole as (\n{found.sql}\n), rows as (from whole where dt = '{day}')
+            from whole where dt <> '{day}' union all ({sql})"""
+        return replace(found, sql=damaged) if name == table else found
 
-    monkeypatch.setattr(rendering.Package, "model", model)
+    patch.setattr(rendering.Package, "model", model)
+
+
+@pytest.fixture(scope="module")
+def differences(tmp_path_factory, no_catalog):
+    """What one build finds on each of its days. Each entry of DAMAGE has a day, and a sound day follows them."""
+    days, found = [at(24 * nth).date() for nth in range(len(DAMAGE) + 1)], defaultdict(list)
+
+    def note_all(findings):
+        for day, text in findings.differences:
+            found[day].append(text)
+        return ""
+
+    with pytest.MonkeyPatch.context() as patch:
+        shrink_the_sample(patch)
+        patch.setattr(Findings, "__str__", note_all)  # The message has only the first three.
+        for day, (table, sql) in zip(days, DAMAGE, strict=False):
+            damage(patch, table, sql, day)
+        with pytest.raises(CheckFailed):
+            busy_days(Project(tmp_path_factory.mktemp("damaged")), len(days)).build(DAY, days[-1])
+    return [found[day] for day in days]
+
+
+@pytest.mark.parametrize("nth", range(len(DAMAGE)), ids=[table for table, _ in DAMAGE])
+def test_damage_to_any_table_is_seen_on_a_day_larger_than_the_sample(differences, nth):
+    assert differences[nth] and not differences[-1]
+
+
+def test_damage_to_the_exposure_is_seen_too(project, small_sample, monkeypatch):
+    """It is verified only once the other tables have passed."""
+    damage(monkeypatch, "daily_exposure", "select * replace (sampled_impressions + 1 as sampled_impressions) from rows")
     with pytest.raises(CheckFailed, match="between the SQL and the reference"):
-        busy_day(project).build()
+        busy_days(project).build()
 
 
 def with_team_signals(seed, **shape):
     """Tangled logs that also have the team's signals and attributes, refunds, empty lists and bad rows."""
     chance = random.Random(seed)
-    impressions, events = tangled(seed, requests=120, **shape)
+    impressions, events = tangled(seed, requests=240, **shape)
     amounts = [None, 0.0, 0.1, 0.2, -2.5, 7.0]
     for row in impressions:
         row |= {"brand": chance.choice([None, "a", "é"]), "query": chance.choice(["q", "q", "q", "q", "p", None])}
@@ -175,7 +212,6 @@ def with_team_signals(seed, **shape):
     return impressions, events
 
 
-@pytest.mark.parametrize("is_sampled", [False, True])
 @pytest.mark.parametrize(
     ("shape", "has_events", "has_judgments"),
     [
@@ -184,10 +220,8 @@ def with_team_signals(seed, **shape):
         ({"with_outcomes": True}, False, False),
     ],
 )
-def test_the_two_sides_agree_on_a_teams_own_rules(project, request, shape, has_events, has_judgments, is_sampled):
-    if is_sampled:
-        request.getfixturevalue("small_sample")
-    impressions, events = with_team_signals(len(shape) + is_sampled, **shape)
+def test_the_two_sides_agree_on_a_teams_own_rules(project, monkeypatch, shape, has_events, has_judgments):
+    impressions, events = with_team_signals(len(shape) + 2 * has_events, **shape)
     project.write(
         "items.csv", [{"item_id": i, "duration": 10 * n, "is_new": n > 5} for n, i in enumerate(ITEMS[1:] * 2)]
     )
@@ -196,8 +230,12 @@ def test_the_two_sides_agree_on_a_teams_own_rules(project, request, shape, has_e
     project.logs(impressions, events if has_events else None, TEAM, **sections).build(FIRST_DAY, LAST_DAY)
 
     [runs] = project.query("select sum(requests) as built, sum(verified_requests) as verified from runs")
-    assert runs["verified"] > 0 and (runs["verified"] < runs["built"]) == is_sampled
-    assert not any(row["differences"] for row in rankwh.verify("2023-07-15", "2023-07-16", config=project.config))
+    assert runs["verified"] == runs["built"] > 150
+
+    shrink_the_sample(monkeypatch)
+    sampled = rankwh.verify("2023-07-15", "2023-07-16", config=project.config)
+    assert [row["differences"] for row in sampled] == [0, 0]
+    assert 0 < sum(row["compared"] for row in sampled) < sum(row["requests"] for row in sampled)
 
 
 def test_a_measure_over_counts_is_one_sql_file_and_one_function(project, sql_folder, monkeypatch):

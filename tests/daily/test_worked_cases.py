@@ -9,11 +9,12 @@ from pytest import approx
 import rankwh
 from support.places import FIXTURES
 from support.project import DAY, at, event, shown
+from support.weeks import SharedBuild
 
 pytestmark = pytest.mark.usefixtures("no_catalog")
 
 NEXT_DAY = "2023-07-16"
-ANYTHING_GOES = "max_rejected = 1"
+WITH_EVENTS, IN_THE_ROWS = SharedBuild(), SharedBuild('dimensions = ["shelf"]')
 
 
 def test_the_shop_gives_its_expected_rows(project):
@@ -31,31 +32,34 @@ def test_the_shop_gives_its_expected_rows(project):
     assert project.quality("events") == {"used": 16, "repeated": 1, "unattributed": 1}
 
 
-def test_each_signal_earns_its_grade(project):
-    grades = {
-        "nothing": ([], 0),
-        "click": ([("click", None)], 1),
-        "view without a click": ([("dwell", 10)], 1),
-        "exactly 5 s": ([("click", None), ("dwell", 5)], 1),
-        "exactly 30 s": ([("click", None), ("dwell", 30)], 1),
-        "over 30 s": ([("click", None), ("dwell", 30.1)], 2),
-        "dwells do not add up": ([("dwell", 20), ("dwell", 21)], 1),
-        "watches add up": ([("watch", 20), ("watch", 21)], 2),
-        "watches add up exactly": ([("watch", 0.1), ("watch", 10.1), ("watch", 19.8)], 1),
-        "bounce": ([("click", None), ("dwell", 4.9)], 0),
-        "glance": ([("dwell", 1)], 0),
-        "short dwell, long watch": ([("click", None), ("dwell", 1), ("watch", 8)], 1),
-        "favorite": ([("FAVORITE", None)], 2),
-        "glance, then cart": ([("click", None), ("dwell", 1), ("cart", None)], 2),
-        "purchase": ([("click", None), ("purchase", 20)], 3),
-    }
-    impressions = [row for name in grades for row in shown(name, "a")]
-    events = [event(kind, "a", name, value=value) for name, (signals, _) in grades.items() for kind, value in signals]
-    project.logs(impressions, events).build()
+# The events on an item, and its grade.
+GRADES = {
+    "nothing": ([], 0),
+    "click": ([("click", None)], 1),
+    "view without a click": ([("dwell", 10)], 1),
+    "exactly 5 s": ([("click", None), ("dwell", 5)], 1),
+    "exactly 30 s": ([("click", None), ("dwell", 30)], 1),
+    "over 30 s": ([("click", None), ("dwell", 30.1)], 2),
+    "dwells do not add up": ([("dwell", 20), ("dwell", 21)], 1),
+    "watches add up": ([("watch", 20), ("watch", 21)], 2),
+    "watches add up exactly": ([("watch", 0.1), ("watch", 10.1), ("watch", 19.8)], 1),
+    "bounce": ([("click", None), ("dwell", 4.9)], 0),
+    "glance": ([("dwell", 1)], 0),
+    "short dwell, long watch": ([("click", None), ("dwell", 1), ("watch", 8)], 1),
+    "favorite": ([("FAVORITE", None)], 2),
+    "glance, then cart": ([("click", None), ("dwell", 1), ("cart", None)], 2),
+    "purchase": ([("click", None), ("purchase", 20)], 3),
+}
 
-    assert project.column("dcg_at_10") == {name: grade for name, (_, grade) in grades.items()}
-    assert {name for name, bounces in project.column("bounces").items() if bounces} == {"bounce"}
-    assert project.column("bounce_rate")["click"] is None
+
+@WITH_EVENTS.case(
+    [row for name in GRADES for row in shown(name, "a")],
+    [event(kind, "a", name, value=value) for name, (signals, _) in GRADES.items() for kind, value in signals],
+)
+def test_each_signal_earns_its_grade(case):
+    assert case.column("dcg_at_10") == {name: grade for name, (_, grade) in GRADES.items()}
+    assert {name for name, bounces in case.column("bounces").items() if bounces} == {"bounce"}
+    assert case.column("bounce_rate")["click"] is None
 
 
 def test_grades_follow_the_settings(project):
@@ -65,12 +69,17 @@ def test_grades_follow_the_settings(project):
     assert project.column("dcg_at_10")["r"] == approx(10 + 2.5 / log2(3) + 1 / 2)
 
 
-def test_daily_figures_are_ratios_of_sums_and_count_silent_requests(project):
-    impressions = shown("long", "abcd") + shown("short", "a") + shown("silent", "abc")
-    events = [event("click", "b", "long"), event("click", "a", "short"), event("dwell", "a", "short", value=1)]
-    events += [event("purchase", "b", "long", value=30)]
-    figures = {row["metric"]: row for row in project.logs(impressions, events).build()}
-
+@WITH_EVENTS.case(
+    shown("long", "abcd") + shown("short", "a") + shown("silent", "abc"),
+    [
+        event("click", "b", "long"),
+        event("purchase", "b", "long", value=30),
+        event("click", "a", "short"),
+        event("dwell", "a", "short", value=1),
+    ],
+)
+def test_daily_figures_are_ratios_of_sums_and_count_silent_requests(case):
+    figures = {row["metric"]: row for row in case.table("daily_metrics")}
     assert (figures["ctr"]["numerator"], figures["ctr"]["denominator"]) == (2, 8)
     assert {name: figures[name]["value"] for name in ("ndcg@10", "ap", "bounce_rate", "revenue")} == approx(
         {"ndcg@10": 1 / log2(3) / 3, "ap": 1 / 2 / 3, "bounce_rate": 1 / 1, "revenue": 30 / 3}
@@ -78,12 +87,17 @@ def test_daily_figures_are_ratios_of_sums_and_count_silent_requests(project):
     assert figures["engaged_rate"]["value"] == figures["conversion_rate"]["value"] == approx(1 / 3)
 
 
-def test_outcomes_in_the_rows_count_once_at_the_first_position(project):
-    rows = shown("r", "aba", click=0, purchase="no", revenue=0, dwell=0)
-    rows[2] |= {"click": 1, "purchase": "yes", "revenue": 9, "dwell": 12}
-    project.logs([*rows, rows[2]]).build()
-    row = project.table("recommendation_metrics")[0]
-    assert (row["dcg_at_10"], row["revenue"], row["clicks"], row["shown"], row["bounces"]) == (3, 9, 1, 3, 0)
+@IN_THE_ROWS.case(
+    shown("r", "ab", click=0, purchase="no", revenue=0, dwell=0)
+    + shown("r", "a", start=3, click=1, purchase="yes", revenue=9, dwell=12) * 2
+)
+def test_outcomes_in_the_rows_count_once_at_the_first_position(case):
+    assert case.column("[dcg_at_10, revenue, clicks, shown, bounces]") == {"r": [3, 9, 1, 3, 0]}
+
+
+@IN_THE_ROWS.case(shown("bought", "a", purchase=1, revenue=9) + shown("returned", "a", purchase=1, revenue=-4))
+def test_a_refund_in_an_impressions_row_is_no_purchase(case):
+    assert case.column("[revenue, purchases]") == {"bought": [9, 1], "returned": [-4, 0]}
 
 
 def test_a_ready_grade_is_the_grade(project):
@@ -111,7 +125,7 @@ def test_requests_that_contradict_themselves_are_rejected_and_can_be_looked_up(p
         *shown("users", "a", **usual) + shown("users", "b", start=2, user_id="v", model="m"),
         *shown("models", "a", **usual) + shown("models", "b", start=2, user_id="u", model="n"),
     ]
-    project.logs(impressions, [event("click", "a", "sound"), event("click", "a", "users")], ANYTHING_GOES).build()
+    project.logs(impressions, [event("click", "a", "sound"), event("click", "a", "users")], "max_rejected = 1").build()
 
     assert project.column("user_id || model") == {"sound": "um"}
     assert project.query("select file, line, reason from rejected_rows where line % 2 = 0 order by line") == [
@@ -122,38 +136,47 @@ def test_requests_that_contradict_themselves_are_rejected_and_can_be_looked_up(p
     assert project.quality("events") == {"used": 1, "unattributed": 1}
 
 
-def test_a_dimension_is_mixed_if_it_varies_and_none_if_missing(project):
-    impressions = shown("mixed", "a", shelf="x") + shown("mixed", "b", start=2, shelf="y")
-    impressions += shown("none", "a") + shown("plain", "ab", shelf="NA")
-    project.logs([row | {"click": 1} for row in impressions], settings='dimensions = ["shelf"]').build()
-    assert project.column("shelf") == {"mixed": "(mixed)", "none": "(none)", "plain": "NA"}
+@IN_THE_ROWS.case(
+    shown("mixed", "a", shelf="x")
+    + shown("mixed", "b", start=2, shelf="y")
+    + shown("none", "a")
+    + shown("plain", "ab", shelf="NA", click=1)
+)
+def test_a_dimension_is_mixed_if_it_varies_and_none_if_missing(case):
+    assert case.column("shelf") == {"mixed": "(mixed)", "none": "(none)", "plain": "NA"}
 
 
-def test_an_event_with_a_request_id_counts_only_within_the_window(project):
-    delays = {"an hour early": -3600, "too early": -3601, "at the limit": 86_400, "too late": 86_401}
-    events = [event("click", "a", name, at(9, seconds)) for name, seconds in delays.items()]
-    events += [event("click", "never shown", "at the limit")]
-    project.logs([row for name in delays for row in shown(name, "a")], events).build()
-    assert project.column("relevant") == {"an hour early": 1, "too early": 0, "at the limit": 1, "too late": 0}
+DELAYS = {"an hour early": -3600, "too early": -3601, "at the limit": 86_400, "too late": 86_401}
 
 
-def test_an_event_without_one_credits_the_latest_impression_or_the_latest_clicked(project):
-    hours = {"clicked long ago": -10, "clicked": 9, "latest": 12, "afterwards": 20}
-    impressions = [row for name, hour in hours.items() for row in shown(name, "ab", at(hour), user_id="u")]
-    impressions += shown("someone else", "ab", at(14), user_id="v")
-    events = [
-        event("click", "a", None, at(9.5), user_id="u"),
+@WITH_EVENTS.case(
+    [row for name in DELAYS for row in shown(name, "a")],
+    [event("click", "a", name, at(9, seconds)) for name, seconds in DELAYS.items()]
+    + [event("click", "never shown", "at the limit")],
+)
+def test_an_event_with_a_request_id_counts_only_within_the_window(case):
+    assert case.column("relevant") == {"an hour early": 1, "too early": 0, "at the limit": 1, "too late": 0}
+
+
+@WITH_EVENTS.case(
+    [
+        *shown("clicked long ago", "ab", at(-10), user_id="u"),
+        *shown("clicked", "ab", at(9), user_id="u"),
+        *shown("latest", "ab", at(12), user_id="u"),
+        *shown("someone else", "ab", at(14), user_id="v"),
+        *shown("afterwards", "ab", at(20), user_id="u"),
+    ],
+    [
         event("click", "b", "clicked long ago", at(-9.5)),
+        event("click", "a", None, at(9.5), user_id="u"),
         event("dwell", "a", None, at(15), user_id="u", value=10),
         event("purchase", "a", None, at(15), user_id="u", value=100),
         event("purchase", "b", None, at(15), user_id="u", value=7),
-    ]
-    project.logs(impressions, events).build("2023-07-14", DAY)
-
-    assert {name: value for name, value in project.column("revenue").items() if value} == {"clicked": 100, "latest": 7}
-    assert project.query("select request_id from credited_events where event_type = 'dwell'") == [
-        {"request_id": "latest"}
-    ]
+    ],
+)
+def test_an_event_without_one_credits_the_latest_impression_or_the_latest_clicked(case):
+    assert {name: value for name, value in case.column("revenue").items() if value} == {"clicked": 100, "latest": 7}
+    assert case.query("select request_id from credited_events where event_type = 'dwell'") == [{"request_id": "latest"}]
 
 
 def test_an_item_shown_on_two_days_is_credited_once_whichever_is_built(project):
@@ -164,11 +187,14 @@ def test_an_item_shown_on_two_days_is_credited_once_whichever_is_built(project):
     assert project.column("revenue") == {"evening": 0, "morning": 80}
 
 
-def test_pages_after_midnight_stay_with_their_request_but_a_reused_id_does_not(project):
-    impressions = shown("paged", "a", at(23.5)) + shown("paged", "b", at(24.5), start=2)
-    impressions += shown("reused", "a", at(23.5)) + shown("reused", "b", at(24.5, 1))
-    project.logs([row | {"click": 1} for row in impressions]).build(DAY, NEXT_DAY)
-    rows = project.query("select dt::text, request_id, shown from recommendation_metrics order by all")
+@IN_THE_ROWS.case(
+    shown("paged", "a", at(23.5), click=1)
+    + shown("paged", "b", at(24.5), start=2, click=1)
+    + shown("reused", "a", at(23.5), click=1)
+    + shown("reused", "b", at(24.5, 1), click=1)
+)
+def test_pages_after_midnight_stay_with_their_request_but_a_reused_id_does_not(case):
+    rows = case.query("select dt::text, request_id, shown from recommendation_metrics order by all")
     assert [tuple(row.values()) for row in rows] == [(DAY, "paged", 2), (DAY, "reused", 1), (NEXT_DAY, "reused", 1)]
 
 
@@ -181,22 +207,24 @@ def test_resent_events_count_once(project):
     assert project.column("revenue") == {"r": 111}
 
 
-@pytest.mark.parametrize(
-    ("day", "inside", "outside"),
-    [
-        # New York's clocks go forward, so the day has 23 hours; in November it has 25.
-        (
-            "2023-03-12",
-            ["2023-03-12T05:00:00Z", "2023-03-12 23:59:59"],
-            ["2023-03-13T04:00:00Z", "2023-03-12T04:59:59Z"],
-        ),
-        ("2023-11-05", ["2023-11-05T04:00:00Z", "2023-11-06T06:59:59+02:00"], ["1699246800", "2023-11-04 23:59:59"]),
-    ],
-)
-def test_the_time_zone_defines_the_day(project, day, inside, outside):
-    rows = [row for ts in inside + outside for row in shown(ts, "a", ts, click=1)]
+# New York's clocks go forward in March, so that day has 23 hours; in November it has 25.
+NEW_YORK_DAYS = {
+    "2023-03-12T04:59:59Z": "2023-03-11",
+    "2023-03-12T05:00:00Z": "2023-03-12",
+    "2023-03-12 23:59:59": "2023-03-12",
+    "2023-03-13T04:00:00Z": "2023-03-13",
+    "2023-11-04 23:59:59": "2023-11-04",
+    "2023-11-05T04:00:00Z": "2023-11-05",
+    "2023-11-06T06:59:59+02:00": "2023-11-05",
+    "1699246800": "2023-11-06",
+}
+
+
+@pytest.mark.parametrize("day", ["2023-03-12", "2023-11-05"])
+def test_the_time_zone_defines_the_day(project, day):
+    rows = [row for ts in NEW_YORK_DAYS for row in shown(ts, "a", ts, click=1)]
     project.logs(rows, settings='timezone = "America/New_York"').build(day)
-    assert set(project.column("ts")) == set(inside)
+    assert set(project.column("ts")) == {ts for ts, its_day in NEW_YORK_DAYS.items() if its_day == day}
 
 
 def test_the_window_counts_real_hours_across_a_clock_change(project):
@@ -240,10 +268,11 @@ def test_chosen_measures_get_their_columns_beside_ndcg_at_k(project):
     assert (row["ndcg"], row["ndcg_uncut"], row["ndcg_gain_exp_at_5"]) == (0, approx(0.5), approx(0.5))
 
 
-def test_a_row_without_a_user_is_still_its_requests_users(project):
-    impressions = shown("r", "a", user_id="u") + shown("r", "b", start=2)
-    project.logs(impressions, [event("purchase", "b", None, user_id="u", value=10)]).build()
-    assert project.column("[revenue, rr]") == {"r": [10, 0.5]}
+@WITH_EVENTS.case(
+    shown("r", "a", user_id="u") + shown("r", "b", start=2), [event("purchase", "b", None, user_id="u", value=10)]
+)
+def test_a_row_without_a_user_is_still_its_requests_users(case):
+    assert case.column("[revenue, rr]") == {"r": [10, 0.5]}
 
 
 def test_a_day_of_empty_lists_scores_zero_and_needs_no_events(project):

@@ -13,7 +13,7 @@ class Visits:
 
     def __init__(self, seed=0, a_day=500, hours=(0, 24)):
         chance, seen = random.Random(seed), defaultdict(int)
-        self.impressions, self.events, earned = [], [], []
+        self.a_day, self.impressions, self.events, earned = a_day, [], [], []
         for number in range(4 * a_day):
             day, user = number // a_day - 1, chance.randrange(1, a_day)
             ts = at(24 * day, chance.randrange(3600 * hours[0], 3600 * hours[1]))
