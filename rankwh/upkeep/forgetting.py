@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+import unicodedata
 from collections.abc import Iterable
 from datetime import date
 from functools import partial
@@ -39,12 +40,16 @@ def forget(*user_ids: str | int | Iterable[str | int], config: Config = "rankwh.
     with open_writer(settings) as writer:
         with writer.anonymiser() as anonymiser:
             engine, query = anonymiser.engine, partial(anonymiser.package.query, people=_stored_people(writer))
-            engine.table("asked", f"from {texts_sql(ids)}")
+            # Days from DuckDB have an id in Unicode's composed form, and those from Spark as it was logged.
+            spellings = {unicodedata.normalize(form, each): each for each in ids for form in ("NFC", "NFD")}
+            spellings |= {each: each for each in ids}
+            engine.table("asked", f"from {texts_sql(spellings)}")
             engine.table("found", query("warehouse/asked_people"))
             rows = engine.rows("select dt, count(*) as requests from found where is_request group by dt order by dt")
-            absent = "from asked except select unnest([user_id, device_id]) from found order by 1"
-            unknown = [each for (each,) in engine.execute(absent) if not writer.forgotten.holds(each)]
-            writer.forgotten.add(anonymiser.count_words({form for each in ids for form in _forms(each)}))
+            present = engine.execute("from asked intersect select unnest([user_id, device_id]) from found")
+            known = {spellings[each] for (each,) in present}
+            unknown = sorted(each for each in ids - known if not writer.forgotten.holds(each))
+            writer.forgotten.add(anonymiser.count_words({form for each in spellings for form in _forms(each)}))
         finish_forgetting(writer)
     if unknown:
         log.warning(

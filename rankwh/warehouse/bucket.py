@@ -2,7 +2,7 @@
 
 A worker may stand still at any moment, lose its lock, and then go on. So a writer first looks, then confirms that it
 has the lock, and only then acts, on what it saw. However late the act comes, it touches nothing of a later writer's.
-The one exception is a marker, which deleting.py makes void.
+Whether its unfinished run is published or deleted is settled by a claim, which only one writer can make.
 """
 
 import fnmatch
@@ -23,8 +23,6 @@ from rankwh.warehouse.remote import Info, Remote
 
 
 class Bucket(Place):
-    can_lose_lock = True
-
     def __init__(self, address: str) -> None:
         self._remote = Remote(address)
         self._identity = f"{self._remote.name} {self._remote.prefix}"
@@ -109,6 +107,17 @@ class Bucket(Place):
             raise
         self._listings.pop(_listed_with(key), None)
         (self.local / key).unlink(missing_ok=True)
+
+    def claim(self, key: str, content: bytes) -> bytes:
+        self._confirm()
+        self._listings.pop(_listed_with(key), None)
+        try:
+            self._remote.write(key, content, mode="create")
+        except InputError:
+            if (first := self._remote.read(key)) is None:
+                raise
+            return first
+        return content
 
     def store(self, staged: Path, folders: Mapping[str, str], kept: Mapping[str, Sequence[str]]) -> None:
         remote = self._remote

@@ -2,7 +2,6 @@
 
 DAY_RUN_VISIBLE.ok           commits all tables of a day, and lists their files, as "TABLE/NAME SIZE"
 DAY_RUN_VISIBLE.refused.ok   does the same for a day that was never published, whose one table is daily_status
-DAY_RUN.void                 cancels any marker of that run, whose files were deleted before it had one
 VISIBLE_DAY.sweep            hides the days before DAY, and fails the queries that began before files were deleted
 """
 
@@ -69,20 +68,17 @@ def run_folder(table: str, day: date | str, run: int | str) -> str:
     return f"data/{table}/dt={day}/run={run}"
 
 
-def void_marker(day: date | str, run: int | str) -> str:
-    return f"commits/{day}_{run}.void"
+def claim_key(day: date | str, run: int | str) -> str:
+    """Its writer claims a run with the marker's key and text. A later writer that would delete it claims it first."""
+    return f"{STAGING}/{run}/{day}.claim"
 
 
 def read_commits(root: Place) -> list[Commit]:
     """Every commit, replaced ones too, by day and run."""
     names = root.names("commits")
     markers = filter(None, (re.fullmatch(r"([\d-]{10})_(\d+)_(\d+)(\.refused)?\.ok", name) for name in names))
-    first, void = _first_day(names), {f"commits/{name}" for name in names if name.endswith(".void")}
-    commits = (
-        Commit(date.fromisoformat(marker[1]), int(marker[2]), int(marker[3]), not marker[4])
-        for marker in markers
-        if void_marker(marker[1], marker[2]) not in void
-    )
+    commits = (Commit(date.fromisoformat(each[1]), int(each[2]), int(each[3]), not each[4]) for each in markers)
+    first = _first_day(names)
     return sorted(commit for commit in commits if commit.day >= first)
 
 

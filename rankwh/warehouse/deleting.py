@@ -5,12 +5,12 @@ from datetime import date
 
 from rankwh.warehouse.commits import (
     announce_sweep,
+    claim_key,
     current_commits,
     is_hiding_days,
     now_ms,
     read_commits,
     run_folder,
-    void_marker,
 )
 from rankwh.warehouse.place import STAGING, Place
 
@@ -21,15 +21,17 @@ GRACE_SECONDS = 3600
 def delete_leftovers(root: Place) -> None:
     """Clean up after a writer that was stopped. Its staging folder names the days that it may have moved into place.
 
-    A writer that has lost its lock may yet wake up and write a marker, so a run is made void before its files go.
+    A writer that has lost its lock may yet wake up and write a marker, so a run that it has claimed is published.
     """
     committed = {(str(commit.day), str(commit.run)) for commit in read_commits(root)}
-    for staged in root.find(f"{STAGING}/*/????-??-??"):
+    for staged in sorted(root.find(f"{STAGING}/*/????-??-??")):
         _, run, day = staged.split("/")
         if (day, run) not in committed and (folders := root.find(run_folder("*", day, run))):
-            if root.can_lose_lock:
-                root.write(void_marker(day, run), b"")
-            root.delete(folders)
+            marker, _, listing = root.claim(claim_key(day, run), b"").partition(b"\n")
+            if marker:
+                root.write(marker.decode(), listing)
+            else:
+                root.delete(folders)
     if is_hiding_days(root):
         _delete_unpublished(root)
     root.delete([STAGING, *root.find(".draft-*"), *root.find("reported/*/.draft-*")])
@@ -48,14 +50,6 @@ def delete_replaced(root: Place) -> None:
         replaced.append(old)
     root.delete([folder for old in replaced for folder in root.find(old.folder("*"))])
     root.delete(old.marker for old in replaced)
-
-    # Once a day has a higher run, a late marker can do no harm.
-    newest = {str(commit.day): commit.run for commit in commits}
-    for void in root.find("commits/????-??-??_*.void"):
-        day, _, run = void.removeprefix("commits/").removesuffix(".void").partition("_")
-        if run.isdecimal() and newest.get(day, 0) > int(run):
-            root.delete(root.find(f"commits/{day}_{run}_*.ok"))
-            root.delete([void])
 
 
 def sweep(root: Place, before: date = date.min) -> None:

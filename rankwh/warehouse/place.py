@@ -24,8 +24,6 @@ class Place(ABC):
 
     # Where this machine has the files that were fetched, and those that are being staged, each under its key.
     local: Path
-    # Whether a writer that is still alive can have its lock taken from it.
-    can_lose_lock = False
 
     @abstractmethod
     def names(self, folder: str) -> list[str]:
@@ -78,6 +76,10 @@ class Place(ABC):
     @abstractmethod
     def locked(self, seconds: float) -> AbstractContextManager[None]:
         """Be the only writer. Raises Busy if another still is after this long."""
+
+    def claim(self, key: str, content: bytes) -> bytes:
+        """The content that any writer first gave for this key. Only where a lock can be lost are there two."""
+        return content
 
     def are_whole(self, folder: str, sizes: Mapping[str, int]) -> bool:
         return all(self.size_if_whole(f"{folder}/{name}") == size for name, size in sizes.items())

@@ -22,6 +22,7 @@ from rankwh.warehouse.commits import (
     Commit,
     Listing,
     as_text,
+    claim_key,
     current_commits,
     list_files,
     now_ms,
@@ -151,6 +152,7 @@ class Writer:
         listings = {day: self._store(day) for day in days}
         for day, listing in listings.items():
             commit = Commit(day, self.run, now_ms() + MARKER_DELAY_MS, "runs" in listing)
+            self.root.claim(claim_key(day, self.run), f"{commit.marker}\n{as_text(listing)}".encode())
             self.root.rename(self._staging / f"{day}.marker", commit.marker)
             self.warehouse.damaged.pop(day, None)
         self.root.settle("commits")

@@ -9,6 +9,7 @@ import shutil
 import tempfile
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
 import fsspec
@@ -18,7 +19,7 @@ from fsspec.implementations.memory import MemoryFileSystem
 import rankwh
 from rankwh.daily.models import EXPOSURE, TABLES
 from rankwh.engines.duck import DuckDB
-from rankwh.warehouse import Warehouse, commits, copies, lease, writer
+from rankwh.warehouse import Warehouse, commits, copies, deleting, lease, writer
 from rankwh.warehouse.remote import Remote
 from rankwh.warehouse.store import place_of
 from rankwh.warehouse.writer import open_writer
@@ -197,49 +198,101 @@ def sizes(settings):
     return tuple(size for (size,) in found[0])
 
 
-@pytest.mark.parametrize("rival", ["cleans up", "builds"])
-def test_a_writer_that_stands_still_before_any_change_tears_no_day(project, monkeypatch, rival):
-    """Until it goes on, it is as good as killed. Meanwhile another writer takes the lock."""
-    settings, seen, trial = settings_at(project, "memory://team"), set(), {}
+@pytest.fixture
+def before_change(project, monkeypatch):
+    """A warehouse in memory whose lock anyone may take, and a way to hold its writers up.
+
+    Each call puts the warehouse back, and has `hook(key)` called before each later change of a file.
+    """
+    settings, hooks = settings_at(project, "memory://team"), []
     commit(settings, 1)
     before = dict(MEMORY.store)
     monkeypatch.setattr(lease.Lease, "_has_run_out", lambda self, number: True)
     monkeypatch.setattr(Remote, "each", lambda self, request, items: list(map(request, items)))
+    for name, place in {"put_file": 2, "pipe_file": 1, "rm_file": 1}.items():
 
-    def stand_still():
-        seen.add(sizes(settings))
-        if rival == "builds":
-            commit(settings, 3)
-        else:
-            with open_writer(settings):
-                pass
-        trial["left"] = sizes(settings)
-
-    for name in ("put_file", "pipe_file", "rm_file"):
-
-        def change(*arguments, usual=getattr(MemoryFileSystem, name), **options):  # noqa: B008
-            if ".locks" not in arguments[1] and next(trial["count"]) == trial["nth"]:
-                stand_still()
+        def change(*arguments, usual=getattr(MemoryFileSystem, name), place=place, **options):  # noqa: B008
+            if ".locks" not in arguments[place]:
+                hooks[-1](arguments[place])
             return usual(*arguments, **options)
 
         monkeypatch.setattr(MemoryFileSystem, name, change)
 
-    for nth in itertools.count(step=1 if rival == "cleans up" else 3):
+    def start_again(hook):
         MEMORY.store.clear()
         MEMORY.store.update(before)
-        trial = {"nth": nth, "count": itertools.count()}
-        try:
-            commit(settings, 2)
-        except rankwh.InputError as error:
-            assert "another writer has taken its turn" in str(error)
-        else:
-            assert sizes(settings) == trial.get("left", (2, 2))
-        if "left" not in trial:
+        hooks.append(hook)
+        return settings
+
+    return start_again
+
+
+def clean_up(settings):
+    with open_writer(settings):
+        pass
+
+
+def unless_overtaken(write, *arguments):
+    """Whether the writer kept its lock to the end."""
+    try:
+        write(*arguments)
+    except rankwh.InputError as error:
+        assert "another writer has taken its turn" in str(error)
+        return False
+    return True
+
+
+@pytest.mark.parametrize("rival", [clean_up, lambda settings: commit(settings, 3)], ids=["cleans up", "builds"])
+def test_a_writer_that_stands_still_before_any_change_tears_no_day(before_change, rival):
+    """Until it goes on, it is as good as killed. Meanwhile another writer takes the lock."""
+    seen = set()
+
+    def stand_still(key):
+        if next(count) == nth:
+            seen.add(sizes(settings))
+            rival(settings)
+            left.append(sizes(settings))
+
+    for nth in itertools.count(step=1 if rival is clean_up else 3):  # noqa: B007
+        settings, count, left = before_change(stand_still), itertools.count(), []
+        has_ended = unless_overtaken(commit, settings, 2)
+        if not left:
+            assert has_ended and sizes(settings) == (2, 2)
             break
-        assert sizes(settings) == trial["left"]
+        assert sizes(settings) == left[0]
         runs = {f"run={each.run}" for each in commits.read_commits(place_of(settings))}
         assert {name.split("/")[-2] for name in MEMORY.store if "/data/" in name} == runs
-    assert rival == "builds" or seen == {(1, 1), (2, 1), (2, 2)}
+    assert rival is not clean_up or seen == {(1, 1), (2, 1), (2, 2)}
+
+
+@pytest.mark.parametrize("last_step", [".claim", ".ok"])
+def test_two_writers_that_stand_still_beside_a_third_lose_no_day(before_change, monkeypatch, last_step):
+    """The first stops as it publishes, and the second as it cleans up. The third deletes what has been replaced."""
+    monkeypatch.setattr(deleting, "GRACE_SECONDS", -1)
+
+    def stand_still(key):
+        if threading.current_thread() is not threading.main_thread():
+            if next(count) == nth:
+                has_stopped.set()
+                may_go_on.wait()
+        elif key.endswith(last_step) and not second:
+            second.append(pool.submit(unless_overtaken, clean_up, settings))
+            second[0].add_done_callback(lambda _: has_stopped.set())
+            has_stopped.wait()
+
+    with ThreadPoolExecutor(1) as pool:
+        for nth in range(4):  # noqa: B007  Its later steps only delete more files.
+            settings, count, second = before_change(stand_still), itertools.count(), []
+            has_stopped, may_go_on = threading.Event(), threading.Event()
+            try:
+                assert not unless_overtaken(commit, settings, 2)
+                clean_up(settings)
+                left = sizes(settings)
+            finally:
+                may_go_on.set()
+            assert not second[0].result()
+            clean_up(settings)
+            assert sizes(settings) == left
 
 
 def test_writers_take_turns_and_a_dead_ones_lock_runs_out(project, monkeypatch):
