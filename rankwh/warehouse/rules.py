@@ -47,7 +47,7 @@ def other_rules(warehouse: Warehouse, runs: Iterable[Row]) -> str | None:
     changes = _changes(recorded, rules_without_sql(warehouse.settings.rules)) if recorded else ["their record is lost"]
     return (
         f"{listed(spans_of(days))} {'was' if len(days) == 1 else 'were'} built under other settings "
-        f"({listed(changes)}).\n{rebuild(days)}"
+        f"({listed(changes)}).\n{warehouse.rebuild(days)}"
     )
 
 

@@ -112,7 +112,7 @@ class Warehouse:
         refusal = self._latest_refusal(span)
         raise InputError(
             f"nothing is published for {span}; the warehouse has {listed(spans_of(self.runs))}.\n"
-            f"{refusal}{'Mend the logs, then build' if refusal else 'Build'} it with `rankwh metrics {span.options}`."
+            f"{refusal}{'Mend the logs, then build' if refusal else 'Build'} it with {self.command_for(span)}."
         )
 
     def has(self, table: str, day: date) -> bool:
@@ -122,7 +122,19 @@ class Warehouse:
     def require(self, table: str, days: Iterable[date]) -> None:
         """Refuse the published days, among those given, that lack a table."""
         if old := [day for day in days if day in self.runs and not self.has(table, day)]:
-            raise InputError(f"{listed(spans_of(old))} lacks {table}, which is newer than its build.\n{rebuild(old)}")
+            raise InputError(
+                f"{listed(spans_of(old))} lacks {table}, which is newer than its build.\n{self.rebuild(old)}"
+            )
+
+    def command_for(self, span: Span | None) -> str:
+        """For a message: what builds these days, or any day, in this warehouse."""
+        if not self.settings.dbt:
+            return f"`rankwh metrics {span.options if span else '--date DAY'}`"
+        days = f" --vars '{{first_day: {span.first}, last_day: {span.last}}}'" if span else ""
+        return f"`dbt build{days}` and then `rankwh pull`"
+
+    def rebuild(self, days: Collection[date]) -> str:
+        return f"Rebuild with {self.command_for(Span(min(days), max(days)))}."
 
     def listing(self, day: date) -> Listing:
         if day not in self._listings:
@@ -199,7 +211,7 @@ class Warehouse:
 
     def _no_days(self) -> InputError:
         refusal = self._latest_refusal(self.commits)
-        return InputError(f"{self.root} has no days yet.\n{refusal}Build one with `rankwh metrics --date DAY`.")
+        return InputError(f"{self.root} has no days yet.\n{refusal}Build one with {self.command_for(None)}.")
 
     def _latest_refusal(self, unpublished: Iterable[date]) -> str:
         day = max(self.commits.keys() & set(unpublished), default=None)
@@ -215,5 +227,5 @@ class Warehouse:
         self._require_unchanged(days)
         return InputError(
             f"files of {table} are missing or damaged on {listed(spans_of(days))}, in {self.root}.\n"
-            f"{rebuild(days)} If the logs are gone, restore the files from a backup."
+            f"{self.rebuild(days)} If the logs are gone, restore the files from a backup."
         )

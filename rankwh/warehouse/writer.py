@@ -35,7 +35,7 @@ from rankwh.warehouse.manifest import FORMAT, Columns, Manifest, Schema
 from rankwh.warehouse.mending import RUNS_COPY, mend
 from rankwh.warehouse.migration import changed_tables, migrated_manifest
 from rankwh.warehouse.place import STAGING, Busy, Folder, Place
-from rankwh.warehouse.store import Warehouse, place_of, rebuild
+from rankwh.warehouse.store import Warehouse, place_of
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +61,7 @@ class SoundPart(Warehouse):
         return super().files(table, [day for day in days if table not in self.damaged.get(day, ())])
 
     def damage_report(self) -> str:
-        return f"files are missing or damaged on {listed(spans_of(self.damaged))}. {rebuild(self.damaged)}"
+        return f"files are missing or damaged on {listed(spans_of(self.damaged))}. {self.rebuild(self.damaged)}"
 
 
 class Writer:

@@ -60,8 +60,8 @@ problem as (
             when (select visible from sweeps) > epoch_ms(now())
                 then 'rankwh deleted files after this query or its transaction began. Run it again.'
             else
-                'Files of {{ table }} are missing or cut short. Restore them, or rebuild with `rankwh metrics --date '
-                || min(day) || '`. `rankwh repair` lists every damaged day.'
+                'Files of {{ table }} are missing or cut short. Restore them, or rebuild ' || min(day)
+                || '. `rankwh repair` lists every damaged day, with the command that rebuilds it.'
         end as message
     from listed
     where file_and_size not in (select file_and_size from stored)
