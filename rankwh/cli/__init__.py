@@ -78,4 +78,5 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8")
     # Python's last search for garbage takes a tenth of a small run, and the process is ending anyway.
     atexit.register(gc.freeze)
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # It would search every installed package for them.
     gc.set_threshold(50_000)  # Imports and rows make many objects, and little garbage.

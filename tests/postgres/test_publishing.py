@@ -19,11 +19,13 @@ from rankwh.postgres import copying
 from rankwh.postgres.connection import Session
 from rankwh.warehouse import Warehouse, deleting
 from support.project import Project, at, event, shown
-from support.storage import add_column, second_release
+from support.storage import add_column, commit_again, second_release
 
 pytestmark = pytest.mark.usefixtures("no_catalog")
 
 DAYS = ["2023-07-13", "2023-07-14", "2023-07-15"]
+BUILT_LATER = """select * replace (false as is_current) from old
+    union all select * replace (built_at + interval 1 hour as built_at) from old"""
 
 
 def three_days(project, clicked="b"):
@@ -109,14 +111,16 @@ def test_percentile_is_exact_on_large_groups_in_a_read_only_transaction(built_sh
     assert rows == [(0, even, 0.5, None), (1, odd, 1, None)]
 
 
-def test_only_changed_days_are_copied_and_a_new_column_is_added(shop, postgres):
+def test_only_changed_days_are_copied_with_a_new_column_and_days_under_other_rules_are_named(shop, postgres):
     publish(shop, postgres)
     assert publish(shop, postgres) == []
 
-    three_days(shop, clicked="a").settings(shop.config.read_text().replace('"category"', '"category", "region"'))
-    shop.build(DAYS[-1])
+    three_days(shop, clicked="a")
+    shop.settings("k = 2\n" + shop.config.read_text().replace('"category"', '"category", "region"')).build(DAYS[-1])
 
-    assert publish(shop, postgres) == DAYS[-1:]
+    result = shop.run("publish", postgres.url)
+    assert "Copied 1 day" in result.stdout
+    assert "2023-07-13 to 2023-07-14 were built under other settings (k was 10, now 2)" in result.stderr
     assert_same_rows(shop, postgres)
     assert ask(postgres, "select max(ndcg), max(region) from recommendation_metrics") == [(1, "north")]
 
@@ -126,7 +130,7 @@ def test_lists_are_copied_only_on_request_and_never_go_stale(shop, postgres):
     assert ask(postgres, "select to_regclass('shown_items')") == [(None,)]
     assert publish(shop, postgres, lists=True) == DAYS
 
-    shop.build(DAYS[-1])
+    commit_again(shop, DAYS[-1])
     assert publish(shop, postgres) == DAYS[-1:]
     assert ask(postgres, "select max(dt)::text, count(*) from shown_items") == [(DAYS[1], 2 * 3 * 3)]
     assert publish(shop, postgres, lists=True) == DAYS[-1:]
@@ -152,17 +156,9 @@ def test_a_warehouse_of_format_1_arrives_whole_before_and_after_its_migration(pr
     assert ask(postgres, "select dt::text from daily_status where status = 'doubtful'") == [("2023-07-14",)]
 
 
-def test_days_under_other_rules_are_named(shop, postgres):
-    shop.settings("k = 2\n" + shop.config.read_text()).build(DAYS[-1])
-
-    result = shop.run("publish", postgres.url)
-
-    assert "2023-07-13 to 2023-07-14 were built under other settings (k was 10, now 2)" in result.stderr
-
-
 def test_a_cut_off_publish_leaves_whole_days_and_the_next_completes_it(shop, postgres):
     publish(shop, postgres)
-    three_days(shop, clicked="a").build(DAYS[0], DAYS[-1])
+    commit_again(shop, *DAYS, recommendation_metrics="select * replace (1::double as ndcg) from old", runs=BUILT_LATER)
     # The last table to be copied stalls on the second day, with all the others written.
     ask(
         postgres,
@@ -228,7 +224,7 @@ def test_a_schema_holds_one_warehouse(built_shop, project, postgres):
 
 def test_a_moved_warehouse_carries_on_and_its_old_copy_cannot_undo_it(built_shop, shop, postgres):
     publish(built_shop, postgres)
-    shop.build(DAYS[-1])
+    commit_again(shop, DAYS[-1], runs=BUILT_LATER)
 
     assert publish(shop, postgres) == DAYS[-1:]
     with pytest.raises(rankwh.InputError, match="not built in"):
@@ -269,7 +265,7 @@ def test_publish_follows_forget_and_prune_and_an_old_copy_cannot_undo_them(built
 def test_a_database_whose_tables_are_all_replicated_takes_new_and_changed_days(shop, postgres):
     ask(postgres, "create publication everything for all tables")
     publish(shop, postgres)
-    shop.build(DAYS[-1])
+    commit_again(shop, DAYS[-1], runs=BUILT_LATER)
 
     assert publish(shop, postgres) == DAYS[-1:]
     assert_same_rows(shop, postgres)
@@ -345,9 +341,9 @@ def test_a_column_may_change_its_type_between_days(shop, postgres, monkeypatch):
     assert published() == ["long", "2.5", None]
 
     monkeypatch.setattr(deleting, "GRACE_SECONDS", 0)
-    shop.build(DAYS[0])
+    commit_again(shop, DAYS[0], daily_exposure="select * exclude (size) from old")
     add_column(shop, DAYS[0], "daily_exposure", "7::double as size")
-    assert published() == [7, None, None]
+    assert published() == [7, 2.5, None]
 
 
 def test_a_view_that_pins_a_type_is_named_and_keeps_no_forgotten_user_there(project, postgres):

@@ -18,10 +18,10 @@ from rankwh.pulling import copying
 from rankwh.pulling.following import settings_of, write_settings
 from support.places import free_port
 from support.project import DAY, Project, at, shown
+from support.storage import as_dbt_leaves_it
 
 pytestmark = pytest.mark.usefixtures("no_catalog")
 NEXT = "2023-07-16"
-STARTED = "2023-07-20 03:00:00.000000"
 
 
 class Shop(Project):
@@ -47,18 +47,7 @@ def first_pull(tmp_path_factory, no_catalog):
     rows = [*shown("r1", "ab", user_id="ann", click=True), *shown("r2", "a", at(33), user_id="bob", click=True)]
     runner, shop = Project(tmp_path_factory.mktemp("runner")).logs(rows), Shop(tmp_path_factory.mktemp("shop"))
     runner.build(DAY, NEXT)
-    tables = (
-        f"create table {name} as from read_parquet('{runner.warehouse}/data/{name}/*/*/*', hive_partitioning = false);"
-        for name in (*TABLES, EXPOSURE)
-    )
-    shop.change(f"""{"".join(tables)}
-        create table rankwh_started_days as
-        select dt, '{STARTED}' as started_at, '{json.dumps({"inputs": []})}' as vars from daily_status;
-        create table rankwh_built_days as
-        select dt, true as is_final, count(*) as impressions, 0 as events, '{STARTED}' as started_at,
-            'first' as invocation_id, '{{"shown_items": ' || count(*) || '}}' as row_counts,
-            '{{"impression": 1.689498E9, "click": null}}' as seen_until
-        from shown_items group by dt""")
+    as_dbt_leaves_it(runner, shop.source)
     assert shop.pull() == [DAY, NEXT]
     return shop
 
@@ -183,6 +172,11 @@ def test_a_bad_source_gets_a_message_without_its_password(project, source, words
     result = project.run("pull", source.replace("PORT", str(free_port())))
     assert result.exit_code == 2 and words in result.stderr and "hunter2" not in result.output
     assert not list(project.folder.iterdir())
+
+
+def test_the_remedy_for_a_day_that_is_missing_is_dbts(shop):
+    remedy = "`dbt build --vars '{first_day: 2023-07-01, last_day: 2023-07-01}'` and then `rankwh pull`"
+    assert remedy in shop.run("lists", "--date", "2023-07-01").stderr
 
 
 def test_a_schema_without_dbts_tables_is_refused(shop):

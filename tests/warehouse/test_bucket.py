@@ -24,8 +24,9 @@ from rankwh.warehouse.remote import Remote
 from rankwh.warehouse.store import place_of
 from rankwh.warehouse.writer import open_writer
 from support.bucket import add_history, serving
+from support.pages import Site
 from support.project import DAY, Project, at, shown
-from support.storage import ask_catalog, second_release, stored_text
+from support.storage import as_dbt_leaves_it, ask_catalog, second_release, stored_text
 
 NEXT_DAY, ANNA = "2023-07-16", "anna.berg@example.com"
 DAYS = [date(2023, 7, 15), date(2023, 7, 16)]
@@ -112,6 +113,22 @@ def test_s3_is_built_read_by_the_day_and_forgets_its_versions(server, project, o
     assert [row["user_id"] for row in project.query(USERS)] == [None, "bob", "bob"]
 
 
+def test_s3_is_pulled_into_served_and_published(server, project, on_disk, postgres):
+    server.files.mkdir("team")
+    project.settings('warehouse = "s3://team/search"')
+    assert len(rankwh.pull(as_dbt_leaves_it(on_disk, project.folder / "dbt.duckdb"), config=project.config)) == 2
+    assert len(rankwh.publish(postgres.url, config=project.config)) == 2
+    with postgres.connect() as connection:
+        assert connection.execute(USERS).fetchall() == [(ANNA,), ("bob",), ("bob",)]
+
+    site = Site(project)
+    before = site.table(address := f"/list?request=r1&date={DAY}")
+    rankwh.forget(ANNA, config=project.config)  # It deletes the files that the server has fetched.
+    assert site.table(address) == before and len(before) == 2
+    assert "rankwh_" in site.page("/metrics")
+    assert not project.warehouse.exists()
+
+
 def test_s3_refuses_the_late_write_of_a_writer_that_has_lost_its_lock(server, project, monkeypatch):
     server.files.mkdir("late")
     late, other = (place_of(settings_at(project, "s3://late")) for _ in range(2))
@@ -171,7 +188,7 @@ def test_a_night_asks_no_more_of_a_long_history_and_stores_no_password(in_memory
     def night(history):
         add_history(settings, history, ["runs", "daily_status", "daily_item_exposure"])
         calls.clear()
-        in_memory.build(NEXT_DAY)
+        rankwh.metrics(NEXT_DAY, force=True, config=settings)
         return len(calls)
 
     assert night(7) == night(20) > len([*TABLES, EXPOSURE])

@@ -1,5 +1,6 @@
 """Days that were built before a change of the settings mislead no reader, and stop none."""
 
+import re
 from datetime import UTC, datetime, time, timedelta
 
 import pytest
@@ -35,11 +36,6 @@ def template(tmp_path_factory):
     return project
 
 
-@pytest.fixture
-def feed(shop):
-    return shop
-
-
 def change(project, old, new):
     return project.settings(project.config.read_text().replace(old, new))
 
@@ -55,41 +51,34 @@ def report(project):
     return (project.folder / "report.html").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("kinds", [("any", "count"), ("count", "any")])
-def test_a_signal_of_another_kind_is_not_mixed_with_its_old_self(feed, kinds):
-    old, new = kinds
-    if old != "any":
-        change(feed, '"any"', f'"{old}"').build(FIRST, LAST)
-    change(feed, f'"{old}"', f'"{new}"').build(FIRST)
+def test_a_signal_that_is_new_or_of_another_kind_is_not_mixed_with_its_old_self(shop):
     remedy = f"rankwh metrics --date {LAST}"
+    for old, new, shares in [("any", "count", 2), ("count", "any", 1)]:
+        change(shop, f'share = "{old}"', f'share = "{new}"')
+        if new == "any":
+            change(shop, "[signals]", '[metrics.saves]\nnumerator = "save"\n[signals]\nsave = "any"')
+        shop.build(FIRST)
 
-    figures, notes = compared(feed)
-    assert "shares" not in figures and remedy in notes
-    with pytest.raises(rankwh.InputError, match=remedy):
-        rankwh.verify(LAST, config=feed.config)
-    assert f"{LAST}-0" in report(feed)
+        figures, notes = compared(shop)
+        assert "shares" not in figures and remedy in notes
+        assert new == "count" or re.search(f"Not built: .*saves.* on {LAST}", notes)
+        with pytest.raises(rankwh.InputError, match=remedy):
+            rankwh.verify(LAST, config=shop.config)
+        assert f"{LAST}-0" in report(shop)
 
-    feed.build(LAST)
-    assert compared(feed)[0]["shares"] == {"any": 1, "count": 2}[new]
-    assert [day["differences"] for day in rankwh.verify(FIRST, LAST, config=feed.config)] == [0, 0]
-
-
-def test_a_metric_of_a_new_signal_names_the_days_that_lack_it(feed):
-    change(feed, "[signals]", '[metrics.saves]\nnumerator = "save"\n[signals]\nsave = "any"').build(FIRST)
-    assert f"Not built: saves on {LAST}" in compared(feed)[1]
-
-
-def test_a_name_in_another_letter_case_is_the_same_column(feed):
-    change(change(feed, "Device", "device"), "Length", "length").build(FIRST, LAST)
-    assert {row["device"] for row in rankwh.lists(LAST, where="device = 'app'", config=feed.config)} == {"app"}
-    assert f"{LAST}-0" in report(feed)
+        shop.build(LAST)
+        assert compared(shop)[0]["shares"] == shares
+    assert [day["differences"] for day in rankwh.verify(FIRST, LAST, config=shop.config)] == [0, 0]
 
 
-def test_an_attribute_that_was_text_is_a_number_once_a_formula_compares_it(feed):
+def test_a_name_may_change_its_letter_case_and_text_is_a_number_once_a_formula_compares_it(shop):
     formula = 'grades.formula = "case when length > 50 then default_grade end"\n'
-    feed.settings(formula + feed.config.read_text()).build(FIRST, LAST)
-    [row] = rankwh.drilldown(LAST, metric="dcg@10", config=feed.config)
+    change(change(shop, "Device", "device"), "Length", "length")
+    shop.settings(formula + shop.config.read_text()).build(FIRST, LAST)
+    assert {row["device"] for row in rankwh.lists(LAST, where="device = 'app'", config=shop.config)} == {"app"}
+    [row] = rankwh.drilldown(LAST, metric="dcg@10", config=shop.config)
     assert row["change"] == approx(0)
+    assert f"{LAST}-0" in report(shop)
 
 
 def test_a_released_warehouse_tells_a_new_filter_from_a_new_mapping(project):

@@ -3,7 +3,6 @@
 import os
 import shutil
 from datetime import date
-from functools import partial
 
 import pytest
 
@@ -17,27 +16,12 @@ COUNT = "select count(*) from recommendation_metrics"
 
 
 @pytest.fixture(scope="module")
-def built(tmp_path_factory):
+def template(tmp_path_factory):
+    """Two requests on one day, and one on the next."""
     project = Project(tmp_path_factory.mktemp("built"))
     project.logs([row for hour in (9, 10, 33) for row in shown(f"r{hour}", "ab", at(hour), click=1)])
     project.build(DAY, NEXT_DAY)
     return project
-
-
-@pytest.fixture
-def shop(built, project):
-    """Two requests on one day, and one on the next."""
-    shutil.copytree(built.folder, project.folder, dirs_exist_ok=True)
-    project.query("select 1")
-    return project
-
-
-@pytest.fixture(params=["1.4", "2"])
-def bi_tool(request):
-    """Gives a function that connects anew to a warehouse, and asks it."""
-    if request.param == "2":
-        return lambda warehouse: partial(ask_catalog, warehouse)
-    return request.getfixturevalue("old_client")
 
 
 def file_of(project, table, day=DAY):
@@ -64,21 +48,17 @@ def test_a_damaged_runs_file_comes_back_as_it_was(shop, damage):
     assert shop.table("runs") == before
 
 
-def test_a_scrambled_runs_file_holds_up_no_build(shop):
-    scramble(file_of(shop, "runs"))
-    shop.build(DAY)
-    assert ask_catalog(shop.warehouse, f"select count(*) from runs where dt = '{DAY}'") == [[2]]
-
-
-def test_runs_without_a_copy_are_drawn_up_from_the_tables(project):
+def test_runs_without_a_copy_are_drawn_up_from_the_tables_and_format_1_takes_new_days(project):
     file = file_of(first_release(project), "runs")
     [before] = project.query("select is_final, rules, requests from runs where is_current")
     cut_short(file)
 
     assert project.query("select is_final, rules, requests from runs") == [before]
     assert rankwh.verify(DAY, everything=True, config=project.config)[0]["differences"] == 0
+    assert project.column("revenue")["graded"] == 199
     project.build(DAY, NEXT_DAY)
     assert ask_catalog(project.warehouse, "select count(*) from runs") == [[3]]
+    assert ask_catalog(project.warehouse, "select count(*), sum(revenue) from recommendation_metrics") == [[7, 288]]
 
 
 def test_a_marker_that_was_cut_short_loses_no_table(shop):
@@ -96,35 +76,30 @@ def test_any_command_mends_the_catalog(shop, damage):
 
 
 @pytest.mark.parametrize("damage", [cut_short, lose_folder])
-def test_a_damaged_day_is_an_error_until_it_is_rebuilt(shop, bi_tool, damage):
+def test_a_damaged_day_is_an_error_that_names_the_remedy(shop, bi_tools, damage):
     damage(file_of(shop, "recommendation_metrics"))
-    remedy, ask = f"rankwh metrics --date {DAY}`", bi_tool(shop.warehouse)
-
     for sql in (COUNT, f"{COUNT} where dt = '{DAY}'", "from recommendation_metrics limit 1"):
-        assert remedy in ask(sql)
-    with pytest.raises(rankwh.InputError, match=remedy):
+        assert all(f"rebuild {DAY}." in answer for answer in bi_tools(shop.warehouse, sql))
+    with pytest.raises(rankwh.InputError, match=f"rankwh metrics --date {DAY}`"):
         shop.query(COUNT)
-    assert ask("select sum(requests) from runs") == [[3]]
-
-    shop.build(DAY)
-    assert ask(COUNT) == [[3]]
+    assert bi_tools(shop.warehouse, "select sum(requests) from runs") == [[[3]]] * 2
 
 
-def test_damage_holds_up_no_other_day_and_is_not_hidden_by_its_build(shop):
+def test_damage_holds_up_no_build_and_stays_in_sight_until_its_day_is_rebuilt(shop, bi_tools):
     shutil.rmtree(shop.warehouse / "data" / "daily_item_exposure")
+    cut_short(file_of(shop, "recommendation_metrics"))
+    scramble(file_of(shop, "runs"))
     result = shop.run("metrics", "--date", DAY)
 
     assert result.exit_code == 0 and f"rankwh metrics --date {NEXT_DAY}`" in result.stderr
-    assert f"--date {NEXT_DAY}`" in ask_catalog(shop.warehouse, "from daily_item_exposure")
-    shop.build(NEXT_DAY)
-    assert ask_catalog(shop.warehouse, "select sum(impressions) from daily_item_exposure") == [[6]]
+    assert f"rebuild {NEXT_DAY}." in ask_catalog(shop.warehouse, "from daily_item_exposure")
+    assert bi_tools(shop.warehouse, COUNT) == [[[3]]] * 2
+    assert ask_catalog(shop.warehouse, f"select count(*) from runs where dt = '{DAY}'") == [[2]]
 
-
-def test_a_day_that_lost_every_file_can_be_rebuilt(shop):
-    for folder in shop.warehouse.glob(f"data/*/dt={DAY}"):
+    for folder in shop.warehouse.glob(f"data/*/dt={NEXT_DAY}"):
         shutil.rmtree(folder)
-    shop.build(DAY)
-    assert ask_catalog(shop.warehouse, COUNT) == [[3]]
+    shop.build(NEXT_DAY)
+    assert bi_tools(shop.warehouse, "select sum(impressions) from daily_item_exposure") == [[[6]]] * 2
 
 
 def test_a_folder_lost_from_the_first_release_is_noticed_until_it_is_restored(project, tmp_path):
@@ -132,25 +107,25 @@ def test_a_folder_lost_from_the_first_release_is_noticed_until_it_is_restored(pr
     folder.rename(tmp_path / "backup")
     with pytest.raises(rankwh.InputError, match=f"--date {DAY}"):
         project.query("from daily_metrics")
-    assert f"--date {DAY}" in ask_catalog(project.warehouse, "from daily_metrics")
+    assert f"rebuild {DAY}." in ask_catalog(project.warehouse, "from daily_metrics")
 
     (tmp_path / "backup").rename(folder)
     assert len(project.query("from daily_metrics")) == len(ask_catalog(project.warehouse, "from daily_metrics")) > 0
 
 
 @pytest.mark.parametrize("relocate", [shutil.move, shutil.copytree])
-def test_a_moved_or_copied_catalog_names_the_remedy(shop, tmp_path, bi_tool, relocate):
+def test_a_moved_or_copied_catalog_names_the_remedy(shop, tmp_path, bi_tools, relocate):
     elsewhere = Project(relocate(shop.folder, tmp_path / "it's [else]where"))
-    assert "Run `rankwh repair`" in bi_tool(elsewhere.warehouse)(COUNT)
+    assert all("Run `rankwh repair`" in answer for answer in bi_tools(elsewhere.warehouse, COUNT))
 
     elsewhere.query("select 1")
-    assert bi_tool(elsewhere.warehouse)(COUNT) == [[3]]
+    assert bi_tools(elsewhere.warehouse, COUNT) == [[[3]]] * 2
 
 
-def test_the_catalog_opens_by_a_relative_path(shop, bi_tool, monkeypatch):
-    monkeypatch.chdir(shop.folder)
-    assert bi_tool(shop.warehouse.relative_to(shop.folder))(COUNT) == [[3]]
-    assert bi_tool(shop.warehouse.relative_to(shop.folder) / ".." / "warehouse")(COUNT) == [[3]]
+def test_the_catalog_opens_by_a_relative_path(template, bi_tools, monkeypatch):
+    monkeypatch.chdir("/")  # where the old client runs
+    for path in (relative := template.warehouse.relative_to("/"), relative / ".." / "warehouse"):
+        assert bi_tools(path, COUNT) == [[[3]]] * 2
 
 
 def test_a_day_from_before_a_table_existed_is_not_damaged(shop):
@@ -167,13 +142,9 @@ def test_a_day_from_before_a_table_existed_is_not_damaged(shop):
     assert ask_catalog(shop.warehouse, "select distinct dt::text from daily_alerts") == [[DAY]]
 
 
-@pytest.mark.parametrize(
-    ("first", "second", "expected"),
-    [("'long'", "2.5::double", ["long", "2.5"]), ("1", "2.5::double", [1, 2.5]), ("true", "2", [1, 2])],
-)
-def test_a_column_whose_type_changes_keeps_every_value(shop, bi_tool, first, second, expected):
-    add_column(shop, DAY, "daily_exposure", f"{first} as size")
-    add_column(shop, NEXT_DAY, "daily_exposure", f"{second} as size")
+def test_a_column_whose_type_changes_keeps_every_value(shop, bi_tools):
+    add_column(shop, DAY, "daily_exposure", "'long' as a, 1 as b, true as c")
+    add_column(shop, NEXT_DAY, "daily_exposure", "2.5::double as a, 2.5::double as b, 2 as c")
 
-    sql = "select size from daily_exposure order by dt"
-    assert [row["size"] for row in shop.query(sql)] == [size for [size] in bi_tool(shop.warehouse)(sql)] == expected
+    sql, expected = "select a, b, c from daily_exposure order by dt", [["long", 1, 1], ["2.5", 2.5, 2]]
+    assert [[list(row.values()) for row in shop.query(sql)], *bi_tools(shop.warehouse, sql)] == [expected] * 3

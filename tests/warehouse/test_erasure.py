@@ -16,7 +16,7 @@ from rankwh.warehouse.forgotten import Forgotten
 from rankwh.warehouse.place import Folder
 from rankwh.warehouse.writer import open_writer
 from support.project import DAY, Project, at, event, nearly, shown
-from support.storage import ask_catalog, first_release, killed_at, stored_text
+from support.storage import ask_catalog, commit_again, first_release, killed_at, stored_text
 
 NEXT_DAY = "2023-07-16"
 ANNA, HER_QUERY = "anna.berg@example.com", "rare illness"
@@ -24,7 +24,7 @@ FIGURES = ("daily_metrics", "daily_positions", "daily_exposure", "daily_quality_
 
 
 @pytest.fixture(scope="module")
-def built(tmp_path_factory):
+def template(tmp_path_factory):
     def request(request_id, user_id, query, hour, **others):
         return shown(request_id, "ab", at(hour), user_id=user_id, query=query, search=query, shop="north", **others)
 
@@ -41,16 +41,9 @@ def built(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("built"))
     project.logs(rows, events, 'dimensions = ["query", "search", "shop"]\nmax_rejected = 1')
     project.build(DAY, NEXT_DAY)
-    project.build(DAY)
     rankwh.alerts(DAY, NEXT_DAY, config=project.config)
     entries = [["default", "query", HER_QUERY, "ctr"], ["default", "query", "hats", "ctr"]]
     project.write(f"warehouse/reported/calibrated/{NEXT_DAY}.json", json.dumps(entries))
-    return project
-
-
-@pytest.fixture
-def shop(built, project):
-    shutil.copytree(built.folder, project.folder, dirs_exist_ok=True)
     return project
 
 
@@ -143,6 +136,13 @@ def test_a_short_id_is_not_found_inside_a_longer_one(shop):
     assert rankwh.forget([42], config=shop.config) == []
 
 
+def test_an_id_is_forgotten_in_either_of_unicodes_spellings(shop, caplog):
+    users = "case user_id when '42' then 'zo\u00eb' when '421' then 'rene\u0301' end"
+    commit_again(shop, DAY, recommendation_metrics=f"select * replace ({users} as user_id) from old")
+    assert rankwh.forget("zoe\u0308", "ren\u00e9", config=shop.config) == [{"dt": date(2023, 7, 15), "requests": 2}]
+    assert set(shop.column("user_id").values()) == {None, "42"} and "No request" not in caplog.text
+
+
 def test_any_table_loses_its_mentions_of_a_forgotten_user(shop):
     rankwh.forget(ANNA, 42, 'o"neil', config=shop.config)
     kept = ["42 of 300 requests", "such as '421'", f"x{ANNA}"]
@@ -206,7 +206,6 @@ def test_a_killed_prune_has_deleted_whole_days(shop):
 
 
 def test_a_transaction_from_before_a_deletion_fails_and_does_not_lose_the_day(shop):
-    shop.run("repair")
     with duckdb.connect(shop.warehouse / "rankwh.duckdb", read_only=True) as client:
         client.execute("begin; select count(*) from runs")
         rankwh.forget(ANNA, config=shop.config)

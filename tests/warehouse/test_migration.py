@@ -4,7 +4,6 @@ import itertools
 import json
 import shutil
 import signal
-import sys
 from datetime import date
 
 import duckdb
@@ -14,7 +13,7 @@ import pytest
 import rankwh
 from rankwh.warehouse import DayStatus, Warehouse
 from support.project import DAY, Project
-from support.storage import ask_catalog, first_release, killed_at, second_release, stored_text
+from support.storage import ask_catalog, first_release, killed_at, second_release, stored_text, watching
 
 STATUSES = {
     "first": {15: DayStatus("final")},
@@ -155,25 +154,11 @@ def test_a_real_kill_loses_nothing_and_what_the_first_release_stored_in_the_clea
     assert project.query("select reason, detail from rejected_rows") == [{"reason": "no ts", "detail": None}]
 
 
-class Watcher:
-    """Calls a function before each change to a file. An audit hook cannot be removed, so it is turned off."""
-
-    def __init__(self):
-        self.before_change = None
-        sys.addaudithook(self.hear)
-
-    def hear(self, event, arguments):
-        if event in ("os.rename", "os.remove", "os.rmdir", "shutil.rmtree") and (call := self.before_change):
-            self.before_change = None
-            call()
-            self.before_change = call
-
-
 def test_a_kill_at_any_point_loses_nothing(project, tmp_path):
     """A kill leaves the files as they are, so each state that they pass through is copied, and then finished."""
-    states, watcher = {}, Watcher()
+    states = {}
 
-    def keep():
+    def keep(*paths):
         # States that differ only in how many tables' folders have been moved or deleted are alike, so few are kept.
         folders = len(list(project.warehouse.glob(f"data/*/dt={DAY}/*/*")))
         outside = itertools.chain(project.warehouse.glob("[!.]*"), project.warehouse.glob("commits/*"))
@@ -182,11 +167,8 @@ def test_a_kill_at_any_point_loses_nothing(project, tmp_path):
             states[key] = Project(shutil.copytree(project.folder, tmp_path / str(len(states))))
 
     with_secrets(project)
-    watcher.before_change = keep
-    try:
+    with watching(keep):
         rankwh.repair(config=project.config)
-    finally:
-        watcher.before_change = None
     expected = as_read(project, ["daily_status", "runs", "rejected_rows", "recommendation_metrics"])
     assert len(states) >= 10
     for state in states.values():

@@ -34,7 +34,6 @@ def template(tmp_path_factory, no_catalog):
     return project
 
 
-@pytest.mark.usefixtures("shop")
 @pytest.mark.parametrize(
     ("words", "number", "code"),
     [
@@ -43,8 +42,8 @@ def template(tmp_path_factory, no_catalog):
         (["serve", "--port", "0", "--refresh", "1"], signal.SIGTERM, 143),
     ],
 )
-def test_a_signal_ends_a_command_at_once_and_leaves_nothing(project, tmp_path, words, number, code):
-    project.settings(f'[impressions]\nsql = "{ENDLESS_LOG}"')
+def test_a_signal_ends_a_command_at_once_and_leaves_nothing(shop, tmp_path, words, number, code):
+    project = shop.settings(f'[impressions]\nsql = "{ENDLESS_LOG}"')
     (scratch := tmp_path / "scratch").mkdir()
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "env": os.environ | {"TMPDIR": str(scratch)}}
     with subprocess.Popen([sys.executable, "-c", PROGRAM, *words], cwd=project.folder, **options) as process:

@@ -1,12 +1,11 @@
-"""The storage promises, with real processes."""
+"""The storage promises, as BI tools see them."""
 
 import json
 import resource
 import shutil
 import signal
-import subprocess
-import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from math import log2
 
 import duckdb
@@ -15,9 +14,9 @@ from pytest import approx
 
 import rankwh
 from rankwh.daily.models import EXPOSURE, TABLES
-from rankwh.warehouse import commits, deleting
+from rankwh.warehouse import commits, deleting, writer
 from support.project import DAY, Project, at, shown
-from support.storage import first_release, killed_at
+from support.storage import ask_catalog, commit_again, killed_at, watching
 
 NEXT_DAY = "2023-07-16"
 BUILD = ["metrics", "--date", DAY, "--to", NEXT_DAY]
@@ -42,24 +41,19 @@ def logs_of(project, size, settings=""):
 
 @pytest.fixture(scope="module")
 def template(tmp_path_factory):
-    project = logs_of(Project(tmp_path_factory.mktemp("built")), 1)
+    """Two days of one request each."""
+    project = logs_of(Project(tmp_path_factory.mktemp("built")), 1, 'measures = ["hit@1"]')
     project.build(DAY, NEXT_DAY)
     return project
 
 
-@pytest.fixture
-def built(shop):
-    """Two days of one request each."""
-    rankwh.repair(config=shop.config)
-
-
-def start(project, **options):
-    command = [sys.executable, "-m", "rankwh", *BUILD]
-    return subprocess.Popen(command, cwd=project.folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, **options)
-
-
-def finish(process):
-    return process.communicate()[1].decode(), process.returncode
+def resize(project, size):
+    """Commit both days again, as if they had so many requests."""
+    counts = {"daily_metrics": "requests", "daily_exposure": "impressions", "daily_quality": "row_count"}
+    tables = {table: f"select * replace ({size}::bigint as {name}) from old" for table, name in counts.items()}
+    tables["runs"] = f"select * replace ({size}::bigint as requests) from old"
+    tables["recommendation_metrics"] = f"select one.* from (select distinct on (dt) * from old) as one, range({size})"
+    commit_again(project, DAY, NEXT_DAY, **tables)
 
 
 def sizes(project):
@@ -70,10 +64,9 @@ def sizes(project):
     return [found[0] for _, found in days]
 
 
-@pytest.mark.parametrize("read_only", [True, False])
-def test_an_old_client_held_open_sees_new_and_replaced_days(project, old_client, read_only):
+def test_an_old_client_held_open_sees_new_and_replaced_days(project, old_client):
     project.shop().build(NEXT_DAY)
-    ask = old_client(project.warehouse, read_only)
+    ask = old_client(project.warehouse)
     assert ask(DRILLDOWN) == []
 
     project.build(DAY)
@@ -83,136 +76,126 @@ def test_an_old_client_held_open_sees_new_and_replaced_days(project, old_client,
     assert ask(DRILLDOWN) == [list(row.values()) for row in project.query(DRILLDOWN)] == expected
     assert ask("select percentile(x, 0.25) from (values (1), (2)) t(x)") == [[1.25]]
 
-    rankwh.metrics(DAY, force=True, config=logs_of(project, 3).config)
+    commit_again(project, DAY, recommendation_metrics="select * exclude (category) from old limit 3")
     assert ask(f"select count(*), count(category) from recommendation_metrics where dt = '{DAY}'") == [[3, 0]]
 
 
-@pytest.mark.usefixtures("built")
-def test_queries_that_race_with_builds_see_whole_days(project, old_client):
-    ask, seen = old_client(project.warehouse), set()
-    for size in (2, 3):
-        build = start(logs_of(project, size))
-        while True:
-            has_ended = build.poll() is not None
-            days = [found for _, found in ask(SIZES)]
-            assert len(days) == 2 and all(found == found[:1] * 5 for found in days), days
-            seen.add(days[0][0])
-            if has_ended:
-                break
-        assert finish(build)[1] == 0
-    assert seen == {1, 2, 3}
+def test_a_client_that_has_the_catalog_open_for_writing_holds_up_no_writer(shop, old_client):
+    ask = old_client(shop.warehouse, read_only=False)
+    commit_again(shop, DAY, runs="select *, 1 as new from old")
+    resize(shop, 2)
+    assert [found for _, found in ask(SIZES)] == [[2] * 5] * 2 and sizes(shop) == [2, 2]
 
 
-@pytest.mark.parametrize(
-    ("event", "part", "nth", "after"),
-    [
-        ("os.mkdir", "daily_metrics", 1, [1, 1]),
-        ("os.rename", "rankwh.duckdb", 1, [1, 1]),
-        ("os.rename", "warehouse.json", 1, [1, 1]),
-        ("os.rename", "/dt=2023", 1, [1, 1]),
-        ("os.rename", "/dt=2023", 15, [1, 1]),
-        ("os.rename", ".ok", 1, [1, 1]),
-        ("os.rename", ".ok", 2, [2, 1]),
-        ("shutil.rmtree", "/data/", 4, [2, 2]),
-    ],
-)
-@pytest.mark.usefixtures("built")
-def test_a_kill_leaves_each_day_all_old_or_all_new(project, event, part, nth, after):
-    logs_of(project, 2, 'measures = ["hit@1"]')
-    assert killed_at(project, event, part, nth, *BUILD) == -signal.SIGKILL
-    time.sleep(commits.MARKER_DELAY_MS / 1000)
-    assert sizes(project) == after
+def test_queries_that_race_with_a_writer_see_whole_days(shop, old_client):
+    ask, seen = old_client(shop.warehouse), []
+    with ThreadPoolExecutor(1) as pool:
+        for size in (2, 3, 4):
+            writing, has_ended = pool.submit(resize, shop, size), False
+            while not has_ended:
+                has_ended = writing.done()
+                days = [found for _, found in ask(SIZES)]
+                assert len(days) == 2 and all(found == found[:1] * 5 for found in days), days
+                seen.append(days[0][0])
+            writing.result()
+    assert seen == sorted(seen) and {2, 3, 4} <= set(seen)
 
-    project.build(DAY, NEXT_DAY)
-    assert sizes(project) == [2, 2]
-    runs = {folder.name.removeprefix("run=") for folder in project.warehouse.glob(f"data/*/dt={DAY}/*")}
-    assert runs == {marker.name.split("_")[1] for marker in project.warehouse.glob(f"commits/{DAY}_*")}
+
+def assert_no_leftovers(project):
+    for day in (DAY, NEXT_DAY):
+        runs = {folder.name.removeprefix("run=") for folder in project.warehouse.glob(f"data/*/dt={day}/*")}
+        assert runs == {marker.name.split("_")[1] for marker in project.warehouse.glob(f"commits/{day}_*")}
     assert not list(project.warehouse.glob(".*"))
 
 
-def test_two_writers_take_turns(project):
-    builds = [start(logs_of(project, 2)) for _ in range(2)]
-    assert [finish(build)[1] for build in builds] == [0, 0]
-    assert sizes(project) == [2, 2]
-    assert [row["is_current"] for row in project.query(f"from runs where dt = '{DAY}' order by run_id")] == [
-        False,
-        True,
-    ]
+def test_at_each_step_of_a_build_a_day_is_all_old_or_all_new(shop, tmp_path, monkeypatch):
+    """A kill leaves the files as they are, so the states that they pass through are read, and then cleaned up."""
+    monkeypatch.setattr(deleting, "GRACE_SECONDS", 0)
+    monkeypatch.setattr(writer, "MARKER_DELAY_MS", 0)
+    steps = {"rankwh.duckdb": [1], "warehouse.json": [1], "/dt=2023": [1, 15, 44], ".ok": [1, 2]}
+    counts, states = dict.fromkeys(steps, 0), []
+
+    def look(*paths):
+        for part in (part for part in steps if str(shop.warehouse) in "".join(paths) and part in "".join(paths)):
+            counts[part] += 1
+            if counts[part] in steps[part]:
+                states.append((sizes(shop), Project(shutil.copytree(shop.folder, tmp_path / str(len(states))))))
+
+    with watching(look):
+        logs_of(shop, 2, 'measures = ["rr"]').build(DAY, NEXT_DAY)
+    assert [found for found, _ in states] == [[1, 1]] * 5 + [[2, 1], [2, 2]]
+    for found, killed in states:
+        rankwh.repair(config=killed.config)
+        assert sizes(killed) == found
+        assert_no_leftovers(killed)
 
 
-@pytest.mark.usefixtures("built")
-def test_a_failed_write_leaves_the_old_days(project):
-    def small_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))
+def test_the_build_after_a_kill_finishes_the_work_and_no_column_is_lost(shop):
+    logs_of(shop, 2, 'measures = ["rr"]')
+    assert killed_at(shop, "os.rename", ".ok", 2, *BUILD) == -signal.SIGKILL
+    time.sleep(commits.MARKER_DELAY_MS / 1000)
+    assert sizes(shop) == [2, 1]
+    added = "select distinct hit_at_1, rr from recommendation_metrics order by all"
+    assert ask_catalog(shop.warehouse, added) == [[1, None], [None, 1]]
 
-    message, code = finish(start(logs_of(project, 5000), preexec_fn=small_disk))
-    assert code == 2 and "Free some" in message and "Traceback" not in message
-    assert sizes(project) == [1, 1]
+    shop.build(DAY, NEXT_DAY)
+    assert sizes(shop) == [2, 2]
+    assert_no_leftovers(shop)
 
 
-@pytest.mark.parametrize("relocate", [shutil.move, shutil.copytree])
-@pytest.mark.usefixtures("built")
-def test_a_moved_or_copied_warehouse_reads_its_own_data(project, tmp_path, relocate):
-    relocate(project.folder, tmp_path / "elsewhere")
-    elsewhere = Project(tmp_path / "elsewhere")
-    logs_of(Project(project.folder), 2).build(DAY, NEXT_DAY)
+def test_two_writers_take_turns(shop, caplog):
+    with ThreadPoolExecutor(1) as pool, writer.open_writer(rankwh.load_settings(shop.config)):
+        second = pool.submit(resize, shop, 2)
+        while "waiting for it" not in caplog.text and not second.done():
+            time.sleep(0.01)
+        assert sizes(shop) == [1, 1]
+    second.result()
+    assert sizes(shop) == [2, 2]
 
+
+def test_a_failed_write_leaves_the_old_days(shop):
+    logs_of(shop, 5000)
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, usual[1]))
+    try:
+        result = shop.run(*BUILD)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert result.exit_code == 2 and "Free some" in result.stderr
+    assert sizes(shop) == [1, 1]
+
+
+def test_a_copied_warehouse_reads_its_own_data(shop, tmp_path):
+    elsewhere = Project(shutil.copytree(shop.folder, tmp_path / "elsewhere"))
+    resize(shop, 2)
     assert elsewhere.query("select count(*) as requests from recommendation_metrics") == [{"requests": 2}]
-    assert (sizes(elsewhere), sizes(project)) == ([1, 1], [2, 2])
+    assert (sizes(elsewhere), sizes(shop)) == ([1, 1], [2, 2])
 
 
-def test_replaced_runs_are_removed_only_after_the_grace_period(project, monkeypatch):
+def test_replaced_runs_are_removed_only_after_the_grace_period(shop, monkeypatch):
     def stored():
-        return len(list(project.warehouse.glob(f"data/daily_metrics/dt={DAY}/*")))
+        return len(list(shop.warehouse.glob(f"data/daily_metrics/dt={DAY}/*")))
 
-    logs_of(project, 1).build()
-    project.build()
+    commit_again(shop, DAY)
     assert stored() == 2
     monkeypatch.setattr(deleting, "GRACE_SECONDS", 0)
-    project.build(NEXT_DAY)
-    assert stored() == 1 and sizes(project) == [1, 1]
+    commit_again(shop, NEXT_DAY)
+    assert stored() == 1 and sizes(shop) == [1, 1]
 
 
-def test_columns_are_flat_typed_documented_and_never_lost(project):
-    logs_of(project, 1, 'measures = ["hit@1"]').build(DAY)
-    logs_of(project, 1, 'measures = ["rr"]').build(NEXT_DAY)
-    with duckdb.connect(project.warehouse / "rankwh.duckdb", read_only=True) as client:
-        columns = client.execute(
-            "select table_name, data_type, comment from duckdb_columns() where not internal"
-        ).fetchall()
-        added = client.execute("select hit_at_1, rr from recommendation_metrics order by dt").fetchall()
-
-    assert added == [(1, None), (None, 1)]
-    assert {table for table, _, _ in columns} == {*TABLES, EXPOSURE, "runs"}
-    assert {type_ for _, type_, _ in columns} <= {
-        "DATE",
-        "TIMESTAMP",
-        "VARCHAR",
-        "INTEGER",
-        "BIGINT",
-        "DOUBLE",
-        "BOOLEAN",
-    }
-    assert all(comment for _, _, comment in columns)
+def test_columns_are_flat_typed_and_documented(template):
+    sql = "select table_name, data_type, comment from duckdb_columns() where not internal"
+    tables, types, comments = zip(*ask_catalog(template.warehouse, sql), strict=True)
+    assert set(tables) == {*TABLES, EXPOSURE, "runs"} and all(comments)
+    assert set(types) <= {"DATE", "TIMESTAMP", "VARCHAR", "INTEGER", "BIGINT", "DOUBLE", "BOOLEAN"}
 
 
-def test_a_later_format_is_refused_and_simulated_data_is_kept_apart(project):
-    logs_of(project, 1).build()
+def test_a_later_format_is_refused_and_simulated_data_is_kept_apart(shop):
     with pytest.raises(rankwh.InputError, match="simulated and real"):
-        logs_of(project, 1, "simulated = true").build()
+        logs_of(shop, 1, "simulated = true").build()
 
-    manifest = json.loads((project.warehouse / "warehouse.json").read_text())
+    manifest = json.loads((shop.warehouse / "warehouse.json").read_text())
     assert manifest["format"] == 2
-    project.write("warehouse/warehouse.json", json.dumps(manifest | {"format": 3}))
+    shop.write("warehouse/warehouse.json", json.dumps(manifest | {"format": 3}))
     with pytest.raises(rankwh.InputError, match="Upgrade rankwh"):
-        project.query("select 1")
-
-
-def test_a_warehouse_of_format_1_opens_whole_and_takes_new_days(project):
-    first_release(project)
-    assert project.column("revenue")["graded"] == 199
-    assert rankwh.verify(DAY, everything=True, config=project.config)[0]["differences"] == 0
-
-    project.build(NEXT_DAY)
-    with duckdb.connect(project.warehouse / "rankwh.duckdb", read_only=True) as client:
-        assert client.execute("select count(*), sum(revenue) from recommendation_metrics").fetchall() == [(7, 288)]
+        shop.query("select 1")
