@@ -95,8 +95,9 @@ def add_column(project, day, table, expression):
 
 def as_dbt_leaves_it(runner, file, started="2023-07-20 03:00:00.000000"):
     """A DuckDB file with the days of a project that was built once, and the ledger of one run of dbt."""
+    data = runner.warehouse / "data"
     tables = (
-        f"create table {name} as from read_parquet('{runner.warehouse}/data/{name}/dt=2*/*/*', hive_partitioning = false);"
+        f"create table {name} as from read_parquet('{data}/{name}/dt=2*/*/*', hive_partitioning = false);"
         for name in (*TABLES, EXPOSURE)
     )
     with duckdb.connect(file) as connection:

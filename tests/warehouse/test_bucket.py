@@ -125,7 +125,7 @@ def test_s3_is_pulled_into_served_and_published(server, project, on_disk, postgr
     before = site.table(address := f"/list?request=r1&date={DAY}")
     rankwh.forget(ANNA, config=project.config)  # It deletes the files that the server has fetched.
     assert site.table(address) == before and len(before) == 2
-    assert "rankwh_" in site.page("/metrics")
+    assert "recommendation_update_failed 0" in site.page("/metrics")
     assert not project.warehouse.exists()
 
 
