@@ -98,7 +98,7 @@ def name(text: object) -> Markup:
 
 def prose(message: object) -> Markup:
     """A message of the command line, whose backticks mark a command or a setting."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(str(message))))
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(message))))
 
 
 def with_minus(text: str) -> str:

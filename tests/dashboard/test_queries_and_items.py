@@ -31,6 +31,7 @@ def site(tmp_path_factory, no_catalog):
         *searches("100%_wool", 2, "cb", shelf="home"),
         *searches(FORMULA, 1, "cb", "b", shelf="home"),
         *(row for nth in range(55) for row in searches(f"rare {nth:02}", 1, "c", "c", shelf="home")),
+        *searches("Straße οδός", 1, "c", "c", hours=-15, shelf="home"),
         *searches("old lamp", 4, "ab", "b", hours=-15, shelf="home"),
     ]
     empty = {"request_id": "none", "ts": at(), "query": "unicorn", "shelf": "home"}
@@ -51,6 +52,9 @@ def queries(site, address):
     [
         ("search=lAmP", ["Desk LAMP", "lampe éclair"]),
         ("search=+%C3%89CL+", ["lampe éclair"]),
+        ("search=e%CC%81cl", ["lampe éclair"]),
+        ("search=STRASSE&date=2023-07-14", ["Straße οδός"]),
+        ("search=ΟΔΌΣ&date=2023-07-14", ["Straße οδός"]),
         ("search=%25", ["100%_wool"]),
         ("search=_", ["100%_wool"]),
         ("search=%27+or+true+--", []),
@@ -145,6 +149,15 @@ def test_a_download_is_safe_in_a_spreadsheet(site):
     assert response.data.startswith(b"\xef\xbb\xbfquery,requests,ndcg@10")
     assert response.headers["Content-Disposition"] == f"attachment; filename=queries-{DAY}.csv"
     assert site.get("/queries?format=xlsx").status_code == 400
+
+
+def test_the_download_of_the_worst_lists_has_all_that_could_be_better(site):
+    assert len(site.table("/?table=worst")) == 30 + 1
+
+
+def test_a_command_in_a_message_is_set_as_code_and_the_rest_stays_text(site):
+    assert "with <code>rankwh metrics --date 2023-07-01</code>." in site.get("/?date=2023-07-01").text
+    assert "<code>&lt;i&gt;</code>" in site.get("/?model=`<i>`").text
 
 
 def test_every_link_to_a_download_gives_rows_and_names_no_user(site):

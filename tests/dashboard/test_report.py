@@ -16,7 +16,7 @@ from rankwh.dashboard.page import render
 from rankwh.dashboard.scope import Scope
 from rankwh.dashboard.snapshot import Snapshot
 from rankwh.dashboard.wording import ticks
-from support.pages import Site, text
+from support.pages import Site, text, words
 from support.project import DAY, Project, at, event, shown
 from support.traffic import ago, built, lists
 
@@ -320,7 +320,8 @@ def test_the_overview_gives_the_verdict_of_compare_and_the_items_the_curve_of_bi
     changes = re.findall(r"([−+][\d.]+%) (?:better|worse)", overview)
     assert len(changes) == 3 and all(change.replace("−", "-") in verdict for change in changes)
     second = bias(*days, config=demo.config)[1]
-    assert f"Position 2 looked at {second['propensity']:.1%}" in page(demo, *days, path="items")
+    tips = words(re.sub("</?label[^>]*>", "", page(demo, *days, path="items")))
+    assert f"Position 2 looked at {second['propensity']:.1%}" in tips
 
 
 def test_a_teams_metric_can_be_chosen_and_a_forgotten_query_is_gone_at_once(grown, project):

@@ -6,6 +6,7 @@ import pytest
 from pytest import approx
 
 import rankwh
+from support.pages import words
 from support.project import DAY, Project, at, event, shown
 
 
@@ -19,7 +20,7 @@ def site(tmp_path_factory, no_catalog):
             impressions += shown(f"{day}{nth}", "ab", at(hour), surface="search", model="A", **who)
             events.append(event("click", "a" if day == "before" else "b", f"{day}{nth}", at(hour, 5)))
     impressions += shown("w1", "bca", at(10), surface="widget", model="A", user_id="ann", device_id="phone")
-    impressions += shown("w2", "ab", at(10), surface="widget", model="W", user_id="bo", device_id="tablet")
+    impressions += shown("w2", "ab", at(10), surface="widget", model="W", device_id="tablet")
     events += [event("click", "a", "w1", at(10, 5)), event("purchase", "a", None, at(11), user_id="ann", value=30)]
     events.append(event("click", "a", "w2", at(10, 5)))
     project = Project(tmp_path_factory.mktemp("site"))
@@ -68,6 +69,13 @@ def test_explain_names_the_surface_the_device_the_titles_and_how_events_were_mat
     assert rows.notes[0] == f"Model A showed this on widget to ann (device phone) at {DAY} 10:00:00 UTC."
     assert rows.notes[1] == "ndcg@2 = 0.0000 / 3.0000 = 0.0000"
     assert rows.notes[-1] == "Matched at position 3: click by request id; purchase by user id."
+    assert "on widget to device tablet at" in rankwh.explain(DAY, "w2", config=site.config).notes[0]
+
+
+@pytest.mark.parametrize("where", ["user_id = 'ann'", "device_id = 'phone'"])
+def test_a_report_on_one_person_does_not_name_them(site, tmp_path, where):
+    report = rankwh.report(tmp_path / "report.html", surface="widget", where=where, config=site.config)
+    assert where.split()[-1] not in words(report.read_text("utf-8"))
 
 
 def test_without_surfaces_a_dimension_may_be_called_surface_and_an_attribute_title(project, no_catalog):

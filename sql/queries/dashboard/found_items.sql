@@ -11,6 +11,6 @@ with shown as (
 select item_id, title, impressions, count(*) over () as items
 from shown
 left join item_titles using (item_id)
-where {{ rankwh.holds('item_id', search) }} or {{ rankwh.holds('title', search) }}
+where {{ rankwh.matches_search('item_id', search) }} or {{ rankwh.matches_search('title', search) }}
 order by lower(item_id) = lower({{ rankwh.literal(search) }}) desc, impressions desc, item_id
 limit {{ most }}

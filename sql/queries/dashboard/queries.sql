@@ -13,7 +13,7 @@ with figures as (
         sum(revenue) as revenue
     from recommendation_metrics
     where query is not null
-    {%- if search %} and {{ rankwh.holds('query', search) }}{% endif %}
+    {%- if search %} and {{ rankwh.matches_search('query', search) }}{% endif %}
     group by query
 )
 

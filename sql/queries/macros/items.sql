@@ -10,7 +10,7 @@ item_id = {{ rankwh.literal(value) }}
 
 {# Whether a text holds what a user searched for, in any letter case. Capitals come first, as some letters have two
    small forms, and the capital of ß is SS. #}
-{% macro holds(text, search) -%}
+{% macro matches_search(text, search) -%}
 {%- set folded = "replace(lower(upper(nfc_normalize({}))), 'ß', 'ss')" -%}
 contains({{ folded.format(text) }}, {{ folded.format(rankwh.literal(search)) }})
 {%- endmacro %}
