@@ -118,7 +118,7 @@ def cut_for(selection: Selection, by: Sequence[str], metric: str | None, where: 
         if text.lower() not in known:
             raise InputError(
                 f"the tables have no dimension or attribute '{text}'. {suggestion(text, known)}\n"
-                "To add one, list it in `dimensions` or `attributes` and rebuild the days with `rankwh metrics`."
+                "To add one, list it in `dimensions` or `attributes` and rebuild the days."
             )
     names = list(dict.fromkeys(known[text.lower()] for text in by))
     return (Requests if set(names) <= set(of_requests) else Items)(selection, names, metric, where)

@@ -49,7 +49,7 @@ def trend(scope: Scope) -> Part:
     days = [day for day in period.days if period.warehouse.has("request_items", day) and day not in unfit]
     part = {"by": kind(scope), "title": None if attribute else period.titles([value]).get(value)}
     if not days:
-        return part | {"lacking": f"These days were built without it. Run `rankwh metrics {period.span.options}`."}
+        return part | {"lacking": f"These days were built without it. {period.warehouse.rebuild(period.days)}"}
     tables = (*_TABLES, f"daily_{'attribute' if attribute else 'item'}_exposure")
     rows = _measured(scope, scope.rows("item_days", *tables, days=days, **subject))
     if not rows and not part["title"] and not scope.address.model:
