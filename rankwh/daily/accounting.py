@@ -6,7 +6,9 @@ from rankwh.inputs.mapping import NO_ITEM
 from rankwh.results.errors import count_of, listed
 from rankwh.results.rows import Row, Rows
 
-_CREDITED = "Credited to a list: "
+
+class _Credited(str):
+    """The note that gives the credited share of each type of event."""
 
 
 def other_types(counts: list[Row]) -> dict[str, int]:
@@ -34,7 +36,7 @@ def quality_notes(counts: list[Row], credited: list[Row]) -> list[str]:
                 "Most events credit no impression. Unless they come from elsewhere, check their ids and times."
             )
     if credited:
-        notes.append(f"{_CREDITED}{_shares(credited)}.")
+        notes.append(_Credited(f"Credited to a list: {_shares(credited)}."))
     if unscored := _rows_with(counts, "no_person"):
         notes.append(
             "Lists that name no user or device can earn no credit, and are counted but not scored: "
@@ -50,8 +52,7 @@ def quality_notes(counts: list[Row], credited: list[Row]) -> list[str]:
 
 
 def credited_note(built: Rows) -> str | None:
-    """Of what `metrics` returns, the sentence that gives the credited share of each type of event."""
-    return next((note for note in built.notes if note.startswith(_CREDITED)), None)
+    return next((note for note in built.notes if isinstance(note, _Credited)), None)
 
 
 def _rows_with(counts: list[Row], code: str) -> int:

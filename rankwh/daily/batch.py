@@ -1,14 +1,14 @@
 """Builds some days together, into a writer's staging folder, and has the reference check them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import cache, partial
+from functools import partial
 
 from rankwh.daily import health, provenance
-from rankwh.daily.kept_lists import days_with_same_lists
+from rankwh.daily.lists import Lists
 from rankwh.daily.logs import Logs
-from rankwh.daily.models import EXPOSURE, OF_LISTS, TABLES, run_models
+from rankwh.daily.models import EXPOSURE, OF_LISTS, TABLES, run_models, stage
 from rankwh.daily.team_sql import refuse_wild_grades, refuse_wild_metrics
 from rankwh.daily.verification import Findings, check_exposure, check_requests, check_totals
 from rankwh.package.days import Span
@@ -16,11 +16,10 @@ from rankwh.package.rendering import Model, Package
 from rankwh.results.errors import CheckFailed
 from rankwh.results.rows import Row
 from rankwh.warehouse import Warehouse
-from rankwh.warehouse.tables import compression_of
 from rankwh.warehouse.writer import Writer
 
-# Small days are built together, so that a backfill pays each statement's overhead seldom.
-BATCH_ROWS = 10_000_000
+# Days are built together, as each batch reads the days around it. This many impressions take about 1.5 GB.
+BATCH_ROWS = 20_000_000
 BATCH_DAYS = 92
 
 _COUNTS = "select * from daily_quality_reasons"
@@ -62,8 +61,12 @@ def build_batch(
     """
     logs = logs.for_days(Span(days[0], days[-1]))
     engine, package, settings = logs.engine, logs.package, logs.settings
-    kept = cache(lambda: days_with_same_lists(logs, writer.warehouse, {day: runs[day] for day in runs.keys() & days}))
-    models = run_models(engine, package.plan(*TABLES), settings, partial(_publish, logs, writer, days, kept))
+    lists = Lists(logs, writer, days, {day: runs[day] for day in days if day in runs})
+
+    def publish(model: Model) -> None:
+        return lists.stage(model) if model.name in OF_LISTS else stage(engine, writer, days, model)
+
+    models = run_models(engine, package.plan(*TABLES), settings, publish)
 
     def build_through(table: str) -> None:
         next(name for name in models if name == table)
@@ -105,7 +108,7 @@ def build_exposure(logs: Logs, writer: Writer, days: Sequence[date], staged: Seq
     files += writer.warehouse.files("daily_item_exposure", [day for day in history if day not in staged])
     logs.engine.read_parquet("daily_item_exposure", files)
     plan = logs.package.plan(EXPOSURE, given=("daily_item_exposure",))
-    list(run_models(logs.engine, plan, logs.settings, partial(_publish, logs, writer, days, list)))
+    list(run_models(logs.engine, plan, logs.settings, partial(stage, logs.engine, writer, days)))
     check_exposure(logs, days, findings := Findings())
     _stop_if_different(findings)
 
@@ -117,18 +120,6 @@ def _figures(package: Package) -> str:
 
 def _of_day(rows: Sequence[Row], day: date) -> list[Row]:
     return [row for row in rows if row["dt"] == day]
-
-
-def _publish(logs: Logs, writer: Writer, days: Sequence[date], kept: Callable[[], list[date]], model: Model) -> None:
-    """Stage a table's days. On the `kept` ones, a table of lists takes the files that are published."""
-    table, warehouse = model.name, writer.warehouse
-    folders = {day: writer.new_folder(table, day) for day in days}
-    for day in kept() if table in OF_LISTS else []:
-        writer.root.link(warehouse.commits[day].files(table, warehouse.listing(day)), folders.pop(day))
-    if folders:
-        logs.engine.publish(table, model.sql, folders, compression_of(table))
-    if len(folders) < len(days):
-        logs.engine.read_parquet(table, writer.files(table, days))
 
 
 def _stop_if_different(findings: Findings) -> None:

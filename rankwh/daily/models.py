@@ -2,13 +2,16 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import date
 
 from rankwh.daily.team_sql import naming_team_sql
 from rankwh.engines import Engine
 from rankwh.package.days import Span, start_of, zone_named
 from rankwh.package.rendering import Model, Package
 from rankwh.settings import Settings
+from rankwh.warehouse.tables import compression_of
+from rankwh.warehouse.writer import Writer
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +42,12 @@ def for_days(package: Package, span: Span) -> Package:
     reach, zone = package.macros.reach(), zone_named(package.variables["timezone"])
     midnights = [start_of(day, zone) for day in span.widened(reach["before"] - 1, reach["after"])]
     return package.using(first_day=span.first, last_day=span.last, midnights=midnights)
+
+
+def stage(engine: Engine, writer: Writer, days: Iterable[date], model: Model) -> None:
+    """Write a daily table's days into the writer's staging folder, and make a view of them."""
+    folders = {day: writer.new_folder(model.name, day) for day in days}
+    engine.publish(model.name, model.sql, folders, compression_of(model.name))
 
 
 def run_models(
