@@ -60,7 +60,8 @@ class Stamps:
 
     def _digest(self, span: Span) -> str | None:
         """The settings may hold a secret, but a guess at it cannot be tried without the files' versions."""
-        settings, versions = self.settings, {}
+        settings = self.settings
+        versions: dict[str, str | None] = {}
         for name, section in settings.inputs.items():
             if section.path is None or any(map(_VOLATILE.search, section.own_sql)):
                 return None

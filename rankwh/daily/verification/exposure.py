@@ -27,7 +27,9 @@ def check_exposure(logs: Logs, days: Collection[date], findings: Findings) -> No
     def counts(*key: Any) -> np.ndarray:
         return np.repeat(column("times", *key), column("items", *key))
 
-    published = {(row["dt"], *Ranker.of(row)): row for row in reader.table("daily_exposure")}
+    published: dict[tuple[Any, ...], Row] = {
+        (row["dt"], *Ranker.of(row)): row for row in reader.table("daily_exposure")
+    }
     shown = {key[1:] for key in histograms if key[0] == "shown" and key[1] in days}
     for key in shown | set(published):
         (day, surface, model), reference = key, None
