@@ -5,7 +5,7 @@ import pytest
 
 import rankwh
 from rankwh.compiler.definitions import daily_package
-from support.project import DAY, at, event, shown
+from support.project import DAY, Project, at, event, shown
 
 pytestmark = pytest.mark.usefixtures("no_catalog")
 
@@ -83,21 +83,32 @@ def test_an_old_provisional_day_whose_logs_are_gone_holds_up_nothing(project):
     assert set(project.column("ndcg")) == {"old", "new"}
 
 
-def test_a_day_built_under_other_settings_is_recognised(project):
-    project.shop().build(DAY)
-    project.settings(project.config.read_text() + "[grades]\npurchase = 5\n")
-
-    warning = project.run("metrics", "--date", "2023-07-16").stderr
-    assert "grades.purchase was 3, now 5" in warning and f"rankwh metrics --date {DAY}" in warning
-    assert len(project.query("select distinct rules from daily_metrics")) == 2
-    with pytest.raises(rankwh.InputError, match="built under other settings"):
-        rankwh.verify(DAY, config=project.config)
+@pytest.fixture(scope="module")
+def wide_range(tmp_path_factory, no_catalog):
+    """The shop, built over more days than it has; and what that printed."""
+    project = Project(tmp_path_factory.mktemp("shop")).shop()
+    return project, project.run("metrics", "--date", "2023-07-13", "--to", "2023-07-17").stderr
 
 
-def test_a_range_skips_and_names_a_day_without_impressions(project):
-    result = project.shop().run("metrics", "--date", "2023-07-13", "--to", "2023-07-17")
-    assert "Skipped 2023-07-13 to 2023-07-14, 2023-07-17" in result.stderr
+@pytest.fixture
+def template(wide_range):
+    return wide_range[0]
+
+
+def test_a_range_skips_and_names_a_day_without_impressions(wide_range):
+    project, printed = wide_range
+    assert "Skipped 2023-07-13 to 2023-07-14, 2023-07-17" in printed
     assert len(project.query("from runs")) == 2
+
+
+def test_a_day_built_under_other_settings_is_recognised(shop):
+    shop.settings(shop.config.read_text() + "[grades]\npurchase = 5\n")
+
+    warning = shop.run("metrics", "--date", "2023-07-16").stderr
+    assert "grades.purchase was 3, now 5" in warning and f"rankwh metrics --date {DAY}" in warning
+    assert len(shop.query("select distinct rules from daily_metrics")) == 2
+    with pytest.raises(rankwh.InputError, match="built under other settings"):
+        rankwh.verify(DAY, config=shop.config)
 
 
 def test_how_positions_and_outcomes_are_read_is_among_the_rules(project):

@@ -96,7 +96,7 @@ CASES = {
     "two currencies": (
         "",
         "update events set currency = if(platform = 'ios', 'JPY', 'usd') where $day and hour between 1 and 22",
-        "'JPY' and 'USD'",
+        "revenue in 'JPY' has no rate, so it cannot be added to revenue in 'USD'",
     ),
     "a platform seldom clicks": ("update lists set appeal = appeal / 15 where $days and platform = 'ios'", "", None),
     "a small one that seldom clicks has no click": (
@@ -214,7 +214,7 @@ def test_currencies_are_refused_until_each_has_a_rate_whichever_day_they_come_on
         event("purchase", "a", "yen", at(25), value=3000, currency="JPY"),
     ]
     for rates in ({}, {"currencies": "JPY = 0.01"}):
-        with pytest.raises(rankwh.InputError, match=r"several currencies(.|\n)*\[currencies\]"):
+        with pytest.raises(rankwh.InputError, match=r"has no rate(.|\n)*\[currencies\]"):
             project.logs(lists, events, **rates).build()
     project.logs(lists, events, currencies="JPY = 0.01\nUSD = 1").build()
     assert project.column("revenue") == {"dollars": 20, "yen": approx(30)}
@@ -227,7 +227,7 @@ def test_a_currency_that_changes_overnight_is_refused(project):
         for row in shown(currency, "a", at(hour), purchase=1, revenue=5, currency=currency)
     ]
     refusal = project.logs(lists).run("metrics", "--date", "2023-07-14", "--to", DAY).stderr
-    assert f"{DAY} is refused: revenue is in several currencies" in refusal and "Published: 2023-07-14." in refusal
+    assert f"{DAY} is refused: revenue in " in refusal and "Published: 2023-07-14." in refusal
 
 
 @pytest.mark.parametrize("listed", ["p{}", "sku-{}"])

@@ -9,8 +9,11 @@ from rankwh.daily.verification import requests as verification
 from rankwh.results.errors import InputError
 from support.project import DAY, Project, at, event, shown
 from support.tangled import FIRST_DAY, LAST_DAY, tangled, with_devices
+from support.weeks import SharedBuild
 
 pytestmark = pytest.mark.usefixtures("no_catalog")
+
+CROWDS = SharedBuild()
 
 
 def ids(text):
@@ -74,7 +77,8 @@ def test_an_event_credits_the_right_list_of_its_person(stories, story):
     assert credited == ([] if nth is None else [f"{story}/{nth}"])
 
 
-def test_people_sign_in_to_buy(project):
+def signing_in_to_buy():
+    """200 visitors, of whom a fifth are signed in from the start. Their orders name no device."""
     impressions, events = [], []
     for n in range(200):
         known = {"device_id": f"d{n}", "user_id": f"u{n}" if n % 5 == 0 else None}
@@ -84,13 +88,16 @@ def test_people_sign_in_to_buy(project):
             event("cart", "b", ts=at(0, 300 * n + 120), device_id=f"d{n}", user_id=f"u{n}"),
             event("purchase", "b", ts=at(0, 300 * n + 180), user_id=f"u{n}", value=10),
         ]
-    project.logs(impressions, events).build()
+    return impressions, events
 
-    figures = {row["metric"]: row["value"] for row in project.table("daily_metrics")}
+
+@CROWDS.case(*signing_in_to_buy())
+def test_people_sign_in_to_buy(case):
+    figures = {row["metric"]: row["value"] for row in case.table("daily_metrics")}
     assert (figures["conversion_rate"], figures["revenue"]) == (1, 10)
     pairs = {(f"u{n}", f"d{n}") for n in range(200)}
     for table in ("all_purchases", "user_devices"):
-        assert sorted((row["user_id"], row["device_id"]) for row in project.table(table)) == sorted(pairs)
+        assert sorted((row["user_id"], row["device_id"]) for row in case.table(table)) == sorted(pairs)
 
 
 def test_every_purchase_is_listed_once_on_its_own_day_with_its_buyer(project):
@@ -117,8 +124,8 @@ def test_every_purchase_is_listed_once_on_its_own_day_with_its_buyer(project):
     ]
 
 
-@pytest.mark.parametrize("shared", ["user_id", "device_id"])
-def test_one_id_may_have_thousands_of_partners(project, shared):
+def partners(shared):
+    """2,000 sign-ins that have one id in common. Each is followed by an order."""
     impressions, events = [], []
     for n in range(2000):
         both = {"user_id": f"u{n}", "device_id": f"d{n}", shared: "shared"}
@@ -127,9 +134,12 @@ def test_one_id_may_have_thousands_of_partners(project, shared):
             event("login", None, ts=at(0, 30 * n + 10), **both),
             event("purchase", f"i{n % 7}", ts=at(0, 30 * n + 20), user_id=both["user_id"], value=n),
         ]
-    project.logs(impressions, events).build()
+    return impressions, events
 
-    assert project.column("revenue") == {f"r{n}": n for n in range(2000)}
+
+@pytest.mark.parametrize("case", [CROWDS.add(*partners(name)) for name in ("user_id", "device_id")], indirect=True)
+def test_one_id_may_have_thousands_of_partners(case):
+    assert case.column("revenue") == {f"r{n}": n for n in range(2000)}
 
 
 def visits(has_id_in_list, has_id_in_click):

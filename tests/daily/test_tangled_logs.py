@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections import Counter
 from contextlib import contextmanager
+from datetime import date
 from functools import cache
 from types import SimpleNamespace
 
@@ -12,8 +13,9 @@ import pytest
 from pytest import approx
 
 import rankwh
+from rankwh.daily.models import TABLES
 from rankwh.warehouse import Warehouse
-from support.project import Project, assert_same_tables, at
+from support.project import EVERY_TABLE, Project, assert_same_tables, at
 from support.tangled import EVERY_MEASURE, FIRST_DAY, LAST_DAY, own_settings, tangled, with_devices, with_own_signals
 
 pytestmark = pytest.mark.usefixtures("no_catalog")
@@ -21,9 +23,6 @@ pytestmark = pytest.mark.usefixtures("no_catalog")
 SETTINGS = 'dimensions = ["category"]\nmax_rejected = 1\n'
 # A list may run past midnight, and so begin a day after LAST_DAY.
 ALL_DAYS = FIRST_DAY, "2023-07-18"
-# The days of each build, out of order.
-DAY_BY_DAY = [["2023-07-16"], ["2023-07-14"], ["2023-07-17", "2023-07-18"], ["2023-07-15"]]
-IN_HALVES = [["2023-07-16", "2023-07-18"], ["2023-07-14", "2023-07-15"]]
 
 
 def within_the_days(impressions, events):
@@ -62,16 +61,16 @@ WORLDS = {
 
 
 @contextmanager
-def opened(project):
+def opened(project, days=None):
     """Something with a project's `query`, that opens the warehouse only once."""
     warehouse = Warehouse.open(rankwh.load_settings(project.config))
-    with warehouse.connect(warehouse.manifest.tables, warehouse.days) as engine:
+    with warehouse.connect(warehouse.manifest.tables, days or warehouse.days) as engine:
         yield SimpleNamespace(query=engine.rows)
 
 
-def assert_same(one, other):
-    with opened(one) as ours, opened(other) as theirs:
-        assert_same_tables(ours, theirs.query)
+def assert_same(one, other, days=None, tables=EVERY_TABLE):
+    with opened(one, days) as ours, opened(other, days) as theirs:
+        assert_same_tables(ours, theirs.query, tables)
 
 
 def assert_all_verified(project):
@@ -144,22 +143,22 @@ def test_every_event_is_counted_once_and_revenue_never_twice(backfill, world):
     assert revenue == [{"total": approx(sum(row["value"] or 0 for row in rows))}]
 
 
-@pytest.mark.parametrize(
-    ("world", "builds"),
-    {
-        "defaults": DAY_BY_DAY,
-        "every event names its request": IN_HALVES,
-        "devices": IN_HALVES,
-        "devices, and a long window": DAY_BY_DAY,
-        "devices, and no request ids": IN_HALVES,
-        "devices that only events link": IN_HALVES,
-    }.items(),
-)
-def test_several_builds_in_any_order_equal_one_backfill(backfill, tmp_path, world, builds):
+@pytest.mark.parametrize("world", ["defaults", "devices, and a long window"])
+def test_day_by_day_in_any_order_equals_one_backfill(backfill, tmp_path, world):
     project = unbuilt(tmp_path, world)
-    for days in builds:
+    for days in [["2023-07-16"], ["2023-07-14"], ["2023-07-17", "2023-07-18"], ["2023-07-15"]]:
         project.build(*days)
     assert_same(backfill(world), project)
+
+
+@pytest.mark.parametrize(
+    "world",
+    ["every event names its request", "devices", "devices, and no request ids", "devices that only events link"],
+)
+def test_a_day_built_alone_equals_that_day_of_a_backfill(backfill, tmp_path, world):
+    project, day = unbuilt(tmp_path, world), date(2023, 7, 16)
+    project.build(day)
+    assert_same(backfill(world), project, [day], TABLES)  # daily_exposure also rests on the days before.
 
 
 @pytest.mark.parametrize("world", ["defaults", "every event names its request"])

@@ -16,6 +16,7 @@ from rankwh.daily.models import EXPOSURE, TABLES
 from support.places import FIXTURES
 
 DAY = "2023-07-15"
+EVERY_TABLE = (*TABLES, EXPOSURE)
 
 
 def at(hours=9, seconds=0):
@@ -116,14 +117,14 @@ def nearly(rows):
     ]
 
 
-def assert_same_tables(project, query):
+def assert_same_tables(project, query, tables=EVERY_TABLE):
     """Every daily table that `query` reads has the project's rows, wherever in the files they came from."""
 
     def ordered(rows, columns):
         found = [{column: row[column] for column in columns} for row in rows if row.get("check") not in RUNNER_CHECKS]
         return sorted(found, key=lambda row: [repr(round(v, 6) if isinstance(v, float) else v) for v in row.values()])
 
-    for table in (*TABLES, EXPOSURE):
+    for table in tables:
         ours, theirs = project.query(f"select * from {table}"), query(f"select * from {table}")
         columns = [column for column in ours.columns if column not in ("file", "line")]
         for their_row, our_row in zip_longest(ordered(theirs, columns), ordered(ours, columns), fillvalue={}):

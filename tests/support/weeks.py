@@ -8,8 +8,7 @@ from datetime import timedelta
 
 import pytest
 
-from rankwh.daily.models import EXPOSURE, TABLES
-from support.project import Project, at
+from support.project import EVERY_TABLE, Project, at
 
 
 def in_weeks(logs):
@@ -60,7 +59,7 @@ class _Week(Project):
         days = f"dt between '{day_of(self._nth, -1)}' and '{day_of(self._nth, 1)}'"
         views = [
             f"{table} as (select * replace (dt - {7 * self._nth} as dt) from main.{table} where {days})"
-            for table in (*TABLES, EXPOSURE)
+            for table in EVERY_TABLE
             if table in sql
         ]
         return super().query(f"with {', '.join(views)} {sql}")
