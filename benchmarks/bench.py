@@ -1,46 +1,62 @@
-"""How each contender is started, timed and read."""
+"""How a contender is started, timed and read."""
 
-import json
 import logging
-import math
+import os
+import platform
 import shlex
 import shutil
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
 
-import duckdb
-
-from benchmarks import bucket, processes
-from benchmarks.peers import IR_MEASURES, Peer
-from benchmarks.processes import Command, Failed
+from benchmarks import processes
+from benchmarks.peers import Peer
+from benchmarks.processes import ROOT, Command
 from benchmarks.results import Figures, Timing
-from benchmarks.simulation import LAST_DAY, Logs, Runs
-from rankwh.package.days import Span
-from rankwh.package.measures import daily_measures
-from rankwh.package.rendering import Package
+from benchmarks.simulation import Input
 
 log = logging.getLogger(__name__)
 
 CONTENDERS = Path(__file__).parent / "contenders"
 RANKWH = (sys.executable, "-m", "rankwh")
-# Another run is made only if it would end within this time, so slow contenders run once.
-BUDGET_SECONDS = 30
+
+
+def _versions() -> dict[str, str]:
+    return {name: metadata.version(name) for name in ("rankwh", "duckdb")} | {"Python": platform.python_version()}
+
+
+def read_lines(output: str) -> Figures:
+    """A name and its value on each line."""
+    return {name.lower(): float(value) for name, value in map(str.split, output.splitlines())}
 
 
 @dataclass
 class Bench:
     work: Path
     scale: float = 1
-    most_runs: int = 5
+    most_runs: int = 3
     with_peers: bool = True
-    versions: dict[str, str] = field(default_factory=lambda: {n: metadata.version(n) for n in ("rankwh", "duckdb")})
-    _timed: dict[str, Timing] = field(default_factory=dict)
+    checkout: Path = ROOT
+    budget: float = 30  # Another run is made only if all would end within so many seconds.
+    versions: dict[str, str] = field(default_factory=_versions)
 
-    def scaled(self, count: int, least: int = 1) -> int:
+    def scaled(self, count: int, least: int = 20) -> int:
         return max(least, round(count * self.scale))
+
+    def folder(self, simulated: Input) -> Path:
+        return simulated.folder(self.work / "inputs")
+
+    def site(self, name: str) -> Path:
+        """An empty folder, which stays until the next run, so that a printed command can be run again."""
+        shutil.rmtree(folder := self.work / "sites" / name, ignore_errors=True)
+        folder.mkdir(parents=True)
+        return folder
+
+    def run(self, command: Command) -> str:
+        """Untimed."""
+        return processes.run(command, self.checkout).output
 
     def time(
         self,
@@ -48,148 +64,55 @@ class Bench:
         command: Command,
         read: Callable[[str], Figures] = lambda output: {},
         before: Callable[[], object] = lambda: None,
+        exits: int = 0,
     ) -> Timing:
-        """The best of a few runs, each after an untimed `before`. Cases that share a command share its timing."""
-        line = shlex.join(map(str, command))
-        if line not in self._timed:
-            log.info("%s: %s", name, line)
-            self._timed[line] = self._best(command, read, before)
-        return replace(self._timed[line], name=name)
-
-    def _best(self, command: Command, read: Callable[[str], Figures], before: Callable[[], object]) -> Timing:
-        runs: list[processes.Finished] = []
+        """The best of a few runs, each after an untimed `before`. One that times itself gives a figure `seconds`."""
+        log.info("%s: %s", name, shlex.join(map(str, command)))
+        runs: list[tuple[processes.Finished, Figures]] = []
         try:
             for _ in range(self.most_runs):
                 before()
-                runs.append(processes.run(command))
-                if sum(run.seconds for run in runs) + runs[-1].seconds > BUDGET_SECONDS:
+                finished = processes.run(command, self.checkout, exits=exits)
+                runs.append((finished, read(finished.output)))
+                if sum(run.seconds for run, _ in runs) + finished.seconds > self.budget:
                     break
-        except Failed as failure:
-            return failed("", failure)
-        best = min(runs, key=lambda run: run.seconds)
-        return Timing("", best.seconds, max(run.peak_bytes for run in runs) / 1e9, len(runs), read(best.output))
+        except Exception as failure:
+            return failed(name, failure)
+        timed = [(figures.pop("seconds", run.seconds), figures) for run, figures in runs]
+        seconds, figures = min(timed, key=lambda each: each[0])
+        return Timing(name, seconds, max(run.peak_bytes for run, _ in runs) / 1e9, len(runs), figures)
 
-    def evaluate(self, runs: Runs) -> Timing:
-        options = [word for measure in _measures(runs) for word in ("-m", measure)]
-        return self.time("rankwh", [*RANKWH, "eval", *self._files(runs), *options, "--format", "json"], _read_eval)
-
-    def join(self, runs: Runs) -> Timing:
-        return self.time("DuckDB's bare join", [sys.executable, CONTENDERS / "bare_join.py", *self._files(runs)])
-
-    def read(self, runs: Runs) -> Timing:
-        return self.time("one DuckDB read", [sys.executable, CONTENDERS / "one_read.py", self._files(runs)[1]])
-
-    def peer(self, peer: Peer, runs: Runs) -> Timing:
+    def python(self, peer: Peer) -> Path:
         python = peer.python(self.work / "environments")
         self.versions |= peer.versions(self.work / "environments")
-        script: Command = [python, CONTENDERS / f"{peer.script}.py"]
-        command = [*script, *self._files(runs)]
-        if peer is IR_MEASURES and runs.trec:
-            command = [python.with_name("ir_measures"), *self._files(runs), "nDCG@10 AP", "--places", "15"]
-
-        def fill_cache() -> None:
-            if peer.compiles:
-                processes.run([*script, *self._files(replace(runs, queries=20))])
-
-        return self.time(peer.name, command, _read_lines, fill_cache)
-
-    def scan(self, logs: Logs) -> Timing:
-        patterns = [logs.folder(self.work / "inputs") / logs.pattern(name) for name in ("impressions", "events")]
-        return self.time("one DuckDB scan", [sys.executable, CONTENDERS / "one_scan.py", *patterns])
-
-    def metrics(self, name: str, logs: Logs, memory_limit: str | None = None) -> Timing:
-        """All days of the logs, into an empty warehouse."""
-        if memory_limit:
-            return self._built(name, logs, self.config(logs, memory_limit, f'memory_limit = "{memory_limit}"'))
-        return self._built(name, logs, self.config(logs))
-
-    def metrics_from_s3(self, logs: Logs) -> Timing:
-        config = self.config(logs, "s3", place=f"s3://{bucket.BUCKET}/")
-        with bucket.serving(config.parent) as prefix:
-            return self._built("rankwh", logs, config, prefix)
-
-    def _built(self, name: str, logs: Logs, config: Path, prefix: Command = ()) -> Timing:
-        command = [*prefix, *build(config, logs.days)]
-        return self.time(name, command, read_metrics, lambda: remove_warehouse(config)).checked(_truth(config))
-
-    def replay(self, logs: Logs) -> Timing:
-        """A candidate that reverses every list, on a day that `metrics` has built."""
-        config = self.config(logs)
-        if not (candidate := config.with_name("reversed.parquet")).exists():
-            shown = duckdb.connect().read_parquet(str(config.parent / logs.pattern("impressions")))
-            shown.select("request_id, item_id, position as score").to_parquet(str(candidate))
-        command = [*RANKWH, "replay", candidate, "--date", str(LAST_DAY), "--config", config, "--format", "json"]
-        return self.time("rankwh", command, _read_replay).checked({"revenue": _truth(config)["revenue"]})
-
-    def pages(self, config: Path) -> list[Timing]:
-        """Each kind of page on first load, slowest first. The script times them, as the server's start is no part."""
-        try:
-            served = processes.run([sys.executable, CONTENDERS / "served_pages.py", config])
-        except Failed as failure:
-            return [failed("the server", failure)]
-        seconds = sorted(json.loads(served.output).items(), key=lambda page: -page[1])
-        return [Timing(f"the {page} page", time, served.peak_bytes / 1e9, 1) for page, time in seconds]
-
-    def config(self, logs: Logs, variant: str = "usual", *more: str, place: str = "") -> Path:
-        """Settings beside the logs, named after their warehouse. All that they leave out is the default."""
-        lines = [f'warehouse = "warehouse-{variant}"', "simulated = true", 'dimensions = ["category"]', *more]
-        if logs.devices:
-            usual = [measure.name for measure in daily_measures(Package())]
-            lines.append(f"measures = {[*usual, 'session_success_rate', 'reformulation_rate', 'requests_per_session']}")
-        lines += ["[surfaces.search]", "[surfaces.similar]", "k = 5"] * logs.surfaces
-        lines += [f'[{name}]\npath = "{place}{logs.pattern(name)}"' for name in ("impressions", "events")]
-        file = logs.folder(self.work / "inputs") / f"warehouse-{variant}.toml"
-        # The simulated users look at a position in proportion to the inverse of its square root.
-        file.write_text("\n".join([*lines, "[bias]\nexponent = 0.5\n"]))
-        return file
-
-    def _files(self, runs: Runs) -> list[Path]:
-        return [runs.folder(self.work / "inputs") / name for name in runs.files]
+        return python
 
 
-def failed(name: str, failure: Failed) -> Timing:
-    log.warning("Failed: %s", failure)
-    return Timing(name, verdict=f"failed: {str(failure).splitlines()[0]}")
+def failed(name: str, failure: Exception) -> Timing:
+    log.warning("%s failed: %s", name, failure, exc_info=not isinstance(failure, processes.Failed))
+    return Timing(name, verdict=f"failed: {(str(failure) or repr(failure)).splitlines()[0]}")
 
 
-def build(config: Path, days: int) -> Command:
-    """`rankwh metrics` for the last so many days."""
-    span = Span(LAST_DAY, LAST_DAY).widened(before=days - 1)
-    return [*RANKWH, "metrics", *span.options.split(), "--config", config, "--format", "json"]
+def lay(source: Path, target: Path, *without: str) -> None:
+    """Add the files that the target lacks. Nothing changes a log or a Parquet file in place, so those are linked."""
+
+    def add(file: str, new: str) -> None:
+        if not Path(new).exists():
+            (os.link if file.endswith((".parquet", ".csv")) else shutil.copy2)(file, new)
+
+    shutil.copytree(source, target, ignore=shutil.ignore_patterns(*without), copy_function=add, dirs_exist_ok=True)
 
 
-def remove_warehouse(config: Path) -> None:
-    shutil.rmtree(config.with_suffix(""), ignore_errors=True)
+def as_it_is(warehouse: Path) -> Callable[[], None]:
+    """A function that puts the warehouse back as it is now, or removes it if there is none yet."""
+    kept = warehouse.with_name("kept")
+    shutil.rmtree(kept, ignore_errors=True)
+    if warehouse.exists():
+        lay(warehouse, kept)
 
+    def restore() -> None:
+        shutil.rmtree(warehouse, ignore_errors=True)
+        if kept.exists():
+            lay(kept, warehouse)
 
-def read_metrics(output: str) -> Figures:
-    """Rolled up over days and models."""
-    rows = json.loads(output)
-
-    def total(metric: str, column: str) -> float:
-        return math.fsum(row[column] for row in rows if row["metric"] == metric)
-
-    means = {metric: total(metric, "numerator") / total(metric, "denominator") for metric in ("ndcg@10", "revenue")}
-    return means | {"requests": total("ndcg@10", "requests")}
-
-
-def _truth(config: Path) -> Figures:
-    return json.loads(config.with_name("truth.json").read_text())
-
-
-def _read_replay(output: str) -> Figures:
-    return {row["metric"]: row["logged"] for row in json.loads(output)}
-
-
-def _measures(runs: Runs) -> tuple[str, str]:
-    """The contenders have the same pairs."""
-    return "ndcg@10", "ap" if runs.trec else "ap@10"
-
-
-def _read_eval(output: str) -> Figures:
-    return {row["measure"]: row["value"] for row in json.loads(output)}
-
-
-def _read_lines(output: str) -> Figures:
-    """A measure and its value on each line."""
-    return {name.lower(): float(value) for name, value in map(str.split, output.splitlines())}
+    return restore

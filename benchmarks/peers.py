@@ -1,11 +1,12 @@
 """The other ways to score a run, and the environment that each is installed in."""
 
 import logging
-import subprocess
 import venv
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
+
+from benchmarks import processes
 
 log = logging.getLogger(__name__)
 
@@ -13,10 +14,9 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Peer:
     name: str
-    script: str  # in contenders/
+    script: str  # in contenders/, unless it has a command of its own
     packages: tuple[str, ...]
     compiles: bool = False  # on first use, into a cache
-    conventions: dict[str, str] = field(default_factory=dict)  # why a measure differs from trec_eval's
 
     def python(self, parent: Path) -> Path:
         """The interpreter of its own environment, which the first call makes."""
@@ -26,7 +26,7 @@ class Peer:
             log.info("Installing %s", wanted)
             venv.create(folder, clear=True, symlinks=True, with_pip=True)
             install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", *self.packages]
-            subprocess.run([python, *install], check=True)
+            processes.run([python, *install])
             receipt.write_text(wanted)
         return python
 
@@ -35,15 +35,8 @@ class Peer:
         return {found.name: found.version for found in metadata.distributions(name=self.packages[0], path=path)}
 
 
-PLAIN_PYTHON = Peer("plain Python", "with_python", ("pyarrow",))
-NUMPY = Peer("NumPy", "with_numpy", ("numpy", "pandas", "pyarrow"))
 NUMBA = Peer("Numba", "with_numba", ("numba", "pyarrow"), compiles=True)
 POLARS = Peer("Polars", "with_polars", ("polars",))
-SPARK = Peer("Spark", "with_spark", ("pyspark",))
 PYTREC_EVAL = Peer("pytrec_eval", "with_pytrec_eval", ("pytrec-eval-terrier", "pyarrow"))
 IR_MEASURES = Peer("ir_measures", "with_ir_measures", ("ir-measures", "pandas", "pyarrow"))
 RANX = Peer("ranx", "with_ranx", ("ranx", "pyarrow"), compiles=True)
-# RecTools holds NumPy below 2, which recent versions of Arrow refuse.
-RECTOOLS = Peer("RecTools", "with_rectools", ("rectools", "pyarrow<21"), conventions={"ndcg@10": "binary gain"})
-
-PEERS = (POLARS, NUMBA, NUMPY, SPARK, RECTOOLS, PYTREC_EVAL, PLAIN_PYTHON, IR_MEASURES, RANX)

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-TIMEOUT_SECONDS = 3600
+TIMEOUT_SECONDS = 600
 SAMPLE_SECONDS = 0.02
 
 Command = Sequence[str | Path]
@@ -32,12 +32,13 @@ class Finished:
     output: str
 
 
-def run(command: Command, timeout: float = TIMEOUT_SECONDS) -> Finished:
-    """Run from the checkout's root, so that `python -m rankwh` is the code that is here."""
+def run(command: Command, checkout: Path = ROOT, timeout: float = TIMEOUT_SECONDS, exits: int = 0) -> Finished:
+    """Run with the rankwh of that checkout. `exits` is an exit code that is as good as 0."""
     ended = threading.Event()
+    place = {"cwd": checkout, "env": os.environ | {"PYTHONPATH": str(checkout), "DO_NOT_TRACK": "1"}}
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors, ThreadPoolExecutor() as pool:
         start = time.perf_counter()
-        process = subprocess.Popen(command, cwd=ROOT, stdout=output, stderr=errors, start_new_session=True)
+        process = subprocess.Popen(command, stdout=output, stderr=errors, start_new_session=True, **place)
         peak = pool.submit(_watch, process.pid, ended)
         try:
             # wait(timeout) polls, which would round the time up.
@@ -51,8 +52,8 @@ def run(command: Command, timeout: float = TIMEOUT_SECONDS) -> Finished:
                 os.killpg(process.pid, signal.SIGKILL)
         output.seek(0)
         errors.seek(0)
-        if status:
-            raise Failed(f"exit {status}\n{errors.read()[-2000:]}".strip())
+        if status not in (0, exits):
+            raise Failed(f"exit {status}\n{(errors.read() or output.read())[-2000:]}".strip())
         return Finished(seconds, peak.result(), output.read())
 
 

@@ -1,11 +1,10 @@
-"""The seconds that each kind of page takes on first load, as JSON. The argument is a settings file.
+"""The seconds that each kind of page takes on first load, and the most of them. The argument is a settings file.
 
 Pages share their slow parts, so each is asked of a server that has just started. Those of LINKED
 are the first that the overview links to; logs without such a link have no figure for it.
 """
 
 import html
-import json
 import re
 import subprocess
 import sys
@@ -39,4 +38,5 @@ for kind, start in LINKED.items():
         seconds[kind], _ = first_load(html.unescape(link[1]))
 for kind in FIXED:
     seconds[kind], _ = first_load(f"/{kind}")
-print(json.dumps(seconds))
+for kind, each in (seconds | {"seconds": max(seconds.values())}).items():
+    print(kind, each)

@@ -17,7 +17,8 @@ TOOLS = {
     "ranx": peers.RANX,
     "scikit_learn": peers.Peer("scikit-learn", "with_scikit_learn", ("scikit-learn",)),
     "spark": peers.Peer("Spark", "with_mllib", ("pyspark", "numpy")),
-    "rectools": peers.RECTOOLS,
+    # RecTools holds NumPy below 2, which recent versions of Arrow refuse.
+    "rectools": peers.Peer("RecTools", "with_rectools", ("rectools", "pyarrow<21")),
 }
 
 

@@ -15,7 +15,7 @@ from typing import Any, Literal
 
 import duckdb
 
-from rankwh.engines.duck import literal
+import rankwh
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +23,10 @@ SEED = 1
 LAST_DAY = date(2023, 7, 15)
 PART_REQUESTS = 250_000
 _HERE = Path(__file__).parent
+
+
+def literal(path: Path) -> str:
+    return str(duckdb.ConstantExpression(str(path)))
 
 
 @dataclass(frozen=True)
@@ -75,53 +79,43 @@ class Runs(Input):
 
 @dataclass(frozen=True)
 class Logs(Input):
-    """Impressions and events up to LAST_DAY, with truth.json: the figures that they must give."""
+    """Impressions and events, with truth.json: the figures that they must give."""
 
     requests: int  # a day
     days: int = 1
-    neighbours: int = 0  # days before and after those, which are logged but not built
+    last_day: date = LAST_DAY
     layout: Literal["parquet", "folder a day", "csv"] = "parquet"
+    late_share: float = 0.0  # of the events before the last day; in a folder a day, they have files named late_*
     event_request_ids: bool = True
     longest_list: int = 20
     all_relevant: bool = False
     heavy_user_share: float = 0.0
-    surfaces: bool = False  # three of them
-    devices: bool = False  # each user has one, and a third of the requests have no user; sessions are measured too
+    devices: bool = False  # each user has one, and a third of the requests have no user
 
     @property
     def first_day(self) -> date:
-        return LAST_DAY - timedelta(days=self.days - 1 + self.neighbours)
-
-    @property
-    def all_requests(self) -> int:
-        return self.requests * (self.days + 2 * self.neighbours)
+        return self.last_day - timedelta(days=self.days - 1)
 
     def pattern(self, name: str) -> str:
         """The `path` setting of the impressions or the events."""
         return name + {"parquet": "/*.parquet", "folder a day": "/date={date}/*.parquet", "csv": ".csv"}[self.layout]
 
     def write(self, folder: Path) -> None:
-        total = self.requests * self.days
-        numbers = range(self.all_requests)
-        size = PART_REQUESTS if self.layout == "parquet" else self.all_requests
+        numbers = range(total := self.requests * self.days)
+        size = PART_REQUESTS if self.layout == "parquet" else total
         with ThreadPoolExecutor(max_workers=4) as pool:
             sums = list(pool.map(partial(self._write_part, folder), (numbers[n : n + size] for n in numbers[::size])))
-        ndcg, revenue = (math.fsum(column) / total for column in zip(*sums, strict=True))
+        ndcg, ap, revenue = (math.fsum(column) / total for column in zip(*sums, strict=True))
         # Without a request id, an event may rightly go to a later list with the same item. Only totals hold then.
-        truth = {"requests": total, "revenue": revenue} | ({"ndcg@10": ndcg} if self.event_request_ids else {})
-        (folder / "truth.json").write_text(json.dumps(truth))
+        ranking = {"ndcg@10": ndcg, "ap": ap} if self.event_request_ids else {}
+        (folder / "truth.json").write_text(json.dumps({"requests": total, "revenue": revenue} | ranking))
 
     def _write_part(self, folder: Path, part: range) -> tuple[float, ...]:
-        with self._simulate(
-            "logs",
-            first=part.start,
-            stop=part.stop,
-            first_day=self.first_day,
-            users=math.ceil(self.requests / 4),
-        ) as connection:
+        users = math.ceil(self.requests / 4)
+        with self._simulate("logs", first=part.start, stop=part.stop, first_day=self.first_day, users=users) as world:
             for name in ("impressions", "events"):
-                connection.execute(self._copy(name, folder, part.start))
-            return tuple(connection.execute("select ndcg, revenue from truth").fetchall()[0])
+                world.execute(self._copy(name, folder, part.start))
+            return tuple(world.execute("from truth").fetchall()[0])
 
     def _copy(self, name: str, folder: Path, number: int) -> str:
         if self.layout == "csv":
@@ -129,4 +123,27 @@ class Logs(Input):
         (target := folder / name).mkdir(exist_ok=True)
         if self.layout == "parquet":
             return f"copy {name} to {literal(target / f'{number:09}.parquet')}"
-        return f"copy (select *, ts::date as date from {name}) to {literal(target)} (format parquet, partition_by date)"
+        is_late = f"ts < '{self.last_day}' and hash(ts, item_id) % 1000 < 1000 * {self.late_share}"
+        parts = {"data": f"not ({is_late})", "late": is_late} if name == "events" else {"data": "true"}
+        return ";".join(
+            f"copy (select *, ts::date as date from {name} where {condition}) to {literal(target)} "
+            f"(format parquet, partition_by date, overwrite_or_ignore, filename_pattern '{file}_{{i}}')"
+            for file, condition in parts.items()
+        )
+
+
+@dataclass(frozen=True)
+class Shop(Input):
+    """The demo shop, which has the queries, the test and the shuffled lists that the reading commands need."""
+
+    requests: int  # a day
+    days: int
+
+    def write(self, folder: Path) -> None:
+        rankwh.demo(folder, days=self.days, requests=self.requests, last_day=LAST_DAY)
+        # Two raters, who grade as many pairs as a day has requests.
+        with duckdb.connect() as connection:
+            connection.sql(f"""
+                select n // 20 as query_id, n as item_id, rater, (hash(n) + (hash(n, rater) % 5 = 0)::int) % 4 as grade
+                from range({self.requests}) as pairs (n), range(2) as raters (rater)
+            """).to_parquet(str(folder / "raters.parquet"))

@@ -7,7 +7,6 @@ select
     'r-' || lower(hex(hash(n))) as request_id,
     if(getvariable('devices') and n % 3 = 0, null, 'u-' || lower(hex(hash(-person - 1)))) as user_id,
     'd-' || lower(hex(hash(-person - 1, 1))) as device_id,
-    ['search', 'feed', 'similar'][1 + pick(n, 10, 3)] as surface,
     ['v1', 'v2'][1 + person % 2] as model,
     ['books', 'beauty', 'electronics', 'fashion', 'food', 'home', 'sports', 'toys'][1 + pick(n, 4, 8)] as category,
     getvariable('first_day')::timestamp
@@ -19,13 +18,12 @@ select *, n * 131072 + position as slot, 'sku-' || item_at(n, position, length, 
 from (select *, unnest(range(1, length + 1))::integer as position from requests);
 
 create view impressions as
-select columns(lambda name: (name != 'surface' or getvariable('surfaces')) and (name != 'device_id' or getvariable('devices')))
-from (select request_id, user_id, device_id, surface, model, category, item_id, position, ts from slots);
+select columns(lambda name: name != 'device_id' or getvariable('devices'))
+from (select request_id, user_id, device_id, model, category, item_id, position, ts from slots);
 
 -- 1.6 clicks a request, each with a dwell; with carts and purchases, 3.5 events.
 create table clicks as
 select
-    n,
     request_id,
     user_id,
     device_id,
@@ -53,22 +51,27 @@ select columns(lambda name: (name != 'request_id' or getvariable('event_request_
 from happenings
 order by ts, user_id, item_id, event_type, value;
 
--- Sums over the built days' requests, from what was simulated and the default grades. No SQL of rankwh's has a part in them.
+-- Sums over the requests, from what was simulated and the default grades. No SQL of rankwh's has a part in them.
 create view truth as
 with graded as (
     select
         *,
         case when purchased then 3 when carted or seconds > 30 then 2 when seconds >= 5 then 1 else 0 end as grade,
-        row_number() over (partition by request_id order by grade desc) as ideal
+        row_number() over (partition by request_id order by grade desc) as ideal,
+        count_if(grade > 0) over (partition by request_id order by position) as hits
     from clicks
-    where n // getvariable('requests') - getvariable('neighbours') between 0 and getvariable('days') - 1
 ),
 scored as (
     select
         sum(if(position <= 10, grade / log2(position + 1), 0)) as dcg,
         sum(if(ideal <= 10, grade / log2(ideal + 1), 0)) as best,
+        avg(hits / position) filter (grade > 0) as ap,
         sum(if(purchased, price, 0)) as revenue
     from graded
     group by request_id
 )
-select coalesce(fsum(dcg / nullif(best, 0)), 0) as ndcg, coalesce(fsum(revenue), 0) as revenue from scored;
+select
+    coalesce(fsum(dcg / nullif(best, 0)), 0) as ndcg,
+    coalesce(fsum(ap), 0) as ap,
+    coalesce(fsum(revenue), 0) as revenue
+from scored;
