@@ -24,7 +24,7 @@ RANKWH = (sys.executable, "-m", "rankwh")
 
 
 def _versions() -> dict[str, str]:
-    return {name: metadata.version(name) for name in ("rankwh", "duckdb")} | {"Python": platform.python_version()}
+    return {"Python": platform.python_version(), "DuckDB": metadata.version("duckdb")}
 
 
 def read_lines(output: str) -> Figures:

@@ -20,7 +20,7 @@ HEADLINES = ("eval", "eval-trec", "day", "night")
 
 
 def save(results: Results, root: Path, checkout: Path) -> None:
-    """Write the results, the chart and the checkout's pages under `root`. Cases that were not run keep their figures."""
+    """Write the results, the chart and the checkout's pages under `root`. Other cases keep their figures."""
     for file in (RESULTS, CHART):
         (root / file).parent.mkdir(parents=True, exist_ok=True)
     if (root / RESULTS).exists():
@@ -98,7 +98,7 @@ def _seconds(timing: Timing) -> str:
 
 
 def _number(value: float | None) -> str:
-    return "" if value is None else f"{value:.2g}" if value < 0.1 else f"{value:.2f}" if value < 10 else f"{value:.1f}"
+    return "" if value is None else f"{value:#.2g}" if value < 0.1 else f"{value:.2f}" if value < 10 else f"{value:.1f}"
 
 
 def _chart(outcomes: Sequence[Outcome], machine: str) -> Figure:

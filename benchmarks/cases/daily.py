@@ -111,9 +111,8 @@ def _alone(bench: Bench, name: str, logs: Logs, *settings: str) -> Timing:
 def _settings(site: Path, logs: Logs, *more: str) -> Path:
     """All that they leave out is the default."""
     paths = [f'[{name}]\npath = "{logs.pattern(name)}"' for name in LOGS]
-    (file := site / "rankwh.toml").write_text(
-        "\n".join(["simulated = true", 'dimensions = ["category"]', *more, *paths])
-    )
+    lines = ["simulated = true", 'dimensions = ["category"]', *more, *paths]
+    (file := site / "rankwh.toml").write_text("\n".join(lines))
     return file
 
 

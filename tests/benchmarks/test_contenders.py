@@ -1,5 +1,6 @@
 """The simulated inputs, and the contenders whose libraries the tests have."""
 
+import json
 import sys
 from math import log2
 from pathlib import Path
@@ -9,9 +10,9 @@ import pytest
 from pytest import approx
 
 from benchmarks import processes, simulation
-from benchmarks.bench import CONTENDERS, Bench
+from benchmarks.bench import CONTENDERS, Bench, read_lines
 from benchmarks.cases import CASES
-from benchmarks.peers import PYTREC_EVAL, Peer
+from benchmarks.peers import Peer
 from benchmarks.simulation import Logs, Runs
 
 
@@ -20,7 +21,7 @@ def ask(sql):
         return connection.execute(sql).fetchall()[0]
 
 
-@pytest.mark.parametrize("script", ["with_python", "with_numpy", "with_polars", "with_pytrec_eval"])
+@pytest.mark.parametrize("script", ["with_polars", "with_pytrec_eval"])
 def test_a_contender_scores_a_worked_case_whatever_the_order_of_its_rows(project, script):
     # Query 1 has grades at positions 2, 4 and 11, and one that the run misses. Query 2 finds nothing.
     graded = [(1, 4, 3), (2, 99, 1), (1, 2, 1), (1, 11, 2), (1, 99, 1)]
@@ -30,8 +31,7 @@ def test_a_contender_scores_a_worked_case_whatever_the_order_of_its_rows(project
     output = processes.run([sys.executable, CONTENDERS / f"{script}.py", judgments, project.write("r.parquet", rows)])
 
     ndcg = (1 / log2(3) + 3 / log2(5)) / (3 + 2 / log2(3) + 1 / log2(4) + 1 / log2(5))
-    figures = {name: float(value) for name, value in map(str.split, output.output.splitlines())}
-    assert figures == approx({"ndcg@10": ndcg / 2, "ap@10": (1 / 2 + 2 / 4) / 4 / 2})
+    assert read_lines(output.output) == approx({"ndcg@10": ndcg / 2, "ap@10": (1 / 2 + 2 / 4) / 4 / 2})
 
 
 def test_a_day_has_the_shape_that_the_docs_give_however_it_is_split(tmp_path, monkeypatch):
@@ -70,24 +70,28 @@ def test_a_trec_run_has_no_ties_and_every_query_is_judged(tmp_path):
     assert len({line[0] for line in judged}) == 30
 
 
-@pytest.mark.parametrize("trec", [False, True])
-def test_rankwh_agrees_with_pytrec_eval(tmp_path, monkeypatch, trec):
+def test_a_few_percent_of_the_events_before_the_last_day_come_late(tmp_path):
+    events = Logs(4000, days=2, layout="folder a day", late_share=0.03).folder(tmp_path) / "events"
+
+    [late] = events.glob("*/late_*")
+    assert late.parent.name == "date=2023-07-14"
+    [share] = ask(f"select avg(contains(filename, '/late_')::int) from '{late.parent}/*.parquet'")
+    assert share == approx(0.03, abs=0.005)
+
+
+def test_the_polars_day_agrees_with_the_simulation(tmp_path):
+    folder = Logs(300).folder(tmp_path)
+    logs = [folder / name / "*.parquet" for name in ("impressions", "events")]
+
+    output = processes.run([sys.executable, CONTENDERS / "day_with_polars.py", *logs]).output
+
+    assert read_lines(output) == approx(json.loads((folder / "truth.json").read_text()))
+
+
+@pytest.mark.parametrize("case", ["eval-all-relevant", "dicts-small", "night"])
+def test_rankwh_agrees_with_its_peer_or_with_the_simulation(tmp_path, monkeypatch, case):
     monkeypatch.setattr(Peer, "python", lambda peer, parent: Path(sys.executable))
-    runs = Runs(100, 20, relevant_share=0.1, trec=trec)
-    bench = Bench(tmp_path, most_runs=1)
 
-    assert bench.evaluate(runs).checked(bench.peer(PYTREC_EVAL, runs).figures).verdict == "equal"
+    outcome = CASES[case](Bench(tmp_path, scale=0.001, most_runs=1))
 
-
-@pytest.fixture(scope="module")
-def small_bench(tmp_path_factory):
-    """The cases share the usual day that they are set beside, as they do in a real run."""
-    return Bench(tmp_path_factory.mktemp("bench"), scale=0.001, most_runs=1)
-
-
-@pytest.mark.parametrize("case", ["metrics-s3", "replay", "metrics-heavy-user", "metrics-devices"])
-def test_rankwh_agrees_with_the_simulation(small_bench, case):
-    outcome = CASES[case](small_bench)
-
-    assert outcome.timings[0].verdict == "equal"
-    assert all(timing.seconds for timing in outcome.timings)
+    assert [timing.verdict for timing in outcome.timings] == ["equal", "equal"]

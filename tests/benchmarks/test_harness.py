@@ -1,15 +1,16 @@
 """The benchmark's instruments. No test here depends on how fast anything is."""
 
+import re
 import sys
 
 import pytest
 from click.testing import CliRunner
 
 from benchmarks import __main__ as program
-from benchmarks import bench, processes, report
-from benchmarks.results import Outcome, Results, Target, Timing, faster, memory, within
+from benchmarks import bench, markdown, processes, report
+from benchmarks.results import Outcome, Results, Timing
 
-PAGE = f"Before\n{report.START}\nold figures\n{report.END}\nAfter\n"
+PAGE = "Before\n<!-- figures: start -->\nold figures\n<!-- figures: end -->\nAfter\n"
 
 
 def python(code):
@@ -36,87 +37,115 @@ def test_a_command_that_fails_or_hangs_has_no_time(tmp_path):
         processes.run(python("import time; time.sleep(60)"), timeout=0.2)
 
 
-@pytest.mark.parametrize(
-    ("times", "runs", "best"), [([3, 1, 2, 4, 5, 0.1], 5, 1), ([12, 10, 1], 2, 10), ([16, 1], 1, 16)]
-)
+@pytest.mark.parametrize(("times", "runs", "best"), [([3, 1, 2, 0.1], 3, 1), ([12, 10, 1], 2, 10), ([16, 1], 1, 16)])
 def test_the_best_run_counts_and_slow_contenders_run_once(tmp_path, monkeypatch, times, runs, best):
     finished = (processes.Finished(seconds, 10**9, "") for seconds in times)
-    monkeypatch.setattr(processes, "run", lambda command: next(finished))
-    instrument = bench.Bench(tmp_path)
+    monkeypatch.setattr(processes, "run", lambda *arguments, **options: next(finished))
 
-    assert instrument.time("one", ["work"]) == Timing("one", best, 1, runs)
-    assert instrument.time("the same", ["work"]) == Timing("the same", best, 1, runs)
+    assert bench.Bench(tmp_path).time("one", ["work"]) == Timing("one", best, 1, runs)
 
 
-def test_only_a_named_convention_excuses_a_difference():
-    expected, gain = {"ndcg": 0.5, "ap": 0.25}, {"ndcg": "binary gain"}
+def test_a_contender_may_time_itself(tmp_path):
+    found = bench.Bench(tmp_path, most_runs=1).time("", python("print('seconds 70\\nap 1')"), bench.read_lines)
 
-    assert timing(ndcg=0.5 + 1e-12, ap=0.25).checked(expected).verdict == "equal"
-    assert timing(ndcg=0.6, ap=0.25).checked(expected, gain).verdict == "equal, but ndcg has binary gain"
-    assert timing(ndcg=0.6, ap=0.250001).checked(expected, gain).verdict == "WRONG: ap is 0.250001, not 0.25"
-    assert timing(ap=0.25).checked(expected, gain).is_wrong
-    assert timing(ap=0.25).checked({}).verdict == "not checked"
+    assert (found.seconds, found.figures) == (70, {"ap": 1})
 
 
-def test_targets_are_met_or_missed():
-    ours, peer = timing(2.0), timing(10.0, "peer")
+def test_another_checkout_runs_its_own_rankwh(tmp_path):
+    (tmp_path / "rankwh").mkdir()
+    (tmp_path / "rankwh" / "__init__.py").write_text("print('the other')")
+    (tmp_path / "elsewhere").mkdir()
+    (script := tmp_path / "elsewhere" / "script.py").write_text("import rankwh")
 
-    assert faster(ours, peer, 5) == Target("at least 5× as fast as peer", "5.00× as fast", True)
-    assert within(peer, 0.5, ours, rows=10) == Target("at most 0.5× the time per row of rankwh", "0.50×", True)
-    assert memory(ours, 0.6).met
-    assert not any(target.met for target in (faster(ours, peer, 6), within(peer, 4, ours), memory(ours, 0.4)))
-
-
-@pytest.mark.parametrize("ours", [Timing("failed"), timing(ap=0.1).checked({"ap": 0.2})])
-def test_a_failed_or_wrong_run_meets_no_target(ours):
-    assert not any(target.met for target in (faster(ours, timing(9)), within(ours, 9, timing()), memory(ours, 9)))
+    assert bench.Bench(tmp_path, checkout=tmp_path).run([sys.executable, script]) == "the other\n"
 
 
-def test_a_report_keeps_the_text_around_it_and_other_cases_of_the_same_machine(tmp_path):
-    ours, peer = timing(2.0, ap=1), timing(10.0, "peer", ap=1)
-    (template := tmp_path / "template.md").write_text(PAGE)
-    race = Outcome("A race", [ours, peer], [faster(ours, peer, 6)])
+def test_each_run_finds_the_warehouse_as_it_was(tmp_path):
+    (warehouse := tmp_path / "warehouse").mkdir()
+    (warehouse / "marker.json").write_text("before")
+    restore = bench.as_it_is(warehouse)
 
-    report.save(Results("laptop", 1, cases={"eval": race}), tmp_path, template)
-    report.save(Results("laptop", 1, cases={"metrics": Outcome("A day", [ours, peer])}), tmp_path, template)
+    for _ in range(2):
+        (warehouse / "marker.json").write_text("after")
+        (warehouse / "day.parquet").touch()
+        restore()
+        assert {file.name: file.read_text() for file in warehouse.iterdir()} == {"marker.json": "before"}
 
-    page = (tmp_path / report.PAGE).read_text()
+
+def test_only_a_right_result_keeps_its_time():
+    expected = {"ndcg": 0.5, "ap": 0.25}
+    wrong = timing(ndcg=0.5, ap=0.250001).checked(expected)
+
+    assert timing(ndcg=0.5 + 1e-12, ap=0.25).checked(expected).seconds == 2
+    assert (wrong.seconds, wrong.verdict) == (None, "WRONG: ap is 0.250001, not 0.25")
+    assert timing(ap=0.25).checked(expected).seconds is timing(ap=0.25).checked({}).seconds is None
+
+
+@pytest.fixture
+def checkout(tmp_path, monkeypatch):
+    (tmp_path / report.PAGE).parent.mkdir()
+    for page in (report.PAGE, report.README):
+        (tmp_path / page).write_text(PAGE)
+    monkeypatch.setattr(program, "ROOT", tmp_path)
+    return tmp_path
+
+
+def invoke(checkout, *options):
+    return CliRunner().invoke(program.main, ["--work", checkout / "work", *options], catch_exceptions=False)
+
+
+def test_a_report_keeps_the_text_around_it_and_other_cases_of_the_same_machine(checkout):
+    race = Outcome("A race", [timing(2.0), timing(10.0, "peer")])
+
+    report.save(Results("laptop", 1, cases={"eval": race}), checkout, checkout)
+    page = (checkout / report.PAGE).read_text()
     assert page.startswith("Before\n") and page.endswith("\nAfter\n") and "old figures" not in page
-    assert "| A race | 2.00    | 0.50    | at least 6× as fast as peer | 5.00× as fast | **missed** |" in page
-    assert "| A day | 2.00    | 0.50    | 0.20× the time of peer |" in page
-    assert (tmp_path / report.CHART).read_bytes().startswith(b"\x89PNG")
-    assert Results.read(tmp_path / report.RESULTS).cases["eval"] == race
+    assert "| A race | rankwh | 2.00    | 0.50    |" in page
+    assert "| A race | 2.00 s, 0.50 GB | peer 10.0 s |" in (checkout / report.README).read_text()
+    assert (checkout / report.CHART).read_bytes().startswith(b"\x89PNG")
 
-    report.save(Results("server", 1, cases={"metrics": Outcome("A day", [ours])}), tmp_path, template)
-    assert "A race" not in (tmp_path / report.PAGE).read_text()
+    Results("laptop", 1, cases={"night": race}).write(checkout / report.RESULTS)
+    for machine, kept in {"laptop": {"night": race}, "server": {}}.items():
+        report.save(Results(machine, 1, cases={"day": race}), checkout, checkout)
+        assert Results.read(checkout / report.RESULTS).cases == {"day": race} | kept
 
 
 @pytest.mark.parametrize(
-    ("options", "figure", "status", "is_published"),
+    ("options", "status", "is_published"),
     [
-        ("", 1, 0, True),
-        ("--only metrics --publish", 1, 0, True),
-        ("--only metrics", 1, 0, False),
-        ("--scale 0.5", 1, 0, False),
-        ("--no-peers", 1, 0, False),
-        ("--scale 0.5 --publish", 1, 2, False),
-        ("", 0.9, 1, False),
+        ("", 0, True),
+        ("--only day --publish", 0, True),
+        ("--only day", 0, False),
+        ("--scale 0.5", 0, False),
+        ("--no-peers", 0, False),
+        ("--scale 0.5 --publish", 2, False),
     ],
 )
-def test_only_right_figures_at_full_size_are_published(tmp_path, monkeypatch, options, figure, status, is_published):
-    (page := tmp_path / report.PAGE).parent.mkdir()
-    page.write_text(PAGE)
-    monkeypatch.setattr(program, "ROOT", tmp_path)
-    outcome = Outcome("A day", [timing(ap=figure).checked({"ap": 1})])
-    monkeypatch.setattr(program, "CASES", {"metrics": lambda bench: outcome})
+def test_only_figures_at_full_size_are_published(checkout, monkeypatch, options, status, is_published):
+    monkeypatch.setattr(program, "CASES", {"day": lambda bench: Outcome("A day", [timing()])})
 
-    result = CliRunner().invoke(program.main, ["--work", tmp_path / "work", *options.split()], catch_exceptions=False)
-
-    assert result.exit_code == status
-    assert (page.read_text() != PAGE) == (tmp_path / report.RESULTS).exists() == is_published
+    assert invoke(checkout, *options.split()).exit_code == status
+    assert ((checkout / report.PAGE).read_text() != PAGE) == (checkout / report.RESULTS).exists() == is_published
 
 
-def test_the_page_has_its_markers():
-    page = (processes.ROOT / report.PAGE).read_text(encoding="utf-8")
+def test_a_case_that_fails_costs_the_others_nothing(checkout, monkeypatch):
+    cases = {"day": lambda bench: 1 / 0, "night": lambda bench: Outcome("A night", [timing(7)])}
+    monkeypatch.setattr(program, "CASES", cases)
 
-    assert page.index(report.START) < page.index(report.END)
+    assert invoke(checkout).exit_code == 1
+    assert re.findall(r"failed|7\.00", (checkout / report.PAGE).read_text()) == ["failed", "7.00"]
+
+
+def test_another_checkouts_times_are_printed_and_not_published(checkout, monkeypatch):
+    def day(bench):
+        return Outcome("A day", [timing(2 if bench.with_peers else 8)])
+
+    monkeypatch.setattr(program, "CASES", {"day": day})
+
+    assert "0.25×" in invoke(checkout, "--against", processes.ROOT).output
+    assert re.findall(r"\d\.00|×", (checkout / report.PAGE).read_text()) == ["2.00"]
+
+
+@pytest.mark.parametrize("page", [report.PAGE, report.README])
+def test_the_page_has_its_markers(page):
+    assert "new figures" in markdown.filled(processes.ROOT / page, "figures", "new figures")
