@@ -17,7 +17,7 @@ from rankwh.settings.surfaces import Surface
 from rankwh.warehouse import Warehouse
 from rankwh.warehouse.forgotten import BLANK, Forgotten
 from rankwh.warehouse.pruned import pruned_builds
-from rankwh.warehouse.rules import rebuild, redefined_metrics
+from rankwh.warehouse.rules import redefined_metrics
 
 
 def verify(date: Day, to: Day | None = None, *, everything: bool = False, config: Config = "rankwh.toml") -> Rows:
@@ -29,7 +29,9 @@ def verify(date: Day, to: Day | None = None, *, everything: bool = False, config
     settings, warehouse, runs = selection.settings, selection.warehouse, selection.runs
     signals = {day: json.loads(run["settings"]).get("signals", settings.signals) for day, run in runs.items()}
     if days := [day for day in runs if signals[day] != settings.signals]:
-        raise InputError(f"the [signals] have changed since the build of {listed(spans_of(days))}.\n{rebuild(days)}")
+        raise InputError(
+            f"the [signals] have changed since the build of {listed(spans_of(days))}.\n{warehouse.rebuild(days)}"
+        )
     findings = Findings()
     pruned = {day for day, _ in pruned_builds(warehouse.root)} - warehouse.runs.keys()
     span = Span(min(runs), max(runs))
