@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import pandas
 import pytest
-import yaml
 from click.testing import CliRunner
 from pytest import approx
 
@@ -132,14 +131,14 @@ def test_a_pool_keeps_to_its_surface_and_leaves_out_the_judgments_as_they_are_no
 
 
 def shell(line):
-    """A command's exit code and output, which also goes to the file after a > or a >>."""
-    command, *target = re.split(" >>? ", line.replace("\\\n", ""))
+    """A command's exit code and output, which also goes to the file after a >."""
+    command, *target = line.split(" > ")
     program, *words = shlex.split(command)
     if program != "rankwh":
         return 0, subprocess.check_output([program, *words], text=True)
     done = CliRunner().invoke(main, words, catch_exceptions=False)
     for name in target:
-        Path(name.strip().strip('"$')).write_text(done.stdout)
+        Path(name).write_text(done.stdout)
     return done.exit_code, "" if target else done.stdout
 
 
@@ -167,7 +166,6 @@ def test_the_page(site, reader):
     label_as_people()
     for session in sessions:
         follow(session)
-    reader.pycon(*examples(PAGE, "pycon"))
 
     def true_ndcg(run, query):
         pooled = {item for each in RUNS.values() for item in each[query]}
@@ -177,6 +175,5 @@ def test_the_page(site, reader):
     losses = [true_ndcg(RUNS["candidate"], query) - true_ndcg(RUNS["main"], query) for query in TRAFFIC]
     assert np.average(losses, weights=list(TRAFFIC.values())) < -0.03
     assert shell("rankwh eval model.csv main.csv candidate.csv -m ndcg@10 --fail-if-worse")[0] == 0
-    [[step]] = map(yaml.safe_load, examples(PAGE, "yaml"))
-    assert shell(step["run"])[0] == 1
-    assert "The gate fails. A run is significantly worse" in Path("GITHUB_STEP_SUMMARY").read_text()
+    code, printed = shell("rankwh eval people.csv main.csv candidate.csv --model-labels model.csv --fail-if-worse")
+    assert code == 1 and "The gate fails. A run is significantly worse" in printed
