@@ -11,7 +11,7 @@ export RANKWH_DATE := $(value DATE)
 export RANKWH_TO := $(value TO)
 export RANKWH_CONFIG := $(or $(value CONFIG),$(wildcard rankwh.toml))
 
-.PHONY: help metrics demo bench test test-engines test-versions lint clean
+.PHONY: help metrics demo bench error-rates test test-engines test-versions lint clean
 .DEFAULT_GOAL := help
 
 help: ## List the targets
@@ -28,6 +28,9 @@ demo: $(VENV)/.installed ## Simulate 45 days of a shop, build them, and write de
 bench: $(VENV)/.installed-test ## Time rankwh beside its peers, and rewrite docs/performance.md
 	@$(BIN)/python -m compileall -q rankwh
 	$(BIN)/python -m benchmarks
+
+error-rates: $(VENV)/.installed-test ## Simulate the error rates, and rewrite docs/error-rates.md: [ONLY=replay]
+	$(BIN)/python -m benchmarks.error_rates $(ONLY)
 
 test: lint ## Run ruff, mypy, and the tests that need no heavy engine
 	$(BIN)/pytest -m 'not engines' --numprocesses auto --maxprocesses 4 --dist loadfile

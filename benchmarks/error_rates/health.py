@@ -1,11 +1,8 @@
-"""How often the health checks refuse a sound day, or hold it open: python -m benchmarks.false_refusals [DAYS].
+"""How often the health checks refuse a sound day, or keep it provisional. The product's own checks judge each shop."""
 
-Each kind of shop is simulated, with a seed, for that many days, and the product's own checks judge them.
-"""
-
-import sys
+import logging
 import tempfile
-from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
@@ -13,6 +10,7 @@ from pathlib import Path
 import duckdb
 import numpy as np
 
+from benchmarks.error_rates import Rate, Row
 from rankwh.daily import health
 from rankwh.daily.logs import open_logs
 from rankwh.daily.models import run_models
@@ -20,6 +18,9 @@ from rankwh.package.days import Span
 from rankwh.settings import load_settings
 from rankwh.warehouse import Warehouse
 
+log = logging.getLogger(__name__)
+
+TRIALS = 200  # days of each shop
 FIRST_DAY, LENGTH, HOUR = date(2021, 1, 4), 5, 3600
 ALL_DAY = tuple(1.1 + np.sin((np.arange(24) - 10) * np.pi / 12))
 OFFICE = tuple(1.0 if 9 <= hour < 17 else 0.002 for hour in range(24))
@@ -126,8 +127,8 @@ def simulate(shop: Shop, days: int, seed: int) -> tuple[dict[str, np.ndarray], d
     return shown, events
 
 
-def judge(shop: Shop, days: int, seed: int, folder: Path) -> Counter[str]:
-    """The days judged, and those that were refused or held open. A week on either side is only logged."""
+def judge(shop: Shop, days: int, seed: int, folder: Path) -> list[set[str]]:
+    """The statuses that the checks gave each day. A week on either side is only logged."""
     shown, events = simulate(shop, days + 14, seed)
     ts = f"timestamp '{FIRST_DAY}' + to_milliseconds((1000 * \"at\")::bigint) as ts"
     with duckdb.connect() as connection:
@@ -147,22 +148,19 @@ def judge(shop: Shop, days: int, seed: int, folder: Path) -> Counter[str]:
         for name in run_models(logs.engine, logs.package.plan("daily_health"), settings):
             if name == "daily_quality_reasons":
                 health.add_runner_findings(logs, Warehouse(settings), logs.engine.rows(f"from {name}"))
-        rows = logs.engine.rows("from daily_health")
-    for row in rows:
-        if row["status"] == "refused":
-            print(f"    {row['dt']}, {row['check']}: {row['detail'][:160]}", file=sys.stderr)
-    found = {(row["dt"], row["status"]) for row in rows if row["status"] != "ok"}
-    return Counter(status for _, status in found) + Counter(days=len({row["dt"] for row in rows}))
+        checks = logs.engine.rows("from daily_health")
+    statuses: dict[date, set[str]] = {}
+    for check in checks:
+        statuses.setdefault(check["dt"], set()).add(check["status"])
+        if check["status"] == "refused":
+            log.warning("%s, %s: %s", shop, check["dt"], check["detail"])
+    return list(statuses.values())
 
 
-def main(days: int = 500) -> None:
-    total: Counter[str] = Counter()
-    for seed, (name, shop) in enumerate(SHOPS.items()):
+def rows(trials: int) -> Iterator[Row]:
+    days = []
+    for seed, shop in enumerate(SHOPS.values()):
         with tempfile.TemporaryDirectory() as folder:
-            total += (found := judge(shop, days, seed, Path(folder)))
-        print(f"{name}: {found['refused']} refused and {found['open']} held open, of {found['days']} days")
-    print(f"In all: {total['refused']} refused and {total['open']} held open, of {total['days']:,} days")
-
-
-if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+            days += judge(shop, trials, seed, Path(folder))
+    statuses = {"Refused": "refused", "Kept provisional": "open"}
+    yield Row("All shops", {name: Rate.of([status in day for day in days]) for name, status in statuses.items()})

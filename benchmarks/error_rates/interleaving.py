@@ -1,18 +1,21 @@
-"""Interleaving on simulated users, beside an A/B test: `python benchmarks/interleaving_rates.py`.
+"""Interleaving on simulated users, beside an A/B test.
 
 Two rankers sort twenty items by their appeal, blurred by noise, and show ten. An item is clicked with its appeal,
-times the user's eagerness, times the chance that its position is seen. docs/interleaving.md has the figures.
+times the user's eagerness, times the chance that its position is seen.
 """
+
+from collections.abc import Iterator
 
 import numpy as np
 
+from benchmarks.error_rates import Rate, Row
 from rankwh.decisions.findings import Finding, correct
 from rankwh.decisions.interleaving import preference
 from rankwh.statistics.estimator import Array, Cells
 
 ITEMS, SHOWN, REQUESTS = 20, 10, 3
-DAYS, PLANNED_DAYS, USERS_A_DAY, TRIALS = 56, 14, 50, 1_000
-USERS, SEED = 300_000, 14
+DAYS, PLANNED_DAYS, USERS_A_DAY, TRIALS = 56, 14, 50, 400
+USERS, SEED = 200_000, 14
 
 
 def rank(random: np.random.Generator, blurs: tuple[float, float], alike: float) -> tuple[Array, Array]:
@@ -57,13 +60,15 @@ def finding(credits: Array, progress: float | None) -> Finding:
     return found
 
 
-def false_verdicts(random: np.random.Generator) -> float:
+def false_verdicts(random: np.random.Generator, alike: float, trials: int) -> Rate:
     """Each trial draws its users from those of two equal rankers, and is looked at daily."""
-    credits, _ = simulate(random, (0.3, 0.3), 0.5)
-    trials = (credits[:, random.integers(USERS, size=DAYS * USERS_A_DAY)] for _ in range(TRIALS))
+    credits, _ = simulate(random, (0.3, 0.3), alike)
+    # Every user comes once more with the teams swapped, or a chance lead in this pool would be true of every trial.
+    credits = np.hstack([credits, credits[::-1]])
+    tests = (credits[:, random.integers(2 * USERS, size=DAYS * USERS_A_DAY)] for _ in range(trials))
     days = range(1, DAYS + 1)
-    looks = ((finding(each[:, : day * USERS_A_DAY], day / PLANNED_DAYS).is_clear for day in days) for each in trials)
-    return float(np.mean([any(each) for each in looks]))
+    looks = ((finding(each[:, : day * USERS_A_DAY], day / PLANNED_DAYS).is_clear for day in days) for each in tests)
+    return Rate.of([any(each) for each in looks])
 
 
 def saving(random: np.random.Generator, alike: float) -> float:
@@ -75,12 +80,8 @@ def saving(random: np.random.Generator, alike: float) -> float:
     return (mixed.value**2 / mixed.variance / USERS) / (apart.value**2 / apart.variance / (2 * USERS))
 
 
-def main() -> None:
+def rows(trials: int) -> Iterator[Row]:
     random = np.random.default_rng(SEED)
-    print(f"False verdicts between equal rankers over {DAYS} daily looks: {false_verdicts(random):.1%}")
-    for name, alike in [("similar", 0.95), ("unrelated", 0)]:
-        print(f"An A/B test of {name} rankers needs {saving(random, alike):.0f} times the users.")
-
-
-if __name__ == "__main__":
-    main()
+    for name, alike in {"Similar rankers": 0.95, "Unrelated rankers": 0}.items():
+        facts = {"Saving": f"{float(f'{saving(random, alike):.1g}'):g}×"}
+        yield Row(name, {"False verdict": false_verdicts(random, alike, trials)}, facts)
