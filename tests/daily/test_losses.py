@@ -96,7 +96,7 @@ CASES = {
     "two currencies": (
         "",
         "update events set currency = if(platform = 'ios', 'JPY', 'usd') where $day and hour between 1 and 22",
-        "revenue in 'JPY' has no rate, so it cannot be added to revenue in 'USD'",
+        "'JPY' has no rate",
     ),
     "a platform seldom clicks": ("update lists set appeal = appeal / 15 where $days and platform = 'ios'", "", None),
     "a small one that seldom clicks has no click": (
