@@ -120,6 +120,8 @@ def test_a_missing_dimension_is_no_number_and_a_time_with_a_zone_is_that_instant
         return [row["request_id"] for row in rankwh.lists(DAY, where=where, config=project.config)]
 
     assert (chosen("age > 30"), chosen("age = '(none)'")) == (["1"], ["2"])
+    assert chosen("(Age) is null") == chosen("coalesce(age, 'unknown') = 'unknown'") == ["2"]
+    assert sorted(chosen("age is not null")) == ["0", "1"]
     assert chosen(f"ts < timestamptz '{DAY} 00:30:00+09:00'") == ["0"]
 
 
