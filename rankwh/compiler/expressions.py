@@ -7,7 +7,8 @@ An expression is written as for DuckDB, and has the same value wherever it is wr
 - The least of some values is null if one is, or a cap would stand in for what was never measured.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from copy import copy
 
 from sqlglot import exp
 
@@ -39,6 +40,14 @@ class Expression:
     def columns(self) -> list[str]:
         """The columns that it reads; of a nested field such as a.b.c, the outermost."""
         return list(dict.fromkeys(column.parts[0].name for column in self.tree.find_all(exp.Column)))
+
+    def conditions(self) -> Iterator["Expression"]:
+        """What it joins with AND."""
+        whole = self.tree.unnest()
+        for node in whole.flatten() if isinstance(whole, exp.And) else [whole]:
+            part = copy(self)
+            part.tree = exp.Paren(this=node.copy())
+            yield from part.conditions() if isinstance(node, exp.And) else [part]
 
     def sql(self, columns: Columns, package: Package, decimal: str | None = None, gives: str | None = None) -> str:
         """For the package's dialect. It `gives` a numeric "value", a "condition", or the type of an input's field."""

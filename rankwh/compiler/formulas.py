@@ -1,6 +1,7 @@
 """Users' SQL over rankwh's own columns, whose types are known: a grade's formula, a metric, a score or a condition."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Literal
 
 import duckdb
@@ -45,8 +46,8 @@ def checked(expression: Expression, types: Types, package: Package, gives: str) 
     read = {found[0] for found in columns.values() if found}
     row = ", ".join(["1 as rankwh_row", *(f"null::{types[name]} as {identifier(name)}" for name in read)])
     try:
-        with duckdb.connect(config={"enable_external_access": False, "threads": 1}) as connection:
-            connection.execute(f"create table one_row as select {row}")
+        with _sealed_database().cursor() as connection:
+            connection.execute(f"create temporary table one_row as select {row}")
             [result] = connection.sql(f"select {sql} from one_row where {sql} is null").types
     except duckdb.Error as error:
         cause = str(error).split("\n")[0].partition(": ")[2]
@@ -55,6 +56,12 @@ def checked(expression: Expression, types: Types, package: Package, gives: str) 
         wanted = "a number or a condition" if gives == "value" else "true or false"
         raise InputError(f"{place} must give {wanted}, but gives {result}. It is: {expression.text}")
     return sql if package.dialect == "duckdb" else expression.sql(columns, package, gives=gives)
+
+
+@cache
+def _sealed_database() -> duckdb.DuckDBPyConnection:
+    """One that can reach no file. To open it takes longer than to check an expression."""
+    return duckdb.connect(config={"enable_external_access": False, "threads": 1})
 
 
 def columns_read(expression: Expression, types: Types) -> Columns:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from unicodedata import normalize
 
 import sqlglot
 from sqlglot import exp
@@ -34,6 +35,8 @@ def parse_value(text: str, place: str, names: Collection[str] = (), windows: boo
     """One value of one row, in brackets. Any of the columns' `names` may be a word of SQL, as `like` is."""
     if len(text) > limits.EXPRESSION_LENGTH:
         raise InputError(f"{place} is longer than the limit of {limits.EXPRESSION_LENGTH:,} characters.")
+    if names:  # These are rankwh's own columns, whose text is composed.
+        text = normalize("NFC", text)
     try:
         tree = _parse(text, place, as_written=True)
         if isinstance(tree, exp.Query):  # as a column called select would begin

@@ -111,9 +111,7 @@ class Mapper:
         where, of_an_item = self.reading.where, {name for name in _OF_AN_ITEM if column_key(name) not in self.known}
         if not where or of_an_item.isdisjoint(where.columns):
             return [where] if where else [], []
-        from rankwh.inputs.conditions import conditions
-
-        every = list(conditions(where))
+        every = list(where.conditions())
         on_rows = [each for each in every if of_an_item.isdisjoint(each.columns)]
         return on_rows, [each for each in every if each not in on_rows]
 

@@ -43,7 +43,7 @@ class Sample:
         known = names_of(*FIELD_NAMES, may_guess=True)
         layout = find_layout(file, set(map(column_key, known)))
         # A key of JSON may first come up late in the file.
-        later = _preset_columns() if layout.format != "csv" else []
+        later = _preset_columns() if layout.format.startswith("json") else []
         # Of query and Query, the first is ours.
         offered = sorted(layout.columns or known, key=str.islower)
         wanted = {column_key(name): name for name in [*later, *layout.columns, *offered]}

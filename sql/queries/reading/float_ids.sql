@@ -3,13 +3,14 @@
 select
     rankwh_file
     {%- for name in columns %},
-    bool_and({{ rankwh.is_float_text(rankwh.identifier(name)) }}) as {{ rankwh.identifier(name) }}
+    {%- set id, missing = rankwh.identifier(name), rankwh.missing_words('name' if ids[name] in ['item_id', 'query_id'] else 'id') %}
+    bool_and(case when not array_contains({{ ('array(%s)' if rankwh.is_spark() else '[%s]') | format(missing) }}, {{ id }}) then {{ rankwh.is_float_text(id) }} end) as {{ id }}
     {%- endfor %}
 from (
     select
         rankwh_file
         {%- for name in columns %},
-        {{ rankwh.clean_text(rankwh.text(rankwh.identifier(name)), 'name' if ids[name] in ['item_id', 'query_id'] else 'id') }} as {{ rankwh.identifier(name) }}
+        {{ rankwh.plain_text(rankwh.text(rankwh.identifier(name))) }} as {{ rankwh.identifier(name) }}
         {%- endfor %}
     from ({{ source }}) as source
     {%- if plain is none %}

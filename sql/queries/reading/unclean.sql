@@ -7,8 +7,8 @@
     select {{ rankwh.literal(field.name) }} as name
     from {{ view }}
     where case
-        when {{ text }} in ({{ rankwh.missing_words(field.type) }}) or {{ is_doubtful }}
-            then {{ text }} is distinct from {{ rankwh.clean_text(text, field.type) }}
+        when {{ text }} in ({{ rankwh.missing_words(field.type) }}) then true
+        when {{ is_doubtful }} then {{ text }} <> {{ rankwh.plain_text(text) }}
     end
     limit 1
 ){{ ' union all' if not loop.last }}
