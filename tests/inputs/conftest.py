@@ -2,6 +2,12 @@ from contextlib import closing
 
 import pytest
 
+import rankwh
+from rankwh.engines import DuckDB
+from rankwh.inputs.sources import open_source
+from rankwh.package.days import Span
+from rankwh.package.rendering import Package
+from support.project import DAY
 from support.staging import StagedProject
 
 
@@ -18,12 +24,15 @@ def staged(project):
 
 
 @pytest.fixture
-def read(staged):
-    """Some columns of an input as it is read, in the order of its files."""
+def read(project, tmp_path):
+    """Some columns of an input as it is read, in the order of its files. Nothing is staged, which is quicker still."""
 
     def columns(name, selected):
-        with staged(keep_faults=True) as logs:
-            rows = logs.engine.rows(f"select {selected} from source_{name} order by file, line")
-        return [tuple(row.values()) for row in rows]
+        settings = rankwh.load_settings(project.config)
+        package, days = Package(variables=settings.variables), Span.parse(DAY).widened(2, 3)
+        with DuckDB(tmp_path, timezone=settings.timezone) as engine:
+            for each in dict.fromkeys(["impressions", name]):
+                table = open_source(engine, package, settings, each, days).table
+            return engine.execute(f"select {selected} from ({table.sql}) order by file, line")
 
     return columns

@@ -82,14 +82,14 @@ OPTIONS = {
     [pytest.param(content, "", id=name) for name, content in FORMS.items()]
     + [pytest.param(content, option, id=option) for option, content in OPTIONS.items()],
 )
-def test_a_saved_form_gives_the_clean_rows(project, content, option):
+def test_a_saved_form_gives_the_clean_rows(project, read, content, option):
     project.write("log.TXT", content)
-    project.settings(f'dimensions = ["shelf"]\n[impressions]\npath = "log.TXT"\n{option}').stage()
-    columns = "request_id, user_id, dimension_1, ts, problem, item_id, position, click, dwell, revenue"
-    rows = project.query(f"select {columns} from stg_rankwh__impressions order by position")
+    project.settings(f'dimensions = ["shelf"]\n[impressions]\npath = "log.TXT"\n{option}')
+    user = "null" if content[0] in ("{", "[") else "user_id"  # JSON leaves out what has no value.
+    rows = read("impressions", f"request_id, {user}, shelf, ts, problem, item_id, position, click, dwell, revenue")
     request = ("r", None, "图书", datetime(2023, 7, 15, 13, 5), None)
     items = [("007", 1, False, None, None), ("7", 2, True, 2.5, None), ("c", 3, True, 30.5, 1234.5)]
-    assert [tuple(row.values()) for row in rows] == [request + item for item in items]
+    assert rows == [request + item for item in items]
 
 
 def test_the_clean_rows_give_their_figures(project):
@@ -102,10 +102,10 @@ def test_the_clean_rows_give_their_figures(project):
     assert project.quality("impressions") == {"used": 3}
 
 
-def test_one_unambiguous_date_settles_the_others(project):
+def test_one_unambiguous_date_settles_the_others(project, read):
     rows = shown("august", "a", "07/08/2023 09:00", click=1) + shown("july", "a", "15/07/2023 09:00", click=1)
-    project.logs(rows).stage("2023-07-01", "2023-08-31")
-    assert project.column("dt::text") == {"august": "2023-08-07", "july": DAY}
+    project.logs(rows)
+    assert read("impressions", "ts::date::text") == [("2023-08-07",), (DAY,)]
 
 
 @pytest.mark.parametrize("suffix", ["csv", "jsonl"])
@@ -137,17 +137,17 @@ def test_other_event_types_are_counted_and_named(project):
     assert project.quality("events") == {"used": 1, "unattributed": 2}
 
 
-def test_one_rows_offset_does_not_reach_the_next(project):
+def test_one_rows_offset_does_not_reach_the_next(project, read):
     times = ["2023/07/15 05:00:00", f"{DAY} 13:00:00 +0800", "2023/07/15 05:00:00", "Sat, 15 Jul 2023 05:00:00 GMT"]
     times += ["20230715T050000Z", f"{DAY}T13:00:00,000+08:00", "202307150500"]
-    project.logs([row for n, ts in enumerate(times) for row in shown(f"r{n}", "a", ts, click=1)]).stage()
-    assert list(project.column("ts").values()) == [at(5)] * len(times)
+    project.logs([row for n, ts in enumerate(times) for row in shown(f"r{n}", "a", ts, click=1)])
+    assert read("impressions", "ts") == [(at(5),)] * len(times)
 
 
-def test_timestamp_format_applies_to_integers_too(project):
+def test_timestamp_format_applies_to_integers_too(project, read):
     project.write("log.parquet", shown("r", "a", 2023071505, click=1))
-    project.settings('[impressions]\npath = "log.parquet"\ntimestamp_format = "%Y%m%d%H"').stage()
-    assert project.column("ts") == {"r": at(5)}
+    project.settings('[impressions]\npath = "log.parquet"\ntimestamp_format = "%Y%m%d%H"')
+    assert read("impressions", "ts") == [(at(5),)]
 
 
 def test_a_stray_comma_does_not_turn_decimals_into_thousands(project):
@@ -169,15 +169,16 @@ def test_a_bad_cell_in_arithmetic_rejects_only_its_row(project):
 
 
 def test_text_that_looks_the_same_meets_in_every_input_and_in_the_settings(project):
-    """The log has no-break spaces and accents apart from their letters, and the others have neither."""
+    """The log has no-break spaces and accents apart from their letters, and the other files have neither."""
     apart, whole = "cafe\u0301\u00a0\u1112\u1161\u11ab", "caf\u00e9 \ud55c"
+    typed = apart.replace("\u00a0", " ")
     project.write("log.parquet", shown(apart, ["a", apart], query=apart))
     project.write("events.jsonl", [event(whole, whole, whole)])
     project.write("judgments.csv", f"query,item_id,grade\n{whole},{whole},1\n")
     project.write("items.csv", f"item_id,brand\na,Other\n{whole},{apart}\n")
     logs = f"""impressions.path = "log.parquet"\nevents.path = "events.jsonl"
-        events.types."{apart.replace(chr(0xA0), " ")}" = "click"\n"""
-    graded = f"""attributes = ["brand"]\nitems.path = "items.csv"\ngrades.formula = "brand = '{whole}'\""""
+        events.types."{typed}" = "click"\n"""
+    graded = f"""attributes = ["brand"]\nitems.path = "items.csv"\ngrades.formula = "brand = '{typed}'\""""
     for more in ('judgments.path = "judgments.csv"', graded):
         project.settings(logs + more).stage()
         assert project.column("(clicks, ndcg)") == {whole: (1, approx(1 / log2(3)))}
@@ -215,49 +216,51 @@ def test_a_catalogues_row_of_totals_is_no_item(project):
         ("if(item_id = 'b', (amount) * 2, amount)", 1410 + 21),
     ],
 )
-def test_a_number_in_an_expression_may_be_spelled_as_in_a_column(project, value, revenue):
+def test_a_number_in_an_expression_may_be_spelled_as_in_a_column(project, read, value, revenue):
     amounts = {"r": ("1,410.00", "10.50"), "s": ("1 410", "10.5")}
     events = [
         event("purchase", "ab"[nth], request, amount=amount, qty=nth + 1)
         for request in amounts
         for nth, amount in enumerate(amounts[request])
     ]
-    project.logs(shown("r", "ab") + shown("s", "ab"), events, **{"events.columns": f'value = "{value}"'}).stage()
-    assert project.column("revenue") == {"r": revenue, "s": revenue}
+    project.logs(shown("r", "ab") + shown("s", "ab"), events, **{"events.columns": f'value = "{value}"'})
+    totals = read("events", "request_id, sum(value) over (partition by request_id)")
+    assert dict(totals) == {"r": revenue, "s": revenue}
 
 
 @pytest.mark.parametrize(
     ("amount", "mark", "revenue"), [("1,410", ".", 2820), ("1,410", ",", 2.82), ("1.410,5", ",", 2821)]
 )
-def test_a_doubtful_comma_in_an_expression_asks_for_the_decimal_mark(project, amount, mark, revenue):
+def test_a_doubtful_comma_in_an_expression_asks_for_the_decimal_mark(project, read, amount, mark, revenue):
     events = [event("purchase", "a", "r", amount=amount)]
     project.logs(shown("r", "a"), events, **{"events.columns": 'value = "amount * 2"'})
     message = project.run("metrics", "--date", DAY).stderr
     assert f'decimal = "{mark}"' in message and "410" not in message
-    project.settings(project.config.read_text().replace("[events]", f'[events]\ndecimal = "{mark}"')).stage()
-    assert project.column("revenue") == {"r": revenue}
+    project.settings(project.config.read_text().replace("[events]", f'[events]\ndecimal = "{mark}"'))
+    assert read("events", "value") == [(revenue,)]
 
 
-def test_a_comma_in_a_row_that_the_expression_skips_decides_nothing(project):
+def test_a_comma_in_a_row_that_the_expression_skips_decides_nothing(project, read):
     events = [event("purchase", "a", "r", data="1.250"), event("click", "a", "r", data="1.410,00")]
     value = "case when event_type = 'purchase' then data * 2 end"
-    project.logs(shown("r", "a"), events, **{"events.columns": f'value = "{value}"'}).stage()
-    assert project.column("revenue") == {"r": 2.5}
+    project.logs(shown("r", "a"), events, **{"events.columns": f'value = "{value}"'})
+    assert read("events", "value") == [(2.5,), (None,)]
 
 
 @pytest.mark.parametrize("user", ["user_id", "coalesce(user_id, request_id)"])
-def test_a_long_id_is_not_compared_as_a_fraction(project, user):
+def test_a_long_id_is_not_compared_as_a_fraction(project, read, user):
     rows = shown("robot", "a", user_id=2**60, click=1) + shown("person", "a", user_id=2**60 + 1, click=1)
-    project.logs(rows, impressions_options=f'where = "{user} <> {2**60}"').stage()
-    assert project.column("clicks") == {"person": 1}
+    project.logs(rows, impressions_options=f'where = "{user} <> {2**60}"')
+    assert read("impressions", "request_id") == [("person",)]
 
 
-@pytest.mark.parametrize("nothing", ["NA", "NULL", "\\N"])
-def test_a_missing_list_that_is_split_shows_no_item(project, nothing):
-    project.write("log.csv", f"request_id,ts,results\nr,{at()},a|NA\ns,{at()},{nothing}\n")
+def test_a_missing_list_that_is_split_shows_no_item(project):
+    nothing = ["NA", "NULL", "\\N"]
+    rows = "".join(f"s{n},{at()},{cell}\n" for n, cell in enumerate(nothing))
+    project.write("log.csv", f"request_id,ts,results\nr,{at()},a|NA\n{rows}")
     columns = """items = "string_split(trim(results), '|')"\nclick = "item_id = 'a'\""""
     project.settings(f'[impressions]\npath = "log.csv"\n[impressions.columns]\n{columns}').stage()
-    assert project.column("shown") == {"r": 2, "s": 0}
+    assert project.column("shown") == {"r": 2, "s0": 0, "s1": 0, "s2": 0}
 
 
 def test_text_above_json_is_named(project):

@@ -7,56 +7,58 @@ from support.project import DAY, at, event, shown
 
 pytestmark = pytest.mark.usefixtures("no_catalog")
 
+FORMATS = ("jsonl", "parquet", "csv")
 EVENTS = '[events]\npath = "events.csv"\n'
 
 
-@pytest.mark.parametrize("suffix", ["jsonl", "parquet", "csv"])
-def test_one_row_for_each_request_with_a_list(project, suffix):
-    lists = {"full": ["7", "é,x", "007"], "empty": []}
-    project.write(f"log.{suffix}", [{"request_id": name, "ts": at(), "items": each} for name, each in lists.items()])
-    project.write("events.csv", [event("click", "007", "full"), event("click", "é,x", "full")])
-    project.settings(f'[impressions]\npath = "log.{suffix}"\n{EVENTS}').stage()
+def test_one_row_for_each_request_with_a_list(project):
+    for suffix in FORMATS:
+        lists = {suffix: ["7", "é,x", "007"], f"empty {suffix}": []}
+        project.write(f"log.{suffix}", [{"request_id": n, "ts": at(), "items": each} for n, each in lists.items()])
+    project.write("events.csv", [event("click", item, suffix) for item in ("007", "é,x") for suffix in FORMATS])
+    project.settings(f'[impressions]\npath = "log.*"\n{EVENTS}').stage()
 
-    assert project.column("[shown, ap]") == {"full": [3, pytest.approx((1 / 2 + 2 / 3) / 2)], "empty": [0, 0]}
-    assert project.query("select requests from daily_metrics where metric = 'ap'") == [{"requests": 2}]
-    assert project.quality("impressions") == {"used": 4}
+    full = dict.fromkeys(FORMATS, (3, pytest.approx((1 / 2 + 2 / 3) / 2)))
+    assert project.column("(shown, ap)") == full | {f"empty {suffix}": (0, 0) for suffix in FORMATS}
+    assert project.query("select requests from daily_metrics where metric = 'ap'") == [{"requests": 3 * 2}]
+    assert project.quality("impressions") == {"used": 3 * 4}
 
 
-@pytest.mark.parametrize("suffix", ["jsonl", "parquet"])
 @pytest.mark.parametrize(
     "event_id", ["", *(f'event_id = "order_id{more}"' for more in ("", " || ':' || position", " || item_id"))]
 )
-def test_an_orders_lines_of_one_item_add_up_and_its_copy_does_not(project, suffix, event_id):
+def test_an_orders_lines_of_one_item_add_up_and_its_copy_does_not(project, event_id):
     lines = [{"sku": sku, "price": price} for sku, price in [("a", 0.1), ("a", 0.1), ("b", 5), ("a", 20), ("a", -3)]]
-    order = {"request_id": "r", "ts": at(10), "event_type": "purchase", "order_id": "o", "lines": lines}
-    project.write(f"orders.{suffix}", [order, order])
-    project.write("log.csv", shown("r", "ab"))
+    for suffix in ("jsonl", "parquet"):
+        order = {"request_id": suffix, "ts": at(10), "event_type": "purchase", "order_id": suffix, "lines": lines}
+        project.write(f"orders.{suffix}", [order, order])
+    project.write("log.csv", shown("jsonl", "ab") + shown("parquet", "ab"))
     columns = f'items = "lines"\nitem_id = "element.sku"\nvalue = "element.price"\n{event_id}'
-    project.settings(f'impressions.path = "log.csv"\n[events]\npath = "orders.{suffix}"\n[events.columns]\n{columns}')
+    project.settings(f'impressions.path = "log.csv"\n[events]\npath = "orders.*"\n[events.columns]\n{columns}')
     project.stage()
-    assert project.column("revenue") == {"r": pytest.approx(0.2 + 5 + 20 - 3)}
+    assert project.column("revenue") == dict.fromkeys(["jsonl", "parquet"], pytest.approx(0.2 + 5 + 20 - 3))
 
 
-@pytest.mark.parametrize("suffix", ["jsonl", "parquet", "csv"])
 @pytest.mark.parametrize(
     "test", ["list_contains(clicked, item_id)", "contains(clicked, item_id)", "item_id in clicked"]
 )
-def test_a_list_of_clicked_items_is_searched_as_a_list(project, suffix, test):
-    project.write(f"log.{suffix}", [{"request_id": "r", "ts": at(), "items": ["7", "17", "1"], "clicked": ["17"]}])
-    project.settings(f'[impressions]\npath = "log.{suffix}"\n[impressions.columns]\nclick = "{test}"').stage()
-    assert project.column("[clicks, rr]") == {"r": [1, 1 / 2]}
+def test_a_list_of_clicked_items_is_searched_as_a_list(project, read, test):
+    for suffix in FORMATS:
+        project.write(f"log.{suffix}", [{"request_id": "r", "ts": at(), "items": ["7", "17", "1"], "clicked": ["17"]}])
+    project.settings(f'[impressions]\npath = "log.*"\n[impressions.columns]\nclick = "{test}"')
+    assert sorted(read("impressions", "item_id, click")) == sorted([("7", False), ("17", True), ("1", False)] * 3)
 
 
-def test_plain_text_is_still_searched_as_text(project):
+def test_plain_text_is_still_searched_as_text(project, read):
     rows = [
         row | {"title": title} for row, title in zip(shown("r", "abc"), ["x", "[new] on sale", "sale"], strict=True)
     ]
-    project.logs(rows, **{"impressions.columns": "click = \"contains(title, 'sale')\""}).stage()
-    assert project.column("[clicks, rr]") == {"r": [2, 1 / 2]}
+    project.logs(rows, **{"impressions.columns": "click = \"contains(title, 'sale')\""})
+    assert read("impressions", "click") == [(False,), (True,), (True,)]
 
 
 @pytest.mark.parametrize("suffix", ["jsonl", "parquet"])
-def test_nested_fields_and_numbers_in_expressions(project, suffix):
+def test_nested_fields_and_numbers_in_expressions(project, read, suffix):
     rows = [
         {"id": 1, "at": at(), "kind": kind, "hit": {"doc": {"id": item}, "rank": rank, "ms": ms}}
         for kind, item, rank, ms in [("shown", "a", 0, 0), ("shown", "b", 1, 31_000), ("debug", "c", 1, 0)]
@@ -72,8 +74,9 @@ def test_nested_fields_and_numbers_in_expressions(project, suffix):
         position = "hit.rank + 1"
         click = "hit.ms > 0"
         dwell = "hit.ms / 1000"
-        """).stage()
-    assert project.column("[rr, clicks, weighted_ap]") == {"1": [0.5, 1, 0.5]}
+        """)
+    rows = read("impressions", "request_id, ts, item_id, position, click, dwell")
+    assert rows == [("1", at(), "a", 1, False, 0), ("1", at(), "b", 2, True, 31)]
 
 
 def test_sql_in_place_of_a_path(project, monkeypatch, tmp_path):
@@ -109,27 +112,18 @@ def test_files_of_one_glob_may_differ_in_format_columns_and_types(project):
     assert set(project.column("user_id").values()) == {None}
 
 
-def test_a_json_key_that_first_appears_late_is_read(project):
+def test_a_json_key_that_first_appears_late_is_read_in_any_usual_spelling(project, read):
     events = [event("click", "a", "r", at(9, second)) for second in range(1500)]
-    project.write("events.jsonl", [*events, event("purchase", "a", "r", Value=25)])
-    project.logs(shown("r", "a")).settings(project.config.read_text() + '[events]\npath = "events.jsonl"').stage()
-    assert project.column("revenue") == {"r": 25}
-
-
-def test_a_late_json_key_is_read_in_any_usual_spelling(project):
-    events = [event("click", "a", "r", at(9, second)) for second in range(1500)]
-    events += [event("purchase", "a", "r", at(hour), value=50, eventId="p") for hour in (10, 11)]
-    project.write("events.jsonl", events)
-    project.logs(shown("r", "a")).settings(project.config.read_text() + '[events]\npath = "events.jsonl"').stage()
-    assert project.column("revenue") == {"r": 50}
+    project.write("events.jsonl", [*events, event("purchase", "a", "r", Value=25, eventId="p")])
+    project.logs(shown("r", "a")).settings(project.config.read_text() + '[events]\npath = "events.jsonl"')
+    assert read("events", "value, event_id")[-2:] == [(None, None), (25, "p")]
 
 
 @pytest.mark.parametrize("items", ["[1 2 3]", "['1' '2' '3']", [1.0, 2.0, 3.0]])
-def test_lists_as_data_frames_write_them(project, items):
+def test_lists_as_data_frames_write_them(project, read, items):
     project.write("log.parquet", [{"request_id": "r", "ts": at(), "items": items}])
-    project.write("events.csv", [event("click", "2", "r")])
-    project.settings(f'[impressions]\npath = "log.parquet"\n{EVENTS}').stage()
-    assert project.column("[shown, rr]") == {"r": [3, 0.5]}
+    project.settings(f'[impressions]\npath = "log.parquet"\n{EVENTS}')
+    assert sorted(read("impressions", "position, item_id")) == [(1, "1"), (2, "2"), (3, "3")]
 
 
 def test_a_requests_outcome_is_never_given_to_each_item_of_its_list(project):

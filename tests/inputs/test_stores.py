@@ -113,13 +113,12 @@ def iceberg(folder, warehouse, **options):
 
 
 @pytest.fixture
-def rows_of(project, staged):
+def rows_of(project, read):
     """All that was fetched of a path, whether or not the day needs it."""
 
     def rows(path, more=""):
         reading(project, path, more)
-        with staged() as logs:
-            return logs.engine.execute(f"select {COLUMNS} from ({logs.typed['impressions']}) order by all")
+        return sorted(read("impressions", COLUMNS))
 
     return rows
 

@@ -19,6 +19,17 @@ def lists_at(times):
     return [row for n, ts in enumerate(times) for row in shown(f"r{n}", "a", ts, click=1)]
 
 
+@pytest.fixture
+def read(staged):
+    """Some columns of a log, once its rows have their days."""
+
+    def columns(name, selected):
+        with staged(keep_faults=True) as logs:
+            return logs.engine.execute(f"select {selected} from source_{name} order by file, line")
+
+    return columns
+
+
 @pytest.mark.parametrize(("suffix", "zone"), [("csv", "UTC"), ("parquet", "UTC"), ("parquet", "Europe/Berlin")])
 def test_wild_times_are_rejected_on_the_day_of_the_lines_around_them(project, read, suffix, zone):
     times = [at(-15), at(9), EPOCH, datetime(1989, 12, 31), FAR, at(10), datetime(1990, 1, 2)]

@@ -19,12 +19,9 @@ def test_a_day_is_the_same_whichever_days_are_simulated_with_it(tmp_path):
     assert rows(1) == rows(3) != []
 
 
-def test_the_shop_behaves_like_one(project):
-    rankwh.demo(project.folder, days=3, requests=3000, last_day="2023-06-20")
-    project.build("2023-06-18", "2023-06-20")
-
+def test_the_shop_behaves_like_one(demo):
     def value(sql):
-        return next(iter(project.query(sql)[0].values()))
+        return next(iter(demo.query(sql)[0].values()))
 
     assert (
         value("select avg(days) from (select count(distinct dt) as days from recommendation_metrics group by user_id)")
