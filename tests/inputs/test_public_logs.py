@@ -1,4 +1,4 @@
-"""Public logs build from the settings in docs/recipes.md alone."""
+"""Public logs build from the settings in docs/recipes.md, or from a preset."""
 
 import csv
 import gzip
@@ -49,9 +49,14 @@ def test_the_open_bandit_sample_has_its_published_clicks(project):
     assert project.quality("impressions") == {"used": 20_000}
 
 
+def ubi_sample(project, application, more=""):
+    section = f"""path = "{public_data("ubi")}/*.gz"\npreset = "ubi"\nwhere = "application = '{application}'\""""
+    return project.settings(f"[events]\n{section}\n[impressions]\n{section}\n{more}")
+
+
 def test_the_ubi_sample_has_its_clicks(project):
-    recipe(project, "esci_ubi_sample", "ubi").stage("2024-12-10", "2024-12-15")
-    with gzip.open(project.folder / "ubi_queries_events.ndjson.gz") as lines:
+    ubi_sample(project, "esci_ubi_sample", "first_position = 0").stage("2024-12-10", "2024-12-15")
+    with gzip.open(public_data("ubi/ubi_queries_events.ndjson.gz")) as lines:
         rows = [row for row in map(json.loads, lines) if row.get("application") == "esci_ubi_sample"]
     clicked = {
         (row["query_id"], row["event_attributes"]["object"]["object_id"])
@@ -62,6 +67,5 @@ def test_the_ubi_sample_has_its_clicks(project):
 
 
 def test_the_ubi_preset_rejects_nothing_of_the_samples_shop(project):
-    section = f"""path = "{public_data("ubi")}/*.gz"\npreset = "ubi"\nwhere = "application = 'Chorus'\""""
-    project.settings(f"[impressions]\n{section}\n[events]\n{section}").stage("2025-01-24")
+    ubi_sample(project, "Chorus").stage("2025-01-24")
     assert "rejected" not in project.quality("impressions") and clicks(project)["default"] > 0

@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 from rankwh.results.errors import InputError
+from support.places import ROOT
 from support.trackers import ACTION, PRODUCTS, algolia, ga4, ndcg, segment, snowplow, ubi
 
 ITEMS = [f"p{n}" for n in range(1, 31)]
@@ -87,6 +88,16 @@ def test_the_refund_of_a_whole_order_lowers_what_its_visitor_spent(project, pres
     }
     assert list(by_visitor(exported(project, preset, rows[preset]), "revenue").values()) == [[20 - 2]]
     assert sorted(row["value"] for row in project.query("select value from all_purchases")) == [-18, -1, -1, 10, 10]
+
+
+@pytest.mark.parametrize("file", ["lists.jsonl", "lists.parquet"])
+def test_the_manuals_mapping_finds_a_user_property_of_ga4(project, read, file):
+    [model] = re.findall(r"`(regexp_extract\(user_properties.*?)`", (ROOT / "docs/presets.md").read_text())
+    facts = [{"key": key, "value": {"string_value": text}} for key, text in [("plan", "ranker"), ("ranker", "B")]]
+    project.write(file, [google("v", 0, "view_item_list", "a", start=1, user_properties=facts)])
+    columns = f'model = """{model}"""\ngrade = "position"'
+    project.settings(f'[impressions]\npath = "{file}"\npreset = "ga4"\n[impressions.columns]\n{columns}')
+    assert read("impressions", "model") == [("B",)]
 
 
 def test_ga4_credits_the_list_that_a_click_names_and_joins_pages_without_positions(project):
