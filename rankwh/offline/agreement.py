@@ -1,13 +1,12 @@
 """`rankwh agreement`: how far raters agree, and where they do not."""
 
 from collections.abc import Mapping
-from numbers import Integral
 from typing import Any
 
 from rankwh.engines.duck import literal
 from rankwh.offline.judgments import one_row_each
 from rankwh.offline.loading import Loaded, Session
-from rankwh.offline.opening import open_session
+from rankwh.offline.opening import check_count, open_session
 from rankwh.offline.raters import FEWEST_PAIRS, refuse_other_scales
 from rankwh.offline.sources import named_runs, read
 from rankwh.package.rendering import Package
@@ -28,8 +27,8 @@ def agreement(
     `judgments` are as for `evaluate`, with a `rater` column. They may also be a list or a dict of several, and each
     that has no such column is then one rater. `disagreements` gives that many of the most disputed pairs instead.
     """
-    if disagreements is not None and not (isinstance(disagreements, Integral) and 1 <= disagreements <= 10**9):
-        raise InputError("--disagreements is the number of rows to show, such as 10.")
+    if disagreements is not None:
+        check_count("--disagreements", disagreements)
     with open_session(Package(), (), grades, columns, encoding) as session:
         engine = session.engine
         notes = _read(session, named_runs(judgments, "judgments"))

@@ -50,7 +50,7 @@ def rescored(
         people=under(grading.people),
         model=grading.model and under(grading.model),
         has_model=bool(labels.model),
-        has_model_columns=len(session.engine.types(f"from {scores}")) > len(measures) + 1,
+        has_model_columns=any(name.startswith("model ") for name in session.engine.types(f"from {scores}")),
         is_models=grading.is_models,
     )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from numbers import Integral
 from typing import Any
 
 from rankwh.engines.duck import scratch_engine
@@ -29,6 +30,11 @@ def open_session(
         session = Session(engine, package, judged_columns, columns, encoding, parse_grades(grades), by)
         with naming_damage(engine, session.files):
             yield session
+
+
+def check_count(option: str, number: Any) -> None:
+    if not isinstance(number, Integral) or not 1 <= number <= 10**9:
+        raise InputError(f"{option} is a whole number from 1 up, such as 10.")
 
 
 def check_reading(columns: Mapping[str, str] | None, encoding: str) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """`rankwh pool`: queries drawn by their traffic, and the pairs to label for them."""
 
 from collections.abc import Mapping
-from numbers import Integral
 from typing import Any
 
 from rankwh.engines.duck import identifier
@@ -9,7 +8,7 @@ from rankwh.inputs.scan import naming_damage
 from rankwh.inputs.sources import open_source
 from rankwh.offline.grades import parse_grades
 from rankwh.offline.loading import Session
-from rankwh.offline.opening import check_reading
+from rankwh.offline.opening import check_count, check_reading
 from rankwh.offline.sources import named_runs, read
 from rankwh.package.days import Day, Span
 from rankwh.package.rendering import Package
@@ -46,9 +45,8 @@ def pool(
     `runs` are as for `evaluate`, with the queries' text as their ids. `judgments` are the pairs to leave out; by
     default, those of the settings. `where` chooses the requests, in SQL over what was fixed before a list was shown.
     """
-    for option, number in {"--queries": queries, "--depth": depth}.items():
-        if not isinstance(number, Integral) or not 1 <= number <= 10**9:
-            raise InputError(f"{option} is a whole number from 1 up, such as 10.")
+    check_count("--queries", queries)
+    check_count("--depth", depth)
     columns = check_reading(columns, encoding)
     selection = Selection.open(config).asked_for(Span.parse(date, to)).on(surface).meeting(where)
     if Forgotten(selection.warehouse.root).is_unfinished:

@@ -18,7 +18,8 @@ _SHALLOW = 200
 class Coverage:
     missing: int  # judged queries that the run lacks
     unjudged: int  # queries of the run that have no judgments
-    repeats: int  # rows that repeat an item of their list
+    may_repeat: bool  # an item within a list
+    repeats: int  # the rows that do
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,8 @@ def score_run(
     if dropping != Dropping():
         engine.table("kept", session.sql("kept", by_score=order == "score", dropping=dropping))
         engine.view("run", "from kept")
-        _make_lists(session, order, cutoff)
+        if order == "score" and cutoff:
+            _make_lists(session, order, cutoff)
 
     whole_list = any(measure.whole_list for measure in measures)
     has_few = judgments.relevant <= _FEW_RELEVANT * judgments.queries and judgments.most_relevant <= _MOST_RELEVANT
@@ -80,7 +82,7 @@ def score_run(
         engine.table("items", session.sql("items", **items, may_repeat=True))
     has_none = dropping.repeats or run.is_unique
     repeats = 0 if has_none else _count_repeats(session, order, may_repeat and not whole_list)
-    return Coverage(judgments.queries - judged, queries - judged, repeats)
+    return Coverage(judgments.queries - judged, queries - judged, may_repeat and not has_none, repeats)
 
 
 def list_rows(session: Session, run: Loaded) -> None:

@@ -134,7 +134,7 @@ class Scorer:
                 self.values |= {(name, segment, each.name): value for each, value in zip(spanning, values, strict=True)}
         self.notes += [f"{name}: {note}" for note in notes]
         may_tie = self.of_grades and run.values[0] == "score"
-        return find_ties(session, self.of_grades, labels, run.is_unique) if may_tie else None
+        return find_ties(session, self.of_grades, labels, coverage.may_repeat) if may_tie else None
 
     def is_unchecked(self, key: Key) -> bool:
         """Whether the model alone graded most of a run's items in people's queries, so its error is unknown."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from numbers import Integral
 from typing import Any
 
 from rankwh.offline.catalogue import load_catalogue
@@ -10,7 +9,7 @@ from rankwh.offline.diagnosis import changed_queries, explanation, rows_to_show,
 from rankwh.offline.gate import check_gate
 from rankwh.offline.labels import read_labels
 from rankwh.offline.means import TESTS, means
-from rankwh.offline.opening import open_session
+from rankwh.offline.opening import check_count, open_session
 from rankwh.offline.runs import Dropping
 from rankwh.offline.scorer import Scorer
 from rankwh.offline.sources import named_runs
@@ -152,8 +151,7 @@ def _check_view(measures: Sequence[Measure], runs: int, **views: Any) -> None:
     if len(asked) > 1:
         raise InputError(f"{' and '.join(asked)} each print a table of their own. Give one at a time.")
     for option in asked.keys() & {"--changes", "--unjudged"}:
-        if not isinstance(asked[option], Integral) or not 1 <= asked[option] <= 10**9:
-            raise InputError(f"{option} is the number of rows to show, such as 10.")
+        check_count(option, asked[option])
     if "--changes" in asked and runs < 2:
         raise InputError("--changes compares runs. Give the earlier run first, and then the new one.")
     spanning = [measure.name for measure in measures if measure.spans_lists]

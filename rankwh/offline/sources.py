@@ -71,10 +71,11 @@ def _raw_object(session: Session, source: Any, name: str, role: Role) -> Raw:
 
 def _read_path(session: Session, path: str, role: Role) -> Loaded:
     files = _files(session, path)
+    origin = files[0].name if path == "-" else _shown(path)
     if len(files) == 1 and role != "catalogue":
         [file] = files
         if (queries := nested_json(file)) is not None:
-            return typed(session, raw_queries(session, queries, _shown(path), role), role)
+            return typed(session, raw_queries(session, queries, origin, role), role)
         keys = header_keys(session.columns)
         layout = find_layout(file, keys)
         file = files[0] = _unzipped(session, file)
@@ -85,7 +86,7 @@ def _read_path(session: Session, path: str, role: Role) -> Loaded:
         ):
             return read_spaced(session, file, form, role)
     session.files.extend(files)
-    return typed(session, raw_files(session, files, _shown(path), role), role)
+    return typed(session, raw_files(session, files, origin, role), role)
 
 
 def _files(session: Session, path: str) -> list[File]:

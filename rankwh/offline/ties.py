@@ -29,12 +29,12 @@ class Ties:
         return f"{run}: tied scores are ordered by id. Other orders give {spans}."
 
 
-def find_ties(session: Session, measures: Sequence[Measure], labels: Labels, is_unique: bool) -> Ties | None:
+def find_ties(session: Session, measures: Sequence[Measure], labels: Labels, may_repeat: bool) -> Ties | None:
     """Score the queries that have ties again, with the better of the tied items first, and then last."""
     engine = session.engine
     if not engine.execute("select 1 from items where last_tied > first_tied and grade is not null limit 1"):
         return None
-    engine.table("reordered", session.sql("reordered", is_unique=is_unique))
+    engine.table("reordered", session.sql("reordered", may_repeat=may_repeat))
     scores = f"({session.package.macros.score('reordered', ['tie_order', 'query_id'], measures)})"
     sql = session.sql("sums", scores=scores, measures=measures, by="tie_order", is_weighted=labels.is_weighted)
     sums = {order: totals for order, _, *totals in engine.execute(sql)}

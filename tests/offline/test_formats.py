@@ -79,12 +79,12 @@ def test_trec_files_as_people_save_them(save, saved):
 
 @pytest.mark.parametrize("text", RUNS.values(), ids=RUNS)
 def test_forms_of_a_run(save, text):
-    assert values(save("run", text), save("qrels", QRELS)) == approx([NDCG, AP])
+    assert values(save("run", text), GRADES) == approx([NDCG, AP])
 
 
 @pytest.mark.parametrize("text", JUDGMENTS.values(), ids=JUDGMENTS)
 def test_forms_of_judgments(save, text):
-    assert values(save("run", RUN), save("qrels", text)) == approx([NDCG, AP])
+    assert values(SCORES, save("qrels", text)) == approx([NDCG, AP])
 
 
 @pytest.mark.parametrize("frame", [pandas.DataFrame, polars.DataFrame, polars.LazyFrame, pyarrow.Table.from_pylist])

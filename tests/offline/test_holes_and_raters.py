@@ -11,7 +11,7 @@ from scipy import stats
 
 import rankwh
 from rankwh.reference import labels as reference
-from support.deep_learning import BERT, BM25, TUNED, UNH, labels, pooled_from, table, top_ten
+from support.deep_learning import BERT, BM25, TUNED, UNH, labels, nested, pooled_from, table, top_ten
 
 
 def results(runs, judgments, measure="ndcg@10", **options):
@@ -21,16 +21,16 @@ def results(runs, judgments, measure="ndcg@10", **options):
 def test_a_better_run_is_not_called_worse_for_its_holes():
     runs, grades = {name: top_ten(name) for name in (BM25, BERT)}, pooled_from(BM25)
     with pytest.raises(rankwh.CheckFailed, match=f"with {BM25} depends on unjudged: {BERT}") as failure:
-        rankwh.evaluate(runs, table(nist=grades), "ndcg@10", fail_if_worse=True)
+        rankwh.evaluate(runs, nested(grades), "ndcg@10", fail_if_worse=True)
     old, new = failure.value.rows
     assert (new["difference"], new["result"]) == (approx(-0.31, abs=0.005), "depends on unjudged")
     assert (old["unjudged"], new["unjudged"]) == (0, approx(reference.unjudged_share(runs[BERT], grades, 10)))
-    assert results([runs[BERT], runs[BM25]], table(nist=grades)) == ["depends on unjudged"]
+    assert results([runs[BERT], runs[BM25]], nested(grades)) == ["depends on unjudged"]
 
 
 def test_judgments_of_only_what_is_relevant_have_no_holes():
     relevant = {pair: grade for pair, grade in pooled_from(BM25).items() if grade}
-    _, row = rankwh.evaluate([top_ten(BM25), top_ten(BERT)], table(nist=relevant), "ndcg@10")
+    _, row = rankwh.evaluate([top_ten(BM25), top_ten(BERT)], nested(relevant), "ndcg@10")
     assert row["result"] == "worse" and "unjudged" not in row
 
 
@@ -42,7 +42,7 @@ def test_a_worse_run_does_not_pass_as_better_on_a_models_labels_for_its_holes():
     runs = [top_ten(TUNED), new]
     mixed = table(nist=old, gpt={pair: grade for pair, grade in gpt.items() if pair not in old})
 
-    assert results(runs, table(nist=nist)) == ["worse"]
+    assert results(runs, nested(nist)) == ["worse"]
     assert results(runs, mixed.drop_columns("rater")) == ["better"]
     with pytest.raises(rankwh.CheckFailed, match="depends on the rater: run 2"):
         rankwh.evaluate(runs, mixed, "ndcg@10", fail_if_worse=True)
@@ -71,18 +71,18 @@ def ranking(items, **others):
 
 
 def test_holes_that_could_not_turn_the_result_leave_it():
-    assert results([ranking("ab"), ranking("ba", q00="xa", q01="xa")], table(ann=alike(1, 0)), "rr") == ["worse"]
+    assert results([ranking("ab"), ranking("ba", q00="xa", q01="xa")], nested(alike(1, 0)), "rr") == ["worse"]
 
 
 def test_holes_count_below_the_top_ten_as_far_as_a_run_is_judged():
     grades = {(query, item): int(item == "l") for query in QUERIES for item in "abcdefghijkl"}
     runs = [ranking("abcdefghijkl"), ranking("abcdefghijxy")]
-    assert results(runs, table(ann=grades), "recall@12") == ["depends on unjudged"]
+    assert results(runs, nested(grades), "recall@12") == ["depends on unjudged"]
 
 
 def test_a_margin_excuses_a_doubt_only_if_every_loss_is_within_it():
     # The new run gains 1/2 in RR as the grades stand, and nothing if x is relevant.
-    runs, judgments = [ranking("xa"), ranking("ab")], table(ann=alike(1, 0))
+    runs, judgments = [ranking("xa"), ranking("ab")], nested(alike(1, 0))
     assert results(runs, judgments, "rr", fail_if_worse=True, margin=0.01) == ["depends on unjudged"]
     with pytest.raises(rankwh.CheckFailed):
         rankwh.evaluate(runs[::-1], judgments, "rr", fail_if_worse=True, margin=0.01)

@@ -1,6 +1,5 @@
 """`--model-labels`: GPT-4o's labels of TREC Deep Learning 2019, corrected by some of NIST's."""
 
-from collections import defaultdict
 from functools import cache, partial
 
 import numpy as np
@@ -12,7 +11,7 @@ from scipy import stats
 import rankwh
 from rankwh.reference import ndcg, precision
 from rankwh.reference.labels import corrected_mean, filled, scaled_up
-from support.deep_learning import BERT, BM25, RUNS, labels, pooled_from, table, top_ten
+from support.deep_learning import BERT, BM25, RUNS, labels, nested, pooled_from, table, top_ten
 
 MEASURES = {
     "ndcg@10": lambda shown, judged: ndcg(shown, judged, 10),
@@ -27,9 +26,7 @@ def queries():
 
 def by_query(run, grades, measure="ndcg@10"):
     """The reference's value for each query, or NaN if it has no labels."""
-    judged = defaultdict(dict)
-    for (query, item), grade in grades.items():
-        judged[query][item] = grade
+    judged = nested(grades)
     return np.array(
         [
             MEASURES[measure]([judged[q].get(item) for item in top_ten(run)[q]], [*judged[q].values()])
@@ -50,7 +47,7 @@ def interval(mean, variance, freedom):
 
 def evaluate(people, model, measures="ndcg@10", runs=(BM25, BERT), **options):
     runs = {name: top_ten(name) for name in runs}
-    return rankwh.evaluate(runs, table(nist=people), measures, model_labels=table(gpt=model), **options)
+    return rankwh.evaluate(runs, nested(people), measures, model_labels=nested(model), **options)
 
 
 @cache
@@ -123,9 +120,7 @@ def keyword_world():
 
 
 def scored(run, grades):
-    judged = defaultdict(dict)
-    for (query, item), grade in grades.items():
-        judged[query][item] = grade
+    judged = nested(grades)
     return {query: ndcg([own.get(item) for item in run[query]], [*own.values()], 5) for query, own in judged.items()}
 
 
@@ -135,7 +130,7 @@ def test_a_few_random_pairs_of_each_query_correct_the_model(raters):
     random = np.random.default_rng(2)
     people = {pair: truth[pair] for q in runs[0] for pair in ((q, f"d{n}") for n in random.permutation(20)[:4])}
     judgments = table(**dict.fromkeys(raters, people))
-    old, new = rankwh.evaluate(runs, judgments, "ndcg@5", model_labels=table(model=model))
+    old, new = rankwh.evaluate(runs, judgments, "ndcg@5", model_labels=nested(model))
 
     true, by_model = ([np.mean([*scored(run, grades).values()]) for run in runs] for grades in (truth, model))
     assert by_model[1] > by_model[0] and new["result"] == "worse"
@@ -147,9 +142,9 @@ def test_a_few_random_pairs_of_each_query_correct_the_model(raters):
 
 def test_a_few_pairs_that_were_not_drawn_at_random_give_no_verdict_whatever_the_margin():
     runs, truth, model = keyword_world()
-    people = table(ann={(query, item): truth[query, item] for query, items in runs[0].items() for item in items[:2]})
+    people = nested({(query, item): truth[query, item] for query, items in runs[0].items() for item in items[:2]})
     with pytest.raises(rankwh.CheckFailed, match="depends on the rater") as failure:
-        rankwh.evaluate(runs, people, "ndcg@5", model_labels=table(model=model), fail_if_worse=True, margin=0.5)
+        rankwh.evaluate(runs, people, "ndcg@5", model_labels=nested(model), fail_if_worse=True, margin=0.5)
     assert [(row["value_low"], row["ci_low"]) for row in failure.value.rows] == [(None, None)] * 2
 
 

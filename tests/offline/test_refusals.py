@@ -2,6 +2,7 @@
 
 import gzip
 import math
+import re
 
 import pandas
 import pyarrow.parquet
@@ -32,7 +33,7 @@ BAD_RUNS = {
     '{"1": [{"id": "a", "bm25_score": 3}]}': "--column score=bm25_score",
     "1\ta\t0.93\n": "the position '0.93' is not a whole number",
     "1\ta\t17\n1\tb\t12\n": "its least rank is 12",
-    RUN.replace("1 Q0", "q1 Q0"): "run and qrels have no query in common: the run has 'q1', and the judgments '1'",
+    RUN.replace("1 Q0", "q1 Q0"): "have no query in common: the run has 'q1', and the judgments '1'",
     QRELS: "run looks like judgments",
     "qid,docno,label\n1,a,1\n": "run looks like judgments",
     TABLE + "1,b,\n": "run, line 3: the score is missing or NaN",
@@ -85,20 +86,22 @@ BAD_JUDGMENTS = {
 }
 
 
-@pytest.mark.parametrize(
-    ("qrels", "run", "message"),
-    [(QRELS, *bad) for bad in BAD_RUNS.items()] + [(text, RUN, message) for text, message in BAD_JUDGMENTS.items()],
-    ids=[*BAD_RUNS.values(), *BAD_JUDGMENTS.values()],
-)
-def test_a_bad_file_is_named_with_its_cause(save, command, qrels, run, message):
-    done = command(save("qrels", qrels), save("run", run))
-    assert (done.exit_code, done.stdout) == (2, "")
-    assert message in done.stderr
+@pytest.mark.parametrize(("text", "message"), BAD_RUNS.items(), ids=BAD_RUNS.values())
+def test_a_bad_run_is_named_with_its_cause(save, text, message):
+    with pytest.raises(rankwh.InputError, match=re.escape(message)):
+        rankwh.evaluate(save("run", text), {"1": {"a": 1, "b": 0}}, "rr")
+
+
+@pytest.mark.parametrize(("text", "message"), BAD_JUDGMENTS.items(), ids=BAD_JUDGMENTS.values())
+def test_bad_judgments_are_named_with_their_cause(save, text, message):
+    with pytest.raises(rankwh.InputError, match=re.escape(message)):
+        rankwh.evaluate({"1": ["a", "b"]}, save("qrels", text), "rr")
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
+        (["-"], "standard input is empty"),
         (["absent.txt"], "there is no file at 'absent.txt'"),
         (["-m", "ctr"], "It needs logs"),
         (["-m", "weighted_ap"], "needs the weight of each judgment, which qrels does not hold"),
@@ -121,7 +124,7 @@ def test_a_bad_file_is_named_with_its_cause(save, command, qrels, run, message):
 )
 def test_bad_usage(save, command, options, message):
     done = command(save("qrels", QRELS), save("run", RUN), *options)
-    assert done.exit_code == 2
+    assert (done.exit_code, done.stdout) == (2, "")
     assert message in done.stderr
 
 
@@ -136,6 +139,9 @@ def test_bad_usage(save, command, options, message):
         ({"1": {"a": pandas.NA}}, {"1": ["a"]}, "query '1': the score is missing"),
         ({"1": [0.9, 0.5]}, {"1": ["a"]}, "0.9 is not an id"),
         ({"1": ["a"]}, {"1": pandas.Series([3, 1], index=[7, 8])}, "could be the index of this Series, or its values"),
+        ({"query_id": ["1"], "item_id": ["a"]}, {"1": ["a"]}, "holds columns, not queries"),
+        ({"1": {"a": math.nan}}, {"1": ["a"]}, "the score 'NaN' is not a number"),
+        ({"1": ["a", ""]}, {"1": ["a"]}, "the item_id is missing"),
         ({}, {"1": ["a"]}, "the run argument has no rows"),
         (None, {"1": ["a"]}, "cannot be read as a table"),
         (pandas.DataFrame({"qid": [1, 1], "docno": [1, 2], "score": [1, math.nan]}), {"1": [1]}, "row 2: .* NaN"),

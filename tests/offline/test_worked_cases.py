@@ -1,45 +1,48 @@
-import csv
-import json
 import math
 
 import duckdb
+import pyarrow
 import pytest
 from pytest import approx
 
 import rankwh
-from rankwh.offline.scoring import scoring_sql
-from rankwh.package.measures import parse_measures
-from support.places import FIXTURES
+from rankwh.package.rendering import Package
+from support.evaluations import CASES, MEASURES, assert_case, case_tables
 
-CASES = [json.loads(line) for line in (FIXTURES / "scoring.jsonl").read_text().splitlines()]
 each_case = pytest.mark.parametrize("case", CASES, ids=[case["name"] for case in CASES])
 
 
-def write_tables(case, folder):
-    headers = {"run": ["score"], "judgments": ["grade", *case.get("columns", [])]}
-    for name, header in headers.items():
-        with (folder / f"{name}.csv").open("w", newline="") as stream:
-            csv.writer(stream).writerows([["query_id", "item_id", *header], *case[name]])
-    return folder / "run.csv", folder / "judgments.csv"
+def by_query(rows):
+    """As a dict of queries or, if that would lose a repeated row or a column, as a table."""
+    queries = {}
+    for row in rows:
+        queries.setdefault(row["query_id"], {})[row["item_id"]] = row.get("score", row.get("grade"))
+    is_whole = sum(map(len, queries.values())) == len(rows) and len(rows[0]) == 4
+    return queries if is_whole else pyarrow.Table.from_pylist(rows)
 
 
 @each_case
-def test_evaluate_gives_the_worked_value(case, tmp_path):
-    rows = rankwh.evaluate(*write_tables(case, tmp_path), case["expected"])
+def test_evaluate_gives_the_worked_value(case):
+    run, judgments = ([row for row in rows if row["name"] == case["name"]] for rows in case_tables().values())
+    rows = rankwh.evaluate(by_query(run), by_query(judgments), case["expected"])
     assert {row["measure"]: row["value"] for row in rows} == approx(case["expected"], abs=1e-12)
 
 
-@each_case
-def test_the_printed_sql_gives_the_worked_value(case, tmp_path):
-    run, judgments = write_tables(case, tmp_path)
+@pytest.fixture(scope="module")
+def by_the_macro():
     with duckdb.connect() as database:
-        for table, file in (("results", run), ("judgments", judgments)):
-            database.execute(f"create table {table} as from read_csv('{file}', types = {{item_id: 'text'}})")
-        means = ", ".join(f'avg("{measure.column}")' for measure in parse_measures(case["expected"]))
-        [values] = database.execute(
-            f"select {means} from ({scoring_sql(case['expected'], order_by='score')})"
-        ).fetchall()
-    assert list(values) == approx(list(case["expected"].values()), abs=1e-12)
+        for table, rows in case_tables().items():
+            columns = dict.fromkeys(name for row in rows for name in row)
+            texts = {name: [None if row.get(name) is None else str(row[name]) for row in rows] for name in columns}
+            database.register(table, pyarrow.table(texts))
+        options = {"ts": "cast(ts as timestamp)", "score": "score", "group_by": ["name"]}
+        sql = Package().macros.evaluate("case_runs", "case_judgments", MEASURES, **options)
+        return database.sql(str(sql)).to_arrow_table().to_pylist()
+
+
+@each_case
+def test_the_macro_gives_the_worked_value(case, by_the_macro):
+    assert_case(by_the_macro, case)
 
 
 def test_trec_evals_lists_of_cutoffs():

@@ -33,6 +33,14 @@ def pooled_from(run):
     return {(query, item): labels("nist")[query, item] for query, items in top_ten(run).items() for item in items}
 
 
+def nested(grades):
+    """Judgments as a dict of queries, from the grades by pair."""
+    queries = defaultdict(dict)
+    for (query, item), grade in grades.items():
+        queries[query][item] = grade
+    return queries
+
+
 def table(**raters):
     """Judgments, from each rater's grades by pair."""
     return pyarrow.Table.from_pylist(

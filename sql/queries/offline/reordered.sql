@@ -5,7 +5,7 @@ with tied as (
         row_number() over (partition by query_id, first_tied order by grade desc nulls last, position) - 1 as better
     from items
     where query_id in (select query_id from items where last_tied > first_tied and grade is not null)
-    {%- if not is_unique %}
+    {%- if may_repeat %}
         -- An item that ties only with its own repeat has no other order.
         and query_id in (select query_id from run group by query_id, score having min(item_id) <> max(item_id))
     {%- endif %}
