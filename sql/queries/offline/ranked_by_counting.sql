@@ -11,14 +11,14 @@ with found as materialized (
 counted as (
     select
         nth,
-        count(*) as last_tied,
-        count(case when run.score = found.score then 1 end) as tied,
-        count(case when run.score = found.score and run.item_id::text > found.item_id::text then 1 end) as tied_before
+        1 + count(case when run.score > found.score then 1 end) as first_tied,
+        count(case when run.score > found.score then null when run.item_id <> found.item_id then 1 end) as tied,
+        count(case when run.score > found.score then null when run.item_id::text > found.item_id::text then 1 end) as tied_before
     from found
     join run on found.query_id = run.query_id and run.score >= found.score
     group by nth
 )
 
-select query_id, item_id, last_tied - tied + 1 as first_tied, last_tied, first_tied + tied_before as position
+select query_id, item_id, first_tied, first_tied + tied as last_tied, first_tied + tied_before as position
 from found
 join counted using (nth)
