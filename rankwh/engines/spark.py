@@ -17,7 +17,6 @@ from rankwh.results.rows import Rows
 from rankwh.settings import Settings
 
 try:
-    import pyarrow.parquet
     from py4j.protocol import Py4JError
     from pyspark.errors import PySparkException
     from pyspark.sql import Column, DataFrame, SparkSession, functions
@@ -100,10 +99,7 @@ class Spark(Engine):
         with _translated():
             frame = self.execute(sql).where(functions.col("dt").isin(list(folders))).localCheckpoint()
             _retyped(frame, "timestamp_ntz", "timestamp").createOrReplaceTempView(name)
-            pieces = spark_transfer.pieces_of(_retyped(frame, "timestamp", "timestamp_ntz"))
-            with pyarrow.parquet.ParquetWriter(file, (piece := next(pieces)).schema) as copy:
-                for each in itertools.chain([piece], pieces):
-                    copy.write_table(each)
+            spark_transfer.save(_retyped(frame, "timestamp", "timestamp_ntz"), file)
         self.local.write_days(f"select * from {parquet([file])}", folders, compression)
         file.unlink()
 

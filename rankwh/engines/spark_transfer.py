@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from functools import reduce
+from itertools import chain
+from pathlib import Path
 from typing import Any
 
-import pyarrow
+import pyarrow.parquet
 from pyarrow import types
 from pyspark.sql import DataFrame, SparkSession, functions
 from pyspark.sql.pandas.types import from_arrow_schema
@@ -13,6 +15,14 @@ from pyspark.sql.pandas.types import from_arrow_schema
 PIECE_ROWS = 250_000
 _BLOCKS_IN_A_PIECE = 8
 _ROW = "rankwh_number"
+
+
+def save(frame: DataFrame, file: Path) -> None:
+    """Write a checkpoint's rows as Parquet on this machine."""
+    pieces = pieces_of(frame)
+    with pyarrow.parquet.ParquetWriter(file, (first := next(pieces)).schema) as parquet:
+        for piece in chain([first], pieces):
+            parquet.write_table(piece)
 
 
 def pieces_of(frame: DataFrame) -> Iterator[Any]:
