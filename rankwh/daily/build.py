@@ -170,7 +170,7 @@ class _Build:
         writer = self.writer
         with writer.warehouse.connect([], []) as engine:
             provenance.write_runs(engine, writer, _runs(staged.built), self.started)
-            schema = staged_schema(engine, writer, max(staged.built)) if staged.built else {STATUS: status_columns()}
+            schema = staged_schema(writer, max(staged.built)) if staged.built else {STATUS: status_columns()}
             statuses = writer.warehouse.statuses() if staged.refused else {}
             noted = [
                 day

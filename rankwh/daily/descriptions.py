@@ -3,7 +3,6 @@
 from datetime import date
 
 from rankwh.daily.models import EXPOSURE, TABLES
-from rankwh.engines.duck import DuckDB
 from rankwh.package.measures import daily_measures
 from rankwh.package.rendering import Package
 from rankwh.package.signals import signals_of
@@ -21,7 +20,7 @@ _SIGNAL_TEXTS = {
 }
 
 
-def staged_schema(engine: DuckDB, writer: Writer, day: date) -> Schema:
+def staged_schema(writer: Writer, day: date) -> Schema:
     package = Package(variables=writer.warehouse.settings.variables)
     of_items, of_requests = _item_columns(package), _request_columns(package)
     schema: Schema = {}

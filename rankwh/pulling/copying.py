@@ -2,7 +2,6 @@
 
 import json
 import logging
-import tempfile
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
@@ -14,7 +13,7 @@ from rankwh.daily.batch import batches
 from rankwh.daily.descriptions import staged_schema
 from rankwh.daily.models import EXPOSURE, TABLES
 from rankwh.daily.provenance import write_refusal, write_runs
-from rankwh.engines.duck import DuckDB, parquet
+from rankwh.engines.duck import DuckDB, parquet, scratch_engine
 from rankwh.package.days import spans_of
 from rankwh.pulling.ledger import Build, latest_vars, read_builds
 from rankwh.pulling.sources import Source, open_source
@@ -46,8 +45,7 @@ def pull(source: str | PathLike[str], *, schema: str | None = None, config: Conf
         raise InputError("pull needs more packages. Run: pip install 'rankwh[pull]'") from None
     settings = load_settings(config) if isinstance(config, Settings) or Path(config).exists() else None
     with (
-        tempfile.TemporaryDirectory(prefix="rankwh-") as scratch,
-        DuckDB(Path(scratch), memory_limit=settings.memory_limit if settings else None) as engine,
+        scratch_engine(settings.memory_limit if settings else None) as engine,
         open_source(fspath(source), schema, engine) as tables,
     ):
         builds = read_builds(tables)
@@ -123,7 +121,7 @@ class _Batch:
         runs = {day: self._describe(day, counts["recommendation_metrics"].get(day, 0)) for day in whole}
         if whole:
             write_runs(self.engine, self.writer, runs, started)
-            self.writer.commit(whole, staged_schema(self.engine, self.writer, whole[-1]))
+            self.writer.commit(whole, staged_schema(self.writer, whole[-1]))
         return runs
 
     def _stage(self, table: str, days: Sequence[date]) -> dict[date, int]:

@@ -14,7 +14,7 @@ from rankwh.results.errors import InputError, count_of, listed
 from rankwh.results.rows import Rows
 from rankwh.settings import Config
 from rankwh.upkeep.changes import PUBLISH_NOTE, existing, rewrite
-from rankwh.warehouse.anonymising import people_in, texts_sql
+from rankwh.warehouse.anonymising import SEARCHED, people_in, texts_sql
 from rankwh.warehouse.deleting import sweep
 from rankwh.warehouse.place import Place
 from rankwh.warehouse.writer import Writer, open_writer
@@ -70,21 +70,26 @@ def _forms(user_id: str) -> set[str]:
 
 def finish_forgetting(writer: Writer) -> None:
     """This needs only the digests, so it can be run again after a kill."""
+    warehouse = writer.warehouse
 
     def anonymise(day: date) -> bool:
         writer.carry_over(day)
-        writer.stage_carried(day, writer.warehouse.listing(day))
+        writer.stage_carried(day, warehouse.listing(day))
         return writer.anonymise([day])
 
     with writer.anonymiser() as anonymiser:
         anonymiser.forget_devices(_stored_people(writer))
-    rewrite(writer, anonymise)
-    _drop_lost_series(Writer(writer.warehouse.settings, writer.root))
+        tables = [
+            table for table in warehouse.manifest.tables if {*map(str.lower, warehouse.columns(table))} & {*SEARCHED}
+        ]
+        concerned = anonymiser.days_concerned({table: warehouse.files(table, warehouse.commits) for table in tables})
+    rewrite(writer, lambda day: day in concerned and anonymise(day))
+    _drop_lost_series(Writer(warehouse.settings, writer.root))
     sweep(writer.root)
     writer.root.delete_versions()
-    if writer.warehouse.damaged:
+    if warehouse.damaged:
         raise InputError(
-            f"{writer.warehouse.damage_report()}\nThose days were passed over, and all others are done. "
+            f"{warehouse.damage_report()}\nThose days were passed over, and all others are done. "
             "Once they are rebuilt or pruned, run `rankwh repair`."
         )
     writer.forgotten.finish()

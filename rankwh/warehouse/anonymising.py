@@ -6,30 +6,37 @@ row but a forgotten link.
 
 import json
 import shutil
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date
 from pathlib import Path
 
 from rankwh.engines.duck import DuckDB, file_list, identifier, literal
 from rankwh.package.rendering import Package
-from rankwh.warehouse.columns import empty_select, typed_scan
+from rankwh.warehouse.columns import select_from
 from rankwh.warehouse.forgotten import BLANK, NEW_ID_PREFIX, Forgotten
 from rankwh.warehouse.tables import compression_of
 
 _REQUESTS = "recommendation_metrics"
 _SEGMENTS = "daily_segment_metrics"
 _LINKS = "user_devices"
+_REJECTED = "rejected_rows"
+# A day has nothing to remove unless one of these columns, or a rejected row, tells of a forgotten user.
+SEARCHED = ("user_id", "device_id", "detail")
 _NEW_ID = f"'{NEW_ID_PREFIX}' || left(digest_of('request ' || request_id), 24)"
 
 
 def people_in(files: Callable[[str], Sequence[Path]]) -> str:
     """SQL for the day, user and device of each row that may have them, given the files of each table."""
-    columns = {"dt": {"type": "DATE"}, "user_id": {"type": "VARCHAR"}, "device_id": {"type": "VARCHAR"}}
-    scans = [
-        f"select *, {literal(table)} as source from {typed_scan(file_list(found), columns)}"
+    scans = (
+        f"select *, {literal(table)} as source from {_texts_of(files(table), ['user_id', 'device_id'])}"
         for table in (_REQUESTS, "all_purchases", _LINKS)
-        if (found := files(table))
-    ]
-    return "(" + " union all ".join([f"select *, '' as source from ({empty_select(columns)})", *scans]) + ")"
+    )
+    return f"({' union all '.join(scans)})"
+
+
+def _texts_of(files: Sequence[Path], names: Iterable[str]) -> str:
+    """A relation of the day and these columns, which are null in a file that lacks them."""
+    return f"({select_from(files, {'dt': {'type': 'DATE'}} | {name: {'type': 'VARCHAR'} for name in names})})"
 
 
 def texts_sql(texts: Iterable[str]) -> str:
@@ -61,8 +68,21 @@ class Anonymiser:
         self.forgotten.add_devices(found)
         self._load(((self.forgotten.digest(device), words) for device, words in found), is_device=True)
 
-    def anonymise(self, day_folder: Path) -> list[str]:
-        """Rewrite the tables that mention a forgotten user, and return their names."""
+    def days_concerned(self, files: Mapping[str, Sequence[Path]]) -> set[date]:
+        """Given each table's files, the only days that `anonymise` may change. One search costs less than one a day."""
+        rows = _texts_of([file for table in files for file in files[table]], SEARCHED)
+        rejected = _texts_of(files.get(_REJECTED, []), ["request_id", "item_id", "file"])
+        ids = f"select dt, unnest([request_id, item_id, file]) from {rejected}"
+        self.engine.table("texts", f"select dt, detail as text from {rows} union {ids}")
+        found = self.engine.execute(f"""
+            select dt from texts where {self._mentions("texts", "text")}
+            union
+            select dt from (select distinct dt, user_id, device_id from {rows})
+            where is_forgotten_user(user_id) or is_forgotten_device(device_id)""")
+        return {day for (day,) in found}
+
+    def anonymise(self, day_folder: Path) -> bool:
+        """Rewrite the tables that mention a forgotten user, and tell whether there were any."""
         engine = self.engine
         folders = {folder.name: folder for folder in day_folder.iterdir()}
         texts = {table: self._read(folder) for table, folder in folders.items()}
@@ -72,7 +92,7 @@ class Anonymiser:
         engine.table("requests", self._sql("forgotten_requests", new_id=_NEW_ID, columns=columns))
         dimensions = self._private_dimensions(columns) if engine.value("select count(*) from requests") else {}
 
-        changed = []
+        changed = bool(dimensions)
         for table, folder in folders.items():
             new = self._new_values(table, texts[table]) | (dimensions if table == _REQUESTS else {})
             source = f"{table} left join requests on " + (
@@ -83,12 +103,11 @@ class Anonymiser:
                 replaced = ", ".join(f"{sql} as {identifier(name)}" for name, sql in new.items())
                 kept = f"not ({differs})" if table == _LINKS else "true"
                 self._rewrite(folder, f"select {table}.* replace ({replaced}) from {source} where {kept}")
-                changed.append(table)
+                changed = True
         if dimensions:
             names = [name for (name,) in engine.execute(f"select distinct dimension from {_SEGMENTS}")]
             private = [name for name in names if name.lower() in dimensions]
             self._rewrite(folders[_SEGMENTS], self._sql("merged_segments", dimensions=private))
-            changed.append(_SEGMENTS)
         return changed
 
     def _new_values(self, table: str, texts: set[str]) -> dict[str, str]:
@@ -105,7 +124,7 @@ class Anonymiser:
         new = {name: f"case when {test} then null else {name} end" for name, test in tests.items() if name in texts}
         if "request_id" in texts:
             new["request_id"] = "coalesce(rankwh_new_id, request_id)"
-        if table == "rejected_rows":  # It has no user_id, and a malformed line may put the id in any column.
+        if table == _REJECTED:  # It has no user_id, and a malformed line may put the id in any column.
             in_id = self._mentions(table, "request_id")
             new["request_id"] = f"coalesce(rankwh_new_id, case when {in_id} then {_NEW_ID} else request_id end)"
             new["detail"] = _blanked("detail", f"{has_device} or {in_id} or {self._mentions(table, 'detail')}")

@@ -12,7 +12,7 @@ from pathlib import Path
 from rankwh.engines.duck import identifier, literal, scratch_engine
 from rankwh.package.rendering import SQL_FOLDER, Package
 from rankwh.results.saving import replacing
-from rankwh.warehouse.columns import names_of, typed_scan
+from rankwh.warehouse.columns import typed_scan
 from rankwh.warehouse.manifest import Columns, Manifest
 from rankwh.warehouse.place import Folder, Place
 from rankwh.warehouse.tables import table_text
@@ -96,7 +96,7 @@ def _view(package: Package, root: Path, table: str, columns: Columns) -> str:
     return package.query(
         "warehouse/view",
         table=table,
-        columns=names_of(columns),
+        columns=", ".join(map(identifier, columns)),
         scan=typed_scan(f"[{literal(first)}, {literal(files)}]", columns, ", filename = 'rankwh_file'"),
         files=files,
         folder=folder,

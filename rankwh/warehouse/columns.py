@@ -13,11 +13,10 @@ Types = dict[str, set[str]]
 _WIDENING_NUMBERS = ["BOOLEAN", "INTEGER", "BIGINT", "DOUBLE"]
 
 
-def names_of(columns: Columns) -> str:
-    return ", ".join(map(identifier, columns))
-
-
-def empty_select(columns: Columns) -> str:
+def select_from(files: Sequence[Path], columns: Columns) -> str:
+    """A query of these columns in any number of files."""
+    if files:
+        return f"select * from {typed_scan(file_list(files), columns)}"
     nulls = (f"cast(null as {column['type']}) as {identifier(name)}" for name, column in columns.items())
     return f"select {', '.join(nulls)} where false"
 

@@ -10,14 +10,14 @@ from typing import Literal
 from urllib.parse import unquote
 
 from rankwh.engines import EngineError
-from rankwh.engines.duck import DuckDB, file_list, scratch_engine
+from rankwh.engines.duck import DuckDB, scratch_engine
 from rankwh.inputs.stores import is_address
 from rankwh.package.days import Span, spans_of
 from rankwh.results.errors import InputError, listed
 from rankwh.results.rows import Row
 from rankwh.settings import Settings
 from rankwh.warehouse.catalog import PERCENTILE
-from rankwh.warehouse.columns import empty_select, typed_scan
+from rankwh.warehouse.columns import select_from
 from rankwh.warehouse.commits import Listing, current_commits, read_commits
 from rankwh.warehouse.manifest import Columns, Manifest
 from rankwh.warehouse.mending import mend, needs_mending
@@ -173,8 +173,7 @@ class Warehouse:
         return f"{stored} union all ({migrated_rows(table, old, self._stored)})" if old else stored
 
     def _stored(self, table: str, days: list[date]) -> str:
-        columns, files = self.columns(table), self.files(table, days)
-        return f"select * from {typed_scan(file_list(files), columns)}" if files else empty_select(columns)
+        return select_from(self.files(table, days), self.columns(table))
 
     def facts(self, table: str, sql: str, days: Iterable[date]) -> list[Row]:
         """The few rows that a query of one table gives for each day, in the order of their `dt`.

@@ -123,7 +123,9 @@ class Writer:
             return False
         with self.anonymiser() as anonymiser:
             anonymiser.forget_devices(people_in(lambda table: self.files(table, days)))
-            changed = [day for day in days if anonymiser.anonymise(self._staging / str(day))]
+            tables = {folder.name for day in days for folder in (self._staging / str(day)).glob("*")}
+            concerned = anonymiser.days_concerned({table: self.files(table, days) for table in tables})
+            changed = [day for day in concerned if anonymiser.anonymise(self._staging / str(day))]
         self._anonymous.update(days)
         return bool(changed)
 
