@@ -13,6 +13,8 @@ from rankwh.statistics.significance import LEVEL, boundary
 _FARTHEST = 365
 # A true difference that lies this many standard errors past the boundary is found four times in five.
 _POWER = 0.84
+# The variance of skewed amounts is itself noisy, and must not make a forecast run away.
+_MOST_LASTING = 2
 
 
 def bearable_variance(change: float, progress: float | None, level: float) -> float:
@@ -29,37 +31,38 @@ def scale_of(split: float, change: float) -> float:
 class Forecast:
     """How the relative variance of a difference falls as a test goes on, from what it is after so many `days`.
 
-    The part that comes from lasting differences between users falls only as more users enter. The rest falls in
-    step with the days, but for a floor that no traffic lowers.
+    The part that comes from lasting differences between users falls only as more users enter, and the rest falls in
+    step with the days. Those who enter later have no history, so what history saves fades as they come.
     """
 
     days: int
     variance: float
-    floor: float = 0
     growth: float = 1  # the users grow as this power of the days
-    lasting: float = 1  # the share of the variance
+    lasting: float = 1  # the share of the variance; over 1 where users grow more unlike, as some leave and others stay
+    saved: float = 0  # the share of the variance that history has taken away
 
     @classmethod
     def of(cls, now: Difference, half: Difference, days: int, scale: float = 1) -> "Forecast | None":
         """`half` is the same difference on the first `days // 2` days. Without it, nobody is taken to return."""
         if not (variance := _relative_variance(now)):
             return None
-        floor = now.floor / _level(now) ** 2
         if not (earlier := _relative_variance(half)):
-            return cls(days, variance * scale, floor)
+            return cls(days, variance * scale)
         longer = days / (days // 2)
         more = min(max(now.users / half.users, 1), longer)
-        lasting = min(max((longer - earlier / variance) / (longer - more), 0), 1) if more < longer else 1
-        return cls(days, variance * scale, floor, math.log(more, longer), lasting)
+        lasting = min(max((longer - earlier / variance) / (longer - more), 0), _MOST_LASTING) if more < longer else 1
+        return cls(days, variance * scale, math.log(more, longer), lasting, 1 - (1 - now.narrowed) ** 2)
 
     def more_users(self, days: int) -> float:
         """As a multiple of those so far."""
         return float((days / self.days) ** self.growth)
 
     def variance_after(self, days: int) -> float:
-        return self.floor + self.variance * (
-            self.lasting / self.more_users(days) + (1 - self.lasting) * self.days / days
-        )
+        more = self.more_users(days)
+        lasting, faded = min(self.lasting, 1), 1.0
+        if days > self.days:
+            lasting, faded = self.lasting, (1 - self.saved / more) / (1 - self.saved)
+        return self.variance * faded * (lasting / more + (1 - lasting) * self.days / days)
 
     def days_to_show(self, change: float, planned: int | None, level: float, since: int = 1) -> int | None:
         """None if that is over a year away. With no `planned` length, there is one look."""
@@ -79,15 +82,10 @@ def nearest_forecast(
     return found
 
 
-def _level(difference: Difference) -> float:
-    """The figure that a change is a share of. Without arms, that is b."""
-    return difference.a or difference.b or 0
-
-
 def _relative_variance(difference: Difference) -> float | None:
-    if difference.is_thin or not (difference.estimate and _level(difference)):
-        return None
-    return (difference.estimate.variance - difference.floor) / _level(difference) ** 2
+    """A change is a share of a's figure or, without arms, of b's."""
+    level = difference.a or difference.b
+    return difference.estimate.variance / level**2 if difference.estimate and level and not difference.is_thin else None
 
 
 def outlook(
