@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from rankwh.decisions import forecast
 from rankwh.decisions.calendar import arm_days
-from rankwh.decisions.cohort import Measured
+from rankwh.decisions.cohort import Arms, Measured
 from rankwh.decisions.findings import THIN, UNCLEAR, Finding, correct
-from rankwh.decisions.metrics import CAPPED, PURCHASES, REVENUE, Metric, choose, days_without, unbuilt
+from rankwh.decisions.metrics import CAPPED, PURCHASES, REVENUE, Metric, choose, unbuilt
 from rankwh.decisions.pair import Pair
 from rankwh.decisions.verdict import Comparison, Findings, bears_on_verdict, judge, weigh
 from rankwh.decisions.window import Window
@@ -15,11 +15,11 @@ from rankwh.package.days import Span, spans_of
 from rankwh.results.errors import InputError, count_of, listed
 from rankwh.results.rows import Row
 from rankwh.selection.built import not_built
+from rankwh.selection.devices import before_people
 from rankwh.selection.selection import Selection
 from rankwh.selection.statuses import SOUND
 from rankwh.selection.users import name_users
 from rankwh.statistics.estimator import CAP, Difference
-from rankwh.warehouse.store import rebuild
 
 
 def arm_column(selection: Selection, arms: str | None = None) -> str:
@@ -51,8 +51,8 @@ class Experiment:
             if name not in days_of:
                 advice = "" if column == "model" else " To compare models, give --arms model."
                 raise InputError(f"{selection.no_requests(column, name, days_of)}{advice}")
-        self.pairs = [Pair(selection, column, a, b, days_of, split or self.plan.split(a, b)) for b in others]
-        self.windows = {pair.b: pair.without_gaps(self.window) for pair in self.pairs}
+        self.pairs = [Pair(selection, Arms(column, a, b), days_of, split or self.plan.split(a, b)) for b in others]
+        self.windows = {pair.b: pair.calendar.without_gaps(self.window) for pair in self.pairs}
 
     def compare(self, detect: float | None = None, margin: float | None = None) -> list[Comparison]:
         margin = margin or self.plan.margin
@@ -100,20 +100,21 @@ class Experiment:
             for (segment, name), difference in measured.items():
                 yield Finding(name, difference, progress, name in lower_is_better, segment, is_valid=not pair.fault)
 
-        yield from tested(pair.measure(metrics, by), len(pair.days))
+        yield from tested(pair.cohort.measure(metrics, by), len(pair.cohort.days))
         if with_retention:
             window = self.windows[pair.b]
-            closed = set(window.first_days).intersection(pair.days)
-            yield from tested(pair.retention(self.roles.retention, window, by), len(closed))
+            closed = set(window.first_days).intersection(pair.cohort.days)
+            yield from tested(pair.cohort.retention(self.roles.retention, window, by), len(closed))
 
     def _outlook(self, pair: Pair, findings: Findings, detect: float, margin: float | None, tests: int) -> list[str]:
         metrics = [each for each in self.metrics if findings[each.name].decides]
         judged = [each.name for each in metrics if each.is_judged]
         unforeseen = (self.roles.retention, *judged)
         deciding = [each for each in findings.values() if each.decides and each.metric not in unforeseen]
-        half = pair.days[: len(pair.days) // 2]
-        halves = {name: each for (_, name), each in pair.measure(metrics, days=half).items()} if half else {}
-        waits = forecast.outlook(deciding, halves, len(pair.days), self.plan.planned_days, detect, margin, tests)
+        days = pair.cohort.days
+        half = days[: len(days) // 2]
+        halves = {name: each for (_, name), each in pair.cohort.measure(metrics, days=half).items()} if half else {}
+        waits = forecast.outlook(deciding, halves, len(days), self.plan.planned_days, detect, margin, tests)
         return waits + [f"To narrow {listed(judged)}, judge more queries; more days help little."] * bool(judged)
 
     def _cautions(self, pair: Pair, findings: Findings) -> Iterator[str]:
@@ -130,8 +131,8 @@ class Experiment:
             f"{each.metric} by {cut:.0%}" for each in decisive if (cut := each.difference.narrowed) > 0.005
         ]:
             yield (
-                f"The figures allow for what each user did in the {count_of(len(pair.before), 'day')} before the test. "
-                f"That history narrows the interval of {listed(narrowed)}."
+                f"The figures allow for what each user did in the {count_of(len(pair.cohort.before), 'day')} before "
+                f"the test. That history narrows the interval of {listed(narrowed)}."
             )
         if any(each.difference.floor for each in decisive):
             yield "The judged queries are a sample, and the intervals of the metrics that read them count that error."
@@ -140,21 +141,21 @@ class Experiment:
                 f"Skewed revenue: a few large spenders make most of the noise in {name}. In {CAPPED[name]}, "
                 f"no user counts for more than the {CAP * 100:g}th percentile of buyers."
             )
-        old = days_without(self.selection, "all_purchases")
+        old = before_people(self.selection.warehouse, self.selection.days)
         if old and any(each.metric in (REVENUE, PURCHASES) for each in decisive):
             yield (
                 f"Only the purchases that were credited to these lists count, as {listed(spans_of(old))} lacks the "
-                f"table of all purchases. {rebuild(old)}"
+                f"table of all purchases. {self.selection.warehouse.rebuild(old)}"
             )
         retention = findings[self.roles.retention].difference
         if gaps := self.windows[pair.b].gaps:
             yield f"Retention leaves out the users who were due back on {listed(spans_of(gaps))}: an arm is missing."
         elif retention.a is None and retention.b is None:
-            tested = self.selection.during(Span(pair.days[0], self.selection.span.last), SOUND)
+            tested = self.selection.during(Span(pair.cohort.days[0], self.selection.span.last), SOUND)
             reason = (
                 Window.of(tested, self.window.length).why_open
                 if pair.counts["users"]
-                else "the requests have no user_id."
+                else f"the requests have no {self.selection.unit}."
             )
             yield f"Retention is unavailable: {reason}"
         wanted = [each for each in findings.values() if each.decides or each.metric == self.roles.ndcg]

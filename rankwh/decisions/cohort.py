@@ -3,7 +3,9 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from datetime import date, timedelta
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from rankwh.engines import DuckDB
 from rankwh.package.days import Span
 from rankwh.selection.selection import VISITS, Selection
 from rankwh.selection.statuses import SOUND
+from rankwh.selection.users import Users
 from rankwh.statistics.estimator import Difference
 from rankwh.statistics.user_sums import UserSums
 
@@ -33,38 +36,59 @@ def sound_days_before(selection: Selection, day: date, most: int | None = None) 
     return [each for each in sound if all(warehouse.is_whole(table, each) for table in _READ)]
 
 
+class Arms(NamedTuple):
+    """Two values of a column of the requests."""
+
+    column: str
+    a: str
+    b: str
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """How people came to their arms, as far as it decides where their requests count."""
+
+    changes: Sequence[date] = ()  # the first day of each stage after the first
+    # If some users met both arms: whether all their requests count for the "first", or each for the one that "served".
+    shared_users: Literal["first", "served"] | None = None
+    has_users: bool = True  # in both arms
+    counts_lone_requests: bool = True
+
+
+@dataclass(frozen=True)
 class Cohort:
-    """By itself it has no arms, and each figure is `b`. A subclass names a `column`, and its values `a` and `b`."""
+    """Whose requests are summed. Without `arms`, each figure is `b`."""
 
-    column: str | None = None
+    selection: Selection
+    days: Sequence[date]
+    before: Sequence[date] = ()  # days before the test, which narrow its intervals
+    history: Sequence[date] = ()  # the days of the test that came before `days`
+    veteran_days: Sequence[date] = ()  # whoever was seen on these is left out
+    arms: Arms | None = None
+    assignment: Assignment = Assignment()
 
-    def __init__(self, selection: Selection, days: list[date], before: Sequence[date] = ()) -> None:
-        self.selection, self.users, self.days = selection, selection.users, days
-        self.before = list(before)  # days before the test, which narrow its intervals
-        self.history: list[date] = []  # the days of the test that came before `days`
-        self.veteran_days: list[date] = []  # whoever was seen on these is left out
-        self.changes: list[date] = []  # the first day of each stage after the first
-        self.has_users = True  # in both arms
-        self.shares_users = False  # some count in both arms
-        self.keeps_first_arm = False  # all of a user's requests count for the arm that they met first
-        self.counts_lone_requests = True
+    @property
+    def users(self) -> Users:
+        return self.selection.users
+
+    @property
+    def all_days(self) -> list[date]:
+        """Those on which a user may have entered the test."""
+        return [*self.history, *self.days]
 
     def measure(self, metrics: Sequence[Metric], by: str | None = None, days: Sequence[date] = ()) -> Measured:
         log.info("Summing by user")
-        query, choices = self.selection.package.query, {"cohort": self, "by": by, "days": list(days or self.days)}
-        with self._connect(also=self.before) as engine:
+        choices = {"by": by, "days": list(days or self.days)}
+        with self.connect(also=self.before) as engine:
             for table in {each.table for each in metrics if each.table}:
                 built = [day for day in (*self.before, *self.days) if self.selection.warehouse.has(table, day)]
                 engine.view(table, self.selection.rows_of(table, built))
-            sums = UserSums(engine, query("decisions/cells", metrics=metrics, **choices), self.users.repeats)
+            sums = UserSums(engine, self.sql("cells", metrics=metrics, **choices), self.users.repeats)
             found = dict(_differences(sums, metrics, with_before=bool(self.before), with_cap=by is None))
             judged = {each.name: each for each in metrics if each.is_judged}
-            if judged and self.column:
-                column = self.selection.query_column
-                errors = engine.execute(
-                    query("decisions/query_errors", metrics=judged.values(), query=column, **choices)
-                )
-                for segment, name, score, variance, freedom in errors:
+            if judged and self.arms:
+                sql = self.sql("query_errors", metrics=judged.values(), query=self.selection.query_column, **choices)
+                for segment, name, score, variance, freedom in engine.execute(sql):
                     if own := found.get((segment, name)):
                         # A figure per user is the mean score times the requests that a user makes.
                         scale = (
@@ -77,13 +101,18 @@ class Cohort:
         if not window.first_days:
             return {}
         log.info("Following users")
-        sql = self.selection.package.query("decisions/retained", cohort=self, by=by, window=window)
-        with self._connect(also=window.days) as engine:
+        sql = self.sql("retained", by=by, window=window)
+        with self.connect(window.days, with_visits=True) as engine:
             return dict(_differences(UserSums(engine, sql, self.users.repeats), [Metric(name, "is_retained")]))
 
-    def _connect(self, also: Iterable[date] = ()) -> AbstractContextManager[DuckDB]:
+    def sql(self, query: str, /, **values: Any) -> str:
+        return self.selection.package.query(f"decisions/{query}", cohort=self, **values)
+
+    def connect(self, also: Iterable[date] = (), *, with_visits: bool = False) -> AbstractContextManager[DuckDB]:
+        """An engine with the requests of the cohort's days, and `also` of these."""
         days = [*self.selection.days, *self.history, *self.veteran_days, *also]
-        return self.selection.connect("recommendation_metrics", VISITS, days=days)
+        visits = [VISITS] if with_visits or self.veteran_days else []
+        return self.selection.connect("recommendation_metrics", *visits, days=days)
 
 
 def _differences(
@@ -92,7 +121,7 @@ def _differences(
     if not sums.segments:
         return
     # A request without a user is no person. It stands in for one only where nobody has an id.
-    is_lone = sums.column("person < 0")
+    is_lone = sums.person < 0
     is_person = ~is_lone | is_lone.all()
     for nth, metric in enumerate(metrics, 1):
         numerator, denominator = f"numerator_{nth}", f"denominator_{nth}"

@@ -71,7 +71,7 @@ def associate(selection: Selection, measures: list[Measure], window: Window) -> 
     with selection.connect("recommendation_metrics") as engine:
         if not engine.execute("select 1 from recommendation_metrics where user_id is not null limit 1"):
             remedy = "Widen --where." if selection.where else "Map one, and build again."
-            return Association([], [f"Nothing to relate: the requests have no user_id. {remedy}"])
+            return Association([], [f"Nothing to relate: the requests have no {selection.unit}. {remedy}"])
     if not window.first_days:
         advice = " Or start on an earlier day." if selection.warehouse.days[0] < selection.days[0] else ""
         return Association([], [f"Nothing to relate yet: {window.why_open}{advice}"])

@@ -96,7 +96,7 @@ class Interleaving:
                 preference(sums.cells, sums.amounts(f"a_{nth}"), sums.amounts(f"b_{nth}"))
                 for nth in range(1, len(self.credits) + 1)
             ]
-            is_lone = sums.column("person < 0")
+            is_lone = sums.person < 0
         by_segment = {
             segment: dict(zip(self.credits, own, strict=True))
             for segment, *own in zip(sums.segments, *found, strict=True)
@@ -162,8 +162,7 @@ def _attribute(selection: Selection, text: str) -> str:
     if not (name := known.get(text.lower())):
         guess = f" {suggestion(text, known.values())}" if known else ""
         raise InputError(
-            f"the tables have no attribute '{text}'.{guess}\n"
-            "To add one, list it in `attributes` and rebuild the days with `rankwh metrics`."
+            f"the tables have no attribute '{text}'.{guess}\nTo add one, list it in `attributes` and rebuild the days."
         )
     selection.require_attribute(name)
     return name

@@ -6,6 +6,7 @@ from datetime import date
 from rankwh.decisions.window import Window
 from rankwh.package.measures import Measure, daily_measures
 from rankwh.results.errors import InputError, listed
+from rankwh.selection.devices import before_people
 from rankwh.selection.selection import Selection
 
 REQUESTS, CLICKS, PURCHASES, REVENUE = (f"{name}_per_user" for name in ("requests", "clicks", "purchases", "revenue"))
@@ -49,7 +50,7 @@ def choose(selection: Selection, window: Window) -> tuple[list[Metric], Roles]:
     """All metrics but retention, which is summed apart."""
     columns = {REQUESTS: "1", CLICKS: "clicks", PURCHASES: "purchases", REVENUE: "revenue"}
     totals = {name: Metric(name, column) for name, column in columns.items()}
-    if not days_without(selection, "all_purchases"):
+    if not before_people(selection.warehouse, selection.days):
         columns = {TOTAL_PURCHASES: "rankwh_bought", TOTAL_REVENUE: "rankwh_spent"}
         totals |= {name: Metric(name, f"coalesce({each}, 0)", table="all_purchases") for name, each in columns.items()}
     gain, retention = _gain(selection), f"retention@{window.length}"
@@ -71,10 +72,6 @@ def choose(selection: Selection, window: Window) -> tuple[list[Metric], Roles]:
     return list(metrics.values()), Roles(selection.ndcg, gain.name, retention, tuple(dict.fromkeys(chosen)))
 
 
-def days_without(selection: Selection, table: str) -> list[date]:
-    return [day for day in selection.days if not selection.warehouse.has(table, day)]
-
-
 def unbuilt(selection: Selection, metrics: list[Metric]) -> dict[str, list[date]]:
     """The measures of the settings, and the metrics, that some days lack."""
     # A built-in measure of the logs alone needs only the counts that every day has.
@@ -89,7 +86,7 @@ def _gain(selection: Selection) -> Metric:
     name = f"dcg@{selection.settings.k}"
     if name in [each.name for each in selection.measures] and not selection.lacking("metric", [name], selection.days):
         return _per_user(of_measure(selection, selection.measure(name)))
-    if lacking := days_without(selection, "request_items"):
+    if lacking := [day for day in selection.days if not selection.warehouse.has("request_items", day)]:
         return Metric(f"{name}_per_user", "null", lacking=tuple(lacking))
     dcg = "case when ndcg is not null then coalesce(rankwh_dcg, 0) end"
     return Metric(f"{name}_per_user", dcg, is_judged=bool(selection.settings.judgments), table="request_items")
@@ -108,7 +105,7 @@ def _named(selection: Selection, text: str, choices: list[str]) -> Metric:
     except InputError:
         raise InputError(
             f"decide under [experiment] names '{text}', which is not among the metrics: {listed(choices, most=200)}.\n"
-            "Correct the name or, for a new metric, add it to the settings and rebuild the days with `rankwh metrics`."
+            "Correct the name or, for a new metric, add it to the settings and rebuild the days."
         ) from None
     selection.require("metric", [measure.name], selection.days)
     metric = of_measure(selection, measure)

@@ -81,7 +81,7 @@ def examine(
             "rows than a ramp-up. Check the assignment and the logging; if it was meant, compare a single stage."
         )
         return Split(changes, None, fault)
-    unnamed = "requests without a user_id" if new.any() else "requests"
+    unnamed = "requests without a user" if new.any() else "requests"
     for unit, counts, per_person in [("users", new, 1), (unnamed, lone, repeats)]:
         in_a, in_b = totals = counts.sum(axis=0)
         if is_off(totals / per_person, planned):
@@ -90,7 +90,7 @@ def examine(
                 f"{planned * 100:.3g}% expected. {_IF_PLANNED}"
             )
             if unit == "requests":
-                fault += " If people keep their arm, map a device or session id to user_id."
+                fault += " If people keep their arm, map a user_id or a device_id."
             return Split(changes, note, fault)
     return Split(changes, note, None)
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, date, datetime
+from functools import cache
 
 from rankwh.compiler.definitions import daily_package
 from rankwh.package.days import spans_of
 from rankwh.package.measures import Measure, daily_measures, parse_measures
+from rankwh.package.rendering import Package
 from rankwh.results.errors import InputError, listed, suggestion
 from rankwh.settings import Settings
 from rankwh.warehouse import Warehouse
@@ -13,24 +15,43 @@ from rankwh.warehouse.rules import current_runs, rebuild, redefined_metrics
 
 
 class Built:
-    """A warehouse, the SQL package under its settings, and the measures and dimensions that some day has."""
+    """A warehouse, the SQL package under a surface's settings, and the measures and dimensions that some day has."""
 
     def __init__(self, warehouse: Warehouse) -> None:
         self.warehouse = warehouse
-        self._take(warehouse.settings)
-
-    def _take(self, settings: Settings) -> None:
-        self.settings = settings
-        self.package = daily_package(self.settings, datetime.now(UTC), "duckdb")
         # The DuckDB type of each column of a request.
         self.columns = {
             name: column["type"] for name, column in self.warehouse.columns("recommendation_metrics").items()
         }
         columns = {name.lower(): name for name in self.columns}
         self.query_column = columns.get("query")  # It may be listed as a dimension too.
-        self.measures = [each for each in daily_measures(self.package) if each.column in columns]
-        self.dimensions = [name for name in self.settings.dimensions if name.lower() in columns]
-        self.ndcg = f"ndcg@{self.settings.k}"
+        self.dimensions = [name for name in warehouse.settings.dimensions if name.lower() in columns]
+        self.surface: str | None = None
+
+        # Every copy shares these, so each is made once for a surface, and only if it is needed.
+        self._settings = cache(
+            lambda surface: warehouse.settings if surface is None else warehouse.settings.on(surface)
+        )
+        self._package = cache(lambda surface: daily_package(self._settings(surface), datetime.now(UTC), "duckdb"))
+        self._measures = cache(
+            lambda surface: [m for m in daily_measures(self._package(surface)) if m.column in columns]
+        )
+
+    @property
+    def settings(self) -> Settings:
+        return self._settings(self.surface)
+
+    @property
+    def package(self) -> Package:
+        return self._package(self.surface)
+
+    @property
+    def measures(self) -> list[Measure]:
+        return self._measures(self.surface)
+
+    @property
+    def ndcg(self) -> str:
+        return f"ndcg@{self.settings.k}"
 
     def measure(self, text: str) -> Measure:
         first, *others = self.measures_named([text])
@@ -47,8 +68,7 @@ class Built:
             if name not in known:
                 first = "" if name in self.settings.metrics else "Add it to `measures` in the settings. "
                 raise InputError(
-                    f"{name} is not in the daily tables, which have {listed(known, most=20)}.\n"
-                    f"{first}Rebuild the days with `rankwh metrics`."
+                    f"{name} is not in the daily tables, which have {listed(known, most=20)}.\n{first}Rebuild the days."
                 )
         return [known[name] for name in dict.fromkeys(names)]
 
@@ -71,7 +91,7 @@ class Built:
             guess = f" {suggestion(text, known.values())}" if known else ""
             raise InputError(
                 f"the tables have no dimension '{text}'.{guess}\n"
-                "To add one, list it in `dimensions` and rebuild the days with `rankwh metrics`."
+                "To add one, list it in `dimensions` and rebuild the days."
             )
         if name not in also:
             self.require("dimension", [name], days)

@@ -13,7 +13,7 @@ from rankwh.results.rows import Row
 from rankwh.selection.selection import Selection
 from rankwh.selection.series import Figures, batches, by_day, summed
 from rankwh.settings import Settings
-from rankwh.warehouse.columns import common_type, types_in
+from rankwh.warehouse.columns import columns_in, common_type, types_of
 from rankwh.warehouse.rules import seen_until
 
 IMPRESSION = "impression"
@@ -180,7 +180,8 @@ class SameAge:
         package = selection.package.using(impressions_columns=["grade"] if has_grades else [], events_columns=["value"])
         built = selection.warehouse.columns("recommendation_metrics")
         # The table has an attribute as text if any day has, such as one from before the formula read it as a number.
-        types = types_in(engine, selection.warehouse.files("request_items", self.earlier) if self._attributes else [])
-        attributes = {name: common_type(types[name.lower()]) for name in self._attributes}
+        files = selection.warehouse.files("request_items", self.earlier) if self._attributes else []
+        types = columns_in({"items": files})["items"] if files else {}
+        attributes = {name: common_type(types_of(name, types)) for name in self._attributes}
         sql = package.query("selection/as_it_stood", measures=measures, attributes=attributes, built=built)
         engine.view("as_it_stood", sql)

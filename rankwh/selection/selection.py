@@ -14,7 +14,7 @@ from rankwh.package.days import Span
 from rankwh.results.errors import InputError, suggestion
 from rankwh.results.rows import Row
 from rankwh.selection.built import Built, not_built
-from rankwh.selection.devices import before_devices, without_devices
+from rankwh.selection.devices import before_devices, before_people, without_devices
 from rankwh.selection.statuses import MISSING, PUBLISHED, Note, status_notes
 from rankwh.selection.surfaces import one_surface
 from rankwh.selection.users import Users
@@ -54,7 +54,6 @@ class Selection(Built):
         self.where: str | None = None  # as the user wrote it
         self.condition = "true"
         self.read: set[str] = set()  # the columns in the condition
-        self.surface: str | None = None
         self._users: dict[tuple[str, tuple[date, ...]], Users] = {}
 
     @classmethod
@@ -85,13 +84,14 @@ class Selection(Built):
             lines = [f"no day of {span} is sound.", *chosen.notes, "Mend the logs and rebuild, or choose other days."]
             raise InputError("\n".join(lines))
         chosen.require_columns(chosen.read)
-        chosen.notes += without_devices(before_devices(self.warehouse).intersection(chosen.days))
+        chosen.notes += without_devices(before_devices(self.warehouse, chosen.days))
         return chosen
 
     def no_baseline_for(self, day: date) -> set[date]:
         """The days that were built under the present rules, and yet credited their events otherwise than this one."""
-        old = before_devices(self.warehouse)
-        return set() if day in old else old
+        if before_people(self.warehouse, [day]):
+            return set()
+        return before_devices(self.warehouse, self.warehouse.days)
 
     def on(self, surface: str | None, models: Iterable[str | None] = ()) -> Self:
         """One surface, under its own settings: the one named, or else the only one that has these models."""
@@ -113,7 +113,6 @@ class Selection(Built):
     def _on(self, surface: str) -> Self:
         chosen = copy(self)
         chosen.surface = surface
-        chosen._take(self.warehouse.settings.on(surface))
         return chosen
 
     @property

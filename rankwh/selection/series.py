@@ -19,7 +19,7 @@ class Series(NamedTuple):
 
     @classmethod
     def of(cls, row: Row) -> "Series":
-        return cls(*(row[field] for field in cls._fields))
+        return cls(row["model"], row["dimension"], row["segment"], row["metric"])
 
     @property
     def place(self) -> str:

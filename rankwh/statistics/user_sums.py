@@ -1,7 +1,12 @@
-"""Sums by user, from SQL to the estimator. They are read a column at a time, as there may be millions of users."""
+"""Sums by user, from SQL to the estimator."""
+
+from collections.abc import Iterable
 
 from rankwh.engines import DuckDB
 from rankwh.statistics.estimator import Array, Cells
+
+# More sums than this are read a column at a time, as there may be millions of users.
+_FEW_VALUES = 5_000_000
 
 
 class UserSums:
@@ -17,21 +22,27 @@ class UserSums:
         self.segments: list[str] = engine.value("select enum_range(null::segments)") or []
         if not self.segments:
             return
-        layout = {name: self.column(name) for name in ("is_b", "stratum", "share") if name in has}
-        people = f"coalesce({'people' if 'people' in has else 'null'}, if(person < 0, 1 / {repeats}::double, 1))"
-        self.cells = Cells(
-            self.column(f"hash({segment}, person)"),
-            segment=self.column(f"enum_code({segment}::segments)"),
-            people=self.column(people),
-            **layout,
-        )
+        layout = {name: name for name in ("is_b", "stratum", "share") if name in has} | {
+            "user": f"hash({segment}, person)",
+            "segment": f"enum_code({segment}::segments)",
+            "people": f"coalesce({'people' if 'people' in has else 'null'}, if(person < 0, 1 / {repeats}::double, 1))",
+        }
+        self.person, *columns = self._read(["person", *layout.values()])
+        self.cells = Cells(**dict(zip(layout, columns, strict=True)))
+        names = [name for name in has if has[name] == "DOUBLE"] if len(has) * len(self.person) < _FEW_VALUES else []
+        self._amounts = dict(zip(names, self._read(map(_or_nan, names)), strict=True)) if names else {}
 
-    def column(self, sql: str) -> Array:
+    def amounts(self, name: str) -> Array:
+        return self._amounts[name] if name in self._amounts else self._read([_or_nan(name)])[0]
+
+    def _read(self, columns: Iterable[str]) -> list[Array]:
         """All columns come in the order of the file."""
-        self.engine.execute("set preserve_insertion_order = true")
-        [values] = self.engine.connection.execute(f"select {sql} from user_sums").fetchnumpy().values()
+        named = ", ".join(f"{sql} as column_{nth}" for nth, sql in enumerate(columns))
+        sql = f"set preserve_insertion_order = true; select {named} from user_sums"
+        found = self.engine.connection.execute(sql).fetchnumpy()
         self.engine.execute("set preserve_insertion_order = false")
-        return values
+        return list(found.values())
 
-    def amounts(self, column: str) -> Array:
-        return self.column(f"coalesce({column}::double, 'nan')")
+
+def _or_nan(name: str) -> str:
+    return f"coalesce({name}::double, 'nan')"

@@ -1,9 +1,8 @@
-import shutil
+import re
 from datetime import date, timedelta
 
 import numpy as np
 import pyarrow
-import pyarrow.compute
 import pyarrow.parquet
 import pytest
 
@@ -28,26 +27,24 @@ def built_days(tmp_path_factory):
     return project
 
 
-@pytest.fixture
-def lent_days(built_days, tmp_path):
-    """The built days themselves, since a copy would first have to be mended.
-
-    The settings and the commit markers are put back afterwards. A test that builds a day must work on a copy.
-    """
-    settings, commits = built_days.config.read_text(), built_days.warehouse / "commits"
-    shutil.copytree(commits, tmp_path / "commits")
-    yield built_days
-    built_days.settings(settings)
-    shutil.copytree(tmp_path / "commits", commits, dirs_exist_ok=True)
+@pytest.fixture(scope="session")
+def originals(built_days):
+    """The text of the settings and of each commit marker; and each day's file of requests, and their schema."""
+    texts = {file: file.read_text() for file in [built_days.config, *sorted(built_days.warehouse.glob("commits/*.ok"))]}
+    files = sorted(built_days.warehouse.glob("data/recommendation_metrics/dt=2*/*/*.parquet"))
+    return texts, files, pyarrow.parquet.read_schema(files[0])
 
 
 @pytest.fixture
-def plant(lent_days):
+def plant(built_days, originals):
     """Twelve published days from 2023-07-15, whose requests are the given columns; `day` and `second` count from 0.
 
-    Statistics need exact control of each request's figures, and more requests than it is quick to build.
+    Statistics need exact control of each request's figures, and more requests than it is quick to build. All tests
+    share one warehouse, since a copy would first have to be mended. A test that builds a day must work on a copy.
     """
-    project = lent_days
+    texts, files, schema = originals
+    _, *markers = texts
+    built_days.settings(texts[built_days.config])
 
     def plant(**columns):
         count = len(columns["user_id"])
@@ -55,21 +52,21 @@ def plant(lent_days):
         usual |= dict.fromkeys(["day", "second", "clicks", "timed_clicks", "bounces", "purchases", "revenue"], 0)
         usual |= dict.fromkeys(["ndcg_at_5", "ndcg_at_10", "ndcg_at_20", "dcg_at_10", "ap"], columns.pop("ndcg", 0.5))
         columns = usual | columns
-        table = pyarrow.table({name: np.broadcast_to(values, count) for name, values in columns.items()})
-        for day, file in enumerate(sorted(project.warehouse.glob("data/recommendation_metrics/*/*/*.parquet"))):
-            rows = table.filter(pyarrow.compute.field("day") == day).drop_columns("day")
-            rows = rows.append_column("dt", pyarrow.repeat(FIRST + timedelta(day), len(rows)))
-            rows = rows.append_column("ts", [np.datetime64(at(24 * day)) + 10**6 * rows["second"].to_numpy()])
-            typed = {
-                field.name: rows[field.name].cast(field.type)
-                if field.name in rows.column_names
-                else pyarrow.nulls(len(rows), field.type)
-                for field in pyarrow.parquet.read_schema(file)
-            }
-            pyarrow.parquet.write_table(pyarrow.table(typed), file)
-        # An empty marker lists no sizes, so the files are taken as they are.
-        for marker in project.warehouse.glob("commits/*.ok"):
-            marker.write_text("")
-        return project
+        columns = {name: np.broadcast_to(values, count) for name, values in columns.items()}
+        days = columns["day"].astype(int)
+        columns["dt"] = np.datetime64(FIRST) + days
+        columns["ts"] = columns["dt"].astype("datetime64[us]") + 10**6 * columns["second"]
+        typed = [
+            pyarrow.array(columns[field.name]).cast(field.type)
+            if field.name in columns
+            else pyarrow.nulls(count, field.type)
+            for field in schema
+        ]
+        table = pyarrow.table(typed, names=schema.names)
+        for day, (file, marker) in enumerate(zip(files, markers, strict=True)):
+            pyarrow.parquet.write_table(table.filter(days == day), file, compression="none", use_dictionary=False)
+            size = rf"\1 {file.stat().st_size}"
+            marker.write_text(re.sub(r"(recommendation_metrics/\S+) \d+", size, texts[marker]))
+        return built_days
 
     return plant

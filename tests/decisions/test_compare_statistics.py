@@ -194,7 +194,7 @@ def test_a_missing_day_does_not_pass_for_absence(plant):
 
 def test_an_uneven_split_shows_among_requests_without_a_user(plant):
     project = plant(user_id=["u", "v", *[None] * 1998], model=np.where(np.arange(2000) % 10, "a", "b"))
-    assert "b has 10.0% of 1,998 requests without a user_id, not the 50% expected" in notes(compare(project))
+    assert "b has 10.0% of 1,998 requests without a user, not the 50% expected" in notes(compare(project))
 
 
 def test_a_split_by_request_is_even_though_users_meet_both_models(plant):

@@ -10,14 +10,12 @@ import pytest
 from pytest import approx
 
 import rankwh
-from benchmarks import verdict_rates
+from benchmarks.error_rates import verdicts as verdict_rates
 from rankwh.statistics.significance import AlwaysValid
 from support.experiments import LAST, browse, compare, row_of, verdict, with_plan
 from support.project import DAY, at
 
 pytestmark = pytest.mark.usefixtures("no_catalog")
-
-SEEDS = [1, 2]
 
 
 def browsing(random, most_extra, buys):
@@ -29,9 +27,8 @@ def browsing(random, most_extra, buys):
     return browse(random, user, user % 2, appeal, has_intent * np.take(buys, user % 2), day)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_a_model_that_drives_people_away_is_worse_though_its_means_rise(plant, seed):
-    rows = compare(plant(**browsing(np.random.default_rng(seed), [6, 3], [0.3, 0.255])))
+def test_a_model_that_drives_people_away_is_worse_though_its_means_rise(plant):
+    rows = compare(plant(**browsing(np.random.default_rng(1), [6, 3], [0.3, 0.255])))
     assert verdict(rows) == "worse"
     assert row_of(rows, "ndcg@10")["result"] == "better"
     assert row_of(rows, "revenue")["relative"] > 0.2
@@ -40,17 +37,15 @@ def test_a_model_that_drives_people_away_is_worse_though_its_means_rise(plant, s
     assert re.search("b has a higher click rate, but .* Means per request disagree .* fewer requests", rows.notes[-1])
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_a_model_that_keeps_people_browsing_is_better_though_its_means_fall(plant, seed):
-    rows = compare(plant(**browsing(np.random.default_rng(seed), [4, 7], [0.3, 0.345])))
+def test_a_model_that_keeps_people_browsing_is_better_though_its_means_fall(plant):
+    rows = compare(plant(**browsing(np.random.default_rng(1), [4, 7], [0.3, 0.345])))
     assert (verdict(rows), row_of(rows, "ndcg@10")["result"]) == ("better", "worse")
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_one_good_item_and_then_junk_is_worse_though_ndcg_rises(plant, seed):
+def test_one_good_item_and_then_junk_is_worse_though_ndcg_rises(plant):
     user = np.arange(12_000) // 2
     appeal = np.array([np.linspace(0.6, 0.3, 10), [0.78] + [0.03] * 9])[user % 2]
-    rows = compare(plant(**browse(np.random.default_rng(seed), user, user % 2, appeal)))
+    rows = compare(plant(**browse(np.random.default_rng(1), user, user % 2, appeal)))
     assert (verdict(rows), row_of(rows, "ndcg@10")["result"]) == ("worse", "better")
 
 

@@ -10,7 +10,8 @@ from pytest import approx
 from scipy import stats
 
 import rankwh
-from benchmarks import plan_power
+from benchmarks.error_rates import plans as plan_power
+from rankwh.decisions.forecast import Forecast
 from support.experiments import browse, row_of, verdict, with_plan
 from support.project import DAY
 
@@ -118,3 +119,14 @@ def test_a_test_of_the_planned_length_finds_its_change_about_four_times_in_five(
         for each in rows
     ]
     assert 0.7 <= np.mean(chances) <= 0.92
+
+
+def test_the_variance_is_foreseen_past_the_days_for_which_users_stay():
+    """Users stay for three weeks. Two weeks of them foretell five."""
+    random, ratios = np.random.default_rng(6), []
+    for _ in range(5):
+        day, user, expected = plan_power.visits(random, 21, days=49)
+        visits = day, user, random.poisson(expected)
+        half, now, later = (plan_power.clicks_per_user(*visits, range(14, 14 + n), 14, False) for n in (7, 14, 35))
+        ratios.append(Forecast.of(now, half, 14).variance_after(35) * later.b**2 / later.estimate.variance)
+    assert np.mean(ratios) == approx(1, abs=0.1)

@@ -42,5 +42,5 @@ def test_explain_and_the_page_name_every_item_of_a_list(demo, bereft):
     ("command", "options"), [(rankwh.bias, {}), (rankwh.replay, {"score": "rating"}), (rankwh.judgments, {})]
 )
 def test_bias_replay_and_judgments_give_the_same_figures(demo, bereft, command, options):
-    without, with_logs = (command(date="2023-07-12", to=DAY, config=each, **options) for each in (bereft, demo.config))
+    without, with_logs = (command(date="2023-07-14", config=each, **options) for each in (bereft, demo.config))
     assert without and without == nearly(with_logs)

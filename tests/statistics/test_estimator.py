@@ -95,7 +95,9 @@ def test_a_scraper_moves_no_estimate_in_any_command(project):
         ]
 
     def estimates(rows):
-        project.logs(rows, settings='attributes = ["team"]', bias="exponent = 1").build(DAY, "2023-07-16")
+        project.logs(rows, settings='measures = ["ctr"]\nattributes = ["team"]', bias="exponent = 1").build(
+            DAY, "2023-07-16"
+        )
         days = {"date": DAY, "to": "2023-07-16", "config": project.config}
         found = [rankwh.compare("a", "b", **days), rankwh.compare("s", "t", interleaved="team", **days)]
         found += [rankwh.replay(score="position", **days), rankwh.judgments(**days)]

@@ -5,6 +5,7 @@
    `share` is the row's part of its user, by requests, and the denominator of the figures per user. A user who
    joins the arms in a later stage is not a whole user there, so their requests elsewhere count in the other stages. #}
 {%- set is_in_range = "dt >= date '" ~ days[0] ~ "'" %}
+{%- set assignment, keeps_first_arm = cohort.assignment, cohort.assignment.shared_users == 'first' %}
 {%- set amounts, earlier = {}, {} %}
 {%- for metric in metrics %}
 {%- set counts = ' * (' ~ is_in_range ~ ')::integer' if cohort.history and metric.table != 'all_purchases' else '' %}
@@ -16,18 +17,18 @@
 {%- endfor %}
 {%- set served = rankwh.is_in_b(cohort) %}
 {%- set segment = rankwh.identifier(by) if by else "''" %}
-{%- set arm = 'case when ' ~ served ~ ' is not null then coalesce(rankwh_first_arm, ' ~ served ~ ') end' if cohort.keeps_first_arm else served %}
-{%- set first_stage = rankwh.stage_of("date '" ~ days[0] ~ "'", cohort.changes) %}
+{%- set arm = 'case when ' ~ served ~ ' is not null then coalesce(rankwh_first_arm, ' ~ served ~ ') end' if keeps_first_arm else served %}
+{%- set first_stage = rankwh.stage_of("date '" ~ days[0] ~ "'", assignment.changes) %}
 with requests as not materialized (
     select *
     from recommendation_metrics
-    where {{ rankwh.is_compared(cohort, cohort.history + days) }}
-        and (user_id is not null{{ ' or ' ~ is_in_range if cohort.counts_lone_requests }})
+    where {{ rankwh.is_compared(cohort, cohort.history | list + days) }}
+        and (user_id is not null{{ ' or ' ~ is_in_range if assignment.counts_lone_requests }})
 ),
 
 compared as not materialized (
     {{ rankwh.with_what_metrics_read('requests', metrics, days, served ~ ' is not null') | indent(4) }}
-    {%- if cohort.keeps_first_arm %}
+    {%- if keeps_first_arm %}
     left join (
         select user_id, arg_min({{ served }}, {{ rankwh.request_order() }}) as rankwh_first_arm from requests group by user_id
     ) using (user_id)
@@ -36,7 +37,7 @@ compared as not materialized (
 ),
 
 cells as (
-    {%- set keys = {'segment': segment, 'stage': rankwh.stage_of('dt', cohort.changes), 'is_b': arm} %}
+    {%- set keys = {'segment': segment, 'stage': rankwh.stage_of('dt', assignment.changes), 'is_b': arm} %}
     {{ rankwh.user_sums('compared', cohort.users, keys, amounts) | indent(4) }}
 ),
 
@@ -65,11 +66,11 @@ users as (
     group by segment, person
 )
 
-{% set is_divided = cohort.changes or cohort.shares_users -%}
+{% set is_divided = assignment.changes or assignment.shared_users == 'served' -%}
 select
-    cells.*{{ ' exclude (is_b)' if not cohort.column }},
+    cells.*{{ ' exclude (is_b)' if not cohort.arms }},
     {%- if is_divided %}
-    {{ rankwh.stratum_of('entry' if cohort.has_users else 'null', 'stage') if cohort.changes else 0 }} as stratum,
+    {{ rankwh.stratum_of('entry' if assignment.has_users else 'null', 'stage') if assignment.changes else 0 }} as stratum,
     coalesce(cells.requests / users.requests, 1) as share,
     {%- endif %}
     {{ 'earlier.* exclude (person, requests)' if cohort.before }}

@@ -1,12 +1,12 @@
 {# For each of some days: the share of the arms' requests that came from users who otherwise got only the other arm. #}
 with requests as (
-    select dt, user_id, {{ rankwh.is_in_b(pair) }} as is_b from recommendation_metrics where is_b is not null
+    select dt, user_id, {{ rankwh.is_in_b(cohort) }} as is_b from recommendation_metrics where is_b is not null
 ),
 
 loyal as (
     select user_id, min(is_b) as is_b
     from requests
-    where {{ rankwh.is_among_days('dt', pair.days) }}
+    where {{ rankwh.is_among_days('dt', cohort.days) }}
     group by user_id
     having min(is_b) = max(is_b)
 )

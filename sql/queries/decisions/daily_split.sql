@@ -1,8 +1,8 @@
 {# One row per day: each arm's requests, new users and, if asked, active users. #}
 with requests as (
-    select dt, user_id, {{ rankwh.is_in_b(pair) }} as is_b
+    select dt, user_id, {{ rankwh.is_in_b(cohort) }} as is_b
     from recommendation_metrics
-    where {{ rankwh.is_compared(pair, pair.history + pair.days) }}
+    where {{ rankwh.is_compared(cohort, cohort.all_days) }}
 ),
 
 traffic as (

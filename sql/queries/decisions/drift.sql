@@ -2,7 +2,7 @@
 with stages as (
     select user_id, {{ rankwh.count_if('is_b') }} - count(*) * arg_min(is_b, request_order)::integer as drift
     from (
-        select dt, user_id, {{ rankwh.is_in_b(pair) }} as is_b, {{ rankwh.request_order() }} as request_order
+        select dt, user_id, {{ rankwh.is_in_b(cohort) }} as is_b, {{ rankwh.request_order() }} as request_order
         from recommendation_metrics
         where {{ rankwh.is_among_days('dt', days) }}
     )

@@ -2,11 +2,11 @@
    would if people were split at random. A value that only one person has tells nothing. One person in `every` is read. #}
 with people as (
     select
-        arg_min({{ rankwh.is_in_b(pair) }}, {{ rankwh.request_order() }})::integer as is_b,
+        arg_min({{ rankwh.is_in_b(cohort) }}, {{ rankwh.request_order() }})::integer as is_b,
         arg_min([{% for sql in traits %}({{ sql }})::text{{ ', ' if not loop.last }}{% endfor %}], {{ rankwh.request_order() }}) as traits
     from recommendation_metrics
-    where {{ rankwh.is_compared(pair, pair.history + pair.days) }}
-        and {{ rankwh.is_in_b(pair) }} is not null and {{ rankwh.person() }} % {{ every }} = 0
+    where {{ rankwh.is_compared(cohort, cohort.all_days) }}
+        and {{ rankwh.is_in_b(cohort) }} is not null and {{ rankwh.person() }} % {{ every }} = 0
     group by {{ rankwh.person() }}
 ),
 

@@ -1,5 +1,6 @@
 {# Retention in the shape of cells.sql. A user counts in the arm, stage and segment of their first request in
    either arm, since only that one is left to chance. A visit under any model counts as a return. #}
+{%- set changes = cohort.assignment.changes %}
 with requests as (
     select
         dt,
@@ -8,7 +9,7 @@ with requests as (
         {{ rankwh.is_in_b(cohort) }} as is_b,
         {{ rankwh.request_order() }} as request_order
     from recommendation_metrics
-    where {{ rankwh.is_compared(cohort, cohort.history + cohort.days) }}
+    where {{ rankwh.is_compared(cohort, cohort.all_days) }}
         and user_id is not null and {{ rankwh.may_have_closed('dt', window) }}
 ),
 
@@ -26,8 +27,8 @@ starts as (
 select
     segment,
     row_number() over () as person,
-    {{ rankwh.stratum_of(rankwh.stage_of('first_seen', cohort.changes), rankwh.stage_of('first_day', cohort.changes)) }} as stratum,
-    {{ 'is_b,' if cohort.column }}
+    {{ rankwh.stratum_of(rankwh.stage_of('first_seen', changes), rankwh.stage_of('first_day', changes)) }} as stratum,
+    {{ 'is_b,' if cohort.arms }}
     exists (
         select 1 from visits
         where visits.user_id = starts.user_id

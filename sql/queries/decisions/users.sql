@@ -4,11 +4,11 @@ with requests as not materialized (
         dt,
         user_id,
         revenue,
-        dt >= date '{{ pair.days[0] }}' as is_in_range,
-        {{ rankwh.is_in_b(pair) }} as is_b,
+        dt >= date '{{ cohort.days[0] }}' as is_in_range,
+        {{ rankwh.is_in_b(cohort) }} as is_b,
         {{ rankwh.request_order() }} as request_order
     from recommendation_metrics
-    where {{ rankwh.is_compared(pair, pair.history + pair.days) }} and user_id is not null
+    where {{ rankwh.is_compared(cohort, cohort.all_days) }} and user_id is not null
 ),
 
 sums as (

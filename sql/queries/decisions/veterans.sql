@@ -1,12 +1,12 @@
 {# Each arm's users, by whether they were seen on some earlier `days`. #}
 with users as (
-    select distinct user_id, {{ rankwh.is_in_b(pair) }} as is_b
+    select distinct user_id, {{ rankwh.is_in_b(cohort) }} as is_b
     from recommendation_metrics
-    where {{ rankwh.is_among_days('dt', pair.history + pair.days) }} and user_id is not null
+    where {{ rankwh.is_among_days('dt', cohort.all_days) }} and user_id is not null
 ),
 
 known as (
-    select is_b, {{ rankwh.was_seen_on(pair, days) }} as is_veteran from users
+    select is_b, {{ rankwh.was_seen_on(cohort, days) }} as is_veteran from users
 )
 
 select

@@ -2,8 +2,8 @@
 
 {# True if arm b served a request, false if arm a did, and null if neither. Without arms, all requests are a's. #}
 {% macro is_in_b(cohort) -%}
-{%- if cohort.column -%}
-case {{ rankwh.identifier(cohort.column) }} when {{ rankwh.literal(cohort.a) }} then false when {{ rankwh.literal(cohort.b) }} then true end
+{%- if cohort.arms -%}
+case {{ rankwh.identifier(cohort.arms.column) }} when {{ rankwh.literal(cohort.arms.a) }} then false when {{ rankwh.literal(cohort.arms.b) }} then true end
 {%- else -%}
 false
 {%- endif -%}
