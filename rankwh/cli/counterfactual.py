@@ -88,7 +88,8 @@ def opportunities(config: str | None, form: str, **choices: Any) -> None:
     rows = rankwh.opportunities(**choices, config=options.settings_from(config))
     if form in ("table", "markdown"):
         rows = _to_do(rows)
-    show(rows, form, title="Clicks and revenue a day that a better order would add, with 95% intervals")
+    title = "Clicks and revenue a day that a better order would add, with 95% intervals"
+    show(rows, form, title=title if rows else None)
 
 
 def _to_do(rows: Rows) -> Rows:

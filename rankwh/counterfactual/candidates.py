@@ -86,18 +86,17 @@ class Candidates:
 
     def _by_run(self, run: Loaded, reading: Reading) -> Placement:
         engine, order = self.engine, run.values[0]
-        engine.view("run", f"select query_id::text as query_id, item_id::text as item_id, {order} from {run.relation}")
+        score = "-position::double as score" if order == "position" else "score"
+        engine.view("run", f"select query_id::text as query_id, item_id::text as item_id, {score} from {run.relation}")
         engine.table("ids", "select distinct query_id from run", row_key="id_key")
         key, requests = self._key(run, reading.key)
         self._table("covered", key=key, one_in=math.ceil(self.impressions * requests / self.requests / _SAMPLE) or 1)
         self._table("held", key=key if self.history.pins and not reading.rerank else None)
-        self._rank(order, whole=reading.rerank)
-        clashes = "select * from ranked join ids using (id_key) where rival is not null"
-        for row in engine.rows(f"{clashes} order by query_id, nth limit 1"):
-            one, another = sorted([row["item_id"], row["rival"]])
+        self._rank(whole=reading.rerank)
+        for query_id, position, one, another in engine.execute(self._sql("clash")) if order == "position" else ():
             raise InputError(
-                f"{run.origin} has two items at position {row['position']:.0f} of '{row['query_id']}': '{one}' and "
-                f"'{another}'.\nGive each item a position of its own, or order by --column score=NAME."
+                f"{run.origin} has two items at position {position:.0f} of '{query_id}': '{one}' and '{another}'.\n"
+                "Give each item a position of its own, or order by --column score=NAME."
             )
         if reading.rerank:
             self._table("placed_by_score", "placed", score=None, order=order)
@@ -136,9 +135,9 @@ class Candidates:
             )
         return likely[0], found[likely[0]]["requests"]
 
-    def _rank(self, order: str, whole: bool) -> None:
+    def _rank(self, whole: bool) -> None:
         parts = min(math.ceil(self.engine.value("select count(*) from run") / _ROWS_IN_PART), _MOST_PARTS)
-        first, *others = (self._sql("ranked", order=order, whole=whole, parts=parts, part=nth) for nth in range(parts))
+        first, *others = (self._sql("ranked", whole=whole, parts=parts, part=nth) for nth in range(parts))
         with self.engine.joins_as_written():
             self.engine.table("ranked", first)
             for sql in others:

@@ -17,9 +17,8 @@ _VAGUEST = 3
 _SMALL_LOSS = 0.1
 # A click ends the search if lists hold under this share of the expected pairs of clicks, by this many standard errors.
 _FEW_PAIRS, _ERRORS = 0.9, 4
-# A measured curve takes trust in the top for attention. Where simulated people trust it, a true gain is 36% to 59% of
-# the predicted one, so an interval that no shuffle has checked reaches down to this share.
-_TRUSTING = 1 / 3
+# A measured curve takes trust in the top for attention, so without a check almost none of a change need be real.
+_ALMOST_NONE = 0.01
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class Check:
     scale: float = 1.0
     rivals: tuple[float, ...] = ()  # other scales, whose figures an interval must hold too
     errors: Array = field(default_factory=lambda: np.zeros(0))  # how a measured scale moves without each bucket
-    least: float = 1.0  # every interval also holds this share of each of its ends
+    least: float = 1.0  # under 1 if any share of a change from this one up may be real, so that it has no estimate
 
     def is_measured(self, scale: float) -> bool:
         """Whether a scale has the noise of the shuffled lists. One that is held down to 1 has none."""
@@ -96,9 +95,10 @@ def _by_pattern(engine: DuckDB, package: Package, reason: str, is_measured: bool
     [(found, expected)] = engine.execute(package.query("counterfactual/double_clicks"))
     unchecked = f"The model of clicks could not be checked against shuffled lists{reason}."
     if found >= min(_FEW_PAIRS * expected, expected - _ERRORS * math.sqrt(expected)):
-        note = f"{unchecked} If people trust the top positions, gains are smaller than they look"
+        note = f"{unchecked} If people trust the top positions, changes are smaller than they look"
         if is_measured:
-            return Check(f"{note}, so each interval allows for a third of the change.", least=_TRUSTING)
+            remedy = "To assume that they do not, state the curve of `rankwh bias` under [bias]."
+            return Check(f"{note}, so only their direction and their limit are known. {remedy}", least=_ALMOST_NONE)
         return Check(f"{note}.")
     note = (
         f"{unchecked} A click seems to end the search, as lists hold only {found / expected:.0%} of the pairs of "

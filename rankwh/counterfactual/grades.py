@@ -68,7 +68,12 @@ def judgments(
 
 
 def _grades(history: History, models: list[str], prior: float | None) -> str:
+    # A number is grouped and sorted far faster than a query's text.
+    queries = "select query, row_number() over (order by query)::integer as query_key from lists group by query"
+    history.engine.table("queries", f"{queries} having query is not null")
     history.engine.table("exposures", history.sql("exposures", models=models))
+    means = "select query_key, sum(gain) / sum(looks) as mean from exposures group by query_key"
+    history.engine.table("means", f"select * from ({means}) inner join queries using (query_key)")
     [(pairs, mean, chance, between)] = history.engine.execute(history.sql("prior"))
     if not pairs:
         raise InputError(f"no list of {history.span} has a query. Check the column, or choose other days.")

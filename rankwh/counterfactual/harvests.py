@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from rankwh.counterfactual.curves import CLICKS_PER_KNOT, STRAY, Curve, Pairs, arrays
 from rankwh.counterfactual.history import History
@@ -75,6 +74,8 @@ def _linked_depth(history: History, pairs: Pairs, models: list[str]) -> int:
 
     Only linked positions can be compared with the top, so they must hold nearly all the impressions.
     """
+    from scipy.sparse.csgraph import connected_components  # It is slow to load, and few need it.
+
     linked = np.array([history.first])
     if len(pairs.positions) and pairs.positions[0] == linked[0]:
         _, groups = connected_components(pairs.wins[0] > 0, connection="strong")

@@ -101,7 +101,9 @@ class History:
             return
         self._has_lists = True
         self.read_items()
-        self.engine.table("lists", self.sql("lists", has_gaps=self.has_gaps(self.models)), row_key="list_key")
+        is_measured = bool(self.settings.bias.shuffled or self.settings.bias.harvest)
+        sql = self.sql("lists", has_gaps=self.has_gaps(self.models), is_measured=is_measured)
+        self.engine.table("lists", sql, row_key="list_key")
         stored = self.selection.warehouse.columns("shown_items")
         self.engine.view("impressions", self.sql("impressions", stored=stored))
 

@@ -48,7 +48,7 @@ path = "catalogue.parquet"
 shares = {{ v1 = 50, v2 = 50 }}
 
 [bias]
-shuffled = "random"  # A few signed-out visitors get their lists in random order.
+shuffled = "random"  # A few guests get their lists in random order.
 
 [surfaces.search]
 
@@ -104,9 +104,9 @@ def _write_day(engine: DuckDB, shop: Shop, day: date, logs: Path) -> None:
         old.unlink()
     request_id = f"'r{day:%y%m%d}-' || request"
     ts = f"timestamp '{day}' + to_milliseconds((second * 1000)::bigint)"
-    user_id, device_id = (f"'{kind}-' || nullif(id, {NONE})" for kind in ("user", "device"))
+    user_id, device_id = "if(id < 0, null, 'user-' || id)", "if(id < 0, 'guest-' || -id, 'device-' || id)"
     item_id, is_signed_in = f"'item-' || nullif(item, {NONE})", f"(id + {day.toordinal()}) % 3 > 0"
-    is_checkout = f"event_type = 'purchase' and id <> {NONE}"
+    is_checkout = "event_type = 'purchase' and id >= 0"
     queries = _texts(query for of_category in QUERIES for query in of_category)
     impressions = f"""
         select {request_id} as request_id, if({is_signed_in}, {user_id}, null) as user_id, {device_id} as device_id,

@@ -2,8 +2,8 @@
 
 Items have a quality, which satisfies, and a bait, which only draws the click. Model v1 ranks by
 how well an item suits the user; v2 also leans on bait and popularity. Users whom the ranking serves
-well buy more and stay longer. A few signed-out visitors get v1's items in random order, which shows
-how much each position is looked at. Some product pages have a widget of similar items.
+well buy more and stay longer. A few guests, who never sign in, get their items in random order, which
+shows how much each position is looked at. Some product pages have a widget of similar items.
 """
 
 from collections.abc import Iterator
@@ -40,8 +40,7 @@ EVENT_TYPES = ("click", "dwell", "watch", "favorite", "cart", "purchase")
 LIST_LENGTH, WIDGET_LENGTH = 20, 4
 # Position k is looked at with a chance of k to the power of minus this.
 BIAS_EXPONENT = 0.55
-# In place of the number of a visitor who has no id, of the item of a search that found nothing, and of
-# the query of a widget.
+# In place of the item of a search that found nothing, and of the query of a widget.
 NONE = -1
 # On this day a broken feature feed scrambles the ranking of one category.
 INCIDENT_DAY, INCIDENT_CATEGORY = date(2023, 7, 15), "electronics"
@@ -52,8 +51,10 @@ _SEED = 2023
 _CANDIDATES = 60
 _LONGEST_STAY_DAYS = 240
 _CHUNK_REQUESTS = 50_000
-# The shuffled arm's traffic beside that of v1 and v2, and the share of unclicked searches that found nothing.
-_SHUFFLED, _FRUITLESS = 0.015, 0.08
+# There is a guest for every so many users.
+_USERS_PER_GUEST = 67
+# The share of the unclicked searches that found nothing.
+_FRUITLESS = 0.08
 # The share of the users' clicks in search that lead to a page with the widget.
 _WITH_WIDGET = 0.12
 _TRAFFIC_BY_QUERY = (0.3, 0.2, 0.14, 0.11, 0.09, 0.07, 0.05, 0.04)
@@ -104,8 +105,7 @@ class Shop:
             requests = {name: values[visitors[chunk]] for name, values in users.items()}
             requests |= {"request": np.arange(count)[chunk], "second": seconds[chunk]}
             tested = self._serve(random, requests, is_incident=day == INCIDENT_DAY)
-            strangers = _strangers(aside, requests, first=count + round(start * _SHUFFLED))
-            shuffled = self._serve(aside, strangers, is_incident=day == INCIDENT_DAY)
+            shuffled = self._serve(aside, _guests(requests, first=count + start), is_incident=day == INCIDENT_DAY)
             widgets = self._suggest(of_widget, tested.events, first=2 * count + start * LIST_LENGTH)
             impressions = _joined([_searched(aside, tested), _searched(aside, shuffled), widgets.impressions])
             yield Traffic(impressions, _joined([tested.events, shuffled.events, widgets.events]))
@@ -124,6 +124,7 @@ class Shop:
             cohort: Columns = {
                 "id": (joined % 10_000) * newcomers + np.arange(newcomers),
                 "model": on_v2.astype(np.int8),
+                "on_v2": on_v2,
                 "error": error,
                 "appetite": random.lognormal(0, 0.7, newcomers),
             }
@@ -139,7 +140,7 @@ class Shop:
         suits = 0.6 * self.quality[candidates] + 0.8 * random.standard_normal(candidates.shape)
 
         error = requests["error"][:, None] * random.standard_normal(candidates.shape)
-        on_v2, is_shuffled = (requests["model"] == MODELS.index(name) for name in ("v2", "random"))
+        on_v2, is_shuffled = requests["on_v2"], requests["model"] == MODELS.index("random")
         lure = on_v2[:, None] * (_BAIT * self.bait[candidates] + _FAME * self.fame[candidates])
         scores = suits + error + lure
         scrambled = is_incident & (category == CATEGORIES.index(INCIDENT_CATEGORY))
@@ -211,16 +212,16 @@ class Shop:
         return _joined(events)
 
 
-def _strangers(random: np.random.Generator, requests: Columns, first: int) -> Columns:
-    """The shuffled arm's requests, numbered from `first`. They come at the same hours as the others."""
-    count = round(len(requests["id"]) * _SHUFFLED)
-    return {
-        "request": first + np.arange(count),
-        "id": np.full(count, NONE),
-        "model": np.full(count, MODELS.index("random"), dtype=np.int8),
-        "error": random.uniform(0.1, 3.2, count),
-        "second": np.sort(random.choice(requests["second"], count) + random.random(count)).clip(max=86_399),
-    }
+def _guests(requests: Columns, first: int) -> Columns:
+    """The shuffled arm's requests, numbered from `first`.
+
+    A guest comes when some user does, and has that user's taste and model, so the arm is like a random share of all
+    visitors. A guest's id is negative.
+    """
+    alike = {name: values[requests["id"] % _USERS_PER_GUEST == 0] for name, values in requests.items()}
+    count = len(alike["id"])
+    model = np.full(count, MODELS.index("random"), dtype=np.int8)
+    return alike | {"request": first + np.arange(count), "id": -1 - alike["id"], "model": model}
 
 
 def _searched(random: np.random.Generator, traffic: Traffic) -> Columns:

@@ -13,9 +13,9 @@ select * from (
 
 with rankwh_logged as (
     select distinct
-        {{ rankwh.clean_column(request_id) }} as request_id,
-        {{ rankwh.clean_column(key or request_id) }} as list_id,
-        coalesce('user ' || {{ rankwh.clean_column(user_id or 'null') }}, 'request ' || {{ rankwh.clean_column(request_id) }}) as person,
+        {{ rankwh.clean_column(request_id) }} as list_key,
+        {{ rankwh.clean_column(key or request_id) }} as id_key,
+        {{ rankwh.clean_column(user_id or 'null') }} as user_id,
         {{ rankwh.clean_column(item_id) }} as item_id,
         {{ rankwh.double(position) }} as position,
         case when {{ rankwh.number(click or 0) }} > 0 then 1 else 0 end as clicks,
@@ -25,52 +25,49 @@ with rankwh_logged as (
 ),
 
 rankwh_candidate as (
-    select distinct
-        {{ rankwh.clean_column(key or request_id) }} as list_id,
+    select
+        {{ rankwh.clean_column(key or request_id) }} as id_key,
         {{ rankwh.clean_column(item_id) }} as item_id,
         {{ rankwh.double(score) }} as score
     from {{ candidate }}
 ),
 
+rankwh_ranks as (
+    {{ rankwh.replay_ranks('rankwh_candidate') | indent(4) }}
+),
+
 -- The candidate's nth item takes the nth position that the logged list filled.
 rankwh_shown as (
-    select *, row_number() over (partition by request_id order by position) as nth
+    select *, row_number() over (partition by list_key order by position) as nth
     from rankwh_logged
-    where list_id in (select list_id from rankwh_candidate)
+    where id_key in (select id_key from rankwh_candidate)
 ),
 
-rankwh_ranked as (
-    select list_id, item_id, min(nth) as nth, min(tie) as tie
-    from (
-        select *, {{ rankwh.position_by_score('list_id') }} as nth, rank() over (partition by list_id order by score desc) as tie
-        from rankwh_candidate
-    ) as in_order
-    group by list_id, item_id
+rankwh_earned as (
+    select * from rankwh_shown where clicks > 0 or gain > 0 or revenue <> 0
 ),
 
--- Among items of equal score, those that the list showed come first, in their logged order.
 rankwh_placed as (
-    select
-        shown.request_id,
-        shown.item_id,
-        ranked.tie + row_number() over (partition by shown.request_id, ranked.tie order by min(shown.position)) - 1 as nth
-    from rankwh_shown as shown
-    inner join rankwh_ranked as ranked on ranked.list_id = shown.list_id and ranked.item_id = shown.item_id
-    group by shown.request_id, shown.item_id, ranked.tie
+    {{ rankwh.replay_places('rankwh_earned', 'rankwh_shown', 'rankwh_ranks') | indent(4) }}
 ),
 
 rankwh_moves as (
-    select shown.*, taken.position as new_position
-    from rankwh_shown as shown
-    left join rankwh_placed as placed on placed.request_id = shown.request_id and placed.item_id = shown.item_id
-    left join rankwh_shown as taken on taken.request_id = shown.request_id and taken.nth = placed.nth
-    where shown.clicks > 0 or shown.gain > 0 or shown.revenue <> 0
+    select
+        coalesce('user ' || earned.user_id, 'request ' || earned.list_key) as person,
+        earned.position,
+        taken.position as new_position,
+        earned.clicks,
+        earned.gain,
+        earned.revenue
+    from rankwh_earned as earned
+    left join rankwh_placed as placed on placed.list_key = earned.list_key and placed.position = earned.position
+    left join rankwh_shown as taken on taken.list_key = earned.list_key and taken.nth = placed.nth
 ),
 
 rankwh_requests as (
-    select person, count(distinct request_id) as requests
-    from rankwh_shown
-    group by person
+    select coalesce('user ' || user_id, 'request ' || list_key) as person, count(*) as requests
+    from (select distinct user_id, list_key from rankwh_shown) as requests
+    group by coalesce('user ' || user_id, 'request ' || list_key)
 ),
 
 rankwh_propensities as (
@@ -84,11 +81,7 @@ rankwh_propensities as (
 ),
 
 rankwh_exposure as (
-    select sum(case when own.item_id is null then propensity else 0 end) / sum(propensity) as unlogged
-    from rankwh_shown as taken
-    inner join rankwh_propensities as propensities on propensities.position = taken.position
-    inner join rankwh_ranked as ranked on ranked.list_id = taken.list_id and ranked.nth = taken.nth
-    left join rankwh_placed as own on own.request_id = taken.request_id and own.nth = taken.nth
+    {{ rankwh.replay_exposure('rankwh_shown', 'rankwh_ranks', 'rankwh_propensities') | indent(4) }}
 ),
 
 rankwh_sums as (
@@ -125,27 +118,27 @@ where checked.faults = 0
 {% macro replay_faults(curve_length) -%}
 select 'an impression has no request id, item id or position' as fault
 from rankwh_logged
-where request_id is null or item_id is null or position is null
+where list_key is null or item_id is null or position is null
 
 union all
-select 'request ' || request_id || ' has a position that is fractional or below 1. If you count from 0, add 1 in the argument position'
+select 'request ' || list_key || ' has a position that is fractional or below 1. If you count from 0, add 1 in the argument position'
 from rankwh_logged
 where position < 1 or position <> floor(position)
 
 union all
-select 'request ' || request_id || ' has two rows for one position. Keep one'
+select 'request ' || list_key || ' has two rows for one position. Keep one'
 from rankwh_logged
-group by request_id, position
+group by list_key, position
 having count(*) > 1
 
 union all
 select 'a row of the candidate has a null id, or a null or NaN score'
 from rankwh_candidate
-where list_id is null or item_id is null or score is null or {{ rankwh.is_nan('score') }}
+where id_key is null or item_id is null or score is null or {{ rankwh.is_nan('score') }}
 {%- if curve_length %}
 
 union all
-select 'request ' || request_id || ' goes on below the end of the curve. Give a longer curve, or an exponent'
+select 'request ' || list_key || ' goes on below the end of the curve. Give a longer curve, or an exponent'
 from rankwh_shown
 where position > {{ curve_length }}
 {%- endif %}

@@ -6,7 +6,7 @@ import pyarrow.parquet
 import pytest
 
 import rankwh
-from benchmarks.replay_coverage import LENGTH, World
+from benchmarks.error_rates.replay import LENGTH, World
 from rankwh.reference.counterfactual import Impression
 from rankwh.settings.bias import Bias
 from support.project import Project, at
@@ -50,7 +50,7 @@ def simulated(tmp_path_factory):
             columns |= {
                 "click": columns.pop("clicked"),
                 "model": [ranker] * len(own),
-                "ts": [at(24 * day + 9)] * len(own),
+                "ts": pyarrow.repeat(at(24 * day + 9), len(own)),
             }
             tables.append(pyarrow.table(columns).drop_columns("grade"))
     project = Project(tmp_path_factory.mktemp("simulated"))

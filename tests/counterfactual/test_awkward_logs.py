@@ -45,7 +45,7 @@ def log(day, random):
         "position": place + 1,
         "click": click[request, place],
         "appeal": appeal[request, place],
-        "ts": [at(24 * DAYS.index(day) + 9)] * len(request),
+        "ts": pyarrow.repeat(at(24 * DAYS.index(day) + 9), len(request)),
     }
     return pyarrow.table(columns)
 
@@ -54,7 +54,9 @@ def log(day, random):
 def shuffled(tmp_path_factory):
     project, random = Project(tmp_path_factory.mktemp("awkward")), np.random.default_rng(2)
     pyarrow.parquet.write_table(pyarrow.concat_tables(log(day, random) for day in DAYS), project.folder / "log.parquet")
-    project.settings('attributes = ["appeal"]\n[impressions]\npath = "log.parquet"\n[bias]\nshuffled = "random"')
+    project.settings(
+        'measures = ["ap"]\nattributes = ["appeal"]\n[impressions]\npath = "log.parquet"\n[bias]\nshuffled = "random"'
+    )
     project.build(DAYS[0], DAYS[-1])
     return rankwh.load_settings(project.config)
 

@@ -113,11 +113,19 @@ def test_without_a_shuffle_the_lack_of_second_clicks_rules_out_a_gain(world, bia
     assert "only 0% of the pairs of clicks" in rows.notes[1]
 
 
-@pytest.mark.parametrize(("day", "note"), [(KEEN, "never scaled up"), (SIGNED_OUT, "visitors with an id")])
-def test_a_shuffled_arm_whose_visitors_click_less_inflates_nothing(world, day, note):
-    clicks, *_ = rows = rankwh.replay(None, day, score="position", config=world(shuffled="random"))
-    assert (clicks["scale"], clicks["result"]) == (1, "worse") and note in " ".join(rows.notes)
+def test_a_shuffled_arm_whose_visitors_click_less_inflates_nothing(world):
+    clicks, *_ = rows = rankwh.replay(None, KEEN, score="position", config=world(shuffled="random"))
+    assert (clicks["scale"], clicks["result"]) == (1, "worse") and "never scaled up" in " ".join(rows.notes)
     assert clicks["difference"] == approx(reversal(LOOKED_AT[:5]), rel=0.2)
+
+
+def test_a_measured_curve_that_cannot_be_checked_gives_a_direction_and_a_limit_but_no_estimate(world):
+    settings, truth = world(shuffled="random"), reversal(LOOKED_AT[:5])
+    rows = rankwh.replay(None, SIGNED_OUT, score=["position", "-position"], config=settings)
+    clicks, unmoved = rows[::3]
+    assert [clicks[name] for name in ("replayed", "difference", "scale", "result")] == [None, None, None, "worse"]
+    assert 1.5 * truth < clicks["ci_low"] < truth < truth / 50 < clicks["ci_high"] < 0
+    assert unmoved["difference"] == 0 and "visitors with an id" in " ".join(rows.notes)
 
 
 def test_a_pinned_ad_is_found_and_stays_out_of_the_curve_and_the_judgments(world):
@@ -180,7 +188,7 @@ def test_a_curve_from_search_is_refused_for_the_cart(world):
 def test_a_model_is_judged_by_the_shuffled_lists_of_its_own_page(world):
     clicks, *_ = rows = rankwh.replay(None, TWO_PAGES, score="position", model="cart", config=world(shuffled="random"))
     assert "on 750 shuffled lists" in rows.notes[0]
-    assert clicks["difference"] == approx(reversal(ON_THE_CART), abs=0.035)
+    assert reversal(LOOKED_AT[:3]) / 2 < clicks["ci_low"] < reversal(ON_THE_CART) < clicks["ci_high"]
 
 
 def test_each_surface_has_a_curve_of_its_own(project):

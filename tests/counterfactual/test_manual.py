@@ -28,7 +28,7 @@ class Reordered(Shop):
         return sum(np.count_nonzero(traffic.events["type"] == EVENT_TYPES.index("cart")) for traffic in week)
 
 
-def test_the_trained_ranker_loses_on_raw_clicks_wins_the_replay_and_is_truly_better(demo, reader):
+def test_the_trained_ranker_wins_the_replay_but_not_on_raw_clicks_and_is_truly_better(demo, reader):
     reader.enter("demo")
     reader.sh(example("docs/replay.md", "rankwh judgments"))
     reader.python(example("docs/replay.md", "lstsq"))
@@ -36,7 +36,7 @@ def test_the_trained_ranker_loses_on_raw_clicks_wins_the_replay_and_is_truly_bet
     learned = reader.names
 
     unweighted = rankwh.load_settings(demo.config).model_copy(update={"bias": Bias(exponent=0)})
-    assert rankwh.replay("blend.parquet", "2023-07-01", model="v2", config=unweighted)[1]["result"] == "worse"
+    assert rankwh.replay("blend.parquet", "2023-07-01", "2023-07-07", config=unweighted)[1]["difference"] < 0
 
     before = Reordered(lambda _, position: -position).carts()
     after = Reordered(lambda rating, at: learned["by_rating"] * rating + learned["by_position"] * np.log(at)).carts()

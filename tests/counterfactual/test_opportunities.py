@@ -11,7 +11,7 @@ from pytest import approx
 from scipy import stats
 
 import rankwh
-from benchmarks.opportunity_rates import EXPONENT, FALLING, KINDS, LOOKED_AT, simulated, true_gain
+from benchmarks.error_rates.opportunities import EXPONENT, FALLING, KINDS, LOOKED_AT, simulated, true_gain
 from rankwh.counterfactual import history
 from rankwh.reference import counterfactual as reference
 from rankwh.settings.bias import Bias
@@ -139,6 +139,11 @@ def test_a_measured_curve_and_its_check_widen_the_interval(built):
 def test_the_table_shows_only_what_there_is_to_do(built):
     printed = built.run("opportunities", "--date", DAYS[0], "--to", DAYS[1]).stdout
     assert printed.count(" from 7") == 2 and "unclear" not in printed and "A clear gain: 2 queries." in printed
+
+
+def test_with_nothing_to_do_the_notes_stand_under_no_heading(built):
+    printed = built.run("opportunities", "--date", DAYS[0], "--where", "query = '2'").stdout
+    assert "No query has a clear gain" in printed and "would add" not in printed
 
 
 def test_judgments_are_drawn_toward_their_own_querys_mean(built):

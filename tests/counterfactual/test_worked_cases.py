@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 from math import log2
 
 import duckdb
@@ -9,6 +10,7 @@ import pytest
 from pytest import approx
 
 import rankwh
+from rankwh.settings.bias import Bias
 from support.manual import example
 from support.places import public_data
 from support.project import DAY, Project, at, event, shown
@@ -39,8 +41,62 @@ def built(tmp_path_factory):
     return shop(Project(tmp_path_factory.mktemp("worked")))
 
 
-def replay(project, run=None, **options):
-    return rankwh.replay(run, DAY, config=project.config, **options)
+def replay(project, run=None, day=DAY, **options):
+    return rankwh.replay(run, day, config=project.config, **options)
+
+
+def clicked(rows, is_clicked):
+    return [row | {"click": int(is_clicked(row))} for row in rows]
+
+
+def two_lengths():
+    """Lists of one item are always clicked, and say nothing of position 2."""
+    for n in range(100):
+        yield from shown(f"one{n}", "a", model="mix", click=1)
+    for n in range(200):
+        yield from clicked(shown(n, "ab" if n % 2 else "ba", model="mix"), lambda row, n=n: n < 120 / row["position"])
+
+
+def two_rankers():
+    """They differ only in their first two items."""
+    for model, items in (("old", "abcd"), ("new", "bacd")):
+        for n in range(60):
+            rows = shown(f"{model}{n}", items, model=model, query="hats")
+            yield from clicked(rows, lambda row, n=n: n % (2 * row["position"]) == 0)
+
+
+def two_pages():
+    """The first page has positions 1, 3 and 4, and only those who click nothing go on. Its length, 3, is the limit."""
+    for n in range(100):
+        rows = [row for row in shown(n, "a?bc" if n % 2 else "a?bcdef", query="hats") if row["item_id"] != "?"]
+        yield from clicked(rows, lambda row, n=n: n % 2 and row["item_id"] == "b")
+
+
+CASES = {
+    "repeat": clicked(shown("1", "abacad"), lambda row: row["position"] in (1, 2, 4, 6)),
+    "ties": clicked(shown("1", "abcd", query="hats") + shown("2", "cbad", query="hats"), lambda r: r["item_id"] == "a"),
+    "no top": shown("1", "ab", start=2, click=1),
+    "lengths": two_lengths(),
+    "rankers": two_rankers(),
+    "pages": two_pages(),
+}
+ON = {name: at(24 * nth).date() for nth, name in enumerate(CASES)}
+
+
+@pytest.fixture(scope="module")
+def cases(tmp_path_factory):
+    """A day for each case, and no logs."""
+    rows = [row | {"ts": f"{ON[name]} 09:00"} for name, own in CASES.items() for row in own]
+    project = Project(tmp_path_factory.mktemp("cases")).logs(rows, bias="exponent = 1")
+    project.build(min(ON.values()), max(ON.values()))
+    (project.folder / "impressions.csv").unlink()
+    return project
+
+
+def bias(project, case, **source):
+    return rankwh.bias(
+        ON[case], config=rankwh.load_settings(project.config).model_copy(update={"bias": Bias(**source)})
+    )
 
 
 def test_a_score_moves_each_click_by_the_ratio_of_propensities(built):
@@ -69,9 +125,8 @@ def test_the_logged_order_makes_no_difference_at_all(built, tmp_path):
 
 
 @pytest.mark.parametrize("rerank", [False, True])
-def test_the_logged_order_makes_no_difference_when_a_list_repeats_an_item(project, rerank):
+def test_the_logged_order_makes_no_difference_when_a_list_repeats_an_item(cases, project, rerank):
     rows = shown("1", "abacad")
-    project.logs(rows, [event("click", item, "1") for item in "abcd"], bias="exponent = 1").build()
     runs = [
         project.write("twice.csv", rows * 2),
         project.write(
@@ -80,19 +135,17 @@ def test_the_logged_order_makes_no_difference_when_a_list_repeats_an_item(projec
     ]
     if rerank:
         runs.append(project.write("equal.csv", [{"request_id": 1, "item_id": item, "score": 1} for item in "abacad"]))
-    found = [row for row in replay(project, runs, rerank=rerank) if row["metric"] != "revenue"]
+    found = [row for row in replay(cases, runs, rerank=rerank) if row["metric"] != "revenue"]
     assert {(row["difference"], row["unlogged"]) for row in found} == {(0, 0)}
     # A run that names a once has no place for its copies, so c goes from 4 to 3, and d from 6 to 4.
-    assert replay(project, {"1": list("abcd")}, rerank=rerank)[0]["replayed"] == approx(1 + 1 + 4 / 3 + 6 / 4)
+    assert replay(cases, {"1": list("abcd")}, rerank=rerank)[0]["replayed"] == approx(1 + 1 + 4 / 3 + 6 / 4)
 
 
 @pytest.mark.parametrize("rerank", [False, True])
-def test_equal_scores_keep_the_order_of_each_logged_list(project, rerank):
+def test_equal_scores_keep_the_order_of_each_logged_list(cases, rerank):
     """d goes to the top of both lists, so a goes from 1 to 2 in one, and from 3 to 4 in the other. x is left over."""
-    rows = [*shown("1", "abcd", query="hats"), *shown("2", "cbad", query="hats")]
-    project.logs(rows, [event("click", "a", request) for request in "12"], bias="exponent = 1").build()
     run = {"hats": {"d": 2, "a": 1, "b": 1, "c": 1, "x": 1, "0": 1}}
-    found = replay(project, run, rerank=rerank, score="item_id = 'd'")
+    found = replay(cases, run, ON["ties"], rerank=rerank, score="item_id = 'd'")
     assert [(row["replayed"], row["unlogged"]) for row in found[::3]] == [approx(((1 / 2 + 3 / 4) / 2, 0))] * 2
 
 
@@ -146,8 +199,9 @@ def test_judgments_are_gain_for_each_look_and_eval_reads_them(built, project):
     assert row["value"] == approx((0.5 + 12 / log2(3) + 4) / 2)
 
 
-def test_an_export_has_numbers_for_training_and_no_forgotten_user(project):
-    rankwh.forget("ann-1234", config=shop(project).config)
+def test_an_export_has_numbers_for_training_and_no_forgotten_user(built, project):
+    shutil.copytree(built.folder, project.folder, dirs_exist_ok=True)
+    rankwh.forget("ann-1234", config=project.config)
     rows = rankwh.judgments(DAY, lists=True, config=project.config)
     assert {name: rows[2][name] for name in rows.columns[1:]} == {
         "request_id": "1",
@@ -198,30 +252,20 @@ def test_forced_days_stay_out_and_what_was_never_logged_is_null(project):
         replay(project, score="position")
 
 
-def test_shuffled_lists_are_compared_at_equal_length_from_the_warehouse_alone(project):
-    """Lists of one item are always clicked, and say nothing of position 2."""
-    rows = [row for n in range(100) for row in shown(f"one{n}", "a", model="mix", click=1)]
-    for n in range(200):
-        two = shown(f"two{n}", "ab" if n % 2 else "ba", model="mix")
-        rows += [row | {"click": int(n < 120 / row["position"])} for row in two]
-    project.logs(rows, bias='shuffled = "mix"').build()
-    (project.folder / "impressions.csv").unlink()
-    found = json.loads(project.run("bias", "--date", DAY, "--format", "json").stdout)
+def test_shuffled_lists_are_compared_at_equal_length_from_the_warehouse_alone(cases):
+    found = bias(cases, "lengths", shuffled="mix")
     assert [row["propensity"] for row in found] == approx([1, 60 / 120])
     assert found[1]["ci_low"] < 1 / 2 < found[1]["ci_high"] < 1
 
 
-def test_harvesting_needs_clicked_items_that_link_each_position_to_the_top(project):
-    """The rankers differ only in their first two items."""
-    rows = [
-        row | {"click": int(n % (2 * row["position"]) == 0)}
-        for model, items in (("old", "abcd"), ("new", "bacd"))
-        for n in range(60)
-        for row in shown(f"{model}{n}", items, model=model, query="hats")
-    ]
-    project.logs(rows, bias="harvest = true").build()
+def test_the_command_gives_a_stated_curve_as_exact(built):
+    found = json.loads(built.run("bias", "--date", DAY, "--format", "json").stdout)
+    assert [(row["ci_low"], row["propensity"], row["ci_high"]) for row in found] == [(2**-n,) * 3 for n in range(4)]
+
+
+def test_harvesting_needs_clicked_items_that_link_each_position_to_the_top(cases):
     with pytest.raises(rankwh.InputError, match="between the top and these positions: 3, 4"):
-        rankwh.bias(DAY, config=project.config)
+        bias(cases, "rankers", harvest=True)
 
 
 def test_expedia_has_a_shuffled_arm_whose_lists_skip_positions(project):
@@ -279,20 +323,13 @@ def test_spaces_around_a_query_are_no_part_of_it_in_any_format(project):
     assert (clicks["requests"], clicks["difference"]) == (4, 0)
 
 
-@pytest.mark.parametrize("source", ['shuffled = "default"', "harvest = true"])
-def test_lists_that_never_fill_position_one_are_told_to_count_from_their_first(project, source):
-    project.logs(shown("1", "ab", start=2, click=1), bias=source).build()
+@pytest.mark.parametrize("source", [{"shuffled": "default"}, {"harvest": True}])
+def test_lists_that_never_fill_position_one_are_told_to_count_from_their_first(cases, source):
     with pytest.raises(rankwh.InputError, match=r"(?s)first position that is logged is 2.*subtract 1 from position"):
-        rankwh.bias(DAY, config=project.config)
+        bias(cases, "no top", **source)
 
 
-def test_a_first_page_that_skips_a_position_keeps_its_gap(project):
-    """The first page has positions 1, 3 and 4, and only those who click nothing go on. Its length, 3, is the limit."""
-    rows = []
-    for n in range(100):
-        items = shown(n, "a?bc" if n % 2 else "a?bcdef", query="hats")
-        rows += [row | {"click": int(n % 2 and row["item_id"] == "b")} for row in items if row["item_id"] != "?"]
-    project.logs(rows, bias="exponent = 1").build()
-    [clicks, *_] = found = replay(project, {"hats": list("bacdef")})
+def test_a_first_page_that_skips_a_position_keeps_its_gap(cases):
+    [clicks, *_] = found = replay(cases, {"hats": list("bacdef")}, ON["pages"])
     assert (clicks["logged"], clicks["replayed"], clicks["unlogged"]) == approx((1 / 2, 3 / 2, 0))
     assert "Only positions 1 to 3" in found.notes[0] and "fills only" not in found.notes[-2]

@@ -3,7 +3,7 @@ select
     list_key,
     {%- if key %}
     id_key,
-    md5_number_lower(lists.request_id) % {{ one_in }} = 0 as is_sampled,
+    hash(lists.request_id) % {{ one_in }} = 0 as is_sampled,
     {%- endif %}
     person,
     bucket,

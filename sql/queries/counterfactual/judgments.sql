@@ -8,5 +8,8 @@ select
     round(coalesce({{ rankwh.smoothed('gain', prior) }}, 0), 6) as grade,
     impressions
 from exposures
+inner join means using (query_key)
+{%- if has_titles %}
 left join item_titles using (item_id)
-order by query, grade desc, item_id
+{%- endif %}
+order by query_key, grade desc, item_id

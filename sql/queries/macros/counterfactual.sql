@@ -12,7 +12,7 @@ cast({{ number }} // {{ width }} * {{ width }} + {{ width }} // 2 as integer)
 
 
 {% macro is_model(models) -%}
-model in ({% for model in models %}{{ rankwh.literal(model) }}{{ ', ' if not loop.last }}{% endfor %})
+model in ({{ rankwh.literals(models) }})
 {%- endmacro %}
 
 
