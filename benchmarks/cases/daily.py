@@ -78,10 +78,9 @@ def night(bench: Bench) -> Outcome:
 
     def published(_: str) -> Figures:
         """Both days as they now stand. They equal the truth only if the late events were credited."""
-        ask = [*RANKWH, "query", "--config", config, "--format", "json"]
-        statuses = [row["status"] for row in json.loads(bench.run([*ask, "select status from daily_status"]))]
-        figures = _read_metrics(bench.run([*ask, "select * from daily_metrics"]))
-        return figures | {"provisional days": statuses.count("provisional")}
+        output = bench.run([*RANKWH, "query", "select * from daily_metrics", "--config", config, "--format", "json"])
+        provisional = {row["dt"] for row in json.loads(output) if not row["is_final"]}
+        return _read_metrics(output) | {"provisional days": len(provisional)}
 
     timings = [
         bench.time(OURS, build(config, yesterday), published, restore),

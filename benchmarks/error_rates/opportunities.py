@@ -19,7 +19,6 @@ FALLING = 0.4 - 0.04 * np.arange(8)
 KINDS = {
     "The best item is seventh": np.where(np.arange(8) == 6, 0.8, FALLING),
     "Perfectly ranked": FALLING,
-    "Perfectly ranked, and seldom clicked": FALLING / 10,
     "All items are equal": np.full(8, 0.3),
 }
 TRIALS = 300

@@ -37,4 +37,4 @@ def test_the_sections_that_no_other_test_runs_give_their_rates(monkeypatch):
     monkeypatch.setattr(interleaving, "USERS", 500)
 
     assert [row.rates["Refused"] for row in health.rows(3)] == [Rate(0, 3)]
-    assert [row.cells["Trials"] for section in (interleaving, labels) for row in section.rows(2)] == ["2"] * 4
+    assert [row.cells["Trials"] for section in (interleaving, labels) for row in section.rows(2)] == ["2"] * 5
