@@ -1,5 +1,7 @@
 """The four inputs of the daily job: their fields, and where each one's rows are."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
@@ -58,6 +60,16 @@ _OUTCOME_TYPES: dict[str, FieldType] = {"any": "flag", "count": "count"}
 
 
 @dataclass(frozen=True)
+class _Scan:
+    """What a `path` names, as raw columns."""
+
+    parts: list[Part]
+    stamps: dict[File, Stamp]  # from before they were read
+    damaged: dict[str, str]
+    days: dict[str, date]
+
+
+@dataclass(frozen=True)
 class Source:
     table: Table
     files: list[str]
@@ -65,6 +77,7 @@ class Source:
     stamps: dict[File, Stamp] = field(default_factory=dict)  # of the files that are read in place, again and again
     damaged: dict[str, str] = field(default_factory=dict)  # the files that were left out, and what is wrong with each
     days: dict[str, date] = field(default_factory=dict)  # of the files whose {date} tells one
+    scan: _Scan | None = None
 
 
 def fields_of(name: str, settings: Settings) -> list[Field]:
@@ -90,8 +103,13 @@ def fields_of(name: str, settings: Settings) -> list[Field]:
     return [*(each for each in FIELDS[name] if each.name not in taken), *added.values()]
 
 
-def open_source(engine: Engine, package: Package, settings: Settings, name: str, days: Span) -> Source:
-    """An input as a typed query. Of {date} paths, it holds only the given days. Open the impressions first."""
+def open_source(
+    engine: Engine, package: Package, settings: Settings, name: str, days: Span, impressions: Source | None = None
+) -> Source:
+    """An input as a typed query. Of {date} paths, it holds only the given days.
+
+    Open the `impressions` first, and give them with the events: files that hold both are then fetched and parsed once.
+    """
     section = settings.inputs[name]
     reading = reading_of(settings, name, days)
     if section.path is None:
@@ -103,34 +121,63 @@ def open_source(engine: Engine, package: Package, settings: Settings, name: str,
         parts = [scan_query(engine, sql, place, settings.folder)]
         return _source(engine, package, settings, parts, reading, [place])
 
-    entries = find_entries(section.path, settings.folder, days)
-    if not entries:
-        when = f" for {days}" if has_date(section.path) else ""
-        base = "" if is_address(section.path) else f"; it is relative to {settings.file}"
+    is_stream = name in LOGS and _is_one_stream(settings)
+    if not (scan := impressions.scan if impressions and is_stream else None):
+        readings = [reading_of(settings, each, days) for each in LOGS] if is_stream else [reading]
+        scan = _scan(engine, settings, section.path, readings, days)
+    sound = {file: stamp for file, stamp in scan.stamps.items() if file.name not in scan.damaged}
+    with _unless_replaced(engine, sound):
+        source = _source(engine, package, settings, scan.parts, reading, [file.name for file in sound])
+    _refuse_replaced(sound)
+    in_place = {file: sound[file] for part in scan.parts for file in part.in_place}
+    return replace(source, stamps=in_place, damaged=scan.damaged, days=scan.days, scan=scan)
+
+
+def _is_one_stream(settings: Settings) -> bool:
+    shown, acted = settings.impressions, settings.events
+    return acted is not None and (shown.path, shown.encoding, shown.header) == (
+        acted.path,
+        acted.encoding,
+        acted.header,
+    )
+
+
+def _scan(engine: Engine, settings: Settings, path: str, readings: list[Reading], days: Span) -> _Scan:
+    """The columns that any of the `readings` wants. Their time chooses rows, or comes parsed, if they agree on it."""
+    first, name = readings[0], readings[0].name
+    section, is_log = settings.inputs[name], name in LOGS
+    if not (entries := find_entries(path, settings.folder, days)):
+        when = f" for {days}" if has_date(path) else ""
+        base = "" if is_address(path) else f"; it is relative to {settings.file}"
         raise InputError(
-            f"no file matches {shown_address(section.path)}{when}, the path of [{name}].\n"
+            f"no file matches {shown_address(path)}{when}, the path of [{name}].\n"
             f"Check {'the date and ' if when else ''}the path{base}."
         )
-    paths = fetch(engine, entries, Need(reading.wanted, days if name in LOGS else None, reading.time_column))
+    wanted = [column for reading in readings for column in reading.wanted]
+    time = first.time_column if all(each.time_column == first.time_column for each in readings) else None
+    key = first.time_key if is_log and all(each.time_key == first.time_key for each in readings) else None
+    paths = fetch(engine, entries, Need(wanted, days if is_log else None, time))
     header = tuple(section.header or ())
     files = [File(path, entry.name, section.encoding, header) for entry, path in zip(entries, paths, strict=True)]
     stamps = {file: file.stamp() for file in files}
-    try:
-        times = Times(reading.time_key, settings.timezone) if name in LOGS and reading.time_key else None
-        is_log_on_disk = name in LOGS and paths == [Path(entry.place) for entry in entries]
-        with naming_damage(engine.local, files):
-            parts, damaged = scan_sound_files(engine, files, reading.wanted, times, in_place=is_log_on_disk)
-        if damaged and not (parts and name in LOGS):
+    in_place = is_log and paths == [Path(entry.place) for entry in entries]
+    with _unless_replaced(engine, stamps):
+        times = Times(key, settings.timezone) if key else None
+        parts, damaged = scan_sound_files(engine, files, wanted, times, in_place)
+        if damaged and not (parts and is_log):
             raise InputError(damaged[min(damaged)])
-        sound = [file for file in files if file.name not in damaged]
-        with naming_damage(engine.local, sound):
-            source = _source(engine, package, settings, parts, reading, [file.name for file in sound])
+    return _Scan(parts, stamps, damaged, {each.name: each.day for each in entries if each.day})
+
+
+@contextmanager
+def _unless_replaced(engine: Engine, stamps: dict[File, Stamp]) -> Iterator[None]:
+    """A failure is put down to a file that was replaced meanwhile, or else to one that is damaged inside."""
+    try:
+        with naming_damage(engine.local, stamps):
+            yield
     except InputError:
         _refuse_replaced(stamps)
         raise
-    _refuse_replaced({file: stamp for file, stamp in stamps.items() if file.name not in damaged})
-    in_place = {file: stamps[file] for part in parts for file in part.in_place}
-    return replace(source, stamps=in_place, damaged=damaged, days={each.name: each.day for each in entries if each.day})
 
 
 def _refuse_replaced(stamps: dict[File, Stamp]) -> None:

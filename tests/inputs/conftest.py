@@ -31,8 +31,9 @@ def read(project, tmp_path):
         settings = rankwh.load_settings(project.config)
         package, days = Package(variables=settings.variables), Span.parse(DAY).widened(2, 3)
         with DuckDB(tmp_path, timezone=settings.timezone) as engine:
+            source = None
             for each in dict.fromkeys(["impressions", name]):
-                table = open_source(engine, package, settings, each, days).table
-            return engine.execute(f"select {selected} from ({table.sql}) order by file, line")
+                source = open_source(engine, package, settings, each, days, source)
+            return engine.execute(f"select {selected} from ({source.table.sql}) order by file, line")
 
     return columns

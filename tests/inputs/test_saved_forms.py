@@ -201,8 +201,7 @@ def test_a_catalogues_row_of_totals_is_no_item(project):
     # Both remedies: without the row, a has a quarter of the popularity; as an item, it leaves a an eighth.
     for text, size, bits in [(header + items, 2, 2), (header + totals + items, 3, 3)]:
         catalogue.write_text(text)
-        project.build()
-        assert project.query("select coverage from daily_exposure") == [{"coverage": approx(1 / size)}]
+        assert len(project.stage().query("from stg_rankwh__items")) == size
         assert novelty() == approx(bits)
 
 

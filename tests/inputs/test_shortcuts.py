@@ -1,10 +1,12 @@
-"""A text file's times are parsed as it is read, and small files are read together. Neither changes a row."""
+"""A text file's times are parsed as it is read, small files are read together, and a stream once. No row changes."""
 
 import gzip
+from unittest.mock import patch
 
 import pytest
 
-from support.project import DAY, at, shown
+from rankwh.inputs import scan
+from support.project import DAY, at, event, shown
 
 ALL = "request_id, item_id, position, click, ts, file, line, problem, detail"
 
@@ -51,3 +53,13 @@ def test_small_files_keep_their_names_lines_and_ids(project, staged, suffix):
         for n in range(20)
         for line, item in enumerate(["7", "8"] if n == 19 else ["1.0", "1.5"], first)
     ]
+
+
+@pytest.mark.parametrize(("time", "hour"), [("ts", 10), ("substr(ts, 1, 11) || '11:00:00'", 11)])
+def test_a_stream_is_parsed_once_for_both_logs(project, read, time, hour):
+    project.write("all.csv", [*shown("r", "ab"), event("purchase", "b", "r", at(10), paid=5)])
+    project.settings(f"""impressions = {{ path = "all.csv", where = "position is not null" }}
+        events = {{ path = "all.csv", where = "position is null", columns = {{ value = "paid", ts = "{time}" }} }}""")
+    with patch.object(scan, "convert_all", wraps=scan.convert_all) as converting:
+        assert read("events", "ts, item_id, value") == [(at(hour), "b", 5)]
+    assert converting.call_count == 1

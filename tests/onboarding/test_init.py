@@ -175,7 +175,8 @@ def test_a_price_is_never_taken_for_seconds(project, untried, later):
     rankwh.init("shown.csv", "acted.csv")
     project.write("acted.csv", [acted[0], event(later, "b", "r", price=499)])
     project.settings(re.sub(r'# "listen" = .*', 'listen = "watch"', project.config.read_text()))
-    assert "no value for seconds" in project.run("metrics", "--date", DAY).stderr
+    rows = project.stage().query("select value, problem from stg_rankwh__events order by line")
+    assert rows == [{"value": 499, "problem": None}, {"value": None, "problem": "no_seconds"}]
 
 
 def test_a_file_of_orders_is_not_taken_for_more_impressions(project, untried):
@@ -226,9 +227,8 @@ def requests(**columns):
 def test_milliseconds_become_seconds_however_the_column_is_spelled(project, untried, name):
     project.write("log.csv", requests(**{name: (2_000, 9_000)}))
     rankwh.init("log.csv")
-    project.stage()
-    # 2 s is a bounce, and 9 s is not.
-    assert project.column("bounces") == {"r0": 2, "r1": 0, "r2": 2, "r3": 0}
+    rows = project.stage().query("select request_id, dwell from source_impressions")
+    assert {row["request_id"]: row["dwell"] for row in rows} == {"r0": 2, "r1": 9, "r2": 2, "r3": 9}
 
 
 @pytest.mark.parametrize("name", ["desc", "case", "null", "类目"])
