@@ -17,6 +17,7 @@ from rankwh.results.rows import Rows
 from rankwh.settings import Settings
 
 try:
+    import pyarrow.parquet
     from py4j.protocol import Py4JError
     from pyspark.errors import PySparkException
     from pyspark.sql import Column, DataFrame, SparkSession, functions
@@ -85,7 +86,7 @@ class Spark(Engine):
     def table(self, name: str, sql: str, row_key: str | None = None) -> None:
         """The query makes its own row keys. A cache could be recomputed, and change them; a checkpoint cannot."""
         with _translated():
-            self.execute(sql).localCheckpoint().createOrReplaceTempView(name)
+            spark_transfer.checkpoint(self.execute(sql)).createOrReplaceTempView(name)
 
     def spool(self, name: str, sql: str) -> None:
         """What does not fit in the executors' memory goes to their own disks."""
@@ -97,9 +98,12 @@ class Spark(Engine):
     def publish(self, name: str, sql: str, folders: Mapping[date, Path], compression: str) -> None:
         file = self.scratch_file(".parquet")
         with _translated():
-            frame = self.execute(sql).where(functions.col("dt").isin(list(folders))).localCheckpoint()
+            frame = spark_transfer.checkpoint(self.execute(sql).where(functions.col("dt").isin(list(folders))))
             _retyped(frame, "timestamp_ntz", "timestamp").createOrReplaceTempView(name)
-            spark_transfer.save(_retyped(frame, "timestamp", "timestamp_ntz"), file)
+            pieces = spark_transfer.pieces_of(_retyped(frame, "timestamp", "timestamp_ntz"))
+            with pyarrow.parquet.ParquetWriter(file, (piece := next(pieces)).schema) as copy:
+                for each in itertools.chain([piece], pieces):
+                    copy.write_table(each)
         self.local.write_days(f"select * from {parquet([file])}", folders, compression)
         file.unlink()
 

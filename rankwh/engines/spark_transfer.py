@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator
 from functools import reduce
-from itertools import chain
-from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-import pyarrow.parquet
+import pyarrow
 from pyarrow import types
 from pyspark.sql import DataFrame, SparkSession, functions
 from pyspark.sql.pandas.types import from_arrow_schema
@@ -17,12 +15,12 @@ _BLOCKS_IN_A_PIECE = 8
 _ROW = "rankwh_number"
 
 
-def save(frame: DataFrame, file: Path) -> None:
-    """Write a checkpoint's rows as Parquet on this machine."""
-    pieces = pieces_of(frame)
-    with pyarrow.parquet.ParquetWriter(file, (first := next(pieces)).schema) as parquet:
-        for piece in chain([first], pieces):
-            parquet.write_table(piece)
+def checkpoint(frame: DataFrame) -> DataFrame:
+    """The frame's rows, held by the executors. Spark Connect hands them to the active session, which may be another."""
+    held: Any = frame.localCheckpoint()
+    if held.sparkSession is not frame.sparkSession:
+        held._session = held._plan._spark_session = frame.sparkSession
+    return cast(DataFrame, held)
 
 
 def pieces_of(frame: DataFrame) -> Iterator[Any]:
@@ -54,9 +52,9 @@ def sent(session: SparkSession, batches: Any) -> DataFrame:
     schema = pyarrow.schema(map(_for_spark, batches.schema))
     in_spark = from_arrow_schema(schema, prefer_timestamp_ntz=True)
     tables = (pyarrow.Table.from_batches([batch]).cast(schema, safe=False) for batch in batches)
-    frames = [session.createDataFrame(table, in_spark).localCheckpoint() for table in tables]
+    frames = [checkpoint(session.createDataFrame(table, in_spark)) for table in tables]
     if len(frames) > 1:
-        return reduce(lambda done, frame: done.union(frame), frames).localCheckpoint()
+        return checkpoint(reduce(lambda done, frame: done.union(frame), frames))
     return frames[0] if frames else session.createDataFrame(schema.empty_table(), in_spark)
 
 

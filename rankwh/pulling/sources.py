@@ -1,6 +1,5 @@
 """The databases that dbt builds in, behind one small interface. No message repeats an address or a password."""
 
-import errno
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
@@ -61,19 +60,19 @@ class Source(ABC):
 
     def save(self, table: str, types: Mapping[str, str], where: str, file: Path) -> None:
         """Write any number of rows as Parquet."""
-        with self._reading():
-            self._save(table, types, where, file)
+        write_rows(self._guarded(table, where), types, file)
 
-    def _save(self, table: str, types: Mapping[str, str], where: str, file: Path) -> None:
-        write_rows(self._stream(table, where), types, file)
+    def _guarded(self, table: str, where: str) -> Iterator[Sequence[Any]]:
+        with self._reading():
+            yield from self._stream(table, where)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
         try:
             yield
+        except InputError:
+            raise
         except Exception as error:  # The drivers' errors have no class in common.
-            if isinstance(error, InputError) or getattr(error, "errno", None) == errno.ENOSPC:
-                raise
             cause = str(getattr(error, "orig", error))
             for secret in self._secrets:
                 cause = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "…", cause)
@@ -119,7 +118,7 @@ class _DuckDBFile(Source):
     def _stream(self, table: str, where: str) -> Iterator[Sequence[Any]]:
         return iter(self._engine.execute(self._select(table, self._types(table), where)))
 
-    def _save(self, table: str, types: Mapping[str, str], where: str, file: Path) -> None:
+    def save(self, table: str, types: Mapping[str, str], where: str, file: Path) -> None:
         self._engine.copy(self._select(table, types, where), file)
 
     def close(self) -> None:
@@ -171,7 +170,10 @@ class _Database(Source):
 
 
 class _Spark(Source):
-    """A session of our own on a Spark Connect server."""
+    """A session of our own on a Spark Connect server.
+
+    Its rows are streamed. Fetching them as a build does would switch all of PySpark in this process to Connect.
+    """
 
     def __init__(self, address: str, schema: str | None) -> None:
         from pyspark.sql.connect.session import SparkSession
@@ -190,19 +192,11 @@ class _Spark(Source):
         return {name: _type_named(type_) for name, type_ in self._session.table(self._prefix + table).dtypes}
 
     def _stream(self, table: str, where: str) -> Iterator[Sequence[Any]]:
-        return iter(self._frame(table, self._types(table), where).collect())
-
-    def _save(self, table: str, types: Mapping[str, str], where: str, file: Path) -> None:
-        from rankwh.engines import spark_transfer
-
-        spark_transfer.save(self._frame(table, types, where).localCheckpoint(), file)
-
-    def _frame(self, table: str, types: Mapping[str, str], where: str) -> Any:
         self._session.catalog.refreshTable(self._prefix + table)  # A session remembers a table's files.
         rows = self._session.table(self._prefix + table).where(where)
         # An instant would arrive in this machine's time zone.
-        in_spark = {"TIMESTAMP": "timestamp_ntz", "VARCHAR": "string"}
-        return rows.withColumns({name: rows[name].cast(in_spark.get(type_, type_)) for name, type_ in types.items()})
+        times = {name: rows[name].cast("timestamp_ntz") for name, type_ in rows.dtypes if type_ == "timestamp"}
+        return (rows.withColumns(times) if times else rows).toLocalIterator()
 
     def close(self) -> None:
         with self._reading():
