@@ -104,7 +104,8 @@ def open_logs(
             log.info("Reading %s", name)
             try:
                 days = days_to_read(settings, package, name, span)
-                sources.append(source := open_source(engine, logs.package, settings, name, days))
+                source = open_source(engine, logs.package, settings, name, days, logs.sources.get("impressions"))
+                sources.append(source)
                 with naming_damage(engine.local, source.stamps):
                     logs, damages = _stage(logs, name, source)
             except EngineError as error:
