@@ -33,7 +33,7 @@ def open_session(
 
 
 def check_count(option: str, number: Any) -> None:
-    if not isinstance(number, Integral) or not 1 <= number <= 10**9:
+    if not isinstance(number, Integral) or not 1 <= int(number) <= 10**9:
         raise InputError(f"{option} is a whole number from 1 up, such as 10.")
 
 

@@ -22,7 +22,7 @@ def read_plain(session: Session, queries: dict[Any, Any], origin: str, role: Rol
     """Every query must have a dict of numbers, or every query a list; or, in judgments, a set."""
     lists = list(queries.values())
     has_values = all(isinstance(each, dict) for each in lists)
-    if not (has_values or set(map(type, lists)) <= ({list} if role == "run" else {list, set})):
+    if not (has_values or all(type(each) is list or (type(each) is set and role != "run") for each in lists)):
         return None
     missing = set(re.findall("'(.*?)'", session.package.macros.missing_words("name")))
     query_ids = _ids(list(queries), missing)
