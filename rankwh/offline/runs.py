@@ -139,8 +139,7 @@ def _meet(session: Session, run: Loaded, judgments: Loaded) -> None:
 def _make_lists(session: Session, order: str, cutoff: int | None) -> None:
     """By score, nothing below a list's `cutoff_score` is within the cutoff."""
     lowest = [f"max(score, {cutoff})[-1] as cutoff_score"] if order == "score" and cutoff else []
-    make = session.engine.table if lowest or order == "position" else session.engine.view  # which is read once
-    make("lists", session.package.macros.result_lists("run", order, beside=lowest))
+    session.engine.table("lists", session.package.macros.result_lists("run", order, beside=lowest))
 
 
 def _ranked(session: Session, order: str, cutoff: int | None) -> str:
