@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from rankwh.engines import EngineError
 from rankwh.engines.duck import DuckDB, identifier, literal
-from rankwh.engines.streaming import write_rows
+from rankwh.pulling.streaming import write_rows
 from rankwh.results.errors import InputError
 from rankwh.results.rows import Row
 

@@ -3,10 +3,10 @@
 import json
 import logging
 import re
-import unicodedata
 from collections.abc import Iterable
 from datetime import date
 from functools import partial
+from unicodedata import normalize
 from urllib.parse import quote
 
 from rankwh.engines.duck import DuckDB
@@ -41,8 +41,7 @@ def forget(*user_ids: str | int | Iterable[str | int], config: Config = "rankwh.
         with writer.anonymiser() as anonymiser:
             engine, query = anonymiser.engine, partial(anonymiser.package.query, people=_stored_people(writer))
             # Days from DuckDB have an id in Unicode's composed form, and those from Spark as it was logged.
-            spellings = {unicodedata.normalize(form, each): each for each in ids for form in ("NFC", "NFD")}
-            spellings |= {each: each for each in ids}
+            spellings = {one: each for each in ids for one in (each, normalize("NFC", each), normalize("NFD", each))}
             engine.table("asked", f"from {texts_sql(spellings)}")
             engine.table("found", query("warehouse/asked_people"))
             rows = engine.rows("select dt, count(*) as requests from found where is_request group by dt order by dt")

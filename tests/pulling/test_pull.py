@@ -12,10 +12,10 @@ import pytest
 
 import rankwh
 from rankwh.daily.models import EXPOSURE, TABLES
-from rankwh.engines.streaming import write_rows
 from rankwh.package.rendering import Package
 from rankwh.pulling import copying
 from rankwh.pulling.following import settings_of, write_settings
+from rankwh.pulling.streaming import write_rows
 from support.places import free_port
 from support.project import DAY, Project, at, shown
 from support.storage import as_dbt_leaves_it

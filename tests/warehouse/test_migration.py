@@ -11,7 +11,7 @@ import filelock
 import pytest
 
 import rankwh
-from rankwh.warehouse import DayStatus, Warehouse
+from rankwh.warehouse import DayStatus, Warehouse, catalog
 from support.project import DAY, Project
 from support.storage import ask_catalog, first_release, killed_at, second_release, stored_text, watching
 
@@ -154,7 +154,7 @@ def test_a_real_kill_loses_nothing_and_what_the_first_release_stored_in_the_clea
     assert project.query("select reason, detail from rejected_rows") == [{"reason": "no ts", "detail": None}]
 
 
-def test_a_kill_at_any_point_loses_nothing(project, tmp_path):
+def test_a_kill_at_any_point_loses_nothing(project, tmp_path, monkeypatch):
     """A kill leaves the files as they are, so each state that they pass through is copied, and then finished."""
     states = {}
 
@@ -171,5 +171,7 @@ def test_a_kill_at_any_point_loses_nothing(project, tmp_path):
         rankwh.repair(config=project.config)
     expected = as_read(project, ["daily_status", "runs", "rejected_rows", "recommendation_metrics"])
     assert len(states) >= 10
+    # Each copy would get a catalog of its own, which nothing here reads.
+    monkeypatch.setattr(catalog, "_write_views", lambda root, manifest: (root / catalog.NAME).touch())
     for state in states.values():
         assert_finishes(state, expected)
