@@ -1,6 +1,5 @@
 """Days of one table may differ in their columns and in their types. This reads them as one."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -39,11 +38,6 @@ def columns_in(files: Mapping[str, Sequence[Path]]) -> dict[str, Types]:
         for file, name, type_ in engine.execute(f"{sql} order by column_id") if tables else ():
             types[tables[file]].setdefault(name, set()).add(type_)
     return types
-
-
-def types_in(engine: object, files: Sequence[Path]) -> defaultdict[str, set[str]]:
-    types = columns_in({"": files})[""]
-    return defaultdict(set, {name.lower(): types_of(name, types) for name in types})
 
 
 def types_of(column: str, types: Types) -> set[str]:
