@@ -66,7 +66,7 @@ rankwh_moves as (
 
 rankwh_requests as (
     select coalesce('user ' || user_id, 'request ' || list_key) as person, count(*) as requests
-    from (select distinct user_id, list_key from rankwh_shown) as requests
+    from (select distinct user_id, list_key from rankwh_shown) as lists
     group by coalesce('user ' || user_id, 'request ' || list_key)
 ),
 

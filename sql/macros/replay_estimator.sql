@@ -48,24 +48,27 @@ group by {{ (keys + ['person']) | join(', ') }}
    under dbt, so this is the formula of rankwh/statistics/estimator.py for one side, and a test holds the two equal.
    `sums` is replay_sums, and `users` has each person's `requests`. #}
 {% macro replay_totals(sums, users, k, metrics) -%}
-{%- for key in metrics %}
-{{- '\nunion all\n' if not loop.first -}}
+{%- set terms = rankwh.replay_terms(k) -%}
 select
-    '{{ rankwh.replay_terms(k)[key].name }}' as metric,
+    metric,
     sum(logged) / max(all_requests) as logged,
     max(all_change / all_requests) as difference,
     sqrt(sum(power(change - requests * all_change / all_requests, 2) / nullif(1 - requests / all_requests, 0)))
         / max(all_requests) as standard_error,
     cast(max(all_requests) as bigint) as requests
 from (
-    select
-        {{ rankwh.double('users.requests') }} as requests,
-        coalesce(logged_{{ key }}, 0) as logged,
-        coalesce(change_{{ key }}, 0) as change,
-        {{ rankwh.double('sum(users.requests) over ()') }} as all_requests,
-        sum(coalesce(change_{{ key }}, 0)) over () as all_change
-    from {{ users }} as users
-    left join {{ sums }} as sums on sums.person = users.person
-) as by_user
-{%- endfor %}
+    select *, sum(requests) over (partition by metric) as all_requests, sum(change) over (partition by metric) as all_change
+    from (
+        select
+            metric,
+            {%- for name in ['logged', 'change'] %}
+            coalesce(case metric{% for key in metrics %} when '{{ terms[key].name }}' then {{ name }}_{{ key }}{% endfor %} end, 0) as {{ name }},
+            {%- endfor %}
+            {{ rankwh.double('users.requests') }} as requests
+        from {{ users }} as users
+        left join {{ sums }} as sums on sums.person = users.person
+        cross join ({% for key in metrics %}{{ ' union all ' if not loop.first }}select '{{ terms[key].name }}' as metric{% endfor %}) as metrics
+    ) as by_user
+) as with_totals
+group by metric
 {%- endmacro %}

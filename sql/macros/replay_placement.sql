@@ -30,12 +30,12 @@ left join (
     select
         shown.list_key,
         shown.item_id,
-        ties.tie,
-        row_number() over (partition by shown.list_key, ties.tie order by min(shown.position)) - 1 as ahead
+        equals.tie,
+        row_number() over (partition by shown.list_key, equals.tie order by min(shown.position)) - 1 as ahead
     from {{ shown }} as shown
-    inner join (select id_key, item_id, tie from {{ ranks }} where is_tied) as ties
-        on ties.id_key = shown.id_key and ties.item_id = shown.item_id
-    group by shown.list_key, shown.item_id, ties.tie
+    inner join (select id_key, item_id, tie from {{ ranks }} where is_tied) as equals
+        on equals.id_key = shown.id_key and equals.item_id = shown.item_id
+    group by shown.list_key, shown.item_id, equals.tie
 ) as tied on tied.list_key = items.list_key and tied.item_id = items.item_id and tied.tie = firsts.tie
 {%- endmacro %}
 
