@@ -5,7 +5,7 @@
    Rows of equal score share a `tie`, which is the first of their places. `keep` chooses among the rows that do not. #}
 {% macro replay_ranks(run, keep='true') -%}
 {%- set in_order = 'over (partition by id_key order by score desc, item_id)' -%}
-select id_key, item_id, score, nth, is_tied, min(nth) over (partition by id_key, score) as tie
+select id_key, item_id, score, nth, is_tied, min(nth) over (partition by id_key order by score) as tie
 from (
     select
         id_key,
