@@ -28,7 +28,7 @@ _TOTAL_WEIGHT = 4
 _HARMFUL_SHARE = 0.85
 _ONE_DAY_SHARE, _TWO_DAY_SHARE, _DRIFT_SHARE = 0.7, 0.2, 0.1
 # A limit is a quantile of Student's t(3), times a + b / degrees of freedom. These (a, b) are fitted so that the
-# simulation in benchmarks/alert_rates.py keeps to `false_alarms`, with short histories and correlated days too.
+# simulation in benchmarks/error_rates keeps to `false_alarms`, with short histories and correlated days too.
 _ONE_DAY_SCALE, _TWO_DAY_SCALE, _DRIFT_SCALE = (0.65, 2.5), (0.7, 4.0), (0.4, 6.0)
 
 

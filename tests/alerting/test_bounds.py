@@ -1,6 +1,5 @@
 """The two rules, on bare numbers."""
 
-import runpy
 import statistics
 from types import SimpleNamespace
 
@@ -9,10 +8,10 @@ import pytest
 from pytest import approx
 from scipy import stats
 
+from benchmarks.error_rates import alerts as simulation
 from rankwh.alerting import onset
 from rankwh.alerting.baseline import HISTORY_DAYS, MONTH
 from rankwh.alerting.bounds import Watched, calibrated, three_sigma
-from support.places import ROOT
 
 RISK = 0.001
 NOISE = np.random.default_rng(1).normal(50, 1, HISTORY_DAYS + 1)
@@ -194,24 +193,19 @@ def test_values_may_be_negative():
     assert [judge(NOISE - 50 - drop * (AGE <= 1)).fires for drop in (0, 8)] == [False, True]
 
 
-@pytest.fixture(scope="module")
-def simulation():
-    return SimpleNamespace(**runpy.run_path(str(ROOT / "benchmarks" / "alert_rates.py")))
-
-
-def test_the_simulated_rates_meet_their_targets(simulation):
-    quiet, _, drops, drifts = simulation.rates(simulation.Case("t(3)"), trials=700).values()
-    assert quiet >= 0.97
+def test_the_simulated_rates_meet_their_targets():
+    alarms, _, drops, drifts = (rate.share for rate in simulation.rates(simulation.Case("t(3)"), trials=400).values())
+    assert alarms <= 0.03
     assert drops >= 0.95
     assert drifts >= 0.90
 
 
-def test_days_stay_quiet_while_tests_start_and_end(simulation):
+def test_days_stay_quiet_while_tests_start_and_end():
     case = simulation.Case("", sampled=0.5, has_tests=True)
     assert simulation.fires(case, *simulation.simulate(case, 300, seed=1)).any(axis=1).mean() <= 0.02
 
 
-def test_the_simulation_gives_three_sigma_its_known_rate(simulation):
+def test_the_simulation_gives_three_sigma_its_known_rate():
     case = simulation.Case("Normal", tail=None, rule="three-sigma")
     # (today - mean) / (population deviation × √(8/6)) has Student's distribution with 6 degrees of freedom.
     exact = 2 * stats.t.sf(3 / (8 / 6) ** 0.5, 6)

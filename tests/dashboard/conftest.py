@@ -6,6 +6,8 @@ from playwright.sync_api import sync_playwright
 
 from support.places import free_port
 
+# Chromium need not emulate a graphics card, which is a fifth of its work.
+LIGHT = ["--disable-gpu", "--disable-software-rasterizer"]
 # Firefox can look up no name, so it reaches nothing but the page that it is given.
 OFFLINE = {
     "network.dns.disabled": True,
@@ -26,7 +28,7 @@ def browser():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("Chromium is not installed; on Debian, run apt install chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=chromium, args=LIGHT)
 
 
 @pytest.fixture

@@ -21,6 +21,16 @@ BRAND = "A&B 100%"
 DAYS = 10
 PHONE, DESKTOP = 360, 1280
 TOO_WIDE = "all => all.filter(it => it.scrollWidth > it.clientWidth + 1).map(it => it.outerHTML.slice(0, 200))"
+FAULTS = f"""() => {{
+    const all = selector => [...document.querySelectorAll(selector)], ids = all('[id]').map(it => it.id)
+    return [
+        ...({TOO_WIDE})(all('html, .card, th, td')),
+        ...all('img, script, u, bdi :not(wbr), .refusal').map(it => it.outerHTML),
+        ...document.body.innerText.match(/\\b(nan|None|inf)\\b|`/g) ?? [],
+        ...(new Set(ids).size < ids.length ? ['an id is used twice'] : []),
+        ...all("a[href^='#']").map(it => it.hash.slice(1)).filter(id => !ids.includes(id)),
+    ]
+}}"""
 # Scrolls a chart's top off the screen, where a tip above it would be lost, and gives a point of its first day.
 UNDER_THE_EDGE = """const box = document.querySelector('#trends .stops input').getBoundingClientRect();
     scrollBy(0, box.top + 20); return [box.left + 2, 100]"""
@@ -74,14 +84,9 @@ def visiting(browser, url, width=PHONE):
 
 def look_over(tab):
     """It ends at the width that it began with, so a test follows its links at the width that it sets."""
-    for width in (DESKTOP + PHONE - tab.viewport_size["width"], tab.viewport_size["width"]):
-        tab.set_viewport_size({"width": width, "height": 800})
-        assert tab.locator("html, .card, th, td").evaluate_all(TOO_WIDE) == [], (tab.url, width)
-    assert tab.locator("img, script, u, bdi :not(wbr), .refusal").count() == 0
-    assert not re.search(r"\b(nan|None|inf)\b", tab.inner_text("body"))
-    ids = tab.locator("[id]").evaluate_all("all => all.map(each => each.id)")
-    assert len(ids) == len(set(ids))
-    assert set(tab.locator("a[href^='#']").evaluate_all("all => all.map(each => each.hash.slice(1))")) <= set(ids)
+    for _ in range(2):
+        tab.set_viewport_size({"width": DESKTOP + PHONE - tab.viewport_size["width"], "height": 800})
+        assert tab.evaluate(FAULTS) == [], (tab.url, tab.viewport_size)
 
 
 def follow(tab, selector):
@@ -175,13 +180,14 @@ def test_the_report_gives_a_charts_values_on_hover_touch_and_keyboard_and_prints
     with visiting(browser, report) as tab:
         assert tab.locator("a:not([href^='#']), form, details").count() == 0
         assert sorted(tab.locator("#arms tbody th").all_inner_texts()) == sorted(SHELVES)
-        stops, tip = tab.locator("#trends .stops").first.locator("input"), tab.locator(".tip:visible")
+        tip = tab.locator(".tip:visible")
         assert tip.count() == 0
         tab.mouse.move(*tab.evaluate(f"() => {{ {UNDER_THE_EDGE} }}"))
         assert ndcg(odd, "2023-07-06") in tip.inner_text()
         assert min(tip.bounding_box()[edge] for edge in "xy") >= 0
         tab.mouse.move(0, 0)
-        stops.nth(4).tap()
+        named = tab.get_by_role("radio", name=re.compile(f"^10.Jul.*{ndcg(odd, '2023-07-10')}"))
+        named.first.tap()
         assert ndcg(odd, "2023-07-10") in tip.inner_text()
         tab.keyboard.press("ArrowRight")
         assert ndcg(odd, "2023-07-11") in tip.inner_text()
