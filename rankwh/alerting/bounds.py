@@ -119,7 +119,8 @@ def calibrated(watched: Watched, risk: Floats) -> Findings:
 
 def _extra_noise(noise: Floats, fit: Fit) -> Floats:
     """A day with fewer requests than those of the fit is noisier than they were, by this squared error."""
-    return np.maximum(noise - np.where(fit.kept, noise, 0).sum(axis=1, keepdims=True) / np.maximum(fit.days, 1), 0)
+    usual = np.where(fit.kept, noise, 0).sum(axis=1, keepdims=True) / np.maximum(fit.days, 1)
+    return np.asarray(np.maximum(noise - usual, 0))
 
 
 def _limit(chance: Floats, scale: tuple[float, float], fit: Fit) -> Floats:

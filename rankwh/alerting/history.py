@@ -58,7 +58,7 @@ class Compared:
     def measured(self, series: Sequence[Series]) -> set[Series]:
         """Those that have had a value in the last four weeks. Traffic of 0 is none."""
         values, requests = (each[:, -MONTH - 1 :] for each in self.published.up_to(self.day, series, self.earlier))
-        return set(compress(series, (~np.isnan(values) & (requests > 0)).any(axis=1)))
+        return set(compress(series, np.count_nonzero(~np.isnan(values) & (requests > 0), axis=1)))
 
     def arrays(self, series: Sequence[Series]) -> tuple[Floats, Floats]:
         """The values and their requests, laid out as in baseline.py."""

@@ -1,5 +1,5 @@
 import subprocess
-from datetime import UTC, datetime
+from datetime import UTC
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -7,10 +7,12 @@ from pytest import approx
 
 import rankwh
 from support.places import ROOT
-from support.project import DAY, at, event, shown
+from support.project import DAY, Project, at, event, shown
 from support.traffic import LAST, ago, built, lists
 
 pytestmark = pytest.mark.usefixtures("no_catalog")
+
+TAKEN = ("checks", "model_ndcg", "team_checks", "update_failed")
 
 
 def samples(text, name, *labels):
@@ -76,45 +78,45 @@ def test_any_text_is_a_label_value_and_any_dimension_has_a_label_name(project, t
     lint(tool, text)
 
 
-def test_without_dimensions_the_model_is_the_only_label(project):
-    built(project, lists(LAST, 1, 4), settings='measures = ["bounce_rate"]')
-    file = project.folder / "rankwh.prom"
-    project.run("prometheus", "--out", file)
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory, no_catalog):
+    own = {f"metrics.{name}": f'numerator = "clicks * {nth}"' for nth, name in enumerate(TAKEN, 1)}
+    return built(Project(tmp_path_factory.mktemp("plain")), lists(LAST, 1, 4), 'measures = ["bounce_rate"]', **own)
+
+
+def test_without_dimensions_the_model_is_the_only_label(plain, tmp_path):
+    plain.run("prometheus", "--out", file := tmp_path / "rankwh.prom")
     assert 'recommendation_ndcg{model="v1"} 0.25\n' in file.read_text()
     assert samples(file.read_text(), "bounce_rate") == {}
 
 
-def test_a_metric_of_the_team_never_takes_the_name_of_another_gauge(project, tool):
-    names = ["checks", "model_ndcg", "team_checks", "update_failed"]
-    own = {f"metrics.{name}": f'numerator = "clicks * {nth}"' for nth, name in enumerate(names, 1)}
-    text = rankwh.prometheus(config=built(project, lists(LAST, 1, 4), "", **own).config)
-    assert [samples(text, f"team_{name}", "model")["v1",] for name in names] == [1 / 4, 2 / 4, 3 / 4, 4 / 4]
+def test_a_metric_of_the_team_never_takes_the_name_of_another_gauge(plain, tool):
+    text = rankwh.prometheus(config=plain.config)
+    assert [samples(text, f"team_{name}", "model")["v1",] for name in TAKEN] == [1 / 4, 2 / 4, 3 / 4, 4 / 4]
     assert samples(text, "model_ndcg", "model") == {("v1",): 1 / 4}
     lint(tool, text)
 
 
-def test_out_follows_a_link_and_a_mistake_names_the_file_asked_for(project):
-    built(project, lists(LAST, 1, 4))
+def test_out_follows_a_link_and_a_mistake_names_the_file_asked_for(plain, project):
     link, missing = project.folder / "link.prom", project.folder / "collector" / "rankwh.prom"
     link.symlink_to(target := project.write("rankwh.prom", "old"))
-    project.run("prometheus", "--out", link)
+    plain.run("prometheus", "--out", link)
     assert samples(target.read_text(), "model_ndcg") == {(): 0.25}
     for out, message in [(missing, f"cannot write {missing}: "), (project.folder, f"{project.folder} is not a file")]:
-        result = project.run("prometheus", "--out", out)
+        result = plain.run("prometheus", "--out", out)
         assert result.exit_code == 2 and message in result.stderr
 
 
-def test_freshness_is_that_of_the_published_day_however_far_the_logs_reach(project):
-    project.logs(lists(ago(1), 1, 2, hour=9) + lists(LAST, 1, 2, hour=9))
-    for day, reach in [(ago(1), datetime(2023, 7, 15, tzinfo=UTC)), (LAST, datetime(2023, 7, 15, 9, tzinfo=UTC))]:
+def test_freshness_is_that_of_the_published_day_and_a_type_of_event_that_has_stopped_keeps_its_last_time(project):
+    def seconds(time):
+        return time.replace(tzinfo=UTC).timestamp()
+
+    old, new = at(9 - 5 * 24), at(9)
+    impressions = shown("old", "a", old) + shown("next", "a", at(9 - 4 * 24)) + shown("new", "a", new)
+    project.logs(impressions, [event("click", "a", "old", old), event("purchase", "a", "new", new, value=1)])
+    # The logs reach further than the first day, which ends at midnight.
+    for day, reach in [(ago(5), at(-4 * 24)), (LAST, new)]:
         project.build(day)
-        assert samples(rankwh.prometheus(config=project.config), "data_timestamp_seconds") == {(): reach.timestamp()}
-
-
-def test_a_type_of_event_that_has_stopped_keeps_its_last_time(project):
-    start = datetime(2023, 7, 10, 9)
-    events = [event("click", "a", "old", start), event("purchase", "a", "new", at(9), value=1)]
-    project.logs(shown("old", "a", start) + shown("new", "a", at(9)), events).build(ago(5))
-    project.build()
-    times = samples(rankwh.prometheus(config=project.config), "event_timestamp_seconds", "event_type")
-    assert times["click",] == start.replace(tzinfo=UTC).timestamp()
+        text = rankwh.prometheus(config=project.config)
+        assert samples(text, "data_timestamp_seconds") == {(): seconds(reach)}
+    assert samples(text, "event_timestamp_seconds", "event_type")["click",] == seconds(old)
