@@ -11,7 +11,6 @@ from rankwh.alerting.baseline import HISTORY_DAYS, MONTH, WEEK, Floats
 from rankwh.alerting.watchlist import TRAFFIC, Watchlist
 from rankwh.package.days import Span
 from rankwh.results.rows import Row
-from rankwh.selection.built import not_built
 from rankwh.selection.devices import without_devices
 from rankwh.selection.same_age import SameAge
 from rankwh.selection.selection import Selection
@@ -98,7 +97,7 @@ class History:
         self.published |= self._published(self.days, 0)
         self._table = _Table(self.published, span)
         if lacking := self._lacking():
-            self.notes.append(not_built(lacking))
+            self.notes.append(self.selection.not_built(lacking))
         sampled = {each for day in self.days for each in (day, day - timedelta(days=1))} & self.runs.keys()
         self._sampled: Figures = {}
         for days in self._batches(sorted(sampled) if is_calibrated else []):
@@ -153,7 +152,7 @@ class History:
         same_age = SameAge(
             self.selection, self.runs[day], {each: self.runs[each] for each in earlier if (day - each).days <= MONTH}
         )
-        notes = [*without_devices(unlike, are_left_out=True), *same_age.notes]
+        notes = [*without_devices(self.selection.warehouse, unlike, are_left_out=True), *same_age.notes]
         self.notes += [note for note in notes if note not in self.notes]
         final = {
             each: self.published[each] for each in earlier if each in same_age.earlier or (day - each).days > MONTH

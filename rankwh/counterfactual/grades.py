@@ -10,7 +10,6 @@ from rankwh.package.days import Day
 from rankwh.results.errors import InputError, count_of
 from rankwh.results.rows import Rows
 from rankwh.results.saving import replacing
-from rankwh.selection.built import not_built
 from rankwh.settings import Config
 from rankwh.warehouse.forgotten import UNFINISHED, Forgotten
 
@@ -93,7 +92,7 @@ def _lists(history: History, models: list[str], has_curve: bool) -> str:
         history.notes.append("[bias] gives no curve, so the propensities are null.")
     for name in history.settings.attributes:
         lacking = history.selection.lacking_attribute(name, history.selection.days)
-        history.notes += [not_built(lacking)] if lacking else []
+        history.notes += [history.selection.not_built(lacking)] if lacking else []
     is_number = history.engine.rows(history.sql("numeric_attributes"))[0] if history.settings.attributes else {}
     numbers = [name for name in is_number if is_number[name]]
     return history.sql("export", models=models, has_curve=has_curve, numbers=numbers)

@@ -14,7 +14,6 @@ from rankwh.decisions.window import Window
 from rankwh.package.days import Span, spans_of
 from rankwh.results.errors import InputError, count_of, listed
 from rankwh.results.rows import Row
-from rankwh.selection.built import not_built
 from rankwh.selection.devices import before_people
 from rankwh.selection.selection import Selection
 from rankwh.selection.statuses import SOUND
@@ -60,7 +59,7 @@ class Experiment:
         weigh(arms, self.roles)
         tests = sum(each.decides and each.estimate is not None for findings in arms for each in findings.values())
         lacking = unbuilt(self.selection, self.metrics)
-        general = [*([not_built(lacking)] if lacking else []), *self.selection.notes]
+        general = [*([self.selection.not_built(lacking)] if lacking else []), *self.selection.notes]
         comparisons = []
         for pair, findings in zip(self.pairs, arms, strict=True):
             verdict = judge(pair.a, pair.b, findings, self.roles, pair.fault, margin)

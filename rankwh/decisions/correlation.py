@@ -12,7 +12,6 @@ from rankwh.package.measures import Measure
 from rankwh.results.errors import count_of, listed
 from rankwh.results.rows import Row, Rows
 from rankwh.results.wording import joined
-from rankwh.selection.built import not_built
 from rankwh.selection.selection import VISITS, Selection
 from rankwh.selection.statuses import SOUND
 from rankwh.settings import Config
@@ -77,7 +76,7 @@ def associate(selection: Selection, measures: list[Measure], window: Window) -> 
         return Association([], [f"Nothing to relate yet: {window.why_open}{advice}"])
     lacking = selection.lacking("metric", [each.name for each in measures], window.baseline_days)
     found = _associate(selection, [each for each in measures if each.name not in lacking], window)
-    return replace(found, notes=[*found.notes, not_built(lacking)]) if lacking else found
+    return replace(found, notes=[*found.notes, selection.not_built(lacking)]) if lacking else found
 
 
 def _associate(selection: Selection, measures: list[Measure], window: Window) -> Association:

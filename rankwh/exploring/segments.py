@@ -11,7 +11,6 @@ from rankwh.exploring.worst import check_top, queries_without_results
 from rankwh.package.days import Day, Span, spans_of
 from rankwh.results.errors import InputError, count_of, listed
 from rankwh.results.rows import Row, Rows, readable
-from rankwh.selection.built import not_built
 from rankwh.selection.devices import without_devices
 from rankwh.selection.same_age import SameAge
 from rankwh.selection.selection import TITLES, Selection
@@ -170,10 +169,10 @@ def _baseline(cut: Requests | Items, earlier: Span) -> tuple[dict[date, Row], li
     days, sound = cut.selection.days, cut.selection.during(earlier, SOUND)
     lacking = cut.lacking([*sound.days, *days])
     if needed := {name: own for name, gaps in lacking.items() if (own := [day for day in gaps if day in days])}:
-        raise InputError(not_built(needed))
-    notes = [*sound.omissions, not_built(lacking)] if lacking else [*sound.omissions]
+        raise InputError(sound.not_built(needed))
+    notes = [*sound.omissions, sound.not_built(lacking)] if lacking else [*sound.omissions]
     unlike = cut.selection.no_baseline_for(days[0]).intersection(sound.days)
-    notes += without_devices(unlike, are_left_out=True)
+    notes += without_devices(sound.warehouse, unlike, are_left_out=True)
     unfit = unlike.union(*lacking.values())
     return {day: run for day, run in sound.runs.items() if day not in unfit}, notes
 

@@ -19,7 +19,6 @@ from rankwh.package.days import Span
 from rankwh.package.measures import Measure
 from rankwh.results.rows import Row
 from rankwh.results.saving import save
-from rankwh.selection.built import not_built
 from rankwh.selection.same_age import IMPRESSION, reach
 from rankwh.selection.selection import Selection
 from rankwh.selection.series import Series
@@ -129,7 +128,7 @@ def _dimensions(selection: Selection, day: date) -> list[str]:
     if (chosen := selection.settings.prometheus.dimensions) is not None:
         return list(dict.fromkeys(selection.dimension(name, [day]) for name in chosen))
     if lacking := selection.lacking("dimension", selection.settings.dimensions, [day]):
-        log.warning("%s", not_built(lacking))
+        log.warning("%s", selection.not_built(lacking))
     return [name for name in selection.settings.dimensions[:1] if name not in lacking]
 
 

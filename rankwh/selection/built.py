@@ -11,7 +11,7 @@ from rankwh.package.rendering import Package
 from rankwh.results.errors import InputError, listed, suggestion
 from rankwh.settings import Settings
 from rankwh.warehouse import Warehouse
-from rankwh.warehouse.rules import current_runs, rebuild, redefined_metrics
+from rankwh.warehouse.rules import current_runs, redefined_metrics
 
 
 class Built:
@@ -99,7 +99,7 @@ class Built:
 
     def require(self, kind: str, names: Iterable[str], days: Sequence[date]) -> None:
         if lacking := self.lacking(kind, names, days):
-            raise InputError(not_built(lacking))
+            raise InputError(self.not_built(lacking))
 
     def lacking(self, kind: str, names: Iterable[str], days: Sequence[date]) -> dict[str, list[date]]:
         """For each name that some of these days lack, those days. `kind` is "metric" or "dimension"."""
@@ -140,7 +140,6 @@ class Built:
         gaps = sorted({row["dt"] for row in shown} - {row["dt"] for row in built if row["attribute"] == name})
         return {name: gaps} if gaps else {}
 
-
-def not_built(lacking: dict[str, list[date]]) -> str:
-    days = {day for each in lacking.values() for day in each}
-    return f"Not built: {listed(lacking)} on {listed(spans_of(days))}. {rebuild(days)}"
+    def not_built(self, lacking: dict[str, list[date]]) -> str:
+        days = {day for each in lacking.values() for day in each}
+        return f"Not built: {listed(lacking)} on {listed(spans_of(days))}. {self.warehouse.rebuild(days)}"

@@ -7,7 +7,6 @@ from rankwh.package.days import spans_of
 from rankwh.results.errors import listed
 from rankwh.selection.statuses import MISSING, Note
 from rankwh.warehouse import Warehouse
-from rankwh.warehouse.rules import rebuild
 
 _LATEST = 7
 _SIGNS = {
@@ -37,12 +36,12 @@ def before_devices(warehouse: Warehouse, days: Iterable[date]) -> set[date]:
     return set(old) if all(found) else set()
 
 
-def without_devices(days: Collection[date], *, are_left_out: bool = False) -> list[Note]:
+def without_devices(warehouse: Warehouse, days: Collection[date], *, are_left_out: bool = False) -> list[Note]:
     """What to say of some of those days."""
     if not days:
         return []
     text = (
         f"{listed(spans_of(days))} {'was' if len(days) == 1 else 'were'} built before rankwh read device_id, "
-        f"so fewer events were credited than on later days. {rebuild(days)}"
+        f"so fewer events were credited than on later days. {warehouse.rebuild(days)}"
     )
     return [Note.about(sorted(days), MISSING, "Left out: " * are_left_out + text)]

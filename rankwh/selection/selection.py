@@ -13,7 +13,7 @@ from rankwh.engines.duck import identifier, literal
 from rankwh.package.days import Span
 from rankwh.results.errors import InputError, suggestion
 from rankwh.results.rows import Row
-from rankwh.selection.built import Built, not_built
+from rankwh.selection.built import Built
 from rankwh.selection.devices import before_devices, before_people, without_devices
 from rankwh.selection.statuses import MISSING, PUBLISHED, Note, status_notes
 from rankwh.selection.surfaces import one_surface
@@ -84,7 +84,7 @@ class Selection(Built):
             lines = [f"no day of {span} is sound.", *chosen.notes, "Mend the logs and rebuild, or choose other days."]
             raise InputError("\n".join(lines))
         chosen.require_columns(chosen.read)
-        chosen.notes += without_devices(before_devices(self.warehouse, chosen.days))
+        chosen.notes += without_devices(self.warehouse, before_devices(self.warehouse, chosen.days))
         return chosen
 
     def no_baseline_for(self, day: date) -> set[date]:
@@ -154,11 +154,11 @@ class Selection(Built):
 
     def require_columns(self, names: Collection[str]) -> None:
         if lacking := self.lacking_columns(names, self.days):
-            raise InputError(not_built(lacking))
+            raise InputError(self.not_built(lacking))
 
     def require_attribute(self, name: str) -> None:
         if lacking := self.lacking_attribute(name, self.days):
-            raise InputError(not_built(lacking))
+            raise InputError(self.not_built(lacking))
 
     def no_requests(self, column: str, name: str, others: Collection[str]) -> str:
         """What to say of a model or an arm that is not among those that have requests."""

@@ -14,7 +14,6 @@ from rankwh.decisions.window import Window
 from rankwh.package.days import Span
 from rankwh.results.errors import InputError
 from rankwh.results.rows import Row
-from rankwh.selection.built import not_built
 from rankwh.selection.selection import NO_VALUE
 from rankwh.selection.statuses import SOUND
 from rankwh.statistics.significance import FEWEST_USERS, Estimate
@@ -132,7 +131,7 @@ def by_segment(scope: Scope, *, every_dimension: bool) -> Part:
 def _segments(scope: Scope, experiment: Experiment, dimension: str) -> Part:
     period = experiment.selection
     if lacking := period.lacking("dimension", [dimension], period.days):
-        return {"lacking": not_built(lacking)}
+        return {"lacking": period.not_built(lacking)}
     sizes = scope.rows("largest_segments", "daily_segment_metrics", days=period.days, most=scope.most(_SEGMENTS))
     largest: list[str] = next((row["segments"] for row in sizes if row["dimension"] == dimension), [])
 
