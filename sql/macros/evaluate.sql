@@ -27,9 +27,7 @@
 {%- set query_ids = rankwh.ids_that_meet(result_types, query_id, judged_types, judged_query_id or query_id) -%}
 {%- set item_ids = rankwh.ids_that_meet(result_types, item_id, judged_types, judged_item_id or item_id) -%}
 
-{#- No CTE, because DuckDB and PostgreSQL would store all the rows of one that is read twice. -#}
-{%- set typed_results -%}
-(
+{%- set typing -%}
     select
         {%- for name in groups %}
         {{ outputs[loop.index0] }} as {{ name }},
@@ -41,8 +39,10 @@
         {{ order.rival }} as score
         {%- endif %}
     from {{ results }}
-) as results
 {%- endset -%}
+{#- DuckDB would hold all the rows of a CTE that is read twice, so most engines read the results anew each time. -#}
+{%- set is_stored = rankwh.dialect().get('stores_results') -%}
+{%- set typed_results = 'rankwh_results' if is_stored else '(\n    ' ~ typing ~ '\n) as results' -%}
 {%- set each_run = ' cross join rankwh_runs' if naming else '' -%}
 select * from (
 
@@ -62,6 +62,12 @@ with rankwh_judgments as (
         {%- endif %}
     from {{ judgments }}
 ),
+{%- if is_stored %}
+
+rankwh_results as (
+    {{ typing }}
+),
+{%- endif %}
 
 rankwh_rated as (
     {{ rankwh.judged_once('rankwh_judgments', query + ['item_id'] + (['rater'] if rater else []), columns) | indent(4) }}
@@ -96,7 +102,7 @@ rankwh_queries as (
 ),
 
 rankwh_lists as (
-    {{ rankwh.result_lists(typed_results, order.name, groups) | indent(4) }}
+    {{ rankwh.result_lists(typed_results, order.name, groups, [rankwh.fault_of_list(order.name)]) | indent(4) }}
 ),
 
 rankwh_positions as (
@@ -134,18 +140,12 @@ where (select {{ rankwh.stop_on_fault() }} from rankwh_faults) = 0
 {# A sentence for each thing in `evaluate`'s inputs that would make a figure wrong. #}
 {% macro faults(results, order, groups, shared, columns, has_raters) -%}
 {%- set query = rankwh.text('query_id') -%}
-{%- set unusable = 'position is null' if order.name == 'position' else 'score is null or ' ~ rankwh.is_nan('score') -%}
 {%- set infinite = 'not ' ~ rankwh.is_finite('grade') ~ (' or not ' ~ rankwh.is_finite('weight') if 'weight' in columns else '') -%}
-select case
-    when query_id is null or item_id is null then 'a result has no query id or no item id'
-    {%- if order.name == 'position' %}
-    else 'query ' || {{ query }} || ' has a position that is null, NaN, fractional, or below first_position. Pass first_position=0 if you count from 0'
-    {%- else %}
-    else 'a result of query ' || {{ query }} || ' has a null or NaN score'
-    {%- endif %}
-end as fault
-from {{ results }}
-where query_id is null or item_id is null or {{ unusable }}
+select coalesce(row_fault, 'the results and the judgments have no query in common') as fault
+from (
+    {{ rankwh.lists_judged('rankwh_lists', 'rankwh_queries', shared, ['min(lists.fault) as row_fault']) | indent(4) }}
+) as counted
+where row_fault is not null or (all_lists > 0 and judged_lists = 0)
 
 union all
 select case
@@ -177,11 +177,18 @@ from (
     {{ rankwh.out_of_order(results, 'score', groups) | indent(4) }}
 ) as out_of_order
 {%- endif %}
+{%- endmacro %}
 
-union all
-select 'the results and the judgments have no query in common'
-from (
-    {{ rankwh.lists_judged('rankwh_lists', 'rankwh_queries', shared) | indent(4) }}
-) as counted
-where all_lists > 0 and judged_lists = 0
+
+{# An aggregate over a list's results: what is wrong with one of them, if anything. #}
+{% macro fault_of_list(order) -%}
+min(case
+        when query_id is null or item_id is null then 'a result has no query id or no item id'
+        {%- if order == 'position' %}
+        when position is null then 'query ' || {{ rankwh.text('query_id') }}
+            || ' has a position that is null, NaN, fractional, or below first_position. Pass first_position=0 if you count from 0'
+        {%- else %}
+        when score is null or {{ rankwh.is_nan('score') }} then 'a result of query ' || {{ rankwh.text('query_id') }} || ' has a null or NaN score'
+        {%- endif %}
+    end) as fault
 {%- endmacro %}

@@ -56,9 +56,9 @@ where {{ score }} > score_before
 {%- endmacro %}
 
 
-{# One row: how many lists there are, and how many of them are of the judged `queries`. #}
-{% macro lists_judged(lists, queries, groups=[]) -%}
-select count(*) as all_lists, count(queries.query_id) as judged_lists
+{# One row: how many lists there are, and how many of them are of the judged `queries`, and any aggregates `beside`. #}
+{% macro lists_judged(lists, queries, groups=[], beside=[]) -%}
+select count(*) as all_lists, count(queries.query_id) as judged_lists{% for each in beside %}, {{ each }}{% endfor %}
 from {{ lists }} as lists
 left join {{ queries }} as queries on {{ rankwh.same_list('lists', 'queries', groups) }}
 {%- endmacro %}
