@@ -41,6 +41,7 @@ class Part:
     is_text: bool = False
     is_trimmed: bool = False  # whether the format leaves no plain space around a value
     has_header: bool = True  # JSON has none: a key that it lacks may just not have come up
+    has_semicolons: bool = False  # as CSV has where a comma marks decimals
     in_place: tuple[File, ...] = ()  # the files that each query of the part reads anew
     file_count: int = 1
 
@@ -248,5 +249,6 @@ def _text_part(engine: Engine, jobs: list[Job], columns: dict[str, str], line: i
         is_text=True,
         is_trimmed=True,
         has_header=all(job.layout.format == "csv" for job in jobs),
+        has_semicolons=any(job.layout.separator == ";" for job in jobs),
         file_count=sum(len(job.files) for job in jobs),
     )

@@ -11,9 +11,10 @@ class Ambiguous(InputError):
     """Its first line gives the evidence, and its second the setting that would settle it."""
 
 
-def decimal_mark(engine: Engine, package: Package, views: Sequence[str], column: str) -> str:
+def decimal_mark(engine: Engine, package: Package, views: Sequence[str], column: str, has_semicolons: bool) -> str:
+    """A lone 1.200 is taken for a fraction, except between semicolons, where a point as often marks thousands."""
     name = package.macros.identifier(column)
-    doubtful = f"instr({name}, ',') > 0 or {name} like '%.%.%'"
+    doubtful = f"instr({name}, ',') > 0 or {name} like '{'%.___' if has_semicolons else '%.%.%'}'"
     if not any(engine.rows(f"select 1 from {view} where {doubtful} limit 1") for view in views):
         return "."
     seen = _examples(engine, package, views, column, "decimal_evidence")
@@ -23,8 +24,11 @@ def decimal_mark(engine: Engine, package: Package, views: Sequence[str], column:
     point = seen.get(".") or (None if "grouped" in seen else seen.get("point or group"))
     if comma and point:
         raise Ambiguous(f"{column} has both decimal marks: {comma} and {point}.\n{advice}")
-    if "either" in seen and not comma and "." not in seen:
-        raise Ambiguous(f"{column} is ambiguous: the comma in {seen['either']} may mark decimals.\n{advice}")
+    if not comma and "." not in seen:
+        if "either" in seen:
+            raise Ambiguous(f"{column} is ambiguous: the comma in {seen['either']} may mark decimals.\n{advice}")
+        if point and has_semicolons:
+            raise Ambiguous(f"{column} is ambiguous: the point in {point} may mark thousands.\n{advice}")
     return "," if comma else "."
 
 

@@ -48,7 +48,9 @@ def read_table(engine: Engine, package: Package, parts: Sequence[Part], reading:
     for each in present:
         as_text = [view for view, kinds in mapped.items() if kinds.get(each.name) == "text"]
         if as_text and each.type == "number":
-            spellings[each.name] = reading.decimal or decimal_mark(engine, package, as_text, each.name)
+            # A ranker's scores often have three decimals, and never marks for thousands.
+            has_semicolons = reading.name != "run" and any(part.has_semicolons for part in parts)
+            spellings[each.name] = reading.decimal or decimal_mark(engine, package, as_text, each.name, has_semicolons)
         elif each.type == "time":
             # In a log, timestamp_format is that of ts.
             given = None if each.is_attribute and reading.name == "impressions" else reading.timestamp_format

@@ -155,6 +155,20 @@ def test_a_stray_comma_does_not_turn_decimals_into_thousands(project):
     assert "both decimal marks" in project.run("metrics", "--date", DAY).stderr
 
 
+def test_a_point_between_semicolons_may_mark_thousands(project, read):
+    def revenues(*amounts, separator=";", option=""):
+        lines = ["request_id,item_id,position,ts,revenue", *(f"r,a,1,{DAY},{amount}" for amount in amounts)]
+        project.write("log.csv", "\n".join(lines).replace(",", separator))
+        project.settings(f'[impressions]\npath = "log.csv"\n{option}')
+        return [revenue for (revenue,) in read("impressions", "revenue")]
+
+    with pytest.raises(rankwh.InputError, match=r"the point in '1\.200' .* may mark thousands"):
+        revenues("1.200", "30")
+    assert revenues("1.200", "30", option='decimal = ","') == [1200, 30]
+    assert revenues("1.200", "0.500") == [1.2, 0.5]
+    assert revenues("1.200", "30", separator=",") == [1.2, 30]
+
+
 def test_a_value_matters_only_to_the_events_that_use_it(project):
     project.logs(shown("r", "a"), [event("click", "a", "r", value="thumbnail"), event("search", None, value="shoes")])
     project.stage()
