@@ -61,11 +61,13 @@
 }) %}
 
 {# These matter only under dbt: the config of every model and of a daily table, whether rows can be deleted from
-   one, and statements to run before and after a table $1 is built. #}
+   one, and statements to run before and after a table $1 is built. `stores_results` is true if `evaluate`
+   had better keep its typed results than type them for each step. #}
 {% do spellings.update({
     'model_config': {},
     'daily_config': {'incremental_strategy': 'append'},
     'deletes_rows': true,
+    'stores_results': false,
     'before_building': '',
     'after_building': ''
 }) %}

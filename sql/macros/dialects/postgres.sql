@@ -26,6 +26,7 @@
     bit_count='bit_count(cast($1 as bit(64)))',
     each_up_to='select *, generate_series(1, $2) as $3 from $1',
 
+    stores_results=true,
     before_building='set local enable_nestloop = off; set local jit = off',
     after_building='analyze $1'
 )) }}
