@@ -33,7 +33,7 @@ def day(bench: Bench) -> Outcome:
 
 def ten_times(bench: Bench) -> Outcome:
     logs, limit = Logs(bench.scaled(10_000_000)), 'memory_limit = "2GB"'
-    return Outcome(f"A day of {20 * logs.requests:,}, with `{limit}`", [_alone(bench, OURS, logs, limit)])
+    return Outcome(f"A day of {20 * logs.requests:,} impressions, with `{limit}`", [_alone(bench, OURS, logs, limit)])
 
 
 def small_day(bench: Bench) -> Outcome:
@@ -45,12 +45,12 @@ def variants(bench: Bench) -> Outcome:
     logs, usual = Logs(bench.scaled(1_000_000)), [measure.name for measure in daily_measures(Package())]
     by_user = replace(logs, event_request_ids=False)
     timings = [
-        _alone(bench, "from CSV", replace(logs, layout="csv")),
-        _alone(bench, "devices and sessions", replace(logs, devices=True), f"measures = {usual + _SESSION_MEASURES}"),
+        _alone(bench, "read from CSV", replace(logs, layout="csv")),
+        _alone(bench, "with devices and sessions", replace(logs, devices=True), f"measures = {usual + _SESSION_MEASURES}"),
         _alone(bench, "events without request ids", by_user),
         _alone(bench, "the same, 5% from one user", replace(by_user, heavy_user_share=0.05)),
     ]
-    return Outcome(f"Other days of {20 * logs.requests:,}", timings)
+    return Outcome(f"Other days of {20 * logs.requests:,} impressions", timings)
 
 
 def awkward(bench: Bench) -> Outcome:
@@ -60,7 +60,7 @@ def awkward(bench: Bench) -> Outcome:
         _alone(bench, f"one list of {logs.requests:,}", replace(logs, longest_list=logs.requests)),
         _alone(bench, "every item relevant", replace(logs, all_relevant=True)),
     ]
-    return Outcome(f"Days of {20 * logs.requests:,}", timings)
+    return Outcome(f"Days of {20 * logs.requests:,} impressions", timings)
 
 
 def night(bench: Bench) -> Outcome:
