@@ -46,7 +46,9 @@ def variants(bench: Bench) -> Outcome:
     by_user = replace(logs, event_request_ids=False)
     timings = [
         _alone(bench, "read from CSV", replace(logs, layout="csv")),
-        _alone(bench, "with devices and sessions", replace(logs, devices=True), f"measures = {usual + _SESSION_MEASURES}"),
+        _alone(
+            bench, "with devices and sessions", replace(logs, devices=True), f"measures = {usual + _SESSION_MEASURES}"
+        ),
         _alone(bench, "events without request ids", by_user),
         _alone(bench, "the same, 5% from one user", replace(by_user, heavy_user_share=0.05)),
     ]

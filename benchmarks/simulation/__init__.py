@@ -15,7 +15,7 @@ from typing import Any, Literal
 
 import duckdb
 
-import rankwh
+from rankwh.onboarding import demo_files, shop
 
 log = logging.getLogger(__name__)
 
@@ -31,9 +31,13 @@ def literal(path: Path) -> str:
 
 @dataclass(frozen=True)
 class Input(ABC):
+    @property
+    def sources(self) -> list[Path]:
+        return [Path(__file__), *sorted(_HERE.glob("*.sql"))]
+
     def folder(self, parent: Path) -> Path:
         """Where its files are; the first call writes them."""
-        sources = [file.read_text(encoding="utf-8") for file in (Path(__file__), *sorted(_HERE.glob("*.sql")))]
+        sources = [file.read_text(encoding="utf-8") for file in self.sources]
         digest = hashlib.sha256(repr((self, sources)).encode()).hexdigest()[:8]
         folder = parent / f"{type(self).__name__.lower()}-{digest}"
         if not folder.exists():
@@ -139,8 +143,12 @@ class Shop(Input):
     requests: int  # a day
     days: int
 
+    @property
+    def sources(self) -> list[Path]:
+        return [Path(module) for module in (__file__, shop.__file__, demo_files.__file__)]
+
     def write(self, folder: Path) -> None:
-        rankwh.demo(folder, days=self.days, requests=self.requests, last_day=LAST_DAY)
+        demo_files.demo(folder, days=self.days, requests=self.requests, last_day=LAST_DAY)
         # Two raters, who grade as many pairs as a day has requests.
         with duckdb.connect() as connection:
             connection.sql(f"""
