@@ -9,7 +9,7 @@ select
     {%- for name in columns + carried %}
     max({{ name }}) as {{ name }},
     {%- endfor %}
-    min(grade) <> max(grade)
+    min(grade) < max(grade)
     {%- for name in columns if name != 'grade' %}
         or min({{ name }}) <> max({{ name }}) or count({{ name }}) not in (0, count(*))
     {%- endfor %} as is_disputed
