@@ -1,10 +1,11 @@
 """The users of some days, and each metric from their sums."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ DAYS_BEFORE = 14
 _READ = ("recommendation_metrics", "request_items", "all_purchases")
 # Differences by segment and metric. The whole is the segment "".
 Measured = dict[tuple[str, str], Difference]
+Measurer = Callable[[Sequence[date]], Measured]
 
 
 def sound_days_before(selection: Selection, day: date, most: int | None = None) -> list[date]:
@@ -77,24 +79,32 @@ class Cohort:
         return [*self.history, *self.days]
 
     def measure(self, metrics: Sequence[Metric], by: str | None = None, days: Sequence[date] = ()) -> Measured:
+        with self.measuring(metrics, by) as measure:
+            return measure(days or self.days)
+
+    @contextmanager
+    def measuring(self, metrics: Sequence[Metric], by: str | None = None) -> Iterator[Measurer]:
+        """For several choices of the first days. The days before the test are summed only once."""
         log.info("Summing by user")
-        choices = {"by": by, "days": list(days or self.days)}
         with self.connect(also=self.before) as engine:
             for table in {each.table for each in metrics if each.table}:
                 built = [day for day in (*self.before, *self.days) if self.selection.warehouse.has(table, day)]
                 engine.view(table, self.selection.rows_of(table, built))
-            sums = UserSums(engine, self.sql("cells", metrics=metrics, **choices), self.users.repeats)
-            found = dict(_differences(sums, metrics, with_before=bool(self.before), with_cap=by is None))
-            judged = {each.name: each for each in metrics if each.is_judged}
-            if judged and self.arms:
-                sql = self.sql("query_errors", metrics=judged.values(), query=self.selection.query_column, **choices)
-                for segment, name, score, variance, freedom in engine.execute(sql):
-                    if own := found.get((segment, name)):
-                        # A figure per user is the mean score times the requests that a user makes.
-                        scale = (
-                            1 if judged[name].denominator or not score else ((own.a or 0) + (own.b or 0)) / 2 / score
-                        )
-                        found[segment, name] = own.widened(variance * scale**2, freedom)
+            if self.before:
+                engine.table("earlier", self.sql("earlier", metrics=metrics))
+            yield partial(self._measure, engine, metrics, by)
+
+    def _measure(self, engine: DuckDB, metrics: Sequence[Metric], by: str | None, days: Sequence[date]) -> Measured:
+        sums = UserSums(engine, self.sql("cells", metrics=metrics, by=by, days=list(days)), self.users.repeats)
+        found = dict(_differences(sums, metrics, with_before=bool(self.before), with_cap=by is None))
+        judged = {each.name: each for each in metrics if each.is_judged}
+        if judged and self.arms:
+            sql = self.sql("query_errors", metrics=judged.values(), query=self.selection.query_column, by=by, days=days)
+            for segment, name, score, variance, freedom in engine.execute(sql):
+                if own := found.get((segment, name)):
+                    # A figure per user is the mean score times the requests that a user makes.
+                    scale = 1 if judged[name].denominator or not score else ((own.a or 0) + (own.b or 0)) / 2 / score
+                    found[segment, name] = own.widened(variance * scale**2, freedom)
         return found
 
     def retention(self, name: str, window: Window, by: str | None = None) -> Measured:

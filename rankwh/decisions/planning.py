@@ -1,8 +1,8 @@
 """`rankwh plan`: how many users and days a test would need, from the traffic of some days."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from datetime import date as Date
 from functools import cache
 
@@ -52,38 +52,21 @@ def plan(
     cohort = Cohort(selection, *_days_and_before(selection))
     retention = Cohort(selection, selection.days).retention(roles.retention, window).get(("", roles.retention))
 
-    @cache
-    def measured(days: int) -> dict[str, Difference]:
-        """After so many days of a test."""
-        found = (
-            {name: each for (_, name), each in cohort.measure(metrics, days=cohort.days[:days]).items()} if days else {}
-        )
-        return found | ({roles.retention: _among(retention, found[REQUESTS].users)} if retention and found else {})
+    with cohort.measuring(metrics) as measure:
 
-    whole = measured(len(cohort.days))
-    if not (names := deciding({name: Finding(name, each, None) for name, each in whole.items()}, roles)):
-        advice = "Widen --where." if where else "Choose more days."
-        raise InputError(f"{selection.span} has nothing to plan from. {advice}")
-    planned, level = None if one_look else settings.planned_days, LEVEL / len(names)
+        @cache
+        def measured(days: int) -> dict[str, Difference]:
+            """After so many days of a test."""
+            found = {name: each for (_, name), each in measure(cohort.days[:days]).items()} if days else {}
+            return found | ({roles.retention: _among(retention, found[REQUESTS].users)} if retention and found else {})
 
-    def row(name: str) -> Row:
-        found = nearest_forecast(
-            lambda days: measured(days).get(name, Difference()),
-            len(cohort.days),
-            scale_of(split, detect),
-            lambda forecast: forecast.days_to_show(detect, planned, level),
-        )
-        if not found:
-            return {"metric": name, "detect": detect, "users": None, "days": None}
-        needed = found.days_to_show(detect, planned, level)
-        days = needed or settings.planned_days
-        # The users of those days are a few more than it takes or, if no length will do, too few.
-        users = measured(found.days)[REQUESTS].users * found.more_users(days)
-        users *= found.variance_after(days) / bearable_variance(detect, planned and days / planned, level)
-        wait = window.length * (name == roles.retention)
-        return {"metric": name, "detect": detect, "users": math.ceil(users), "days": needed and needed + wait}
-
-    rows = [row(name) for name in names]
+        whole = measured(len(cohort.days))
+        if not (names := deciding({name: Finding(name, each, None) for name, each in whole.items()}, roles)):
+            advice = "Widen --where." if where else "Choose more days."
+            raise InputError(f"{selection.span} has nothing to plan from. {advice}")
+        goal = _Goal(detect, split, settings.planned_days, one_look, LEVEL / len(names))
+        waits = {roles.retention: window.length}
+        rows = [goal.row(name, measured, len(cohort.days), waits.get(name, 0)) for name in names]
     notes = [
         f"After so many days, with {split * 100:.3g}% of the users in the new arm, a true change of "
         f"{detect * 100:.3g}% in a metric shows four times in five. The users are those of both arms.",
@@ -94,6 +77,33 @@ def plan(
     if not (window.first_days or (roles.chosen and roles.retention not in names)):
         notes.append(f"Retention is not planned for: {window.why_open}")
     return Rows(rows, COLUMNS, [*notes, *selection.notes, *selection.users.notes()])
+
+
+@dataclass(frozen=True)
+class _Goal:
+    detect: float
+    split: float
+    planned_days: int
+    one_look: bool
+    level: float
+
+    def row(self, name: str, measured: Callable[[int], dict[str, Difference]], known_days: int, wait: int) -> Row:
+        """`wait` is how many days it takes to learn a user's figure."""
+        detect, level, planned = self.detect, self.level, None if self.one_look else self.planned_days
+        found = nearest_forecast(
+            lambda days: measured(days).get(name, Difference()),
+            known_days,
+            scale_of(self.split, detect),
+            lambda forecast: forecast.days_to_show(detect, planned, level),
+        )
+        if not found:
+            return {"metric": name, "detect": detect, "users": None, "days": None}
+        needed = found.days_to_show(detect, planned, level)
+        days = needed or self.planned_days
+        # The users of those days are a few more than it takes or, if no length will do, too few.
+        users = measured(found.days)[REQUESTS].users * found.more_users(days)
+        users *= found.variance_after(days) / bearable_variance(detect, planned and days / planned, level)
+        return {"metric": name, "detect": detect, "users": math.ceil(users), "days": needed and needed + wait}
 
 
 def _days_and_before(selection: Selection) -> tuple[list[Date], list[Date]]:

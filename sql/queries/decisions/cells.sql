@@ -1,18 +1,17 @@
-{# Sums by segment, user, stage and arm, of each metric's numerator and denominator on the `days`, and by user of the
-   same before the test. With steady shares, and each user in one arm, that is one row per user. A request of the
+{# Sums by segment, user, stage and arm, of each metric's numerator and denominator on the `days`, beside the user's
+   `earlier` sums. With steady shares, and each user in one arm, that is one row per user. A request of the
    test's history adds nothing, so a user who has not come back since has a row of zeros.
 
    `share` is the row's part of its user, by requests, and the denominator of the figures per user. A user who
    joins the arms in a later stage is not a whole user there, so their requests elsewhere count in the other stages. #}
 {%- set is_in_range = "dt >= date '" ~ days[0] ~ "'" %}
 {%- set assignment, keeps_first_arm = cohort.assignment, cohort.assignment.shared_users == 'first' %}
-{%- set amounts, earlier = {}, {} %}
+{%- set amounts = {} %}
 {%- for metric in metrics %}
 {%- set counts = ' * (' ~ is_in_range ~ ')::integer' if cohort.history and metric.table != 'all_purchases' else '' %}
 {%- set parts = {'numerator_' ~ loop.index: metric.numerator, 'denominator_' ~ loop.index: metric.denominator} %}
 {%- for name, sql in parts.items() if sql %}
 {%- do amounts.update({name: rankwh.double(sql) ~ counts}) %}
-{%- do earlier.update({'earlier_' ~ name: sql}) %}
 {%- endfor %}
 {%- endfor %}
 {%- set served = rankwh.is_in_b(cohort) %}
@@ -40,18 +39,6 @@ cells as (
     {%- set keys = {'segment': segment, 'stage': rankwh.stage_of('dt', assignment.changes), 'is_b': arm} %}
     {{ rankwh.user_sums('compared', cohort.users, keys, amounts) | indent(4) }}
 ),
-
-{%- if cohort.before %}
-
-earlier_requests as not materialized (
-    select * from recommendation_metrics where {{ rankwh.is_among_days('dt', cohort.before) }} and user_id is not null
-),
-
-earlier as (
-    {%- set facts = '(' ~ rankwh.with_what_metrics_read('earlier_requests', metrics, cohort.before) ~ ')' %}
-    {{ rankwh.user_sums(facts, cohort.users, {}, earlier) | indent(4) }}
-),
-{%- endif %}
 
 stages as (
     select segment, person, stage, coalesce(sum(requests) filter (where is_b is not null), sum(requests)) as requests
