@@ -11,7 +11,6 @@ from rankwh.results.errors import listed
 from rankwh.results.rows import Row
 from rankwh.settings import Settings
 from rankwh.warehouse.store import Warehouse
-from rankwh.warehouse.store import rebuild as rebuild
 from rankwh.warehouse.stored_settings import rules_without_sql
 
 

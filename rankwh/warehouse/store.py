@@ -39,10 +39,6 @@ def place_of(settings: Settings) -> Place:
     return Bucket(address)
 
 
-def rebuild(days: Collection[date]) -> str:
-    return f"Rebuild with `rankwh metrics {Span(min(days), max(days)).options}`."
-
-
 @dataclass(frozen=True)
 class DayStatus:
     """A row of daily_status. `detail` reads on from "DAY is doubtful: "; it is None for a plain final day."""

@@ -153,13 +153,17 @@ def test_equal_scores_keep_the_order_of_each_logged_list(cases, rerank):
 def test_the_dbt_macro_places_equal_scores_and_repeated_rows_alike():
     """As above, but n is new and takes the top. So a goes from 1 to 3 in one list, and off the end of the other."""
     macro = Package().macros.replay("logs", "run", exponent=1, key="query", user_id=None, grade=None)
-    [row] = duckdb.sql(f"""
+    [row] = (
+        duckdb.connect()
+        .sql(f"""
         with logs as (
             select request_id, 'hats' as query, position, items[position] as item_id, item_id = 'a' as clicked
             from (values (1, 'abcd'), (2, 'cbad')) as lists (request_id, items), range(1, 5) as slots (position)
         ),
         run as (select 'hats' as query, unnest(split('nddabc0', '')) as item_id, unnest([3, 2, 2, 1, 1, 1, 1]) as score)
-        select replayed, unlogged from ({macro})""").fetchall()
+        select replayed, unlogged from ({macro})""")
+        .fetchall()
+    )
     assert row == approx(((1 / 3 + 0) / 2, 1 / (1 + 1 / 2 + 1 / 3 + 1 / 4)))
 
 
