@@ -12,6 +12,7 @@ import pytest
 import yaml
 from pytest import approx
 
+import rankwh
 from rankwh.alerting.status import Status
 from rankwh.cli import main
 from rankwh.daily.health import RUNNER_CHECKS
@@ -73,6 +74,14 @@ def test_every_name_of_a_runs_column_is_listed_in_order():
 
 def test_the_readme_links_to_every_page():
     assert [page for page in PAGES[1:] if f"]({page})" not in read("README.md")] == []
+
+
+def test_no_page_but_the_changelog_names_an_older_release():
+    latest, *older = re.findall(r"(?m)^## (.*)", read("CHANGELOG.md"))
+    assert latest == rankwh.__version__
+    names = "|".join([*map(re.escape, older), r"(older|earlier|previous|last)\s+releases?", r"releases\s+before"])
+    mention = re.compile(rf"(?<![\w.])({names})\b", re.IGNORECASE)
+    assert {page: found[0] for page in [*PAGES, "sql/README.md"] if (found := mention.search(read(page)))} == {}
 
 
 @cache
