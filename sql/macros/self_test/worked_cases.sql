@@ -81,8 +81,16 @@ rankwh_judgments as ({{ rankwh.rows_of(['query_id', 'item_id', 'grade'], [
     ("'two_grades'", "'a'", one), ("'two_grades'", "'a'", 2), ("'sound'", "'a'", one)
 ]) }}),
 
+rankwh_rated as ({{ rankwh.judged_once('rankwh_judgments', ['query_id', 'item_id'], ['grade']) }}),
+rankwh_queries as (select distinct query_id from rankwh_judgments),
+rankwh_lists as ({{ rankwh.result_lists('rankwh_results', 'score', [], [rankwh.fault_of_list('score')]) }}),
+
 faults as (
-    {{ rankwh.faults('score', [], [], ['grade']) }}
+    select distinct fault from (
+        {{ rankwh.faults('rankwh_results', {'name': 'score', 'rival': none}, [], [], ['grade'], false) }}
+        union all
+        select fault from rankwh_lists where fault is not null
+    ) as found
 )
 
 select {% for query in queries %}{{ rankwh.count_if("fault like '%query " ~ query ~ " %'") }} as {{ query }}, {% endfor %}count(*) as faults
