@@ -32,7 +32,7 @@ class Check:
     scale: float = 1.0
     rivals: tuple[float, ...] = ()  # other scales, whose figures an interval must hold too
     errors: Array = field(default_factory=lambda: np.zeros(0))  # how a measured scale moves without each bucket
-    least: float = 1.0  # under 1 if any share of a change from this one up may be real, so that it has no estimate
+    least: float = 1.0  # every interval also holds this share of each of its ends
 
     def is_measured(self, scale: float) -> bool:
         """Whether a scale has the noise of the shuffled lists. One that is held down to 1 has none."""
@@ -97,8 +97,8 @@ def _by_pattern(engine: DuckDB, package: Package, reason: str, is_measured: bool
     if found >= min(_FEW_PAIRS * expected, expected - _ERRORS * math.sqrt(expected)):
         note = f"{unchecked} If people trust the top positions, changes are smaller than they look"
         if is_measured:
-            remedy = "To assume that they do not, state the curve of `rankwh bias` under [bias]."
-            return Check(f"{note}, so only their direction and their limit are known. {remedy}", least=_ALMOST_NONE)
+            limit = "So read each estimate as the most to expect; its interval reaches almost to 0."
+            return Check(f"{note}. {limit}", least=_ALMOST_NONE)
         return Check(f"{note}.")
     note = (
         f"{unchecked} A click seems to end the search, as lists hold only {found / expected:.0%} of the pairs of "

@@ -40,10 +40,10 @@ def bounds(change: Array, of_users: Array, freedom: Array, resampled: Array) -> 
 
 
 def spanning(cases: Sequence[Bounds], least: float = 1) -> Bounds:
-    """The `least` share of the first case's estimate, in an interval that holds every case and that share of it."""
+    """The first case's estimate, in an interval that holds them all, and the `least` share of them too."""
     values, lows, highs = zip(*cases, strict=True)
     low, high = np.min(lows, axis=0), np.max(highs, axis=0)
-    return Bounds(least * values[0], np.minimum(low, least * low), np.maximum(high, least * high))
+    return Bounds(values[0], np.minimum(low, least * low), np.maximum(high, least * high))
 
 
 def changes_under(
@@ -94,8 +94,7 @@ class Estimator:
             result = "better" if low > 0 else "worse" if high < 0 else "unclear"
             ends = (None, None) if np.isnan(low) else (low, high)
             logged = float(total / requests)
-            estimates = (None, None) if difference and self.check.least < 1 else (logged + difference, difference)
-            figures = (logged, *estimates, *ends, result)
+            figures = (logged, logged + difference, difference, *ends, result)
             found[terms["name"]] = dict(zip(FIGURES, figures, strict=True))
         return found
 

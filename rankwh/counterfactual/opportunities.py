@@ -183,7 +183,7 @@ def _word(selection: Selection, rows: list[Row], by: str, has_revenue: bool) -> 
 
 def _explained(history: History, clicks: ClickModel, by: str, found: int, rows: list[Row]) -> list[str]:
     notes = [] if history.has_clicks else ["The logs have no clicks, so a gain is in items with a grade."]
-    if (clicks.plausible or clicks.check.least < 1) and any(row["promote"] for row in rows):
+    if clicks.plausible and any(row["promote"] for row in rows):
         notes.append("A gain is the least that the logs allow, and only ranks the rows. Read its interval.")
     if losing := sum(bool(row["promote"]) and (row["revenue_high"] or 0) < 0 for row in rows):
         notes.append(f"In {losing:,} of these rows the new order loses revenue: the items draw clicks, but sell less.")

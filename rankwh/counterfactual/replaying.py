@@ -87,14 +87,13 @@ class _Replays:
         found = estimator.across(plausible) if plausible else estimator.under(curve)
         curve.offer(engine)
         [weights] = engine.rows(history.sql("weights"))
-        scale = check.scale if check.least == 1 else None
         for metric, row in found.items():
             if row["result"] == "worse" and placement.unlogged > _UNLOGGED:
                 row["result"] = "unclear"
             self.rows.append(
                 {"candidate": name, "metric": metric}
                 | {figure: row[figure] for figure in (*FIGURES, "break_even") if figure in row}
-                | {"requests": placement.requests, "unlogged": placement.unlogged, "scale": scale}
+                | {"requests": placement.requests, "unlogged": placement.unlogged, "scale": check.scale}
                 | {figure: weights[figure] for figure in ("largest_weight", "effective_clicks")}
             )
         self.notes.append(f"{name}: {' '.join(self._described(placement, weights))}")

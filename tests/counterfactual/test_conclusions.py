@@ -119,13 +119,12 @@ def test_a_shuffled_arm_whose_visitors_click_less_inflates_nothing(world):
     assert clicks["difference"] == approx(reversal(LOOKED_AT[:5]), rel=0.2)
 
 
-def test_a_measured_curve_that_cannot_be_checked_gives_a_direction_and_a_limit_but_no_estimate(world):
-    settings, truth = world(shuffled="random"), reversal(LOOKED_AT[:5])
-    rows = rankwh.replay(None, SIGNED_OUT, score=["position", "-position"], config=settings)
-    clicks, unmoved = rows[::3]
-    assert [clicks[name] for name in ("replayed", "difference", "scale", "result")] == [None, None, None, "worse"]
-    assert 1.5 * truth < clicks["ci_low"] < truth < truth / 50 < clicks["ci_high"] < 0
-    assert unmoved["difference"] == 0 and "visitors with an id" in " ".join(rows.notes)
+def test_under_a_measured_curve_that_cannot_be_checked_an_interval_reaches_almost_to_0(world):
+    clicks, *_ = rows = rankwh.replay(None, SIGNED_OUT, score="position", config=world(shuffled="random"))
+    truth = reversal(LOOKED_AT[:5])
+    assert (clicks["scale"], clicks["result"], clicks["difference"]) == (1, "worse", approx(truth, rel=0.2))
+    assert clicks["ci_low"] < truth < truth / 50 < clicks["ci_high"] < 0
+    assert "visitors with an id" in " ".join(rows.notes)
 
 
 def test_a_pinned_ad_is_found_and_stays_out_of_the_curve_and_the_judgments(world):
@@ -188,7 +187,7 @@ def test_a_curve_from_search_is_refused_for_the_cart(world):
 def test_a_model_is_judged_by_the_shuffled_lists_of_its_own_page(world):
     clicks, *_ = rows = rankwh.replay(None, TWO_PAGES, score="position", model="cart", config=world(shuffled="random"))
     assert "on 750 shuffled lists" in rows.notes[0]
-    assert reversal(LOOKED_AT[:3]) / 2 < clicks["ci_low"] < reversal(ON_THE_CART) < clicks["ci_high"]
+    assert clicks["difference"] == approx(reversal(ON_THE_CART), abs=0.035)
 
 
 def test_each_surface_has_a_curve_of_its_own(project):

@@ -122,7 +122,7 @@ def test_intervals_hold_the_truth_where_people_do_not_click_by_position_alone(ha
 
 def test_with_no_shuffle_an_interval_allows_for_trust_in_the_top():
     found = measure(Case("trust", "harvested", trials=3, habit="trust"))
-    assert np.isnan(found["gain"]).all()
+    assert found["gain"][0] > 1.4 * found["truth"][0]
     assert found["covered"].min() == found["better"][0] == 1
 
 
