@@ -33,7 +33,7 @@ class Rate:
         return float(max(self.share - low, high - self.share))
 
     def __str__(self) -> str:
-        places = 1 if self.error < 0.02 else 0
+        places = 2 if self.error < 0.002 else 1 if self.error < 0.02 else 0
         return f"{100 * self.share:.{places}f}±{100 * self.error:.{places}f}%"
 
 

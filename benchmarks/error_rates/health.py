@@ -152,7 +152,7 @@ def judge(shop: Shop, days: int, seed: int, folder: Path) -> list[set[str]]:
     statuses: dict[date, set[str]] = {}
     for check in checks:
         statuses.setdefault(check["dt"], set()).add(check["status"])
-        if check["status"] == "refused":
+        if check["status"] != "ok":
             log.warning("%s, %s: %s", shop, check["dt"], check["detail"])
     return list(statuses.values())
 

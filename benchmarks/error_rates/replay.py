@@ -177,10 +177,7 @@ def measure(case: Case) -> dict[str, Any]:
             rows = Estimator(engine, package, LENGTH, check).under(curve).values()
             trials.append([[row[name] for row in rows] for name in ("difference", "ci_low", "ci_high")])
             curve_covered.append((np.abs(np.log(curve.propensities / CURVE)) <= np.log(curve.margins))[1:])
-    gains, lows, highs = np.array(trials, float).transpose(1, 0, 2)
-    # A measured curve that no shuffle has checked gives an interval, and no estimate.
-    is_given = ~np.isnan(gains).any(axis=1)
-    gains = gains[is_given] if is_given.any() else np.full((1, 3), np.nan)
+    gains, lows, highs = np.transpose(trials, (1, 0, 2))
     return {
         "truth": truth / logged,
         "gain": gains.mean(axis=0) / logged,
@@ -197,5 +194,5 @@ def rows(trials: int) -> Iterator[Row]:
         shares = {"Called better": found["better"][0]}
         shares |= dict(zip(("Clicks covered", "DCG covered", "Revenue covered"), found["covered"], strict=True))
         truth, gain = found["truth"][0], found["gain"][0]
-        facts = {"Truth": f"{truth:+z.1%}", "Estimate": "none" if np.isnan(gain) else f"{gain:+z.1%}"}
+        facts = {"Truth": f"{truth:+z.1%}", "Estimate": f"{gain:+z.1%}"}
         yield Row(case.name, {name: Rate(round(share * trials), trials) for name, share in shares.items()}, facts)
