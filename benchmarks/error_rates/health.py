@@ -153,7 +153,7 @@ def judge(shop: Shop, days: int, seed: int, folder: Path) -> list[set[str]]:
     for check in checks:
         statuses.setdefault(check["dt"], set()).add(check["status"])
         if check["status"] != "ok":
-            log.warning("%s, %s: %s", shop, check["dt"], check["detail"])
+            log.warning("Shop %d, %s: %s", seed, check["dt"], check["detail"])
     return list(statuses.values())
 
 
