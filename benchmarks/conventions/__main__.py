@@ -59,4 +59,5 @@ def main(work: Path) -> None:
     raise SystemExit(bool(false))
 
 
-main()
+if __name__ == "__main__":
+    main()
