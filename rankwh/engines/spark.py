@@ -57,7 +57,9 @@ class Spark(Engine):
     kind_patterns = _KINDS
 
     def __init__(self, scratch: Path, settings: Settings) -> None:
-        self.session = _session(settings)
+        remote = settings.spark.options.get("spark.remote", os.environ.get("SPARK_REMOTE"))
+        self._is_remote = str(remote).startswith("sc://")
+        self.session = _session(settings, self._is_remote)
         self._local = DuckDB(scratch, memory_limit=settings.memory_limit)
         self._numbers = itertools.count(1)
 
@@ -131,8 +133,13 @@ class Spark(Engine):
         return self._named(self.execute(sql).withColumns(unnumbered))
 
     def close(self) -> None:
-        """The application lives on, for the next build or for its owner."""
+        """The application lives on, for the next build or for its owner.
+
+        A session of Spark Connect is ended, or it would keep its tables, and could hang Python as that exits.
+        """
         self.local.close()
+        if self._is_remote:
+            self.session.stop()
 
     def _sent(self, sql: str) -> DataFrame:
         with _translated(), self.local.batches(sql, spark_transfer.PIECE_ROWS) as batches:
@@ -165,8 +172,7 @@ class Spark(Engine):
         return f"select * from {view}"
 
 
-def _session(settings: Settings) -> SparkSession:
-    is_remote = str(settings.spark.options.get("spark.remote", os.environ.get("SPARK_REMOTE"))).startswith("sc://")
+def _session(settings: Settings, is_remote: bool) -> SparkSession:
     java = shutil.which("java", path=f"{os.environ['JAVA_HOME']}/bin" if "JAVA_HOME" in os.environ else None)
     if not (java or is_remote):
         raise InputError("Spark needs Java, and none was found. Install Java 17 or later, or set JAVA_HOME.")

@@ -60,6 +60,6 @@ def test_text_logs_build_through_spark_connect_beside_the_users_own_session(proj
     notebook = f"from pyspark.sql import SparkSession; own = SparkSession.builder.remote('{remote}').getOrCreate()"
     command = [sys.executable, "-c", f"{notebook}; import rankwh; rankwh.metrics('{DAY}')"]
     environment = os.environ | {"JAVA_HOME": "nowhere", "PYTHONPATH": str(ROOT)}
-    done = subprocess.run(command, cwd=project.folder, env=environment, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=project.folder, env=environment, capture_output=True, text=True, timeout=900)
     assert done.returncode == 0, done.stderr
     assert project.column("ndcg") == {"r": approx(1 / log2(3))}
