@@ -40,6 +40,7 @@ def metrics(
     refuses a day, the others are published and InputError is raised. With `force`, every day is built and published.
     """
     settings = load_settings(config)
+    settings.require_logs()
     span = Span.parse(date or settings.today() - timedelta(days=1), to)
     with open_writer(settings) as writer:
         return _Build(writer, span, force, datetime.now(UTC), Package(variables=settings.variables)).run()
