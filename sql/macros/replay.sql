@@ -76,7 +76,7 @@ rankwh_propensities as (
     {{ 'union all ' if not loop.first }}select {{ loop.index }} as position, {{ rankwh.double(value / curve[0]) }} as propensity
     {%- endfor %}
     {%- else %}
-    select distinct position, power(position, {{ rankwh.double(-exponent) }}) as propensity from rankwh_shown where position >= 1
+    select distinct position, power(position, {{ rankwh.double(-exponent) }}) as propensity from rankwh_logged where position >= 1
     {%- endif %}
 ),
 
@@ -93,7 +93,10 @@ rankwh_totals as (
 ),
 
 rankwh_faults as (
-    {{ rankwh.replay_faults(curve | length if curve else none) | indent(4) }}
+    select fault from (
+        {{ rankwh.replay_faults(curve | length if curve else none) | indent(8) }}
+    ) as checks
+    where fault is not null
 )
 
 select
@@ -114,39 +117,35 @@ where checked.faults = 0
 {%- endmacro %}
 
 
-{# A sentence for each thing in `replay`'s inputs that would make a figure wrong. #}
+{# A sentence for each thing in `replay`'s inputs that would make a figure wrong, among nulls.
+   Each relation is read once, as Trino plans it anew for every use and stops at 150 stages. #}
 {% macro replay_faults(curve_length) -%}
-select 'an impression has no request id, item id or position' as fault
-from rankwh_logged
-where list_key is null or item_id is null or position is null
-
-union all
-select 'request ' || list_key || ' has a position that is fractional or below 1. If you count from 0, add 1 in the argument position'
-from rankwh_logged
-where position < 1 or position <> floor(position)
-
-union all
-select 'request ' || list_key || ' has two rows for one position. Keep one'
-from rankwh_logged
-group by list_key, position
-having count(*) > 1
+select case
+    when list_key is null or has_no_item or position is null then 'an impression has no request id, item id or position'
+    when position < 1 or position <> floor(position)
+        then 'request ' || list_key || ' has a position that is fractional or below 1. If you count from 0, add 1 in the argument position'
+    when impressions > 1 then 'request ' || list_key || ' has two rows for one position. Keep one'
+end as fault
+from (
+    select list_key, position, count(*) as impressions, count(item_id) < count(*) as has_no_item
+    from rankwh_logged
+    group by list_key, position
+) as slots
 
 union all
 select 'a row of the candidate has a null id, or a null or NaN score'
 from rankwh_candidate
 where id_key is null or item_id is null or score is null or {{ rankwh.is_nan('score') }}
-{%- if curve_length %}
 
 union all
-select 'request ' || list_key || ' goes on below the end of the curve. Give a longer curve, or an exponent'
+select case
+    when count(*) = 0 then 'the candidate and the impressions have no request in common'
+    {%- if curve_length %}
+    else 'request ' || min(case when position > {{ curve_length }} then list_key end)
+        || ' goes on below the end of the curve. Give a longer curve, or an exponent'
+    {%- endif %}
+end
 from rankwh_shown
-where position > {{ curve_length }}
-{%- endif %}
-
-union all
-select 'the candidate and the impressions have no request in common'
-from (select count(*) as impressions from rankwh_shown) as in_common
-where impressions = 0
 {%- endmacro %}
 
 
