@@ -18,8 +18,8 @@ from rankwh.results.rows import Row
 from rankwh.warehouse import Warehouse
 from rankwh.warehouse.writer import Writer
 
-# Days are built together, as each batch reads the days around it. This many impressions take about 1.5 GB.
-BATCH_ROWS = 20_000_000
+# Each batch also reads the days around it, so days are built together until they have this many impressions.
+BATCH_ROWS = 10_000_000
 BATCH_DAYS = 92
 
 _COUNTS = "select * from daily_quality_reasons"
@@ -38,7 +38,7 @@ class BuiltDay:
 def batches(rows: Mapping[date, int]) -> Iterator[list[date]]:
     batch: list[date] = []
     for day in sorted(rows):
-        if batch and (sum(rows[each] for each in [*batch, day]) > BATCH_ROWS or (day - batch[0]).days >= BATCH_DAYS):
+        if batch and (sum(rows[each] for each in batch) >= BATCH_ROWS or (day - batch[0]).days >= BATCH_DAYS):
             yield batch
             batch = []
         batch.append(day)
