@@ -27,6 +27,7 @@
    day, and of the next link, with its time. They meet on a timeline, as a join is quadratic for an id with many links. #}
 {% macro nearest_links(rows, id, links) -%}
 {%- set other = 'device_id' if id == 'user_id' else 'user_id' -%}
+{%- set in_order = 'partition by ' ~ id ~ ' order by ts, ' ~ rankwh.bytewise(other) ~ ' nulls last' -%}
 with asked as (
     select distinct {{ id }}, ts from {{ rows }} where {{ other }} is null and {{ id }} in (select {{ id }} from {{ links }})
 ),
@@ -37,13 +38,16 @@ timeline as (
     select {{ id }}, ts, cast(null as date), {{ rankwh.text('null') }} from asked
 ),
 
-numbered as (
-    select
-        *,
-        count({{ other }}) over (
-            partition by {{ id }} order by ts, {{ rankwh.bytewise(other) }} nulls last rows unbounded preceding
-        ) as nth
+-- Links far outnumber the rows, and only those next to a row need be sorted again.
+neighbours as (
+    select *, lag({{ other }}) over ({{ in_order }}) is null or lead({{ other }}) over ({{ in_order }}) is null as is_next_to_row
     from timeline
+),
+
+numbered as (
+    select *, count({{ other }}) over ({{ in_order }} rows unbounded preceding) as nth
+    from neighbours
+    where {{ other }} is null or is_next_to_row
 ),
 
 -- Each of these partitions has one link. Joins would do, but an engine that inlines CTEs would read all three times.
